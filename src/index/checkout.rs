@@ -1,0 +1,43 @@
+//! Lets two builds be compared though they were made in different folders.
+
+use std::collections::BTreeMap;
+
+use foldhash::{HashMap, HashSet};
+
+use super::Index;
+
+/// Files of one last name that are tried against each other. Beyond it they are `mod.rs` and the like.
+const MOST_NAMESAKES: usize = 50;
+
+impl Index {
+    /// Renames this build's files by the one swap of leading folders that makes most of them `other`'s.
+    pub fn move_to_checkout_of(&mut self, other: &Index) {
+        let mut by_last_part: HashMap<&str, Vec<&str>> = HashMap::default();
+        for file in other.files.iter().skip(1) {
+            by_last_part.entry(file.name.rsplit('/').next().unwrap_or_default()).or_default().push(&file.name);
+        }
+        let theirs: HashSet<&str> = other.files.iter().map(|file| file.name.as_str()).collect();
+        let ours: HashSet<&str> = self.files.iter().map(|file| file.name.as_str()).collect();
+        let mut votes: BTreeMap<(String, String), usize> = BTreeMap::new();
+        for file in self.files.iter().filter(|file| !theirs.contains(file.name.as_str())) {
+            let namesakes = by_last_part.get(file.name.rsplit('/').next().unwrap_or_default());
+            for name in namesakes.into_iter().flatten().take(MOST_NAMESAKES).filter(|name| !ours.contains(**name)) {
+                *votes.entry(differing_folders(&file.name, name)).or_default() += 1;
+            }
+        }
+        let Some(((from, to), _)) = votes.into_iter().max_by_key(|(_, votes)| *votes) else { return };
+        for file in self.files.iter_mut().skip(1).filter(|file| !theirs.contains(file.name.as_str())) {
+            if let Some(rest) = file.name.strip_prefix(&from).filter(|rest| !rest.starts_with('/')) {
+                file.name = format!("{to}{rest}");
+            }
+        }
+    }
+}
+
+/// What is left of each path without the parts that both end in.
+fn differing_folders(a: &str, b: &str) -> (String, String) {
+    let shared: usize =
+        a.rsplit('/').zip(b.rsplit('/')).take_while(|(a, b)| a == b).map(|(part, _)| part.len() + 1).sum();
+    let front = |path: &str| path[..path.len() + 1 - shared].to_owned();
+    (front(a), front(b))
+}

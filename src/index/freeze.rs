@@ -1,0 +1,167 @@
+//! Turns what the threads gathered into an index whose every number and order follows from content alone.
+
+use std::cmp::Ordering;
+
+use rayon::prelude::*;
+
+use super::tables::{FileRef, Tables};
+use super::{Functions, Index, crates};
+use crate::model::{
+    Arg, FileId, Kind, Location, Remark, RemarkId, RemarkType, Role, SliceInterner, Text, Texts, TypeId,
+};
+use crate::sources::{Locator, SourceFile};
+use crate::symbols::looks_mangled;
+
+pub struct Draft {
+    pub tables: Tables,
+    pub remarks: Vec<Remark>,
+    pub loops: Vec<(Remark, Location)>,
+}
+
+pub fn freeze(mut draft: Draft, locator: &Locator) -> Index {
+    crates::settle_owners(&mut draft, locator);
+    let Draft { tables, mut remarks, mut loops } = draft;
+    let Tables { mut texts, mut arg_lists, aliases, definition_lines, hotness_sources, .. } = tables;
+    arg_lists.freeze();
+    let symbol_of = |name: Text| aliases.get(&name).copied().unwrap_or(name);
+
+    let mut args = tables.args.into_values();
+    blank_unused_args(&mut args, &arg_lists, &remarks);
+    let provisional = tables.functions.into_values();
+    let used_files = remarks.iter().map(|remark| remark.location.file).chain(args.iter().map(|arg| arg.location.file));
+    let used_files =
+        used_files.chain(provisional.iter().map(|(_, file)| *file)).chain(loops.iter().map(|link| link.1.file));
+    let (files, file_ids) = sort_files(tables.files.into_values(), used_files);
+    let relocate = |location: Location| Location { file: file_ids[location.file.index()], ..location };
+    for arg in &mut args {
+        arg.location = relocate(arg.location);
+        if arg.key.is_symbol_key() {
+            arg.value = symbol_of(arg.value);
+        }
+    }
+
+    let definition = |((symbol, file), line): (&(Text, FileId), &u32)| {
+        (symbol_of(*symbol), relocate(Location { file: *file, line: *line, column: 0 }))
+    };
+    let definitions: Vec<(Text, Location)> = provisional.iter().zip(&definition_lines).map(definition).collect();
+    let mentions: Vec<Text> = args.iter().filter(|arg| names_function(arg, &texts)).map(|arg| arg.value).collect();
+    let mentions = mentions.into_iter().map(|symbol| (symbol, Location::NONE));
+    let functions = Functions::new(definitions.iter().copied().chain(mentions), &mut texts);
+
+    let (types, type_ids) = sort_types(tables.types.values(), &texts);
+    let renumber = |remark: &mut Remark| {
+        remark.location = relocate(remark.location);
+        remark.ty = type_ids[remark.ty.index()];
+        remark.symbol = symbol_of(remark.symbol);
+        let files = [definitions[remark.function.index()].1.file, remark.location.file];
+        remark.function = functions.resolve(remark.symbol, &files).unwrap_or(remark.function);
+    };
+    remarks.par_iter_mut().for_each(renumber);
+    for (reason, location) in &mut loops {
+        renumber(reason);
+        *location = relocate(*location);
+    }
+
+    let mut index = Index {
+        texts,
+        files,
+        types,
+        args,
+        arg_lists,
+        remarks: Vec::new(),
+        functions,
+        loops: Vec::new(),
+        hotness_sources,
+    };
+    remarks.par_sort_unstable_by(|a, b| index.compare(a, b));
+    // Records that differed only in how a path or function was spelled meet here.
+    remarks.dedup_by(|copy, kept| {
+        let is_copy = index.compare(copy, kept).is_eq();
+        if is_copy {
+            kept.absorb(copy);
+        }
+        is_copy
+    });
+    remarks.shrink_to_fit();
+    let id_of = |reason: &Remark| remarks.binary_search_by(|remark| index.compare(remark, reason)).ok();
+    let mut loops: Vec<_> =
+        loops.iter().filter_map(|(reason, at)| Some((RemarkId(id_of(reason)? as u32), *at))).collect();
+    loops.sort_unstable();
+    loops.dedup();
+    (index.remarks, index.loops) = (remarks, loops);
+    index
+}
+
+/// The frames of an inlining chain are plain strings, so they are known only by their look.
+pub fn names_function(arg: &Arg, texts: &Texts) -> bool {
+    arg.key.is_symbol_key() || (arg.key == Text::STRING && looks_mangled(&texts[arg.value]))
+}
+
+/// An arg that was replaced must not keep a file or function alive.
+fn blank_unused_args(args: &mut [Arg], lists: &SliceInterner, remarks: &[Remark]) {
+    let mut is_used = vec![false; args.len()];
+    for &number in remarks.iter().flat_map(|remark| lists.get(remark.args.0)) {
+        is_used[number as usize] = true;
+    }
+    for (arg, _) in args.iter_mut().zip(is_used).filter(|(_, is_used)| !is_used) {
+        *arg = Arg { key: Text::EMPTY, value: Text::EMPTY, location: Location::NONE };
+    }
+}
+
+/// The used files in order of name, each name once, and the new id for each old one.
+fn sort_files(refs: Vec<FileRef>, used: impl Iterator<Item = FileId>) -> (Vec<SourceFile>, Vec<FileId>) {
+    let mut is_used = vec![false; refs.len()];
+    used.for_each(|file| is_used[file.index()] = true);
+    let mut ids = vec![FileId::NONE; refs.len()];
+    let located = |(old, file): (usize, FileRef)| match file {
+        FileRef::Located(file) if is_used[old] && !file.name.is_empty() => Some((old, file)),
+        _ => None,
+    };
+    let mut located: Vec<(usize, SourceFile)> = refs.into_iter().enumerate().filter_map(located).collect();
+    // A file that was found goes before a namesake that was not.
+    located.sort_by(|(_, a), (_, b)| a.name.cmp(&b.name).then_with(|| b.disk_path.cmp(&a.disk_path)));
+    let mut files = vec![SourceFile::default()];
+    for (old, file) in located {
+        if files.last().is_none_or(|last| last.name != file.name) {
+            files.push(file);
+        }
+        ids[old] = FileId(files.len() as u32 - 1);
+    }
+    (files, ids)
+}
+
+fn sort_types(keys: &[(Kind, Text, Text)], texts: &Texts) -> (Vec<RemarkType>, Vec<TypeId>) {
+    let mut order: Vec<usize> = (0..keys.len()).collect();
+    order.sort_by_key(|&old| (&texts[keys[old].1], &texts[keys[old].2], keys[old].0));
+    let mut ids = vec![TypeId(0); keys.len()];
+    let mut types = Vec::new();
+    for old in order {
+        let (kind, pass, name) = (keys[old].0, &texts[keys[old].1], &texts[keys[old].2]);
+        let (role, topic) = Role::of(kind, pass, name);
+        ids[old] = TypeId(types.len() as u32);
+        types.push(RemarkType { kind, pass: pass.to_owned(), name: name.to_owned(), role, topic });
+    }
+    (types, ids)
+}
+
+impl Index {
+    #[inline]
+    fn compare(&self, a: &Remark, b: &Remark) -> Ordering {
+        let key = |remark: &Remark| (remark.location, remark.ty, remark.function, remark.added);
+        key(a).cmp(&key(b)).then_with(|| self.compare_texts(a.symbol, b.symbol)).then_with(|| self.compare_args(a, b))
+    }
+
+    fn compare_texts(&self, a: Text, b: Text) -> Ordering {
+        if a == b { Ordering::Equal } else { self[a].cmp(&self[b]) }
+    }
+
+    fn compare_args(&self, a: &Remark, b: &Remark) -> Ordering {
+        match self.args(a).zip(self.args(b)).find(|(a, b)| !std::ptr::eq(*a, *b) && a != b) {
+            Some((a, b)) => self
+                .compare_texts(a.key, b.key)
+                .then_with(|| self.compare_texts(a.value, b.value))
+                .then(a.location.cmp(&b.location)),
+            None => self.args(a).len().cmp(&self.args(b).len()),
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! Every function that the records name, and where it is defined: the caller-location map.
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use anyhow::Result;
+use foldhash::HashMap;
+use rayon::prelude::*;
+
+use super::Index;
+use crate::model::{FileId, FunctionId, Location, Text, Texts};
+use crate::symbols::{self, Name};
+
+/// A symbol with the file that defines it, so that two static functions of one name stay apart.
+pub struct Function {
+    /// Without ThinLTO's `.llvm.N`.
+    pub symbol: Text,
+    pub definition: Location,
+    name: OnceLock<Name>,
+}
+
+impl Function {
+    pub(super) fn name(&self, texts: &Texts) -> &Name {
+        self.name.get_or_init(|| Name::new(symbols::demangle(&texts[self.symbol])))
+    }
+}
+
+pub struct Functions {
+    /// By symbol, then file. A symbol that has not exactly one definition starts with an entry that has none.
+    all: Vec<Function>,
+    by_symbol: Vec<Range<u32>>,
+    /// The functions that have a definition, in its order.
+    by_definition: Vec<FunctionId>,
+}
+
+impl Functions {
+    /// `mentions` has every symbol in use, with a definition wherever one is known.
+    pub(super) fn new(mentions: impl Iterator<Item = (Text, Location)>, texts: &mut Texts) -> Self {
+        let mut spellings: HashMap<Text, Text> = HashMap::default();
+        let mut definitions: HashMap<Text, Vec<Location>> = HashMap::default();
+        for (spelling, definition) in mentions {
+            let symbol = *spellings.entry(spelling).or_insert_with(|| {
+                let plain = symbols::without_promotion_suffix(&texts[spelling]);
+                if plain.len() == texts[spelling].len() { spelling } else { texts.intern(&String::from(plain)) }
+            });
+            definitions.entry(symbol).or_default().extend(Some(definition).filter(|location| location.has_line()));
+        }
+        let mut definitions: Vec<(Text, Vec<Location>)> = definitions.into_iter().collect();
+        definitions.par_sort_unstable_by(|a, b| texts[a.0].cmp(&texts[b.0]));
+
+        let (mut all, mut by_symbol) = (Vec::new(), vec![0..0; texts.count()]);
+        for (symbol, mut locations) in definitions {
+            locations.sort_unstable();
+            locations.dedup_by_key(|location| location.file);
+            let start = all.len() as u32;
+            let undefined = (locations.len() != 1).then_some(Location::NONE);
+            let function = |at: Location| Function { symbol, definition: at.whole_line(), name: OnceLock::new() };
+            all.extend(undefined.into_iter().chain(locations).map(function));
+            by_symbol[symbol.index()] = start..all.len() as u32;
+        }
+        for (spelling, symbol) in spellings {
+            by_symbol[spelling.index()] = by_symbol[symbol.index()].clone();
+        }
+        let is_defined = |id: &FunctionId| all[id.index()].definition.has_line();
+        let mut by_definition: Vec<FunctionId> = (0..all.len() as u32).map(FunctionId).filter(is_defined).collect();
+        by_definition.sort_unstable_by_key(|id| (all[id.index()].definition, *id));
+        Self { all, by_symbol, by_definition }
+    }
+
+    pub fn all(&self) -> &[Function] {
+        &self.all
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = FunctionId> + use<> {
+        (0..self.all.len() as u32).map(FunctionId)
+    }
+
+    /// Every function called `symbol`.
+    pub fn named(&self, symbol: Text) -> impl ExactSizeIterator<Item = FunctionId> + use<> {
+        self.by_symbol[symbol.index()].clone().map(FunctionId)
+    }
+
+    /// The function called `symbol`. Among several, the one defined in the first of `files` that has one.
+    #[inline]
+    pub fn resolve(&self, symbol: Text, files: &[FileId]) -> Option<FunctionId> {
+        let range = &self.by_symbol[symbol.index()];
+        let namesakes = &self.all[range.start as usize..range.end as usize];
+        if namesakes.len() <= 1 {
+            return (namesakes.len() == 1).then_some(FunctionId(range.start));
+        }
+        let defined_in = |file: &FileId| namesakes.binary_search_by_key(file, |function| function.definition.file).ok();
+        let offset = files.iter().filter(|file| **file != FileId::NONE).find_map(defined_in);
+        Some(FunctionId(range.start + offset.unwrap_or(0) as u32))
+    }
+
+    /// The functions defined on one line: several where a template has several instances.
+    pub fn defined_at(&self, line: Location) -> &[FunctionId] {
+        let start = self.by_definition.partition_point(|id| self.all[id.index()].definition < line.whole_line());
+        let rest = &self.by_definition[start..];
+        &rest[..rest.partition_point(|id| self.all[id.index()].definition == line.whole_line())]
+    }
+
+    /// The function whose text `location` most likely stands in: the last one defined at or above it.
+    pub fn enclosing(&self, location: Location) -> Option<FunctionId> {
+        let end = self.by_definition.partition_point(|id| self.all[id.index()].definition <= location);
+        let definition = self.all[self.by_definition[..end].last()?.index()].definition;
+        (definition.file == location.file).then(|| self.defined_at(definition)[0])
+    }
+}
+
+impl Index {
+    /// Demangles on all threads now, so that later no thread waits for a name that another is working out.
+    pub fn demangle_all(&self) {
+        self.functions.all.par_iter().with_max_len(256).for_each(|function| {
+            function.name(&self.texts);
+        });
+    }
+
+    /// Names every function by a program of the user's. After an error the built-in demangling stands.
+    pub fn demangle_with(&self, command: &str) -> Result<()> {
+        let is_one_line = |id: &FunctionId| !self.symbol(*id).is_empty() && !self.symbol(*id).contains(['\n', '\r']);
+        let ids: Vec<FunctionId> = self.functions.ids().filter(is_one_line).collect();
+        let names = symbols::demangle_with(command, &ids.iter().map(|&id| self.symbol(id)).collect::<Vec<_>>())?;
+        for (id, name) in ids.into_iter().zip(names) {
+            self[id].name.get_or_init(|| Name::new(name));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,179 @@
+//! Merges batches into one frozen index, which threads share without locks.
+//!
+//! The index depends only on the set of records read: not on thread timing, the order of files, or
+//! whether the records came straight from compilers or through saved listings.
+
+mod builder;
+mod checkout;
+mod crates;
+mod freeze;
+mod functions;
+mod message;
+mod remark_set;
+mod tables;
+mod unit;
+
+use std::ops::{self, Range};
+
+pub use builder::Builder;
+pub use functions::{Function, Functions};
+pub use message::{Phrase, Piece};
+
+use crate::model::{
+    Arg, FileId, FunctionId, Location, Remark, RemarkId, RemarkType, Role, SliceInterner, Text, Texts, TypeId,
+};
+use crate::sources::SourceFile;
+use crate::symbols::Name;
+
+pub struct Index {
+    texts: Texts,
+    files: Vec<SourceFile>,
+    types: Vec<RemarkType>,
+    args: Vec<Arg>,
+    arg_lists: SliceInterner,
+    /// By file, line and column.
+    remarks: Vec<Remark>,
+    functions: Functions,
+    /// Each of the vectorizer's reasons with a loop that it is about, in order.
+    loops: Vec<(RemarkId, Location)>,
+    hotness_sources: HotnessSources,
+}
+
+/// Where the remarks' hotness came from.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct HotnessSources {
+    pub compiler: bool,
+    pub samples: bool,
+}
+
+macro_rules! index_by {
+    ($($id:ty => $field:ident: $item:ty),*) => {$(
+        impl ops::Index<$id> for Index {
+            type Output = $item;
+
+            #[inline]
+            fn index(&self, id: $id) -> &$item {
+                &self.$field[id.index()]
+            }
+        }
+    )*};
+}
+
+index_by!(RemarkId => remarks: Remark, FileId => files: SourceFile, TypeId => types: RemarkType);
+
+impl ops::Index<FunctionId> for Index {
+    type Output = Function;
+
+    fn index(&self, id: FunctionId) -> &Function {
+        &self.functions.all()[id.index()]
+    }
+}
+
+impl ops::Index<Text> for Index {
+    type Output = str;
+
+    #[inline]
+    fn index(&self, text: Text) -> &str {
+        &self.texts[text]
+    }
+}
+
+impl Index {
+    pub fn remarks(&self) -> &[Remark] {
+        &self.remarks
+    }
+
+    pub fn remark_ids(&self) -> impl Iterator<Item = RemarkId> + use<> {
+        (0..self.remarks.len() as u32).map(RemarkId)
+    }
+
+    /// The ids of the remarks from `first` up to and including `last`.
+    pub fn range(&self, first: Location, last: Location) -> Range<u32> {
+        let start = self.remarks.partition_point(|remark| remark.location < first);
+        let length = self.remarks[start..].partition_point(|remark| remark.location <= last);
+        start as u32..(start + length) as u32
+    }
+
+    pub fn on_lines(&self, file: FileId, first: u32, last: u32) -> impl Iterator<Item = RemarkId> + use<> {
+        self.range(Location { file, line: first, column: 0 }, Location { file, line: last, column: u32::MAX })
+            .map(RemarkId)
+    }
+
+    pub fn in_file(&self, file: FileId) -> impl Iterator<Item = RemarkId> + use<> {
+        self.on_lines(file, 0, u32::MAX)
+    }
+
+    /// The first is [`FileId::NONE`].
+    pub fn files(&self) -> &[SourceFile] {
+        &self.files
+    }
+
+    pub fn file_ids(&self) -> impl Iterator<Item = FileId> + use<> {
+        (0..self.files.len() as u32).map(FileId)
+    }
+
+    pub fn file_name(&self, location: Location) -> Option<&str> {
+        location.has_file().then(|| self[location.file].name.as_str())
+    }
+
+    pub fn types(&self) -> &[RemarkType] {
+        &self.types
+    }
+
+    pub fn type_of(&self, id: RemarkId) -> &RemarkType {
+        &self[self[id].ty]
+    }
+
+    pub fn role(&self, id: RemarkId) -> Role {
+        self.type_of(id).role
+    }
+
+    pub fn functions(&self) -> &Functions {
+        &self.functions
+    }
+
+    /// Demangled on first use.
+    pub fn name(&self, function: FunctionId) -> &Name {
+        self[function].name(&self.texts)
+    }
+
+    pub fn symbol(&self, function: FunctionId) -> &str {
+        &self[self[function].symbol]
+    }
+
+    #[inline]
+    pub fn args(&self, remark: &Remark) -> impl ExactSizeIterator<Item = &Arg> + Clone + use<'_> {
+        self.arg_lists.get(remark.args.0).iter().map(|&number| &self.args[number as usize])
+    }
+
+    pub fn arg(&self, remark: &Remark, key: Text) -> Option<&Arg> {
+        self.args(remark).find(|arg| arg.key == key)
+    }
+
+    /// The value of the first arg called `key`, as a number.
+    pub fn number<T: std::str::FromStr>(&self, remark: &Remark, key: &str) -> Option<T> {
+        self[self.args(remark).find(|arg| self[arg.key] == *key)?.value].parse().ok()
+    }
+
+    /// Every place that an arg or a function's definition points at.
+    pub fn referenced_locations(&self) -> impl Iterator<Item = Location> {
+        let definitions = self.functions.all().iter().map(|function| function.definition);
+        self.args.iter().map(|arg| arg.location).chain(definitions).filter(|location| location.has_file())
+    }
+
+    /// The loops that a reason of the vectorizer was given for.
+    pub fn loops_of(&self, reason: RemarkId) -> impl Iterator<Item = Location> {
+        let start = self.loops.partition_point(|(id, _)| *id < reason);
+        self.loops[start..].iter().take_while(move |(id, _)| *id == reason).map(|(_, location)| *location)
+    }
+
+    pub fn hotness_sources(&self) -> HotnessSources {
+        self.hotness_sources
+    }
+
+    /// Puts a profile's counts in place of the compiler's.
+    pub fn replace_hotness(&mut self, hotness: Vec<Option<u64>>) {
+        self.remarks.iter_mut().zip(hotness).for_each(|(remark, hotness)| remark.set_hotness(hotness));
+        self.hotness_sources = HotnessSources { compiler: false, samples: true };
+    }
+}

@@ -1,0 +1,132 @@
+//! What only a whole record file can tell: which record came last, and which functions were emitted.
+//!
+//! All of this state is dropped with the file. What must outlive it is written on the remarks.
+
+use foldhash::{HashMap, HashSet};
+
+use super::remark_set::RemarkSet;
+use crate::model::{FunctionId, Location, Provenance, Remark, Role, Stage, Standing, Text};
+
+/// A record in the shared tables' numbers.
+pub struct Entry {
+    pub remark: Remark,
+    pub role: Role,
+    pub naming: Naming,
+    /// Present when the record comes from a listing, and so is settled already.
+    pub settled_loops: Option<Box<[Location]>>,
+}
+
+pub struct Naming {
+    pub callee: Text,
+    /// Where the record's own function is defined.
+    pub definition: Option<Location>,
+}
+
+/// A record's place in its file: the batch, then the position in it.
+type Sequence = (u32, u32);
+
+#[derive(Default)]
+pub struct Unit {
+    remarks: RemarkSet,
+    is_settled: bool,
+    definitions: HashMap<Text, (Sequence, Location)>,
+    emitted: HashSet<Text>,
+    /// For each caller, callee and place, the last record and its remark.
+    last_verdicts: HashMap<(Text, Text, Location), (Sequence, usize)>,
+    verdicts: HashSet<usize>,
+    vectorizer_trail: Vec<(Sequence, usize, Role)>,
+    loops: Vec<(usize, Location)>,
+}
+
+/// A unit's remarks, with the loop that each of the vectorizer's reasons is about.
+pub struct Closed {
+    pub remarks: Vec<Remark>,
+    pub loops: Vec<(Remark, Location)>,
+}
+
+impl Unit {
+    pub fn add(&mut self, batch_position: u32, entries: Vec<Entry>) {
+        for (offset, entry) in entries.into_iter().enumerate() {
+            let position = self.remarks.add(entry.remark);
+            match &entry.settled_loops {
+                Some(loops) => {
+                    self.is_settled = true;
+                    self.loops.extend(loops.iter().map(|&location| (position, location)));
+                }
+                None => self.observe(&entry, (batch_position, offset as u32), position),
+            }
+        }
+    }
+
+    fn observe(&mut self, Entry { remark, role, naming, .. }: &Entry, sequence: Sequence, position: usize) {
+        if let Some(location) = naming.definition {
+            let first = self.definitions.entry(remark.symbol).or_insert((sequence, location));
+            if sequence < first.0 {
+                *first = (sequence, location);
+            }
+        }
+        if role.locates_function() {
+            self.emitted.insert(remark.symbol);
+        } else if matches!(role, Role::CallInlined | Role::CallRefused) {
+            self.verdicts.insert(position);
+            let last = self.last_verdicts.entry((remark.symbol, naming.callee, remark.location)).or_default();
+            *last = (sequence, position).max(*last);
+        } else if role.is_vectorizer_verdict() || *role == Role::LoopObstacle {
+            self.vectorizer_trail.push((sequence, position, *role));
+        }
+    }
+
+    /// `function` gives the number of a symbol with its definition.
+    pub fn close(mut self, stage: Stage, mut function: impl FnMut(Text, Location) -> FunctionId) -> Closed {
+        let mut remarks = std::mem::take(&mut self.remarks).into_remarks();
+        if !self.is_settled {
+            let mut known: HashMap<Text, (FunctionId, Standing)> = HashMap::default();
+            for remark in &mut remarks {
+                let standing;
+                (remark.function, standing) = *known.entry(remark.symbol).or_insert_with(|| {
+                    let definition = self.definitions.get(&remark.symbol).map_or(Location::NONE, |known| known.1);
+                    (function(remark.symbol, definition), self.standing_of(remark.symbol))
+                });
+                remark.provenance = Provenance { stage, standing };
+            }
+            for (_, last) in self.last_verdicts.values() {
+                self.verdicts.remove(last);
+            }
+            for &superseded in &self.verdicts {
+                remarks[superseded].provenance.standing = Standing::Superseded;
+            }
+            self.join_reasons_to_loops(&remarks);
+        }
+        self.loops.sort_unstable();
+        self.loops.dedup();
+        Closed {
+            loops: self.loops.iter().map(|&(position, location)| (remarks[position], location)).collect(),
+            remarks,
+        }
+    }
+
+    fn standing_of(&self, symbol: Text) -> Standing {
+        match (self.emitted.is_empty(), self.emitted.contains(&symbol)) {
+            (true, _) => Standing::Open,
+            (false, true) => Standing::Emitted,
+            (false, false) => Standing::Dropped,
+        }
+    }
+
+    /// A vectorizer gives its reasons and then its verdict, so order ties them even across lines and files.
+    fn join_reasons_to_loops(&mut self, remarks: &[Remark]) {
+        self.vectorizer_trail.sort_unstable_by_key(|step| step.0);
+        let mut verdict: Option<&Remark> = None;
+        for &(_, position, role) in self.vectorizer_trail.iter().rev() {
+            let remark = &remarks[position];
+            if role.is_vectorizer_verdict() {
+                verdict = Some(remark);
+            } else if let Some(verdict) = verdict.filter(|verdict| verdict.symbol == remark.symbol) {
+                // opt-diff.py writes its records in no order.
+                if verdict.location.has_file() && remark.added.is_none() {
+                    self.loops.push((position, verdict.location));
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,226 @@
+//! LLVM's bitstream container: blocks, abbreviations and records, with no idea of remarks.
+//!
+//! The `llvm-bitcode` crate does not fit: it reserves memory by counts that it reads from the file and
+//! recurses once per abbreviation, so a damaged file can abort the process.
+
+use foldhash::HashMap;
+
+/// What is wrong with a stream.
+pub type Damage = &'static str;
+
+const CUT_SHORT: Damage = "it is cut short";
+const BLOCK_INFO: u64 = 0;
+const SELECT_BLOCK: u64 = 1;
+/// Remark records have at most six.
+const MOST_OPERANDS: u64 = 16;
+
+#[derive(Clone, Copy)]
+enum Operand {
+    Literal(u64),
+    Fixed(u32),
+    Variable(u32),
+    Blob,
+}
+
+type Abbreviation = Vec<Operand>;
+
+/// A top-level block, not yet decoded.
+#[derive(Clone, Copy)]
+pub struct Block<'a> {
+    pub id: u64,
+    width: u32,
+    body: &'a [u8],
+}
+
+/// A record's code, then its operands.
+#[derive(Default)]
+pub struct Fields<'a> {
+    pub numbers: Vec<u64>,
+    pub blob: &'a [u8],
+}
+
+/// The top-level blocks of a stream, after its magic number. Each is skipped by its length.
+#[derive(Clone)]
+pub struct Blocks<'a>(Bits<'a>);
+
+impl<'a> Blocks<'a> {
+    pub fn new(bytes: &'a [u8]) -> Self {
+        Self(Bits { bytes, position: 0 })
+    }
+
+    fn block(&mut self) -> Result<Block<'a>, Damage> {
+        if self.0.fixed(2)? != 1 {
+            return Err("it has something other than a block at its top level");
+        }
+        let (id, width) = (self.0.variable(8)?, checked_width(self.0.variable(4)?)?);
+        self.0.align();
+        let words = self.0.fixed(32)?;
+        Ok(Block { id, width, body: self.0.bytes(words * 4)? })
+    }
+}
+
+impl<'a> Iterator for Blocks<'a> {
+    type Item = Result<Block<'a>, Damage>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        if self.0.position / 8 >= self.0.bytes.len() {
+            return None;
+        }
+        let block = self.block();
+        if block.is_err() {
+            self.0.bytes = &[];
+        }
+        Some(block)
+    }
+}
+
+/// The abbreviations that block 0 defines for the other blocks.
+#[derive(Default)]
+pub struct Decoder {
+    abbreviations: HashMap<u64, Vec<Abbreviation>>,
+}
+
+impl Decoder {
+    /// Takes in the block's abbreviations if it is block 0.
+    pub fn learn(&mut self, block: Block<'_>) -> Result<(), Damage> {
+        let mut bits = Bits { bytes: block.body, position: 0 };
+        let (mut target, mut fields) = (BLOCK_INFO, Fields::default());
+        while block.id == BLOCK_INFO {
+            match bits.fixed(block.width)? {
+                0 => break,
+                2 => self.abbreviations.entry(target).or_default().push(bits.abbreviation()?),
+                3 => {
+                    bits.plain_record(&mut fields)?;
+                    if let [SELECT_BLOCK, id] = fields.numbers[..] {
+                        target = id;
+                    }
+                }
+                _ => return Err("its block information is damaged"),
+            }
+        }
+        Ok(())
+    }
+
+    /// Calls `visit` with each record of `block`. `fields` is scratch space.
+    pub fn records<'a>(
+        &self,
+        block: Block<'a>,
+        fields: &mut Fields<'a>,
+        mut visit: impl FnMut(&Fields<'a>) -> Result<(), Damage>,
+    ) -> Result<(), Damage> {
+        let abbreviations = self.abbreviations.get(&block.id).map_or(&[][..], Vec::as_slice);
+        let mut bits = Bits { bytes: block.body, position: 0 };
+        loop {
+            match bits.fixed(block.width)? as usize {
+                0 => return Ok(()),
+                1 | 2 => return Err("a block holds a block or an abbreviation, which no remark writer makes"),
+                3 => bits.plain_record(fields)?,
+                id => bits.record(
+                    abbreviations.get(id - 4).ok_or("it uses an abbreviation that it never defines")?,
+                    fields,
+                )?,
+            }
+            visit(fields)?;
+        }
+    }
+}
+
+fn checked_width(width: u64) -> Result<u32, Damage> {
+    if (1..=32).contains(&width) { Ok(width as u32) } else { Err("a field has an impossible width") }
+}
+
+#[derive(Clone)]
+struct Bits<'a> {
+    bytes: &'a [u8],
+    position: usize,
+}
+
+impl<'a> Bits<'a> {
+    /// `width` is 1 to 32.
+    #[inline]
+    fn fixed(&mut self, width: u32) -> Result<u64, Damage> {
+        let rest = self.bytes.get(self.position / 8..).ok_or(CUT_SHORT)?;
+        let word = match rest.first_chunk::<8>() {
+            Some(word) => u64::from_le_bytes(*word),
+            None if self.position + width as usize > self.bytes.len() * 8 => return Err(CUT_SHORT),
+            None => rest.iter().rev().fold(0, |word, byte| word << 8 | u64::from(*byte)),
+        };
+        let value = (word >> (self.position % 8)) & ((1 << width) - 1);
+        self.position += width as usize;
+        Ok(value)
+    }
+
+    #[inline]
+    fn variable(&mut self, width: u32) -> Result<u64, Damage> {
+        let more = 1 << (width - 1);
+        let (mut value, mut shift) = (0, 0);
+        while shift < u64::BITS {
+            let chunk = self.fixed(width)?;
+            value |= (chunk & (more - 1)) << shift;
+            if chunk & more == 0 {
+                return Ok(value);
+            }
+            shift += (width - 1).max(1);
+        }
+        Err("a number is longer than 64 bits")
+    }
+
+    fn align(&mut self) {
+        self.position = self.position.next_multiple_of(32);
+    }
+
+    fn bytes(&mut self, count: u64) -> Result<&'a [u8], Damage> {
+        let rest = self.bytes.get(self.position / 8..).ok_or(CUT_SHORT)?;
+        let taken = usize::try_from(count).ok().and_then(|count| rest.get(..count)).ok_or(CUT_SHORT)?;
+        self.position += taken.len() * 8;
+        Ok(taken)
+    }
+
+    fn abbreviation(&mut self) -> Result<Abbreviation, Damage> {
+        let count = self.variable(5)?;
+        if count > MOST_OPERANDS {
+            return Err("an abbreviation has too many operands");
+        }
+        let mut operand = || match self.fixed(1)? {
+            1 => Ok(Operand::Literal(self.variable(8)?)),
+            _ => match self.fixed(3)? {
+                1 => Ok(Operand::Fixed(checked_width(self.variable(5)?)?)),
+                2 => Ok(Operand::Variable(checked_width(self.variable(5)?)?)),
+                5 => Ok(Operand::Blob),
+                _ => Err("an abbreviation has an operand that no remark writer uses"),
+            },
+        };
+        (0..count).map(|_| operand()).collect()
+    }
+
+    fn plain_record(&mut self, fields: &mut Fields<'a>) -> Result<(), Damage> {
+        fields.numbers.clear();
+        fields.numbers.push(self.variable(6)?);
+        for _ in 0..self.variable(6)? {
+            let number = self.variable(6)?;
+            if fields.numbers.len() as u64 <= MOST_OPERANDS {
+                fields.numbers.push(number);
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn record(&mut self, abbreviation: &[Operand], fields: &mut Fields<'a>) -> Result<(), Damage> {
+        fields.numbers.clear();
+        for operand in abbreviation {
+            match *operand {
+                Operand::Literal(value) => fields.numbers.push(value),
+                Operand::Fixed(width) => fields.numbers.push(self.fixed(width)?),
+                Operand::Variable(width) => fields.numbers.push(self.variable(width)?),
+                Operand::Blob => {
+                    let length = self.variable(6)?;
+                    self.align();
+                    fields.blob = self.bytes(length)?;
+                    self.align();
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,181 @@
+//! A remark and its parts.
+
+use super::{ArgsId, FileId, FunctionId, Role, Text, Topic, TypeId, named_enum};
+
+named_enum! {
+    /// The tag of a record.
+    Kind {
+        Passed = "passed",
+        Missed = "missed",
+        Analysis = "analysis",
+        AnalysisFpCommute = "analysis-fp-commute",
+        AnalysisAliasing = "analysis-aliasing",
+        Failure = "failure",
+        Unknown = "unknown",
+    }
+}
+
+impl Kind {
+    /// LLVM's name for the kind.
+    pub fn tag(self) -> &'static str {
+        match self {
+            Kind::Passed => "Passed",
+            Kind::Missed => "Missed",
+            Kind::Analysis => "Analysis",
+            Kind::AnalysisFpCommute => "AnalysisFPCommute",
+            Kind::AnalysisAliasing => "AnalysisAliasing",
+            Kind::Failure => "Failure",
+            Kind::Unknown => "Unknown",
+        }
+    }
+
+    pub fn from_tag(tag: &[u8]) -> Kind {
+        Kind::ALL.iter().copied().find(|kind| kind.tag().as_bytes() == tag).unwrap_or(Kind::Unknown)
+    }
+
+    /// The nearest of `Passed`, `Missed` and `Analysis`.
+    pub fn broad(self) -> Kind {
+        match self {
+            Kind::Passed => Kind::Passed,
+            Kind::Missed | Kind::Failure => Kind::Missed,
+            _ => Kind::Analysis,
+        }
+    }
+}
+
+/// A place in the source. Line 0 is code that the compiler made; column 0 is the whole line.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Location {
+    pub file: FileId,
+    pub line: u32,
+    pub column: u32,
+}
+
+impl Location {
+    pub const NONE: Location = Location { file: FileId::NONE, line: 0, column: 0 };
+
+    pub fn has_file(self) -> bool {
+        self.file != FileId::NONE
+    }
+
+    pub fn has_line(self) -> bool {
+        self.has_file() && self.line > 0
+    }
+
+    pub fn whole_line(self) -> Location {
+        Location { column: 0, ..self }
+    }
+}
+
+/// One piece of a message.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Arg {
+    pub key: Text,
+    pub value: Text,
+    pub location: Location,
+}
+
+/// What remarks of one kind, pass and name have in common.
+#[derive(Debug, Clone)]
+pub struct RemarkType {
+    pub kind: Kind,
+    pub pass: String,
+    pub name: String,
+    pub role: Role,
+    pub topic: Topic,
+}
+
+named_enum! {
+    /// When a record was written.
+    Stage { Compile = "compile", Link = "link" }
+}
+
+named_enum! {
+    /// What the rest of its record file says about a record.
+    Standing {
+        /// A later record judged the same call.
+        Superseded = "superseded",
+        /// The file lists the functions that became machine code, and this record's is not among them.
+        Dropped = "dropped",
+        /// The file does not say which functions became machine code.
+        Open = "open",
+        /// The record's function became machine code.
+        Emitted = "emitted",
+    }
+}
+
+/// How much a record says about the finished program. It is all that outlives a record file's order.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Provenance {
+    pub stage: Stage,
+    pub standing: Standing,
+}
+
+impl Provenance {
+    /// Of two records about one call, the one with more authority is the verdict.
+    pub fn authority(self) -> u8 {
+        match (self.standing, self.stage) {
+            (Standing::Superseded, _) => 0,
+            (Standing::Dropped, Stage::Compile) => 1,
+            (Standing::Open, Stage::Compile) => 2,
+            (Standing::Dropped, Stage::Link) => 3,
+            (Standing::Open, Stage::Link) => 4,
+            (Standing::Emitted, _) => 5,
+        }
+    }
+
+    pub fn strongest(self, other: Provenance) -> Provenance {
+        std::cmp::max_by_key(self, other, |provenance| (provenance.authority(), provenance.stage))
+    }
+}
+
+/// All the records that agree in kind, pass, name, location, function and args.
+#[derive(Debug, Clone, Copy)]
+pub struct Remark {
+    pub location: Location,
+    pub ty: TypeId,
+    /// The function's symbol as written, with any `.llvm.N`.
+    pub symbol: Text,
+    pub function: FunctionId,
+    pub args: ArgsId,
+    /// The number of records.
+    pub count: u32,
+    pub provenance: Provenance,
+    /// opt-diff.py's flag.
+    pub added: Option<bool>,
+    // An `Option<u64>` would make every remark 8 bytes larger.
+    has_hotness: bool,
+    hotness: u64,
+}
+
+impl Remark {
+    /// One record without hotness, whose function and provenance are not settled yet.
+    pub fn new(ty: TypeId, location: Location, symbol: Text, args: ArgsId) -> Self {
+        let provenance = Provenance { stage: Stage::Compile, standing: Standing::Open };
+        let function = FunctionId(0);
+        Self { location, ty, symbol, function, args, count: 1, provenance, added: None, has_hotness: false, hotness: 0 }
+    }
+
+    pub fn hotness(&self) -> Option<u64> {
+        self.has_hotness.then_some(self.hotness)
+    }
+
+    pub fn set_hotness(&mut self, hotness: Option<u64>) {
+        (self.has_hotness, self.hotness) = (hotness.is_some(), hotness.unwrap_or(0));
+    }
+
+    /// Takes in a copy. The result is the same in any order.
+    pub fn absorb(&mut self, copy: &Remark) {
+        self.count = self.count.saturating_add(copy.count);
+        self.provenance = self.provenance.strongest(copy.provenance);
+        self.set_hotness(self.hotness().max(copy.hotness()));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_remark_stays_small() {
+        assert_eq!(size_of::<super::Remark>(), 48);
+    }
+}

@@ -1,0 +1,174 @@
+//! Finds the file that a record's path means. Records never say where the compiler ran.
+
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use anyhow::{Context, Result, ensure};
+use foldhash::HashMap;
+
+use super::SourceFile;
+use super::cargo::in_rust_sysroot;
+use super::path::{is_absolute, looks_external, normalize, strip_folder};
+
+/// `FROM=TO`: a folder as the records spell it, and where it is on this machine.
+#[derive(Debug, Clone)]
+pub struct PathMap {
+    from: String,
+    to: PathBuf,
+}
+
+impl PathMap {
+    pub fn new(from: &str, to: impl Into<PathBuf>) -> Self {
+        Self { from: normalize(from), to: to.into() }
+    }
+
+    /// The same map, with a relative target taken from `folder`.
+    pub fn based_at(self, folder: &Path) -> Self {
+        Self { to: folder.join(self.to), ..self }
+    }
+}
+
+impl FromStr for PathMap {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (from, to) = text.split_once('=').ok_or("expected FROM=TO, such as /build/src=.")?;
+        Ok(Self::new(from, to))
+    }
+}
+
+/// The folders to try for the relative paths of one record file, best first.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Search(Arc<[PathBuf]>);
+
+impl Search {
+    pub fn folders(&self) -> &[PathBuf] {
+        &self.0
+    }
+}
+
+pub struct Locator {
+    /// The source directories, or the working directory where none is given.
+    roots: Vec<PathBuf>,
+    roots_are_given: bool,
+    maps: Vec<PathMap>,
+    working_dir: PathBuf,
+    known: Mutex<HashMap<Search, HashMap<String, SourceFile>>>,
+}
+
+impl Locator {
+    pub fn new(source_dirs: &[PathBuf], maps: &[PathMap]) -> Result<Self> {
+        let working_dir = dunce::canonicalize(".").context("cannot read the working directory")?;
+        let mut roots = Vec::new();
+        for dir in source_dirs {
+            let root = dunce::canonicalize(dir).with_context(|| format!("source directory {}", dir.display()))?;
+            ensure!(root.is_dir(), "source directory {}: it is not a folder", dir.display());
+            roots.push(root);
+        }
+        let roots_are_given = !roots.is_empty();
+        if !roots_are_given {
+            roots.push(working_dir.clone());
+        }
+        let mut maps: Vec<PathMap> = maps.iter().map(|map| map.clone().based_at(&working_dir)).collect();
+        maps.sort_by_key(|map| std::cmp::Reverse(map.from.len()));
+        Ok(Self { roots, roots_are_given, maps, working_dir, known: Mutex::default() })
+    }
+
+    /// For a compiler's record file: where the compiler ran, if that is known; the source directories; the
+    /// file's folder and those above it; the working directory.
+    pub fn search_from(&self, record_file: &Path, compiler_dir: Option<&Path>) -> Search {
+        let given = self.roots.iter().filter(|_| self.roots_are_given).cloned();
+        // clang drops what an absolute path has in common with its working directory.
+        let known = compiler_dir.into_iter().flat_map(Path::ancestors).map(Path::to_owned);
+        let folders = known.chain(given).chain(self.folders_above(record_file));
+        Search(folders.chain([self.working_dir.clone()]).collect())
+    }
+
+    /// For a saved listing, whose names are relative to the source directory already.
+    pub fn search_from_listing(&self, listing: &Path) -> Search {
+        Search(self.roots.iter().cloned().chain(self.folders_above(listing)).collect())
+    }
+
+    fn folders_above(&self, file: &Path) -> Vec<PathBuf> {
+        let folder = self.working_dir.join(file.parent().unwrap_or(file));
+        dunce::canonicalize(&folder).unwrap_or(folder).ancestors().map(Path::to_owned).collect()
+    }
+
+    /// Whether the user has said where `path` is.
+    pub fn is_mapped(&self, path: &str) -> bool {
+        self.maps.iter().any(|map| strip_folder(&normalize(path), &map.from).is_some())
+    }
+
+    pub fn locate(&self, search: &Search, path: &str) -> SourceFile {
+        let known = || self.known.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(file) = known().get(search).and_then(|files| files.get(path)) {
+            return file.clone();
+        }
+        let file = self.look_on_disk(search, path);
+        known().entry(search.clone()).or_default().insert(path.to_owned(), file.clone());
+        file
+    }
+
+    fn look_on_disk(&self, search: &Search, path: &str) -> SourceFile {
+        let normal = normalize(path);
+        let mapped = self.maps.iter().find_map(|map| Some(map.to.join(strip_folder(&normal, &map.from)?)));
+        let mut candidates: Vec<PathBuf> = mapped.iter().cloned().collect();
+        // The spelling as written goes first, since `link/..` is not the folder that holds the link.
+        let spellings = [path.replace('\\', "/"), normal.clone()];
+        let climbed = normal.trim_start_matches("../");
+        if is_absolute(&normal) {
+            candidates.extend(spellings.iter().map(PathBuf::from).filter(|path| path.is_absolute()));
+        } else {
+            candidates.extend(search.0.iter().flat_map(|folder| spellings.iter().map(|path| folder.join(path))));
+            // The records may have been moved out of the build folder that `..` climbs from.
+            candidates.extend(self.roots.iter().map(|root| root.join(climbed)));
+        }
+        candidates.extend(in_rust_sysroot(&normal));
+        let on_disk = |candidate: &Path| candidate.metadata().is_ok_and(|metadata| !metadata.is_dir());
+        let found = candidates.iter().filter(|candidate| on_disk(candidate)).find_map(|path| self.describe_found(path));
+        found.unwrap_or_else(|| {
+            let name = mapped.map_or_else(|| climbed.to_owned(), |path| normalize(&path.to_string_lossy()));
+            self.describe(self.relative_name(&name).unwrap_or(name), None)
+        })
+    }
+
+    pub fn describe_found(&self, path: &Path) -> Option<SourceFile> {
+        let real = dunce::canonicalize(path).ok()?;
+        let real_name = normalize(&real.to_string_lossy());
+        // A link inside the project, as in a Bazel tree, keeps the name that the project knows it by.
+        let through_link = || {
+            let name = normalize(&path.to_string_lossy());
+            self.relative_name(&name).filter(|_| dunce::canonicalize(&name).is_ok_and(|target| target == real))
+        };
+        let name = self.relative_name(&real_name).or_else(through_link).unwrap_or(real_name);
+        Some(self.describe(name, Some(real)))
+    }
+
+    pub fn describe(&self, name: String, disk_path: Option<PathBuf>) -> SourceFile {
+        // A working directory of `/` makes nothing the project's own.
+        let holds = |root: &PathBuf, path: &Path| path.starts_with(root) && root.parent().is_some();
+        let in_source_dir = disk_path.as_ref().is_some_and(|path| self.roots.iter().any(|root| holds(root, path)));
+        let external = looks_external(&name) || (self.roots_are_given && is_absolute(&name) && !in_source_dir);
+        SourceFile { name, disk_path, in_source_dir, external }
+    }
+
+    /// The name inside the first source directory that holds it, unless an earlier one has a file of that name.
+    fn relative_name(&self, absolute: &str) -> Option<String> {
+        let roots = self.roots.iter().enumerate().filter(|(_, root)| root.parent().is_some());
+        roots.into_iter().find_map(|(position, root)| {
+            let name = strip_folder(absolute, &normalize(&root.to_string_lossy())).filter(|name| !name.is_empty())?;
+            let is_taken = self.roots[..position].iter().any(|earlier| earlier.join(name).exists());
+            (!is_taken).then(|| name.to_owned())
+        })
+    }
+
+    /// A `--path-map` value that would find the missing file `name`, if its tail exists in a source directory.
+    pub fn suggest_map(&self, name: &str) -> Option<String> {
+        name.match_indices('/').filter(|(position, _)| *position > 0).find_map(|(position, _)| {
+            let root = self.roots.iter().find(|root| root.join(&name[position + 1..]).is_file())?;
+            let shown = if *root == self.working_dir { Path::new(".") } else { root };
+            Some(format!("{}={}", &name[..position], shown.display()))
+        })
+    }
+}

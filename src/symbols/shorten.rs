@@ -1,0 +1,204 @@
+//! Cuts a demangled C++ or Rust name down to what tells it apart in a table cell.
+
+use crate::wording::clipped;
+
+/// A name up to this long is shown whole.
+const WHOLE_BYTES: usize = 40;
+/// Template arguments are kept while the name is no longer than this.
+const WITH_ARGUMENTS_BYTES: usize = 52;
+const LONGEST_BYTES: usize = 64;
+
+/// Scopes that every reader skips.
+const SILENT_SCOPES: &[&str] = &["(anonymous namespace)::", "`anonymous namespace'::", "__cxx11::", "__1::"];
+
+/// The short form of `full`, if it is too long as it is.
+pub fn shorten(full: &str) -> Option<String> {
+    if full.len() <= WHOLE_BYTES {
+        return None;
+    }
+    let path = Path::of(full);
+    let with_arguments = path.spell(|arguments| arguments);
+    let name = if with_arguments.len() <= WITH_ARGUMENTS_BYTES { with_arguments } else { path.spell(|_| "<…>") };
+    let mut tail = name.as_str();
+    while tail.len() > LONGEST_BYTES && tail.matches("::").count() > 1 {
+        tail = tail.split_once("::").map_or(tail, |(_, rest)| rest);
+    }
+    let short = if tail.is_empty() { full } else { tail };
+    Some(clipped(short, LONGEST_BYTES * 2).into_owned())
+}
+
+/// The qualified name alone: the same for every instance of a template and every overload.
+pub fn bare_name(full: &str) -> String {
+    Some(Path::of(full).spell(|_| "")).filter(|name| !name.is_empty()).unwrap_or_else(|| full.to_owned())
+}
+
+/// A qualified name without return type and parameters.
+struct Path<'a>(Vec<Segment<'a>>);
+
+enum Segment<'a> {
+    Word(&'a str),
+    Arguments(&'a str),
+}
+
+impl<'a> Path<'a> {
+    fn of(full: &'a str) -> Self {
+        let full = full.split_once(" [with ").map_or(full, |(name, _gcc_template_arguments)| name);
+        let mut path = Path(Vec::new());
+        if full.starts_with(['-', '+']) {
+            path.0.push(Segment::Word(full)); // An Objective-C method.
+        } else if full.starts_with('<') {
+            let (implementation, rest) = full.split_at(group_length(full));
+            path.read(implementing_type(implementation));
+            path.read(rest);
+        } else {
+            path.read(full);
+        }
+        path
+    }
+
+    fn read(&mut self, mut rest: &'a str) {
+        while let Some(&first) = rest.as_bytes().first() {
+            let mut length = 1;
+            if let Some(scope) = SILENT_SCOPES.iter().find(|scope| rest.starts_with(**scope)) {
+                length = scope.len();
+            } else if let Some(operator) = operator_length(rest) {
+                length = operator;
+                self.0.push(Segment::Word(rest[..length].trim_end()));
+            } else if rest.starts_with("::<") {
+                length = 2; // Rust's turbofish.
+            } else if matches!(first, b'<' | b'(' | b'[' | b'{') {
+                length = group_length(rest);
+                match first {
+                    b'<' => self.0.push(Segment::Arguments(&rest[..length])),
+                    b'{' if rest.starts_with("{lambda") => self.0.push(Segment::Word("{lambda}")),
+                    b'[' if rest.starts_with("[abi:") => {}
+                    // After parameters come qualifiers, and perhaps a local entity's name.
+                    b'(' => length += qualifiers_length(&rest[length..]),
+                    _ => self.0.push(Segment::Word(&rest[..length])),
+                }
+            } else if first == b' ' {
+                self.0.clear(); // What came before was the return type.
+            } else {
+                length =
+                    if first == b':' { 1 } else { rest.find([':', '<', '(', '[', '{', ' ']).unwrap_or(rest.len()) };
+                self.0.push(Segment::Word(&rest[..length]));
+            }
+            rest = &rest[length..];
+        }
+    }
+
+    fn spell(&self, arguments: impl Fn(&'a str) -> &'a str) -> String {
+        let spelled = |segment: &Segment<'a>| match *segment {
+            Segment::Word(word) => word,
+            Segment::Arguments(text) => arguments(text),
+        };
+        self.0.iter().map(spelled).collect()
+    }
+}
+
+/// The length of the bracketed group that `text` starts with, or of all of it if the group never closes.
+fn group_length(text: &str) -> usize {
+    let bytes = text.as_bytes();
+    let mut depth = 0usize;
+    for (position, &byte) in bytes.iter().enumerate() {
+        match byte {
+            b'<' | b'>' if is_operator_sign(&bytes[..position]) => {}
+            b'<' | b'(' | b'[' | b'{' => depth += 1,
+            b'>' | b')' | b']' | b'}' if depth <= 1 => return position + 1,
+            b'>' | b')' | b']' | b'}' => depth -= 1,
+            _ => {}
+        }
+    }
+    text.len()
+}
+
+/// Whether an angle bracket after `before` belongs to `->` or to an operator's name.
+fn is_operator_sign(before: &[u8]) -> bool {
+    matches!(before.last(), Some(b'-' | b'r' | b'<' | b'>'))
+        && [&b"-"[..], b"operator", b"operator<", b"operator>"].iter().any(|end| before.ends_with(end))
+}
+
+/// The length of `operator<<`, `operator()` or `operator bool` at the start of `text`.
+fn operator_length(text: &str) -> Option<usize> {
+    let rest = text.strip_prefix("operator")?;
+    let sign = if rest.starts_with("()") {
+        2
+    } else if rest.starts_with(' ') {
+        rest.find('(').unwrap_or(rest.len())
+    } else {
+        const SIGNS: &[&str] = &["<=>", "<<=", ">>=", "->*", "<<", ">>", "<=", ">=", "->", "[]", "<", ">"];
+        let known = SIGNS.iter().find(|sign| rest.starts_with(**sign)).map(|sign| sign.len());
+        let sign = known.unwrap_or_else(|| rest.bytes().take_while(|byte| b"+-*/%^&|~!=,".contains(byte)).count());
+        // A space parts `operator<` from its template arguments.
+        sign + usize::from(sign > 0 && rest[sign..].starts_with(" <"))
+    };
+    (sign > 0).then_some("operator".len() + sign)
+}
+
+fn qualifiers_length(text: &str) -> usize {
+    text.find("::").unwrap_or(text.len())
+}
+
+/// `Type` of Rust's `<Type as Trait>`; `Trait` where the type is a mere parameter, slice or tuple.
+fn implementing_type(group: &str) -> &str {
+    let inner = group[1..].strip_suffix('>').unwrap_or(&group[1..]);
+    let mut position = 0;
+    while let Some(offset) = inner[position..].find(['<', '(', '[', ' ']) {
+        position += offset;
+        if let Some(implemented) = inner[position..].strip_prefix(" as ") {
+            let ty = &inner[..position];
+            return if ty.contains("::") && !ty.starts_with(['(', '[', '&', '*']) { ty } else { implemented };
+        }
+        position += if inner[position..].starts_with(' ') { 1 } else { group_length(&inner[position..]) };
+    }
+    inner
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn long_names_keep_what_tells_them_apart() {
+        for (full, short) in [
+            ("void kernels::scale<float>(std::vector<float, std::allocator<float> >&, float)", "kernels::scale<float>"),
+            (
+                "std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> >::size() const",
+                "std::basic_string<…>::size",
+            ),
+            (
+                "std::ostream& std::operator<< <std::char_traits<char> >(std::ostream&, char const*)",
+                "std::operator<<<std::char_traits<char> >",
+            ),
+            (
+                "app::(anonymous namespace)::Run(int) const::{lambda(int)#1}::operator()(int) const",
+                "app::Run::{lambda}::operator()",
+            ),
+            (
+                "testing::AssertionResult::operator bool[abi:cxx11]() const",
+                "testing::AssertionResult::operator bool[abi:cxx11]",
+            ),
+            ("<alloc::vec::Vec<u8> as core::ops::drop::Drop>::drop", "alloc::vec::Vec<u8>::drop"),
+            ("<&mut F as core::ops::function::FnMut<A>>::call_mut", "core::ops::function::FnMut<A>::call_mut"),
+            ("core::ptr::drop_in_place::<alloc::boxed::Box<dyn Fn(u8) -> u8>>", "core::ptr::drop_in_place<…>"),
+        ] {
+            assert_eq!(shorten(full).as_deref(), Some(short));
+        }
+        assert_eq!(shorten("Buf<int>::add(int const&)"), None);
+    }
+
+    #[test]
+    fn instances_share_a_bare_name() {
+        assert_eq!(bare_name("void Buf<int>::add<long>(long) (.cold.1)"), "Buf::add");
+        assert_eq!(bare_name("main"), "main");
+    }
+
+    proptest::proptest! {
+        #[test]
+        fn any_text_can_be_shortened(name in "([<>(){}\\[\\]: é-]|operator| as |::|[a-z]{1,9}){0,40}") {
+            let short = shorten(&name).unwrap_or_else(|| name.clone());
+            proptest::prop_assert!(short.len() <= LONGEST_BYTES * 2 + '…'.len_utf8());
+            proptest::prop_assert_eq!(bare_name(&name).is_empty(), name.is_empty());
+        }
+    }
+}
