@@ -1,0 +1,164 @@
+//! One verdict for each call site, and a summary for each callee.
+
+mod chain;
+mod observation;
+pub mod raw;
+mod site;
+mod summary;
+
+use foldhash::HashSet;
+use rayon::prelude::*;
+
+pub use chain::steps_to;
+pub use observation::{Decision, Observation};
+pub use site::{Outcome, Site};
+pub use summary::CalleeSummary;
+
+use super::Heat;
+use super::survival::Survival;
+use crate::index::Index;
+use crate::model::{FileId, FunctionId, Location, Remark, RemarkId, Role};
+
+/// How many callers to visit while asking whether a call lives on in one of them.
+const CARRY_SEARCH_LIMIT: usize = 256;
+
+pub struct Inlining {
+    pub survival: Survival,
+    /// By location, caller and callee.
+    sites: Vec<Site>,
+    by_callee: Vec<u32>,
+    by_caller: Vec<u32>,
+    /// In order.
+    superseded: Vec<RemarkId>,
+}
+
+impl Inlining {
+    pub fn of(index: &Index, heat: &Heat) -> Self {
+        let survival = Survival::of(index);
+        let files: Vec<FileId> = index.file_ids().collect();
+        let (sites, superseded): (Vec<_>, Vec<_>) =
+            files.into_par_iter().map(|file| site::settle(index, heat, &survival, file)).unzip();
+        let (sites, superseded): (Vec<Site>, _) = (sites.into_iter().flatten().collect(), superseded.concat());
+        let order_by = |function: fn(&Site) -> FunctionId| {
+            let mut keyed: Vec<(FunctionId, u32)> = sites.iter().map(function).zip(0..).collect();
+            keyed.sort_unstable();
+            keyed.into_iter().map(|(_, number)| number).collect::<Vec<u32>>()
+        };
+        let (by_callee, by_caller) = rayon::join(|| order_by(|site| site.callee), || order_by(|site| site.caller));
+        let mut inlining = Self { survival, sites, by_callee, by_caller, superseded };
+        inlining.carry_calls_into_callers(index);
+        inlining.soften_obstacles_that_were_avoided();
+        inlining
+    }
+
+    /// When a function is inlined, LLVM judges its calls again in the new caller, except those that have no
+    /// body in the unit. Such a call stays in the program though its only record is in a dropped function.
+    fn carry_calls_into_callers(&mut self, index: &Index) {
+        let is_carried = |site: &Site| {
+            site.outcome == Outcome::Vanished
+                && site.observation == Observation::NoDefinition
+                && self.lives_on(site, index)
+        };
+        let carried: Vec<bool> = self.sites.par_iter().map(is_carried).collect();
+        for (site, _) in self.sites.iter_mut().zip(carried).filter(|(_, is_carried)| *is_carried) {
+            site.outcome = Outcome::Remains;
+        }
+    }
+
+    fn lives_on(&self, site: &Site, index: &Index) -> bool {
+        let stage = index[site.remark].provenance.stage;
+        let (mut pending, mut seen) = (vec![site.caller], HashSet::default());
+        while let Some(function) = pending.pop() {
+            for host in self.calls_to(function).filter(|call| call.outcome == Outcome::Inlined).map(|call| call.caller)
+            {
+                let was_judged_again = || self.at(site.location, host).iter().any(|other| other.callee == site.callee);
+                if !seen.insert(host) || was_judged_again() {
+                    continue;
+                }
+                if self.survival.is_final(host, stage) {
+                    return true;
+                }
+                pending.push(host);
+            }
+            if seen.len() > CARRY_SEARCH_LIMIT {
+                break;
+            }
+        }
+        false
+    }
+
+    /// Constant arguments can steer around `setjmp` or recursion, so a callee that was inlined once is not "never".
+    fn soften_obstacles_that_were_avoided(&mut self) {
+        let inlined: HashSet<FunctionId> =
+            self.sites.iter().filter(|site| site.outcome == Outcome::Inlined).map(|site| site.callee).collect();
+        for site in &mut self.sites {
+            let is_avoidable = site.observation.facts().impact == observation::Impact::Limitation;
+            if site.decision == Decision::Never && is_avoidable && inlined.contains(&site.callee) {
+                site.decision = Decision::Failure;
+            }
+        }
+    }
+
+    pub fn sites(&self) -> &[Site] {
+        &self.sites
+    }
+
+    /// The calls that `caller` holds at one place.
+    pub fn at(&self, location: Location, caller: FunctionId) -> &[Site] {
+        let rest = &self.sites[self.sites.partition_point(|site| (site.location, site.caller) < (location, caller))..];
+        &rest[..rest.partition_point(|site| (site.location, site.caller) == (location, caller))]
+    }
+
+    /// A callee that is still called at this place.
+    pub fn callee_at(&self, location: Location, caller: FunctionId) -> Option<FunctionId> {
+        let is_refused = |site: &&Site| site.outcome != Outcome::Inlined;
+        // A call without a body keeps the record of the function that it was inlined from.
+        let anywhere = || {
+            let rest = &self.sites[self.sites.partition_point(|site| site.location < location)..];
+            rest.iter()
+                .take(8)
+                .filter(|site| site.location == location)
+                .find(|site| site.observation == Observation::NoDefinition)
+        };
+        self.at(location, caller)
+            .iter()
+            .find(is_refused)
+            .or_else(anywhere)
+            .filter(|_| location.has_line())
+            .map(|site| site.callee)
+    }
+
+    pub fn calls_to(&self, callee: FunctionId) -> impl Iterator<Item = &Site> {
+        self.run(&self.by_callee, callee, |site| site.callee)
+    }
+
+    pub fn calls_in(&self, caller: FunctionId) -> impl Iterator<Item = &Site> {
+        self.run(&self.by_caller, caller, |site| site.caller)
+    }
+
+    fn run<'a>(
+        &'a self,
+        order: &'a [u32],
+        wanted: FunctionId,
+        key: fn(&Site) -> FunctionId,
+    ) -> impl Iterator<Item = &'a Site> {
+        let start = order.partition_point(|&number| key(&self.sites[number as usize]) < wanted);
+        order[start..].iter().map(|&number| &self.sites[number as usize]).take_while(move |site| key(site) == wanted)
+    }
+
+    /// Whether a remark is out of date: a later record overruled it, or its code is not in the program.
+    pub fn is_superseded(&self, index: &Index, id: RemarkId) -> bool {
+        let remark: &Remark = &index[id];
+        match index[remark.ty].role {
+            role if role.is_call() => {
+                let has_vanished = |site: &Site| site.remark == id && site.outcome == Outcome::Vanished;
+                self.superseded.binary_search(&id).is_ok()
+                    || self.at(remark.location, remark.function).iter().any(has_vanished)
+            }
+            Role::LoadClobbered | Role::LoadNotHoisted | Role::LoopNotVectorized | Role::LoopObstacle => {
+                !self.survival.survives(remark)
+            }
+            _ => false,
+        }
+    }
+}

@@ -1,0 +1,171 @@
+//! The one table of facts that settle whether a call is inlined. Its shape follows the .NET JIT's inliner.
+
+use crate::model::named_enum;
+
+named_enum! {
+    /// `Never` is a lasting obstacle in the callee; any other refusal is a `Failure`.
+    Decision { Candidate = "candidate", Success = "success", Failure = "failure", Never = "never" }
+}
+
+named_enum! {
+    /// What an observation is about.
+    Target { Callee = "callee", Caller = "caller", CallSite = "call site" }
+}
+
+named_enum! {
+    Impact {
+        /// Impossible in principle, or forbidden by the program.
+        Fundamental = "fundamental",
+        /// Beyond this compiler, or this way of building.
+        Limitation = "limitation",
+        /// Possible, but judged unwise.
+        Performance = "performance",
+        Information = "information",
+    }
+}
+
+#[derive(Debug)]
+pub struct Facts {
+    pub id: &'static str,
+    pub decision: Decision,
+    pub target: Target,
+    pub impact: Impact,
+    /// Completes "not inlined: ..." or "inlined: ...".
+    pub description: &'static str,
+    pub advice: &'static str,
+    /// How compilers word it.
+    reasons: &'static [&'static str],
+}
+
+macro_rules! observations {
+    ($($name:ident = $id:literal, $decision:ident, $target:ident, $impact:ident, $reasons:expr, $description:literal, $advice:expr;)*) => {
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub enum Observation { $($name),* }
+
+        const TABLE: &[(Observation, Facts)] = &[$((Observation::$name, Facts {
+            id: $id,
+            decision: Decision::$decision,
+            target: Target::$target,
+            impact: Impact::$impact,
+            description: $description,
+            advice: $advice,
+            reasons: &$reasons,
+        })),*];
+    };
+}
+
+const NOTHING: &str = "Nothing needs doing.";
+const SPLIT: &str = "Move the callee's rarely used code into a function of its own, so that what remains is small.";
+const ISOLATE: &str =
+    "Move the part that needs this into a function of its own, so that the common path can be inlined.";
+
+observations! {
+    Profitable = "profitable", Success, CallSite, Information, [],
+        "its cost was below the threshold", NOTHING;
+    Forced = "forced", Success, Callee, Information, ["always inline attribute", "flatten attribute"],
+        "an attribute demands it", NOTHING;
+    Worthwhile = "worthwhile", Success, CallSite, Information,
+        ["benefit over cost", "preinliner", "previously inlined", "AlwaysInline Fallback", "empty function"],
+        "it is hot in the profile or costs nothing", NOTHING;
+    Considered = "considered", Candidate, CallSite, Information, [],
+        "it was considered, and no verdict was recorded", NOTHING;
+    TooCostly = "too-costly", Failure, CallSite, Performance,
+        ["high cost", "Cost over threshold.", "Call site analysis is not favorable to inlining."],
+        "it is too large for this call", SPLIT;
+    NotWorthwhile = "not-worthwhile", Failure, CallSite, Performance,
+        ["cost over benefit", "cold callsite", "not previously inlined"],
+        "by the profile, the gain does not pay for the code", SPLIT;
+    Deferred = "deferred", Failure, CallSite, Performance, [],
+        "that would make the caller too large to be inlined itself", "Check whether the caller was inlined; if so, the trade was made for you.";
+    StackUse = "stack-use", Failure, CallSite, Performance, ["recursive and allocates too much stack space", "stacksize"],
+        "its stack frame is too large for this caller", "Move the callee's large local buffers to the heap or into a function of their own.";
+    NoDefinition = "no-definition", Failure, Callee, Limitation, [],
+        "its body is not in this unit", "Build with link-time optimization (`-flto`; Cargo: `lto = true`), or move the callee into a header (Rust: mark it `#[inline]`).";
+    NoInline = "noinline", Never, Callee, Fundamental, ["noinline function attribute"],
+        "it is marked `noinline`, or was built without optimization", "Remove the attribute if it is no longer needed.";
+    Interposable = "interposable", Never, Callee, Fundamental,
+        ["interposable", "loader replaceable function attribute", "function body can be overwritten at link time"],
+        "another body may replace it at link or load time", "Make it `static` or hidden, drop `weak`, or pass `-fno-semantic-interposition`.";
+    Recursive = "recursive", Never, Callee, Limitation, ["recursive", "recursive call", "recursive inlining"],
+        "it calls itself", "Handle the common case in a small wrapper that calls the recursive part only when needed.";
+    Variadic = "variadic", Never, Callee, Limitation, ["varargs", "contains VarArgs initialized with va_start"],
+        "it takes a variable number of arguments", "Give the hot case a function with fixed parameters.";
+    DynamicAlloca = "dynamic-alloca", Never, Callee, Limitation, ["dynamic alloca"],
+        "it allocates a variable amount of stack", "Use a buffer of fixed size, or let the caller pass one.";
+    ReturnsTwice = "returns-twice", Never, Callee, Limitation, ["exposes returns twice", "exposes returns-twice attribute"],
+        "it calls `setjmp` or the like", ISOLATE;
+    ComputedGoto = "computed-goto", Never, Callee, Limitation,
+        ["indirect branch", "contains indirect branches", "blockaddress used outside of callbr"],
+        "it uses computed goto", ISOLATE;
+    Uninlinable = "uninlinable", Never, Callee, Limitation,
+        ["uninlinable intrinsic", "function not inlinable", "disallowed inlining of @llvm.localescape", "disallowed inlining of @llvm.icall.branch.funnel"],
+        "it is marked `noinline` or uses something that cannot be copied, such as `va_start` or `setjmp`", ISOLATE;
+    Coroutine = "coroutine", Failure, Callee, Limitation, ["unsplited coroutine call"],
+        "it is a coroutine that has not been split yet", "Nothing can be done at this stage; look for a later verdict.";
+    NoDuplicate = "no-duplicate", Failure, Callee, Limitation, ["noduplicate"],
+        "it holds a call that must not be duplicated", ISOLATE;
+    CallerNotOptimized = "caller-not-optimized", Failure, Caller, Fundamental, ["optnone attribute", "caller is not optimized"],
+        "the caller is not optimized", "Remove `optnone` or `#pragma clang optimize off` from the caller, or build it with `-O2`.";
+    NoInlineCall = "noinline-call", Failure, CallSite, Fundamental, ["noinline call site attribute"],
+        "this call is marked `noinline`", "Remove the mark if it is yours. Compilers also put it on calls that only run during unwinding.";
+    Mismatch = "mismatch", Failure, CallSite, Fundamental, ["conflicting attributes", "nullptr definitions incompatible"],
+        "caller and callee differ in target features, sanitizers or other settings", "Build both with the same flags, or give the caller the callee's `target` attribute.";
+    Unsupported = "unsupported", Failure, CallSite, Limitation,
+        ["byval arguments without alloca address space", "incompatible GC", "incompatible personality", "catch in cleanup funclet",
+         "SEH in cleanup funclet", "unsupported operand bundle", "We don't inline callbr yet.",
+         "convergent call needs convergencectrl operand", "indirect call", "external or indirect"],
+        "the compiler cannot inline this form of call", "Read the compiler's reason in the remark; it names the construct to avoid.";
+    Unknown = "unknown", Failure, CallSite, Limitation, [],
+        "the compiler refused", "Read the compiler's reason in the remark.";
+}
+
+impl Observation {
+    pub fn all() -> impl Iterator<Item = Observation> {
+        TABLE.iter().map(|row| row.0)
+    }
+
+    pub fn facts(self) -> &'static Facts {
+        &TABLE[self as usize].1
+    }
+
+    /// A name alone proves little: `AlwaysInline` and `NeverInline` also carry the profile's verdicts on cost.
+    pub(super) fn of(is_success: bool, name: &str, reason: Option<&str>) -> Observation {
+        let fits = |facts: &Facts| (facts.decision == Decision::Success) == is_success;
+        let by_reason =
+            reason.and_then(|reason| TABLE.iter().find(|(_, facts)| fits(facts) && facts.reasons.contains(&reason)));
+        match (by_reason, name) {
+            (Some(row), _) => row.0,
+            (None, "AlwaysInline") if reason.is_none() => Observation::Forced,
+            _ if is_success => Observation::Profitable,
+            (None, "TooCostly" | "sil.NoInlinedCost") => Observation::TooCostly,
+            (None, "NoDefinition") => Observation::NoDefinition,
+            (None, "IncreaseCostInOtherContexts") => Observation::Deferred,
+            (None, "NotInline") => Observation::NotWorthwhile,
+            _ if reason.is_some_and(|reason| reason.ends_with(" mismatch")) => Observation::Mismatch,
+            _ => Observation::Unknown,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_reason_outranks_the_name() {
+        assert_eq!(
+            Observation::of(false, "NeverInline", Some("cost over benefit")).facts().decision,
+            Decision::Failure
+        );
+        assert_eq!(Observation::of(false, "NeverInline", Some("varargs")).facts().decision, Decision::Never);
+        assert_eq!(Observation::of(true, "AlwaysInline", Some("benefit over cost")).facts().target, Target::CallSite);
+        assert_eq!(Observation::of(true, "AlwaysInline", None), Observation::Forced);
+        assert_eq!(Observation::of(false, "NeverInline", Some("new reason")), Observation::Unknown);
+    }
+
+    #[test]
+    fn only_a_callee_is_never_inlined() {
+        let never = Observation::all().map(Observation::facts).filter(|facts| facts.decision == Decision::Never);
+        assert_eq!(never.map(|facts| facts.target).collect::<Vec<_>>(), [Target::Callee; 8]);
+    }
+}

@@ -1,0 +1,82 @@
+//! Each inlined or called function, with the records' verdicts and the binary's bytes side by side.
+
+use std::borrow::Cow;
+
+use rayon::prelude::*;
+use regex::Regex;
+
+use crate::analysis::inlining::{CalleeSummary, Site};
+use crate::build::Build;
+use crate::model::{FunctionId, Location};
+use crate::profile::Copies;
+use crate::symbols::demangle;
+
+pub struct Callee<'a> {
+    pub symbol: &'a str,
+    pub name: Cow<'a, str>,
+    pub definition: Location,
+    /// Absent for a function that only the binary knows.
+    pub summary: Option<CalleeSummary<'a>>,
+    /// Present when a binary was read.
+    pub copies: Option<Copies>,
+}
+
+/// The callees whose definition is wanted and that have a shown call or an inlined copy.
+pub fn callees(build: &Build, is_wanted: impl Fn(Location) -> bool + Sync) -> Vec<Callee<'_>> {
+    let (analysis, index) = (&build.analysis, &build.analysis.index);
+    analysis.inlining();
+    let recorded = |function: FunctionId| {
+        let summary = CalleeSummary::of(analysis, function);
+        let copies =
+            build.code_sizes.as_ref().map(|sizes| sizes.by_function.get(&function).copied().unwrap_or_default());
+        let has_copies = copies.is_some_and(|copies| copies.count > 0) && !analysis.is_filtered();
+        (!summary.sites.is_empty() || has_copies).then(|| Callee {
+            symbol: index.symbol(function),
+            name: index.name(function).full().into(),
+            definition: index[function].definition,
+            summary: Some(summary),
+            copies,
+        })
+    };
+    let functions: Vec<FunctionId> =
+        index.functions().ids().filter(|&function| is_wanted(index[function].definition)).collect();
+    let mut callees: Vec<Callee<'_>> = functions.into_par_iter().filter_map(recorded).collect();
+    for ((symbol, definition), copies) in build.code_sizes.iter().flat_map(|sizes| &sizes.unrecorded) {
+        if is_wanted(*definition) {
+            callees.push(Callee {
+                symbol,
+                name: demangle(symbol).into(),
+                definition: *definition,
+                summary: None,
+                copies: Some(*copies),
+            });
+        }
+    }
+    callees
+}
+
+impl<'a> Callee<'a> {
+    pub fn sites(&self) -> &[&'a Site] {
+        self.summary.as_ref().map_or(&[], |summary| &summary.sites)
+    }
+
+    pub fn inlined(&self) -> usize {
+        self.summary.as_ref().map_or(0, |summary| summary.inlined)
+    }
+
+    pub fn not_inlined(&self) -> usize {
+        self.summary.as_ref().map_or(0, |summary| summary.not_inlined)
+    }
+
+    pub fn percent(&self) -> f64 {
+        self.summary.as_ref().map_or(0.0, CalleeSummary::percent)
+    }
+
+    pub fn remaining_hotness(&self) -> Option<u64> {
+        self.summary.as_ref()?.remaining_hotness()
+    }
+
+    pub fn matches(&self, pattern: &Regex) -> bool {
+        crate::symbols::matches(pattern, self.symbol, || &self.name)
+    }
+}
