@@ -1,0 +1,82 @@
+//! The languages with grammars of our own. syntect's stock ones take ten times as long.
+
+use std::sync::LazyLock;
+
+use foldhash::HashSet;
+use syntect::parsing::{SyntaxDefinition, SyntaxSet, SyntaxSetBuilder};
+
+pub struct Language {
+    pub syntaxes: SyntaxSet,
+    pub keywords: HashSet<&'static str>,
+    pub ignores_case: bool,
+    /// Whether a line that starts in plain code holds anything that the grammar matches.
+    pub needs_grammar: fn(&str) -> bool,
+}
+
+static C_FAMILY: LazyLock<Language> = LazyLock::new(|| {
+    let keywords = "alignas alignof asm auto bool break case catch char class co_await co_return co_yield concept \
+        const const_cast consteval constexpr constinit continue decltype default delete do double dynamic_cast else \
+        enum explicit extern false final float for friend goto if inline int long mutable namespace new noexcept \
+        nullptr operator override private protected public register reinterpret_cast requires restrict return short \
+        signed sizeof static static_assert static_cast struct switch template this thread_local throw true try \
+        typedef typeid typename union unsigned using virtual void volatile while __attribute__ __restrict \
+        __restrict__ __kernel __global __local __constant __private __global__ __device__ __host__ __shared__";
+    Language::new(include_str!("grammars/c.sublime-syntax"), keywords, has_c_like_token)
+});
+
+static RUST: LazyLock<Language> = LazyLock::new(|| {
+    let keywords = "as async await break const continue crate dyn else enum extern false fn for if impl in let loop \
+        match mod move mut pub ref return self Self static struct super trait true type unsafe use where while bool \
+        char str u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize f32 f64";
+    Language::new(include_str!("grammars/rust.sublime-syntax"), keywords, has_c_like_token)
+});
+
+static SWIFT: LazyLock<Language> = LazyLock::new(|| {
+    let keywords = "as async await break case catch class continue default defer do else enum extension false final \
+        for func guard if import in init inout is let mutating nil private protocol public repeat return self static \
+        struct switch throw throws true try typealias var where while";
+    Language::new(include_str!("grammars/swift.sublime-syntax"), keywords, has_c_like_token)
+});
+
+static FORTRAN: LazyLock<Language> = LazyLock::new(|| {
+    let keywords = "allocatable allocate call case character complex concurrent contains continue cycle deallocate \
+        dimension do double elemental else elseif end enddo endif exit function if implicit in inout integer intent \
+        interface logical module none only out parameter pointer precision print program pure read real recursive \
+        result return select stop subroutine then type use where while write";
+    Language {
+        ignores_case: true,
+        ..Language::new(include_str!("grammars/fortran.sublime-syntax"), keywords, |_| true)
+    }
+});
+
+impl Language {
+    /// The C++ standard library's headers have no extension.
+    pub fn for_extension(extension: &str) -> Option<&'static Language> {
+        Some(match extension {
+            "" | "c" | "h" | "cc" | "cp" | "cpp" | "cxx" | "c++" | "cppm" | "ixx" | "hh" | "hpp" | "hxx" | "h++"
+            | "tcc" | "tpp" | "ipp" | "inl" | "inc" | "def" | "i" | "ii" | "m" | "mm" | "cl" | "clcpp" | "cu"
+            | "cuh" | "hip" | "ispc" | "metal" | "hlsl" | "y" | "l" => &C_FAMILY,
+            "rs" => &RUST,
+            "swift" => &SWIFT,
+            "f" | "for" | "f77" | "f90" | "f95" | "f03" | "f08" => &FORTRAN,
+            _ => return None,
+        })
+    }
+
+    fn new(grammar: &str, keywords: &'static str, needs_grammar: fn(&str) -> bool) -> Self {
+        let mut builder = SyntaxSetBuilder::new();
+        builder.add(SyntaxDefinition::load_from_str(grammar, true, None).expect("the built-in grammars are valid"));
+        Self {
+            syntaxes: builder.build(),
+            keywords: keywords.split_whitespace().collect(),
+            ignores_case: false,
+            needs_grammar,
+        }
+    }
+}
+
+fn has_c_like_token(line: &str) -> bool {
+    let bytes = line.as_bytes();
+    memchr::memchr3(b'"', b'\'', b'#', bytes).is_some()
+        || memchr::memchr_iter(b'/', bytes).any(|at| matches!(bytes.get(at + 1), Some(b'/' | b'*')))
+}

@@ -1,0 +1,138 @@
+//! Which pages exist and which lines each holds. It is settled before any link is made.
+
+use std::collections::BTreeSet;
+
+use rayon::prelude::*;
+
+use super::page_names::{self, Href};
+use crate::analysis::Analysis;
+use crate::index::Piece;
+use crate::limits;
+use crate::model::{FileId, Location};
+use crate::sources::{SourceText, Withheld, read_source};
+
+const LINES_PER_PART: u32 = 2000;
+/// What a part's code may take of its page, leaving the rest to remarks.
+const CODE_BYTES_PER_PART: usize = 800_000;
+
+pub struct FileLayout {
+    pub stem: String,
+    pub source: Result<SourceText, Withheld>,
+    pub lines_per_part: u32,
+    /// Lines that something points at but the source does not have, in order.
+    pub extra_lines: Vec<u32>,
+    /// The numbers of the parts, in order. Beyond the source's end there may be gaps.
+    pub parts: Vec<u32>,
+}
+
+pub struct Layout {
+    /// By file; absent where the filter leaves nothing that points at the file.
+    files: Vec<Option<FileLayout>>,
+}
+
+impl FileLayout {
+    fn new(stem: String, source: Result<SourceText, Withheld>, wanted_lines: &BTreeSet<u32>) -> Self {
+        let count = source.as_ref().map_or(0, SourceText::line_count);
+        let extra_lines: Vec<u32> = wanted_lines.iter().copied().filter(|&line| line > count).collect();
+        let lines_per_part = source.as_ref().map_or(LINES_PER_PART, lines_per_part);
+        let mut parts: Vec<u32> = (0..count.div_ceil(lines_per_part).max(1)).collect();
+        parts.extend(extra_lines.iter().map(|line| (line - 1) / lines_per_part));
+        parts.dedup();
+        Self { stem, source, lines_per_part, extra_lines, parts }
+    }
+
+    pub fn line_count(&self) -> u32 {
+        self.source.as_ref().map_or(0, SourceText::line_count)
+    }
+
+    /// The parts that start beyond the source's end, which a script cannot work out.
+    pub fn extra_parts(&self) -> &[u32] {
+        const MOST: usize = 500;
+        let extra = &self.parts[self.line_count().div_ceil(self.lines_per_part).max(1) as usize..];
+        &extra[..extra.len().min(MOST)]
+    }
+
+    /// The first and last line that `part` could hold.
+    pub fn bounds(&self, part: u32) -> (u32, u32) {
+        let first = part * self.lines_per_part + 1;
+        (first, first.saturating_add(self.lines_per_part - 1))
+    }
+
+    pub fn lines_of(&self, part: u32) -> impl Iterator<Item = u32> {
+        let (first, last) = self.bounds(part);
+        let extra = &self.extra_lines[self.extra_lines.partition_point(|&line| line < first)..];
+        (first..=last.min(self.line_count())).chain(extra.iter().copied().take_while(move |&line| line <= last))
+    }
+}
+
+/// It depends on the source alone, so that links stay valid when the same source is built again.
+fn lines_per_part(source: &SourceText) -> u32 {
+    let size = |line: &str| {
+        let shown = &line.as_bytes()[..line.len().min(limits::SHOWN_LINE_BYTES)];
+        shown.len() + 4 * shown.iter().filter(|byte| matches!(byte, b'<' | b'>' | b'&' | b'"' | b'\'')).count()
+    };
+    let sizes: Vec<usize> = (1..=source.line_count()).filter_map(|number| source.line(number)).map(size).collect();
+    let fits =
+        |lines: &u32| sizes.chunks(*lines as usize).all(|part| part.iter().sum::<usize>() <= CODE_BYTES_PER_PART);
+    std::iter::successors(Some(LINES_PER_PART), |lines| Some(lines / 2).filter(|lines| *lines > 0))
+        .find(fits)
+        .unwrap_or(1)
+}
+
+impl Layout {
+    pub fn of(analysis: &Analysis) -> Self {
+        let index = &analysis.index;
+        let mut wanted: Vec<Option<BTreeSet<u32>>> = vec![None; index.files().len()];
+        let mut last = None;
+        let mut want = |location: Location| {
+            if last.replace(location.whole_line()) != Some(location.whole_line()) {
+                wanted[location.file.index()]
+                    .get_or_insert_default()
+                    .extend(location.has_line().then_some(location.line));
+            }
+        };
+        analysis.shown_remarks().for_each(|id| want(index[id].location));
+        if analysis.is_filtered() {
+            let targets = analysis.shown_remarks().flat_map(|id| {
+                let target = |piece: Piece<'_>| {
+                    if let Piece::Function(_, at) | Piece::Link(_, at) = piece { Some(at) } else { None }
+                };
+                index.pieces(&index[id]).filter_map(target).chain([index[index[id].function].definition])
+            });
+            targets
+                .filter(|at| at.has_file() && !(analysis.hides_external() && index[at.file].external))
+                .for_each(want);
+        } else {
+            index.referenced_locations().for_each(want);
+        }
+
+        let stems = page_names::stems(index.files().iter().map(|file| file.name.as_str()));
+        let files = (index.files(), stems, wanted).into_par_iter();
+        Self {
+            files: files
+                .map(|(file, stem, lines)| lines.map(|lines| FileLayout::new(stem, read_source(file), &lines)))
+                .collect(),
+        }
+    }
+
+    pub fn file(&self, file: FileId) -> Option<&FileLayout> {
+        self.files[file.index()].as_ref()
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = (FileId, &FileLayout)> {
+        (0..).map(FileId).zip(&self.files).filter_map(|(id, file)| Some((id, file.as_ref()?)))
+    }
+
+    /// The page of `location`, and its line where the page has that line.
+    pub fn href(&self, location: Location) -> Option<Href<'_>> {
+        let file = self.file(location.file)?;
+        let has_line = location.has_line()
+            && (location.line <= file.line_count() || file.extra_lines.binary_search(&location.line).is_ok());
+        let line = has_line.then_some(location.line);
+        Some(Href { stem: &file.stem, part: line.map_or(0, |line| (line - 1) / file.lines_per_part), line })
+    }
+
+    pub fn source_line(&self, location: Location) -> Option<&str> {
+        self.file(location.file)?.source.as_ref().ok()?.line(location.line)
+    }
+}

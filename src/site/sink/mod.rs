@@ -1,0 +1,27 @@
+//! Where a site's files go.
+
+mod folder;
+mod single_file;
+
+use std::io::Write;
+
+use anyhow::Result;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use flate2::Compression;
+use flate2::write::ZlibEncoder;
+
+pub use folder::Folder;
+pub use single_file::SingleFile;
+
+pub trait Sink: Sync {
+    fn page(&self, name: &str, html: &str) -> Result<()>;
+    /// JSON that scripts load on demand.
+    fn data(&self, name: &str, json: &[u8]) -> Result<()>;
+}
+
+/// Text that a browser's `DecompressionStream` turns back into `bytes`.
+fn pack(bytes: &[u8], level: Compression) -> Result<String> {
+    let mut encoder = ZlibEncoder::new(Vec::with_capacity(bytes.len() / 4), level);
+    encoder.write_all(bytes)?;
+    Ok(BASE64_STANDARD.encode(encoder.finish()?))
+}
