@@ -1,0 +1,3 @@
+#include "filters.h"
+
+float soften(float sample) { return sample - sample * sample * sample / 3; }

@@ -1,0 +1,203 @@
+//! The library's whole public face. What is here must keep working, so there is little of it.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use crate::analysis::{Analysis, findings};
+use crate::build::{self, InputOptions};
+use crate::index::Index;
+use crate::model::{self, RemarkId};
+use crate::progress::Progress;
+use crate::site::{self, SiteOptions};
+use crate::sources::PathMap;
+
+/// Why a build could not be loaded or a site not written. Its message names the file and the cause.
+#[derive(Debug)]
+pub struct Error(anyhow::Error);
+
+impl fmt::Display for Error {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{:#}", self.0)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// Where to look for sources. The default looks beside the records and in the working directory.
+#[derive(Debug, Clone, Default)]
+pub struct LoadOptions(InputOptions);
+
+impl LoadOptions {
+    /// Adds a folder that holds sources, as `--source-dir` does.
+    #[must_use]
+    pub fn source_dir(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.0.source_dirs.push(folder.into());
+        self
+    }
+
+    /// Says that the folder which the records call `from` is now at `to`, as `--path-map` does.
+    #[must_use]
+    pub fn path_map(mut self, from: &str, to: impl Into<PathBuf>) -> Self {
+        self.0.path_maps.push(PathMap::new(from, to));
+        self
+    }
+}
+
+/// The records of one build, merged and analysed.
+pub struct Build {
+    inner: build::Build,
+    threads: rayon::ThreadPool,
+}
+
+impl Build {
+    /// Reads record files, and the records under folders, in any format that the command reads.
+    ///
+    /// # Errors
+    ///
+    /// When a path does not exist or no record file is found. A damaged record is only a [warning](Self::warnings).
+    pub fn load(paths: impl IntoIterator<Item = impl AsRef<Path>>, options: &LoadOptions) -> Result<Self, Error> {
+        let paths: Vec<PathBuf> = paths.into_iter().map(|path| path.as_ref().to_owned()).collect();
+        let threads = crate::thread_pool(0).map_err(Error)?;
+        let inner = threads.install(|| build::Build::read(&paths, &options.0, &Progress::new(false))).map_err(Error)?;
+        // Now, so that no caller's thread has to demangle on a small stack or work out findings later.
+        threads.install(|| {
+            inner.analysis.index.demangle_all();
+            inner.analysis.identities();
+        });
+        Ok(Self { inner, threads })
+    }
+
+    /// Every distinct remark, in order of file, line and column.
+    pub fn remarks(&self) -> impl Iterator<Item = Remark<'_>> {
+        let index = &self.inner.analysis.index;
+        index.remark_ids().map(move |id| Remark { index, id })
+    }
+
+    /// Every finding, most valuable first. Each is followed by the other places that have the same cause.
+    pub fn findings(&self) -> impl Iterator<Item = Finding<'_>> {
+        let analysis = &self.inner.analysis;
+        let findings =
+            analysis.entries().into_iter().flat_map(|entry| std::iter::once(entry.finding).chain(entry.repeats));
+        findings.map(move |finding| Finding { analysis, finding })
+    }
+
+    /// What was skipped while reading, a line each, with repeats summed up.
+    pub fn warnings(&self) -> Vec<String> {
+        self.inner.warnings.summary(usize::MAX)
+    }
+
+    /// Writes the site into `folder`, and returns the path of its index.
+    ///
+    /// # Errors
+    ///
+    /// When a file cannot be written, or one is in the way that no earlier report wrote.
+    pub fn write_site(&self, folder: impl AsRef<Path>) -> Result<PathBuf, Error> {
+        let (folder, options) = (folder.as_ref(), SiteOptions::default());
+        let written = self.threads.install(|| site::write(&self.inner, None, &options, folder, &Progress::new(false)));
+        written.map(|written| written.index).map_err(Error)
+    }
+}
+
+/// A place in the source.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Location<'a> {
+    /// With `/` separators; relative to the source directory when the file lies inside it.
+    pub file: &'a str,
+    /// From 1. Line 0 is code that the compiler made.
+    pub line: u32,
+    /// From 1. Column 0 is the whole line.
+    pub column: u32,
+}
+
+fn location(index: &Index, at: model::Location) -> Option<Location<'_>> {
+    Some(Location { file: index.file_name(at)?, line: at.line, column: at.column })
+}
+
+/// What the compiler said about one place. The values are those of `optlens list --format jsonl`.
+#[derive(Clone, Copy)]
+pub struct Remark<'a> {
+    index: &'a Index,
+    id: RemarkId,
+}
+
+impl<'a> Remark<'a> {
+    /// Such as `passed`, `missed` or `analysis`.
+    pub fn kind(&self) -> &'static str {
+        self.index.type_of(self.id).kind.as_str()
+    }
+
+    /// The optimization pass, such as `inline`.
+    pub fn pass(&self) -> &'a str {
+        &self.index.type_of(self.id).pass
+    }
+
+    /// The remark's name within its pass, such as `TooCostly`.
+    pub fn name(&self) -> &'a str {
+        &self.index.type_of(self.id).name
+    }
+
+    /// Absent where the compiler gave none.
+    pub fn location(&self) -> Option<Location<'a>> {
+        location(self.index, self.index[self.id].location)
+    }
+
+    /// The inline context: the demangled function that the remark was made in.
+    pub fn function_name(&self) -> &'a str {
+        self.index.name(self.index[self.id].function).full()
+    }
+
+    /// The highest of the remark's records; absent without a profile.
+    pub fn hotness(&self) -> Option<u64> {
+        self.index[self.id].hotness()
+    }
+
+    /// The compiler's words, with functions demangled.
+    pub fn message(&self) -> String {
+        self.index.message(&self.index[self.id])
+    }
+}
+
+/// The one verdict on a call, loop or load. The values are those of `optlens list --findings --format jsonl`.
+#[derive(Clone, Copy)]
+pub struct Finding<'a> {
+    analysis: &'a Analysis,
+    finding: &'a findings::Finding,
+}
+
+impl<'a> Finding<'a> {
+    /// The same in another build, though lines have moved.
+    pub fn id(&self) -> String {
+        self.analysis.finding_id(self.finding)
+    }
+
+    /// Such as `inline`, `loop`, `memory` or `registers`.
+    pub fn topic(&self) -> &'static str {
+        self.finding.topic.as_str()
+    }
+
+    /// `missed`, `partial` or `done`.
+    pub fn verdict(&self) -> &'static str {
+        self.finding.verdict.as_str()
+    }
+
+    /// Absent where the compiler gave none.
+    pub fn location(&self) -> Option<Location<'a>> {
+        location(&self.analysis.index, self.finding.location)
+    }
+
+    /// Absent without a profile.
+    pub fn hotness(&self) -> Option<u64> {
+        self.finding.hotness
+    }
+
+    /// What happened and why, in plain words.
+    pub fn cause(&self) -> String {
+        self.analysis.cause(self.finding).to_text(&self.analysis.index)
+    }
+
+    /// The next step to try.
+    pub fn advice(&self) -> &'a str {
+        self.analysis.advice(self.finding.lead())
+    }
+}

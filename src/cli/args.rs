@@ -1,0 +1,262 @@
+//! The commands and their own flags. Help, completions and the man page all come from here.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use serde::Deserialize;
+
+use super::input_args::InputArgs;
+use super::values::{Limit, Pattern, Spelled, Url, one_or_many};
+use crate::output::inline::Order;
+
+const EXAMPLES: &str = "\
+Examples:
+  optlens build --open -- cargo build --release   build with records on, and open the report
+  optlens -s . -o html build                      write a report from the records under build/
+  optlens list --findings build                   what was missed, most valuable first
+  optlens inline -v --callee parse build          where a function was not inlined, and why
+  optlens diff --fail-on-regression old new       fail when an optimization is lost
+  optlens check --must-vectorize '^dot$' build    fail unless a function's loops are vectorized
+
+Exit status: 0 done, 1 a gate failed, 2 bad usage or the job could not be done.";
+
+/// Turns a compiler's optimization records into a static website, ranked findings and CI gates
+#[derive(Parser)]
+#[command(name = "optlens", version, after_help = EXAMPLES, arg_required_else_help = true)]
+#[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub report: ReportArgs,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Write the site (the default command)
+    Report(ReportArgs),
+    /// Print remarks, or the ranked findings
+    List(ListArgs),
+    /// Count remarks by kind, pass and name
+    Stats(StatsArgs),
+    /// Tell how often each function was inlined, and why not
+    Inline(InlineArgs),
+    /// Tell what a remark means and what to try
+    Explain {
+        /// PASS/NAME, a pass, or a name [default: list them all]
+        remark: Option<String>,
+    },
+    /// Tell what got better or worse between two builds
+    Diff(DiffArgs),
+    /// Fail when a stated expectation does not hold
+    Check(CheckArgs),
+    /// Run a build with records switched on, then write the site
+    Build(BuildArgs),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+    /// Print the man page
+    Man,
+}
+
+#[derive(Args)]
+pub struct Records {
+    /// Record files, folders to search for them, or saved JSON Lines
+    #[arg(required = true, value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    #[command(flatten)]
+    pub input: InputArgs,
+}
+
+#[derive(Args)]
+#[command(mut_arg("no_progress_indicator", |arg| arg.short('n')))]
+pub struct ReportArgs {
+    #[command(flatten)]
+    pub site: SiteArgs,
+    #[command(flatten)]
+    pub records: Records,
+}
+
+#[derive(Args)]
+#[command(mut_arg("no_progress_indicator", |arg| arg.short('n')))]
+pub struct BuildArgs {
+    #[command(flatten)]
+    pub site: SiteArgs,
+    #[command(flatten)]
+    pub input: InputArgs,
+    /// The build command, such as `cargo build --release`, `make` or `clang -O2 a.c`
+    #[arg(required = true, last = true, value_name = "COMMAND")]
+    pub command: Vec<OsString>,
+}
+
+// Also the `[report]` table of the settings.
+#[derive(Default, Args, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct SiteArgs {
+    /// The folder to write to; with --single-file, a name ending in .html is the file itself [default: html]
+    #[arg(short, long, value_name = "DIR")]
+    pub output_dir: Option<PathBuf>,
+    /// Open the report in a browser
+    #[arg(long)]
+    #[serde(skip)]
+    pub open: bool,
+    /// Write one self-contained HTML file
+    #[arg(long)]
+    pub single_file: bool,
+    /// Lead with what changed since this build: a folder, a record file or saved JSON Lines
+    #[arg(long, value_name = "OLD")]
+    #[serde(skip)]
+    pub baseline: Option<PathBuf>,
+    /// The report's name
+    #[arg(long, value_name = "TEXT")]
+    pub title: Option<String>,
+    /// Link lines to a repository or an editor; {path} and {line} are filled in
+    #[arg(long, value_name = "TEMPLATE")]
+    pub source_url: Option<Spelled<Url>>,
+    /// The length of the list of hottest remarks [default: 1000]
+    #[arg(long, value_name = "N")]
+    pub max_hottest_remarks_on_index: Option<usize>,
+    /// Show source without syntax colours
+    #[arg(long)]
+    pub no_highlight: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum ListFormat {
+    Text,
+    Jsonl,
+    Csv,
+    Yaml,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum TableFormat {
+    Text,
+    Jsonl,
+    Csv,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum GateFormat {
+    Text,
+    Jsonl,
+    Markdown,
+    Sarif,
+    Github,
+    Gitlab,
+}
+
+#[derive(Args)]
+pub struct ListArgs {
+    /// Print findings, most valuable first, in place of remarks
+    #[arg(long)]
+    pub findings: bool,
+    /// JSON Lines can be read back, plain or compressed
+    #[arg(long, value_enum, default_value = "text")]
+    pub format: ListFormat,
+    #[command(flatten)]
+    pub records: Records,
+}
+
+#[derive(Args)]
+pub struct StatsArgs {
+    /// How to print the counts
+    #[arg(long, value_enum, default_value = "text")]
+    pub format: TableFormat,
+    #[command(flatten)]
+    pub records: Records,
+}
+
+#[derive(Args)]
+pub struct InlineArgs {
+    /// Every callee with a visible definition, not only the project's own
+    #[arg(short = 'n', long)]
+    pub all: bool,
+    /// Only callees defined in a file that matches
+    #[arg(long, value_name = "RE")]
+    pub defined_in: Option<Pattern>,
+    /// Only callees that match, mangled or not
+    #[arg(long, value_name = "RE")]
+    pub callee: Option<Pattern>,
+    /// Only callees inlined at most this often
+    #[arg(short, long, value_name = "PCT", default_value = "100")]
+    pub less_than: f64,
+    /// Show each call site
+    #[arg(short, long)]
+    pub verbose: bool,
+    /// The order of the callees
+    #[arg(long, value_enum, default_value = "name")]
+    pub sort: Order,
+    /// Count the inliner's records, and not final verdicts
+    #[arg(long)]
+    pub raw: bool,
+    /// How to print the callees
+    #[arg(long, value_enum, default_value = "text")]
+    pub format: TableFormat,
+    #[command(flatten)]
+    pub records: Records,
+}
+
+#[derive(Args)]
+pub struct GateOutput {
+    /// How to print the result
+    #[arg(long, value_enum, default_value = "text")]
+    pub format: GateFormat,
+    /// Where the report is published, so that entries can link into it
+    #[arg(long, value_name = "URL")]
+    pub report_url: Option<Url>,
+}
+
+#[derive(Args)]
+pub struct DiffArgs {
+    /// The earlier build: a folder, a record file or saved JSON Lines
+    pub old: PathBuf,
+    /// The later build. --profile and --binary are about this one
+    pub new: PathBuf,
+    /// Exit with 1 if an optimization was lost
+    #[arg(long)]
+    pub fail_on_regression: bool,
+    /// Compare remarks exactly, as opt-diff.py does, and print YAML
+    #[arg(long, conflicts_with_all = ["format", "fail_on_regression"])]
+    pub raw: bool,
+    #[command(flatten)]
+    pub output: GateOutput,
+    #[command(flatten)]
+    pub input: InputArgs,
+}
+
+#[derive(Args)]
+pub struct CheckArgs {
+    #[command(flatten)]
+    pub rules: RuleArgs,
+    #[command(flatten)]
+    pub output: GateOutput,
+    #[command(flatten)]
+    pub records: Records,
+}
+
+// Also the `[check]` table of the settings.
+#[derive(Default, Args, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct RuleArgs {
+    /// No call to a matching function may remain
+    #[arg(long, value_name = "RE")]
+    #[serde(deserialize_with = "one_or_many")]
+    pub must_inline: Vec<Pattern>,
+    /// As --must-inline, and no copy of it may be emitted
+    #[arg(long, value_name = "RE")]
+    #[serde(deserialize_with = "one_or_many")]
+    pub must_drop: Vec<Pattern>,
+    /// Every loop of a matching function must be vectorized, or unrolled away
+    #[arg(long, value_name = "RE")]
+    #[serde(deserialize_with = "one_or_many")]
+    pub must_vectorize: Vec<Pattern>,
+    /// A matching function may use at most this many bytes of stack
+    #[arg(long, value_name = "RE=BYTES")]
+    #[serde(deserialize_with = "one_or_many")]
+    pub max_stack: Vec<Spelled<Limit>>,
+    /// A matching function may have at most this many instructions
+    #[arg(long, value_name = "RE=COUNT")]
+    #[serde(deserialize_with = "one_or_many")]
+    pub max_instructions: Vec<Spelled<Limit>>,
+}

@@ -1,0 +1,52 @@
+//! `optlens.toml`. Users store it, so a key that a release has accepted must be accepted for good.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::Deserialize;
+
+use super::args::{RuleArgs, SiteArgs};
+use super::input_args::InputArgs;
+
+const DEFAULT_NAME: &str = "optlens.toml";
+const FORMAT_VERSION: u32 = 1;
+
+/// Each table has the keys of the flags that it stands for.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Config {
+    format_version: Option<u32>,
+    pub input: InputArgs,
+    pub report: SiteArgs,
+    pub check: RuleArgs,
+}
+
+impl Config {
+    pub fn read(named: Option<&Path>) -> Result<Self> {
+        let Some(path) = named.or(Some(Path::new(DEFAULT_NAME)).filter(|path| path.exists())) else {
+            return Ok(Self::default());
+        };
+        let text = crate::input::read_text(path).with_context(|| format!("cannot read {}", path.display()))?;
+        let text = text.replace("\r\n", "\n").replace('\r', "\n");
+        let mut config: Config = match toml::from_str(&text) {
+            Ok(config) => config,
+            Err(error) => {
+                let line = 1 + text
+                    .bytes()
+                    .take(error.span().map_or(0, |span| span.start))
+                    .filter(|byte| *byte == b'\n')
+                    .count();
+                bail!("{}:{line}: {}", path.display(), error.message());
+            }
+        };
+        ensure!(
+            config.format_version <= Some(FORMAT_VERSION),
+            "{}: its format-version needs a newer optlens",
+            path.display()
+        );
+        let folder = path.parent().unwrap_or(path);
+        config.input = config.input.based_at(folder);
+        config.report.output_dir = config.report.output_dir.map(|output| folder.join(output));
+        Ok(config)
+    }
+}

@@ -1,0 +1,109 @@
+//! Writes remarks as YAML that LLVM's tools and opt-viewer.py read.
+
+use std::fmt::{self, Write as _};
+use std::io::{self, Write};
+
+use foldhash::HashSet;
+
+use crate::analysis::Analysis;
+use crate::index::Index;
+use crate::model::{Location, Remark, RemarkId};
+
+pub fn write_remark(
+    out: &mut (impl Write + ?Sized),
+    index: &Index,
+    remark: &Remark,
+    added: Option<bool>,
+) -> io::Result<()> {
+    let ty = &index[remark.ty];
+    writeln!(
+        out,
+        "--- !{}\nPass:            {}\nName:            {}",
+        ty.kind.tag(),
+        Scalar(&ty.pass),
+        Scalar(&ty.name)
+    )?;
+    write_location(out, "", index, remark.location)?;
+    writeln!(out, "Function:        {}", Scalar(&index[remark.symbol]))?;
+    if let Some(hotness) = remark.hotness() {
+        writeln!(out, "Hotness:         {hotness}")?;
+    }
+    if let Some(added) = added {
+        writeln!(out, "Added:           {added}")?;
+    }
+    // opt-viewer.py needs the key even where there are none.
+    if index.args(remark).len() > 0 {
+        writeln!(out, "Args:")?;
+    } else if added.is_some() {
+        writeln!(out, "Args:            []")?;
+    }
+    for arg in index.args(remark) {
+        writeln!(out, "  - {}: {}", Scalar(&index[arg.key]), Scalar(&index[arg.value]))?;
+        write_location(out, "    ", index, arg.location)?;
+    }
+    writeln!(out, "...")
+}
+
+fn write_location(out: &mut (impl Write + ?Sized), indent: &str, index: &Index, location: Location) -> io::Result<()> {
+    let Some(file) = index.file_name(location) else { return Ok(()) };
+    writeln!(
+        out,
+        "{indent}DebugLoc:        {{ File: {}, Line: {}, Column: {} }}",
+        Scalar(file),
+        location.line,
+        location.column
+    )
+}
+
+/// opt-diff.py's comparison: remarks that have a location and are in one build only.
+pub fn write_raw_diff(old: &Analysis, new: &Analysis, out: &mut dyn Write) -> io::Result<()> {
+    for (build, other, added) in [(new, old, true), (old, new, false)] {
+        let known: HashSet<u128> = other.index.remark_ids().map(|id| content_hash(&other.index, id)).collect();
+        for id in build.shown_remarks().filter(|&id| build.index[id].location.has_file()) {
+            if !known.contains(&content_hash(&build.index, id)) {
+                write_remark(out, &build.index, &build.index[id], Some(added))?;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn content_hash(index: &Index, id: RemarkId) -> u128 {
+    use std::hash::Hash;
+    let (remark, ty) = (&index[id], index.type_of(id));
+    let place = |location: Location| (index.file_name(location), location.line, location.column);
+    let mut hasher = xxhash_rust::xxh3::Xxh3Default::new();
+    (ty.kind, &ty.pass, &ty.name, place(remark.location), &index[remark.symbol]).hash(&mut hasher);
+    index.args(remark).for_each(|arg| (&index[arg.key], &index[arg.value], place(arg.location)).hash(&mut hasher));
+    hasher.digest128()
+}
+
+/// Text that every YAML version reads back as the same text.
+struct Scalar<'a>(&'a str);
+
+impl fmt::Display for Scalar<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const NOT_TEXT: &[&str] = &["y", "n", "yes", "no", "on", "off", "true", "false", "null"];
+        let text = self.0;
+        let is_word = text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+            && text.chars().all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c));
+        if is_word && !NOT_TEXT.iter().any(|word| text.eq_ignore_ascii_case(word)) {
+            return out.write_str(text);
+        }
+        let is_printable = |c: char| matches!(c, ' '..='~');
+        if text.chars().all(is_printable) {
+            return write!(out, "'{}'", text.replace('\'', "''"));
+        }
+        out.write_char('"')?;
+        for c in text.chars() {
+            match c {
+                '"' | '\\' => write!(out, "\\{c}")?,
+                '\n' => out.write_str("\\n")?,
+                _ if is_printable(c) => out.write_char(c)?,
+                '\0'..='\u{ffff}' => write!(out, "\\u{:04X}", u32::from(c))?,
+                _ => write!(out, "\\U{:08X}", u32::from(c))?,
+            }
+        }
+        out.write_char('"')
+    }
+}
