@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use rayon::prelude::*;
 use regex::Regex;
 
-use crate::analysis::inlining::{CalleeSummary, Site};
+use crate::analysis::Analysis;
+use crate::analysis::inlining::{CalleeSummary, Outcome, Site};
 use crate::build::Build;
 use crate::model::{FunctionId, Location};
 use crate::profile::Copies;
@@ -39,7 +40,7 @@ pub fn callees(build: &Build, is_wanted: impl Fn(Location) -> bool + Sync) -> Ve
         })
     };
     let functions: Vec<FunctionId> =
-        index.functions().ids().filter(|&function| is_wanted(index[function].definition)).collect();
+        index.functions().ids().filter(|&function| is_wanted(likely_definition(analysis, function))).collect();
     let mut callees: Vec<Callee<'_>> = functions.into_par_iter().filter_map(recorded).collect();
     for ((symbol, definition), copies) in build.code_sizes.iter().flat_map(|sizes| &sizes.unrecorded) {
         if is_wanted(*definition) {
@@ -53,6 +54,22 @@ pub fn callees(build: &Build, is_wanted: impl Fn(Location) -> bool + Sync) -> Ve
         }
     }
     callees
+}
+
+/// Before clang 22, a function that is deleted once its only call is inlined has no definition on record.
+/// The file of that call stands in, unless the name is one that the standard library owns.
+pub fn likely_definition(analysis: &Analysis, function: FunctionId) -> Location {
+    let (index, definition) = (&analysis.index, analysis.index[function].definition);
+    let is_reserved =
+        || ["__", "_ZSt", "_ZNS", "_ZNKS", "_ZN9__gnu"].iter().any(|start| index.symbol(function).starts_with(start));
+    if definition.has_file() || is_reserved() {
+        return definition;
+    }
+    analysis
+        .inlining()
+        .calls_to(function)
+        .find(|site| site.outcome == Outcome::Inlined)
+        .map_or(definition, |site| site.location)
 }
 
 impl<'a> Callee<'a> {

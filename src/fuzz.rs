@@ -7,7 +7,6 @@ use std::sync::LazyLock;
 use crate::analysis::{Analysis, Filter};
 use crate::index::Builder;
 use crate::input::{self, Format, RecordFile, Stream, yaml};
-use crate::model::Stage;
 use crate::sources::Locator;
 use crate::warnings::Warnings;
 
@@ -56,9 +55,8 @@ fn records(bytes: &[u8], format: Format) {
         let locator = Locator::new(&[], &[]).unwrap();
         let builder = Builder::new(&locator);
         let file = RecordFile { path: PathBuf::from("fuzz"), size: 0 };
-        builder.add_unit(&locator.search_from(Path::new("/"), None), Stage::Compile, |sink| {
-            drop(input::read(&file, stream, sink))
-        });
+        builder
+            .add_unit(&file, &locator.search_from(Path::new("/"), None), |sink| drop(input::read(&file, stream, sink)));
         let analysis = Analysis::new(builder.finish(&mut Warnings::default()), Filter::default());
         crate::output::findings::text(&analysis, &analysis.entries(), &mut std::io::sink()).unwrap();
     });

@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use anyhow::{Context, Result, bail};
 use rayon::prelude::*;
@@ -13,7 +15,7 @@ use crate::progress::Progress;
 use crate::sources::{CompileCommands, Locator};
 use crate::warnings::Warnings;
 
-pub const HOW_TO_MAKE_RECORDS: &str = "\
+const HOW_TO_MAKE_RECORDS: &str = "\
 Make records with one of:
   optlens build -- YOUR BUILD COMMAND
   clang -O2 -fsave-optimization-record -c a.c     (writes a.opt.yaml)
@@ -35,25 +37,25 @@ pub fn load(
     warnings: &mut Warnings,
 ) -> Result<(Index, Reading)> {
     let found = input::discover(paths, warnings)?;
-    if found.files.is_empty() {
-        let paths: Vec<String> = paths.iter().map(|path| path.display().to_string()).collect();
-        let hindrances: String = warnings.summary(3).iter().map(|line| format!("{line}\n")).collect();
-        bail!("no optimization records found in {}\n{hindrances}{HOW_TO_MAKE_RECORDS}", paths.join(", "));
-    }
     let commands = find_compile_commands(compile_commands, &found.files, warnings)?;
     let bar = progress.bar("Reading records", found.files.iter().map(|file| file.size).sum());
 
     // The largest go first, so that no thread is left alone with one at the end.
     let mut queue: Vec<&RecordFile> = found.files.iter().collect();
     queue.sort_by_key(|file| std::cmp::Reverse(file.size));
-    let builder = Builder::new(locator);
+    let (builder, has_records) = (Builder::new(locator), AtomicBool::new(false));
     queue.into_iter().par_bridge().for_each(|file| {
-        let stream = File::open(&file.path).and_then(|reader| Stream::open(bar.wrap_read(reader), file.size));
+        let stream = File::open(&file.path).and_then(|reader| match bar.is_hidden() {
+            // Any wrapper makes the standard library zero each buffer before it is read into.
+            true => Stream::open(reader, file.size),
+            false => Stream::open(bar.wrap_read(reader), file.size),
+        });
+        has_records.fetch_or(stream.as_ref().is_ok_and(|stream| stream.format != Format::Unknown), Relaxed);
         let search = match &stream {
             Ok(stream) if stream.format == Format::JsonLines => locator.search_from_listing(&file.path),
             _ => locator.search_from(&file.path, commands.directory_of(&file.path)),
         };
-        builder.add_unit(&search, file.stage(), |sink| {
+        builder.add_unit(file, &search, |sink| {
             if let Err(error) = stream.and_then(|stream| input::read(file, stream, sink)) {
                 let mut batch = Batch::default();
                 batch.warnings.add("cannot read the whole file", file.name(), None, error);
@@ -64,6 +66,11 @@ pub fn load(
     progress.stage("read");
     let index = builder.finish(warnings);
     progress.stage("index");
+    if !has_records.into_inner() {
+        let paths: Vec<String> = paths.iter().map(|path| path.display().to_string()).collect();
+        let hindrances: String = warnings.summary(3).iter().map(|line| format!("{line}\n")).collect();
+        bail!("no optimization records found in {}\n{hindrances}{HOW_TO_MAKE_RECORDS}", paths.join(", "));
+    }
     Ok((index, Reading { files: found.files, passed_over: found.passed_over }))
 }
 

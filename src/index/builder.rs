@@ -9,8 +9,8 @@ use super::freeze::{Draft, freeze};
 use super::remark_set::RemarkSet;
 use super::tables::{FileRef, Tables};
 use super::unit::Unit;
-use crate::input::{Batch, Place, Sink};
-use crate::model::{Location, Remark, Stage, Text};
+use crate::input::{Batch, Place, RecordFile, Sink};
+use crate::model::{Location, Remark, Text};
 use crate::sources::{Locator, Search, is_package_relative};
 use crate::warnings::Warnings;
 
@@ -31,8 +31,8 @@ impl<'a> Builder<'a> {
     }
 
     /// Takes in one record file, which `read` feeds to the sink that it is given.
-    pub fn add_unit(&self, search: &Search, stage: Stage, read: impl FnOnce(Sink<'_>)) {
-        let unit = Mutex::new(Unit::default());
+    pub fn add_unit(&self, file: &RecordFile, search: &Search, read: impl FnOnce(Sink<'_>)) {
+        let unit = Mutex::new(Unit::new(file.keeps_order()));
         read(&|position, mut batch| {
             lock(&self.warnings).absorb(std::mem::take(&mut batch.warnings));
             let files = self.locate_files(&batch, search);
@@ -41,7 +41,7 @@ impl<'a> Builder<'a> {
             lock(&unit).add(position, entries);
         });
         let unit = unit.into_inner().unwrap_or_else(PoisonError::into_inner);
-        let closed = unit.close(stage, |symbol, definition| lock(&self.tables).function(symbol, definition));
+        let closed = unit.close(file.stage(), |symbol, definition| lock(&self.tables).function(symbol, definition));
         let (remarks, loops) = &mut *lock(&self.merged);
         for remark in closed.remarks {
             remarks.add(remark);
@@ -53,7 +53,11 @@ impl<'a> Builder<'a> {
     fn locate_files(&self, batch: &Batch, search: &Search) -> HashMap<Text, FileRef> {
         let is_listing = batch.records().any(|(record, _)| record.settled.is_some());
         let mut files = HashMap::default();
+        let mut last = None;
         let mut locate = |place: Place| {
+            if last.replace(place.path) == Some(place.path) {
+                return;
+            }
             files.entry(place.path).or_insert_with(|| match &batch.texts[place.path] {
                 path if !is_listing && is_package_relative(path) && !self.locator.is_mapped(path) => {
                     FileRef::InSomeCrate { path: path.to_owned(), search: search.clone() }

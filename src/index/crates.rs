@@ -33,8 +33,9 @@ struct Owners {
     definitions: HashMap<Text, Location>,
 }
 
-pub fn settle_owners(draft: &mut Draft, locator: &Locator) {
-    let Some(owners) = Owners::gather(draft, locator) else { return };
+/// Returns whether there was anything to settle.
+pub fn settle_owners(draft: &mut Draft, locator: &Locator) -> bool {
+    let Some(owners) = Owners::gather(draft, locator) else { return false };
     let tables = &mut draft.tables;
     let provisional = std::mem::take(&mut tables.functions).into_values();
     let lines = std::mem::take(&mut tables.definition_lines);
@@ -71,6 +72,7 @@ pub fn settle_owners(draft: &mut Draft, locator: &Locator) {
         }
         remark.args = ArgsId(tables.arg_lists.intern(&list));
     }
+    true
 }
 
 impl Owners {
@@ -198,7 +200,7 @@ fn candidates_for(
             owner.definitions.sort_unstable();
         }
     }
-    if local.file.disk_path.is_some() || !local.crates.is_empty() || found.is_empty() {
+    if local.file.disk_path.is_some() || !local.crates.is_empty() || (found.is_empty() && project.packages.is_empty()) {
         found.push(local);
     }
     found

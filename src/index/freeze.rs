@@ -19,14 +19,16 @@ pub struct Draft {
 }
 
 pub fn freeze(mut draft: Draft, locator: &Locator) -> Index {
-    crates::settle_owners(&mut draft, locator);
+    let has_replaced_args = crates::settle_owners(&mut draft, locator);
     let Draft { tables, mut remarks, mut loops } = draft;
     let Tables { mut texts, mut arg_lists, aliases, definition_lines, hotness_sources, .. } = tables;
     arg_lists.freeze();
     let symbol_of = |name: Text| aliases.get(&name).copied().unwrap_or(name);
 
     let mut args = tables.args.into_values();
-    blank_unused_args(&mut args, &arg_lists, &remarks);
+    if has_replaced_args {
+        blank_unused_args(&mut args, &arg_lists, &remarks);
+    }
     let provisional = tables.functions.into_values();
     let used_files = remarks.iter().map(|remark| remark.location.file).chain(args.iter().map(|arg| arg.location.file));
     let used_files =

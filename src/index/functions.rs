@@ -13,7 +13,7 @@ use crate::symbols::{self, Name};
 
 /// A symbol with the file that defines it, so that two static functions of one name stay apart.
 pub struct Function {
-    /// Without ThinLTO's `.llvm.N`.
+    /// In its canonical spelling.
     pub symbol: Text,
     pub definition: Location,
     name: OnceLock<Name>,
@@ -40,7 +40,7 @@ impl Functions {
         let mut definitions: HashMap<Text, Vec<Location>> = HashMap::default();
         for (spelling, definition) in mentions {
             let symbol = *spellings.entry(spelling).or_insert_with(|| {
-                let plain = symbols::without_promotion_suffix(&texts[spelling]);
+                let plain = symbols::canonical_symbol(&texts[spelling]);
                 if plain.len() == texts[spelling].len() { spelling } else { texts.intern(&String::from(plain)) }
             });
             definitions.entry(symbol).or_default().extend(Some(definition).filter(|location| location.has_line()));

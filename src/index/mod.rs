@@ -161,6 +161,14 @@ impl Index {
         self.args.iter().map(|arg| arg.location).chain(definitions).filter(|location| location.has_file())
     }
 
+    /// rustc puts every loop in the iterator that drives it, so all of a program's loops share a few lines of
+    /// the standard library. For such a loop, this is the definition of the project's function that holds it.
+    pub fn home_of_loop(&self, start: Location, function: FunctionId) -> Option<Location> {
+        let (file, definition) = (&self[start.file], self[function].definition);
+        (file.external && file.name.ends_with(".rs") && definition.has_line() && !self[definition.file].external)
+            .then_some(definition)
+    }
+
     /// The loops that a reason of the vectorizer was given for.
     pub fn loops_of(&self, reason: RemarkId) -> impl Iterator<Item = Location> {
         let start = self.loops.partition_point(|(id, _)| *id < reason);

@@ -127,7 +127,7 @@ impl Import<'_> {
             };
             let (callee, caller) = (find(Text::CALLEE), find(Text::CALLER));
             naming.callee = callee.map_or(Text::EMPTY, |arg| arg.value);
-            naming.definition = caller.filter(|arg| arg.value == remark.symbol).map(|arg| arg.location);
+            naming.definition = caller.map(|arg| arg.location);
             // The place of a callee whose body was not seen is a declaration, or even a call.
             let saw_body = role != Role::CallCandidate && &self.tables.texts[name] != "NoDefinition";
             for arg in callee.filter(|_| saw_body).into_iter().chain(caller).filter(|arg| arg.location.has_line()) {

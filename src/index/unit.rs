@@ -29,10 +29,12 @@ type Sequence = (u32, u32);
 pub struct Unit {
     remarks: RemarkSet,
     is_settled: bool,
+    /// Whether the records stand as the compiler wrote them.
+    keeps_order: bool,
     definitions: HashMap<Text, (Sequence, Location)>,
     emitted: HashSet<Text>,
-    /// For each caller, callee and place, the last record and its remark.
-    last_verdicts: HashMap<(Text, Text, Location), (Sequence, usize)>,
+    /// For each caller, callee and place, the last record and its remark. Without an order, a success is last.
+    last_verdicts: HashMap<(Text, Text, Location), (bool, Sequence, usize)>,
     verdicts: HashSet<usize>,
     vectorizer_trail: Vec<(Sequence, usize, Role)>,
     loops: Vec<(usize, Location)>,
@@ -45,6 +47,10 @@ pub struct Closed {
 }
 
 impl Unit {
+    pub fn new(keeps_order: bool) -> Self {
+        Self { keeps_order, ..Self::default() }
+    }
+
     pub fn add(&mut self, batch_position: u32, entries: Vec<Entry>) {
         for (offset, entry) in entries.into_iter().enumerate() {
             let position = self.remarks.add(entry.remark);
@@ -59,6 +65,8 @@ impl Unit {
     }
 
     fn observe(&mut self, Entry { remark, role, naming, .. }: &Entry, sequence: Sequence, position: usize) {
+        // opt-diff.py writes its records in no order.
+        let is_ordered = self.keeps_order && remark.added.is_none();
         if let Some(location) = naming.definition {
             let first = self.definitions.entry(remark.symbol).or_insert((sequence, location));
             if sequence < first.0 {
@@ -70,8 +78,8 @@ impl Unit {
         } else if matches!(role, Role::CallInlined | Role::CallRefused) {
             self.verdicts.insert(position);
             let last = self.last_verdicts.entry((remark.symbol, naming.callee, remark.location)).or_default();
-            *last = (sequence, position).max(*last);
-        } else if role.is_vectorizer_verdict() || *role == Role::LoopObstacle {
+            *last = (!is_ordered && *role == Role::CallInlined, sequence, position).max(*last);
+        } else if is_ordered && (role.is_vectorizer_verdict() || *role == Role::LoopObstacle) {
             self.vectorizer_trail.push((sequence, position, *role));
         }
     }
@@ -89,7 +97,7 @@ impl Unit {
                 });
                 remark.provenance = Provenance { stage, standing };
             }
-            for (_, last) in self.last_verdicts.values() {
+            for (.., last) in self.last_verdicts.values() {
                 self.verdicts.remove(last);
             }
             for &superseded in &self.verdicts {
@@ -121,11 +129,10 @@ impl Unit {
             let remark = &remarks[position];
             if role.is_vectorizer_verdict() {
                 verdict = Some(remark);
-            } else if let Some(verdict) = verdict.filter(|verdict| verdict.symbol == remark.symbol) {
-                // opt-diff.py writes its records in no order.
-                if verdict.location.has_file() && remark.added.is_none() {
-                    self.loops.push((position, verdict.location));
-                }
+            } else if let Some(verdict) =
+                verdict.filter(|verdict| verdict.symbol == remark.symbol && verdict.location.has_file())
+            {
+                self.loops.push((position, verdict.location));
             }
         }
     }

@@ -105,7 +105,8 @@ impl<R: Read> Iterator for Chunks<R> {
 
 /// Compilers escape a carriage return in a value, so a raw one is always part of a line end.
 fn with_plain_line_ends(bytes: Vec<u8>) -> Vec<u8> {
-    if memchr::memchr(b'\r', &bytes).is_none() {
+    // A document with a stray one further on is read by serde_yaml, which knows them too.
+    if memchr::memchr(b'\r', &bytes[..bytes.len().min(4096)]).is_none() {
         return bytes;
     }
     let mut plain = Vec::with_capacity(bytes.len());

@@ -35,6 +35,11 @@ impl RecordFile {
         self.path.strip_prefix(".").unwrap_or(&self.path).display().to_string()
     }
 
+    /// dsymutil sorts the records that it gathers.
+    pub fn keeps_order(&self) -> bool {
+        !is_in_dsym(&self.path)
+    }
+
     pub fn stage(&self) -> Stage {
         const LINK_MARKS: &[&str] = &["opt.ld.", ".thin.", ".lto.opt.", "thin-lto", ".ltrans"];
         let name = self.path.file_name().unwrap_or_default().to_string_lossy();
@@ -99,12 +104,15 @@ fn walk(folder: &Path, warnings: &mut Warnings) -> (Vec<RecordFile>, Vec<RecordF
     (records, listings)
 }
 
+fn is_in_dsym(path: &Path) -> bool {
+    path.parent().is_some_and(|folder| folder.ends_with("Contents/Resources/Remarks"))
+}
+
 pub fn has_record_name(path: &Path) -> bool {
     const MARKS: &[&str] = &["opt.yaml", "opt.bitstream", "opt.ld.", ".opt-record.json"];
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let is_backup = name.ends_with('~') || [".swp", ".bak", ".orig"].iter().any(|end| name.ends_with(end));
-    let in_dsym = path.parent().is_some_and(|folder| folder.ends_with("Contents/Resources/Remarks"));
-    !is_backup && !name.starts_with("._") && (in_dsym || MARKS.iter().any(|mark| name.contains(mark)))
+    !is_backup && !name.starts_with("._") && (is_in_dsym(path) || MARKS.iter().any(|mark| name.contains(mark)))
 }
 
 /// `-foptimization-record-file` allows any name, so likely ones are decided by content.

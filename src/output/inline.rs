@@ -10,7 +10,7 @@ use super::{Place, json_line, place_text, table};
 use crate::analysis::Analysis;
 use crate::analysis::inlining::{Observation, Outcome, Site, raw};
 use crate::build::Build;
-use crate::callees::{Callee, callees};
+use crate::callees::{Callee, callees, likely_definition};
 use crate::model::Location;
 use crate::wording::{grouped, one_line};
 
@@ -200,7 +200,7 @@ pub fn raw_text(analysis: &Analysis, query: &Query, out: &mut dyn Write) -> io::
     counts.retain(|(_, count)| {
         count.percent() <= query.at_most_percent
             && count.callee.is_some_and(|callee| {
-                query.admits_definition(analysis, index[callee].definition)
+                query.admits_definition(analysis, likely_definition(analysis, callee))
                     && query.callee.as_ref().is_none_or(|pattern| index.function_matches(callee, pattern))
             })
     });

@@ -125,12 +125,16 @@ impl Tally {
             Role::CallRefused | Role::CallCandidate => sum(at.line, &|location, counts| {
                 counts.own + is_this_call(location) * (counts.in_callee + counts.inlined)
             }),
+            _ if role.locates_function()
+                || role.is_at_loop_start() && index.home_of_loop(at, remark.function).is_some() =>
+            {
+                self.by_function.get(&remark.function).copied().unwrap_or(0)
+            }
             _ if role.is_at_loop_start() => {
                 sum(source().map_or(at.line, |source| last_line_of_loop(source, at.line)), &|_, counts| {
                     counts.own + counts.inlined
                 })
             }
-            _ if role.locates_function() => self.by_function.get(&remark.function).copied().unwrap_or(0),
             _ => sum(at.line, &|_, counts| counts.own),
         })
     }

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use crate::index::Index;
 use crate::model::{FileId, FunctionId, Text};
 use crate::sources::{normalize, portable_name};
-use crate::symbols::without_promotion_suffix;
+use crate::symbols::canonical_symbol;
 
 pub struct Names<'a> {
     pub index: &'a Index,
@@ -51,7 +51,7 @@ impl<'a> Names<'a> {
     }
 
     pub fn function(&self, symbol: &str, file: FileId) -> Option<FunctionId> {
-        let symbol = without_promotion_suffix(symbol);
+        let symbol = canonical_symbol(symbol);
         // A part that was split off, such as `f.cold`, belongs to `f`.
         let known = self.symbols.get(symbol).or_else(|| self.symbols.get(symbol.split_once('.')?.0))?;
         self.index.functions().resolve(*known, &[file])

@@ -60,16 +60,16 @@ fn attempt(text: &str, separator: u8) -> Attempt {
                     .position(|cell| COUNT_HEADINGS.contains(&cell.to_lowercase().as_str()))
                     .or(count_column);
             }
-            None if is_data => {
-                attempt.faults.push((line, format!("no `file:line` in `{}`", clipped(&cells.join(" "), 80))))
-            }
+            None if is_data => attempt
+                .faults
+                .push((line, format!("no `file:line` with a count in `{}`", clipped(&cells.join(" "), 80)))),
             None => {}
         }
     }
     attempt
 }
 
-/// `None` where the cells name no place.
+/// `None` where the cells are not a place and a count.
 fn row(cells: &[&str], count_column: Option<usize>) -> Option<Result<Row, String>> {
     let in_one_cell = || cells.iter().enumerate().find_map(|(at, cell)| Some((place(cell)?, at..at + 1)));
     let in_two_cells = || {
@@ -87,7 +87,7 @@ fn row(cells: &[&str], count_column: Option<usize>) -> Option<Result<Row, String
         .filter(|(at, _)| !used.contains(at) && count_column.is_none_or(|wanted| wanted == *at));
     Some(match others.map(|(_, cell)| *cell).filter(looks_numeric).collect::<Vec<_>>()[..] {
         [cell] => count(cell).map(|count| Row { file: file.to_owned(), line, count }),
-        [] => Err("it has no count".to_owned()),
+        [] => return None,
         _ => Err("it has several numbers; head the right column `count`".to_owned()),
     })
 }

@@ -16,7 +16,7 @@ mod source_warnings;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 pub use layout::Layout;
 
@@ -31,6 +31,8 @@ use crate::warnings::Warnings;
 use sink::{Folder, SingleFile, Sink};
 
 const TOP_FINDINGS: usize = 5;
+/// So many get their advice on source pages too.
+const LEADING_FINDINGS: usize = 50;
 
 #[derive(Debug, Clone)]
 pub struct SiteOptions {
@@ -69,6 +71,8 @@ struct Site<'a> {
     options: &'a SiteOptions,
     layout: Layout,
     entries: Vec<Entry<'a>>,
+    /// The numbers of the findings that lead the first entries.
+    leading: HashSet<u32>,
     comparison: Option<&'a Comparison<'a>>,
     /// By the number of a finding of this build.
     changes: HashMap<u32, ChangeKind>,
@@ -108,7 +112,7 @@ pub fn write<'a>(
     };
     let Site { layout, mut warnings, entries, .. } = site;
     source_warnings::newer_than_records(build, &layout, &mut warnings);
-    progress.stage("other pages");
+    progress.stage("write");
     let top_findings =
         entries.into_iter().take(TOP_FINDINGS).filter(|entry| entry.finding.verdict != Verdict::Done).collect();
     Ok(Written { index, warnings, top_findings })
@@ -141,6 +145,7 @@ impl<'a> Site<'a> {
             index,
             options,
             layout,
+            leading: entries.iter().take(LEADING_FINDINGS).map(|entry| entry.finding.number).collect(),
             entries,
             comparison,
             changes,
@@ -152,9 +157,10 @@ impl<'a> Site<'a> {
 
     /// Returns the index page, which must be the last to appear.
     fn write_all_but_index(&self, sink: &dyn Sink, progress: &Progress) -> Result<String> {
-        pages::source::write(self, sink, progress)?;
-        progress.stage("source pages");
-        let (data, index) = rayon::join(|| data::write(self, sink), || pages::write_overviews(self, sink));
-        data.and(index)
+        let (sources, (index, data)) = rayon::join(
+            || pages::source::write(self, sink, progress),
+            || rayon::join(|| pages::write_overviews(self, sink), || data::write(self, sink)),
+        );
+        sources.and(data).and(index)
     }
 }

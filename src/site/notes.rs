@@ -10,7 +10,7 @@ use super::parts::Linker;
 use super::rows::Row;
 use crate::analysis::findings::{Finding, Prospect, Verdict};
 use crate::index::Index;
-use crate::model::{Kind, Location, RemarkId, Role, Text, Topic};
+use crate::model::{Kind, RemarkId, Role, Text, Topic};
 
 /// How much a line may show. A page that grows too large steps down to a smaller allowance.
 #[derive(Clone, Copy)]
@@ -59,12 +59,11 @@ enum Subject<'a> {
 }
 
 impl<'a> Linker<'a> {
-    /// `ids` are the shown remarks of `line`.
-    pub fn notes(&self, line: Location, ids: &[RemarkId], allowance: Allowance) -> Option<Notes<'a>> {
+    /// `ids` are the shown remarks of one line, and `findings` all that stand there.
+    pub fn notes(&self, ids: &[RemarkId], findings: &[Finding], allowance: Allowance) -> Option<Notes<'a>> {
         let (analysis, index) = (self.site.analysis, self.site.index);
-        let findings = analysis.findings().between(line, line).iter();
         let findings: Vec<&Finding> =
-            findings.filter(|finding| finding.is_listed() && analysis.shows_finding(finding)).collect();
+            findings.iter().filter(|finding| finding.is_listed() && analysis.shows_finding(finding)).collect();
         if ids.is_empty() && findings.is_empty() {
             return None;
         }
@@ -91,14 +90,16 @@ impl<'a> Linker<'a> {
         let count = |most: Urgency| subjects.partition_point(|subject| subject.0 <= most);
         let in_view =
             count(Urgency::Missed).max(count(Urgency::Notable).min(allowance.in_view * 2 / 3)).min(allowance.in_view);
-        subjects.truncate(in_view + allowance.folded);
+        let hottest = ids.iter().filter_map(|&id| analysis.hotness(id)).max();
+        // On a busy page, a line that never ran leaves its fold to scripts.
+        let never_ran = hottest == Some(0) && index[ids[0]].location.has_line() && !allowance.bookkeeping;
+        subjects.truncate(in_view + if never_ran { 0 } else { allowance.folded });
         let in_rows = |subject: &Subject<'_>| if let Subject::Remarks(ids) = subject { ids.len() } else { 0 };
         let left_out = ids.len() - subjects.iter().map(|subject| in_rows(&subject.3)).sum::<usize>();
         let mut rows = subjects.iter().map(|subject| match subject.3 {
             Subject::Finding(finding) => self.finding_row(finding, allowance.contexts),
             Subject::Remarks(ids) => self.remark_row(ids, allowance.contexts),
         });
-        let hottest = ids.iter().filter_map(|&id| analysis.hotness(id)).max();
         Some(Notes {
             in_view: rows.by_ref().take(in_view).collect(),
             folded: rows.collect(),
@@ -133,7 +134,7 @@ impl<'a> Linker<'a> {
             // Each instruction that was moved or removed gets one of these.
             Role::Informative if ty.topic == Topic::Memory && ty.kind == Kind::Passed => Urgency::Routine,
             Role::Informative => Urgency::Notable,
-            _ if self.site.analysis.inlining().is_superseded(index, id) => Urgency::Superseded,
+            _ if self.site.analysis.inlining().is_superseded(id) => Urgency::Superseded,
             _ => Urgency::Evidence,
         }
     }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use askama::FastWritable;
 use foldhash::HashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -42,14 +43,25 @@ impl<'a> Href<'a> {
 
 impl fmt::Display for Href<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.write_into(out, askama::NO_VALUES).map_err(|_| fmt::Error)
+    }
+}
+
+/// A site has hundreds of thousands of links, and this way is quicker than `write!`.
+impl FastWritable for Href<'_> {
+    fn write_into(&self, out: &mut dyn fmt::Write, values: &dyn askama::Values) -> askama::Result<()> {
         if !self.stem.is_empty() {
             out.write_str(self.stem)?;
             if self.part > 0 {
-                write!(out, ".part{}", self.part + 1)?;
+                out.write_str(".part")?;
+                (self.part + 1).write_into(out, values)?;
             }
             out.write_str(".html")?;
         }
-        self.line.map_or(Ok(()), |line| write!(out, "#L{line}"))
+        self.line.map_or(Ok(()), |line| {
+            out.write_str("#L")?;
+            line.write_into(out, values)
+        })
     }
 }
 
@@ -131,7 +143,7 @@ mod tests {
         ];
         let stems = stems(files.into_iter());
         assert_eq!(stems[..2], ["src_lvm.c", "no-location"]);
-        assert_eq!(stems[7], "vector-HASH");
+        assert_eq!(stems[7], format!("vector-{:012x}", xxh3_64(b"/usr/vector") >> 16));
         assert!(
             stems[2..]
                 .iter()

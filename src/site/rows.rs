@@ -15,6 +15,7 @@ pub struct Row<'a> {
     /// `passed`, `missed` or `analysis`.
     kind: &'static str,
     is_finding: bool,
+    never_ran: bool,
     remark: u32,
     pub column: u32,
     heat: String,
@@ -66,7 +67,7 @@ impl<'a> Linker<'a> {
         let badge = match remark.added {
             Some(true) => Some("added"),
             Some(false) => Some("removed"),
-            None => analysis.inlining().is_superseded(index, ids[0]).then_some("superseded"),
+            None => analysis.inlining().is_superseded(ids[0]).then_some("superseded"),
         };
         let row = self.row(ids[0], analysis.hotness(ids[0]), message, contexts, most_contexts);
         Row { badge, ..row }
@@ -78,9 +79,9 @@ impl<'a> Linker<'a> {
         let row =
             self.row(finding.lead().remark, finding.hotness, message, finding.functions().collect(), most_contexts);
         // The same advice under every call and load would bury the code; their explanations have it.
-        let is_hot = finding.hotness.is_some_and(|hotness| analysis.heat.percent(hotness) >= 10.0);
+        let is_leading = self.site.leading.contains(&finding.number);
         let is_open = finding.verdict != Verdict::Done && finding.prospect == Prospect::Normal;
-        let has_advice = is_open && finding.hotness != Some(0) && (finding.topic == Topic::Loop || is_hot);
+        let has_advice = is_open && finding.hotness != Some(0) && (finding.topic == Topic::Loop || is_leading);
         Row {
             kind: if finding.verdict == Verdict::Done { Kind::Passed } else { Kind::Missed }.as_str(),
             is_finding: true,
@@ -103,7 +104,16 @@ impl<'a> Linker<'a> {
         if message.is_empty() {
             message.push(Part::Text(clipped(&ty.name, 200)));
         }
+        // Instances of a template often share a short name, and once says as much as five times.
+        let look = |function: FunctionId| (index[function].definition, index.name(function).short());
+        let mut listed: Vec<FunctionId> = Vec::new();
+        for &function in contexts.iter().take(most_contexts * 4) {
+            if listed.len() < most_contexts && listed.iter().all(|&other| look(other) != look(function)) {
+                listed.push(function);
+            }
+        }
         Row {
+            never_ran: hotness == Some(0),
             kind: ty.kind.broad().as_str(),
             is_finding: false,
             remark: id.0,
@@ -115,8 +125,8 @@ impl<'a> Linker<'a> {
             opening: take_first_line(&mut message),
             message,
             advice: Vec::new(),
-            more_contexts: contexts.len().saturating_sub(most_contexts),
-            contexts: contexts.into_iter().take(most_contexts).map(|function| self.function(function)).collect(),
+            more_contexts: contexts.len() - listed.len(),
+            contexts: listed.into_iter().map(|function| self.function(function)).collect(),
             place: None,
         }
     }

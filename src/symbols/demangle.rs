@@ -18,13 +18,22 @@ pub fn looks_mangled(text: &str) -> bool {
     matches!(text.as_bytes(), [b'_', b'Z' | b'R' | b'Q', _, ..] | [b'?', _, _, ..]) && !text.contains(' ')
 }
 
-/// Removes the `.llvm.N` that ThinLTO adds to a local function that it exports.
-pub fn without_promotion_suffix(symbol: &str) -> &str {
+/// clang 22 moves an OpenCL kernel's body to a function of this name, and inlines it back.
+pub const KERNEL_BODY_PREFIX: &str = "__clang_ocl_kern_imp_";
+
+/// One spelling for one function: without the `.llvm.N` of a local function that ThinLTO exports, and
+/// the kernel's name for a kernel's body.
+pub fn canonical_symbol(symbol: &str) -> &str {
+    let symbol = symbol.strip_prefix(KERNEL_BODY_PREFIX).unwrap_or(symbol);
     let rest = symbol.trim_end_matches(|c: char| c.is_ascii_digit());
     rest.strip_suffix(".llvm.").filter(|_| rest.len() < symbol.len()).unwrap_or(symbol)
 }
 
 pub fn demangle(symbol: &str) -> String {
+    // Swift's own passes give names that are demangled already, in quotes.
+    if let Some(name) = symbol.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+        return name.to_owned();
+    }
     let (base, clone_suffix) = split_suffixes(symbol);
     match decode(base) {
         Some(name) if clone_suffix.is_empty() => name,

@@ -4,7 +4,7 @@ mod demangle;
 mod external;
 mod shorten;
 
-pub use demangle::{defining_crate, demangle, looks_mangled, stable_symbol, without_promotion_suffix};
+pub use demangle::{KERNEL_BODY_PREFIX, canonical_symbol, defining_crate, demangle, looks_mangled, stable_symbol};
 pub use external::demangle_with;
 pub use shorten::{bare_name, shorten};
 

@@ -63,7 +63,10 @@ impl<'a> Path<'a> {
                 length = scope.len();
             } else if let Some(operator) = operator_length(rest) {
                 length = operator;
-                self.0.push(Segment::Word(rest[..length].trim_end()));
+                // A conversion operator is named after a type, which may have arguments of its own.
+                let arguments = rest[..length].find('<').filter(|_| rest.starts_with("operator ")).unwrap_or(length);
+                self.0.push(Segment::Word(rest[..arguments].trim_end()));
+                self.0.extend((arguments < length).then(|| Segment::Arguments(&rest[arguments..length])));
             } else if rest.starts_with("::<") {
                 length = 2; // Rust's turbofish.
             } else if matches!(first, b'<' | b'(' | b'[' | b'{') {
@@ -124,7 +127,15 @@ fn operator_length(text: &str) -> Option<usize> {
     let sign = if rest.starts_with("()") {
         2
     } else if rest.starts_with(' ') {
-        rest.find('(').unwrap_or(rest.len())
+        let mut end = 0;
+        while end < rest.len() && !rest[end..].starts_with('(') {
+            end += if rest[end..].starts_with('<') {
+                group_length(&rest[end..])
+            } else {
+                rest.ceil_char_boundary(end + 1) - end
+            };
+        }
+        end
     } else {
         const SIGNS: &[&str] = &["<=>", "<<=", ">>=", "->*", "<<", ">>", "<=", ">=", "->", "[]", "<", ">"];
         let known = SIGNS.iter().find(|sign| rest.starts_with(**sign)).map(|sign| sign.len());
@@ -177,6 +188,10 @@ mod tests {
             (
                 "testing::AssertionResult::operator bool[abi:cxx11]() const",
                 "testing::AssertionResult::operator bool[abi:cxx11]",
+            ),
+            (
+                "Poly<Impl>::operator Matcher<std::function<void (int)> const&><int>() const",
+                "Poly<…>::operator Matcher<…>",
             ),
             ("<alloc::vec::Vec<u8> as core::ops::drop::Drop>::drop", "alloc::vec::Vec<u8>::drop"),
             ("<&mut F as core::ops::function::FnMut<A>>::call_mut", "core::ops::function::FnMut<A>::call_mut"),

@@ -140,7 +140,9 @@ async function drawSiteSection(heading, sites) {
 async function drawSiblings(id) {
   await loadFunctions("functions", firstFunctionOfEachShard());
   const [, , file, line] = briefs[id];
-  const ids = [...briefs.keys()].filter((other) => other !== id && briefs[other][2] === file && briefs[other][3] === line);
+  const ids = [...briefs.keys()].filter(
+    (other) => other !== id && briefs[other][2] === file && briefs[other][3] === line,
+  );
   if (!line || !ids.length) return [];
   const list = make("ul");
   await drawInSteps(list, ids, 20, async (some) => some.map((other) => make("li", {}, functionPageLink(other))));
@@ -161,7 +163,10 @@ async function showFunction() {
   });
   const { inlined = [], remaining = [] } = Object.groupBy(sites, (site) => (site[3] ? "inlined" : "remaining"));
   const tree = calls.inlined.length ? [make("h2", {}, "Inlined into it"), await drawTree(calls.inlined)] : [];
-  const sections = [...(await drawSiteSection("Not inlined", remaining)), ...(await drawSiteSection("Inlined", inlined))];
+  const sections = [
+    ...(await drawSiteSection("Not inlined", remaining)),
+    ...(await drawSiteSection("Inlined", inlined)),
+  ];
   document.title = byId("name").textContent = briefs[id][0];
   byId("details").replaceChildren(make("div", {}, drawFacts(id, calls), ...sections, ...tree));
   byId("details").append(make("div", {}, ...(await drawSiblings(id))));

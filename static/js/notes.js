@@ -54,7 +54,9 @@ function loadPageRuns() {
  * @returns {Row[]}
  */
 function rowsOf(runs) {
-  return runs.flatMap(({ shard, start, end }) => Array.from({ length: end - start }, (_, at) => readRow(shard, start + at)));
+  return runs.flatMap(({ shard, start, end }) =>
+    Array.from({ length: end - start }, (_, at) => readRow(shard, start + at)),
+  );
 }
 
 /**
@@ -63,7 +65,8 @@ function rowsOf(runs) {
  */
 function byImportance(rows) {
   /** @type {(row: Row) => number} */
-  const section = (row) => (row.type.bookkeeping ? 3 : row.flags & Flag.superseded ? 2 : Number(row.type.kind !== "missed"));
+  const section = (row) =>
+    row.type.bookkeeping ? 3 : row.flags & Flag.superseded ? 2 : Number(row.type.kind !== "missed");
   return rows.sort((a, b) => section(a) - section(b) || b.heat - a.heat);
 }
 
@@ -122,7 +125,9 @@ async function applySourceFilters() {
     await Promise.all([loadFunctions("functions", ids), address().params.get("q") && loadFunctions("names", ids)]);
     if (run !== filterRun) return;
     const query = (sourceQuery = new Query(sourceQuery));
-    const rows = runs.flatMap(({ shard, start, end }) => query.select(shard, start, end).map((at) => readRow(shard, at)));
+    const rows = runs.flatMap(({ shard, start, end }) =>
+      query.select(shard, start, end).map((at) => readRow(shard, at)),
+    );
     count = rows.length;
     for (const [line, here] of Map.groupBy(rows, (row) => row.line)) {
       const [anchor, notes] = [staticNotes(line), make("div", { class: "notes live" })];

@@ -40,7 +40,9 @@ function sortKey(order) {
 
 /** @returns {Int32Array} */
 function rankFunctions() {
-  const ids = [...briefs.keys()].sort((a, b) => Number(briefs[a][0] > briefs[b][0]) - Number(briefs[a][0] < briefs[b][0]));
+  const ids = [...briefs.keys()].sort(
+    (a, b) => Number(briefs[a][0] > briefs[b][0]) - Number(briefs[a][0] < briefs[b][0]),
+  );
   const ranks = new Int32Array(ids.length);
   ids.forEach((id, rank) => (ranks[id] = rank));
   return ranks;

@@ -4,6 +4,11 @@ const Answer = { unknown: 0, yes: 1, no: 2 };
 
 /** One word of a query, with what is known to hold it. */
 class Term {
+  /** @type {Uint8Array} */
+  functions = new Uint8Array();
+  /** @type {Map<Shard, Uint8Array>} */
+  templates = new Map();
+
   /**
    * @param {string} word
    * @param {Term} [shorter] A term for part of this word: what lacks that lacks this too.
@@ -13,10 +18,7 @@ class Term {
     this.pattern = new RegExp(word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "i");
     this.files = meta.files.map((file) => this.pattern.test(file.name));
     this.types = meta.types.map((type) => this.pattern.test(`${type.pass}/${type.name}`));
-    /** @type {Uint8Array} */
     this.functions = Term.inherit(shorter?.functions, meta.functionCount);
-    /** @type {Map<Shard, Uint8Array>} */
-    this.templates = new Map();
     /** @type {Map<Shard, Uint8Array> | undefined} */
     this.shorterTemplates = shorter?.templates;
   }

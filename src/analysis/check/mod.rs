@@ -9,7 +9,7 @@ pub use comments::{Comment, comments_in};
 use super::Analysis;
 use super::findings::{Cause, Finding, Instance};
 use super::inlining::Outcome;
-use crate::model::{FunctionId, Location, Topic};
+use crate::model::{FunctionId, Location, RemarkId, Topic};
 
 #[derive(Debug, Clone)]
 pub struct Rule {
@@ -108,10 +108,12 @@ pub fn check_comment<'a>(analysis: &'a Analysis, comment: &Comment) -> Vec<Failu
             return checker.failures;
         }
     };
-    let findings = analysis.findings().between(comment.location, comment.location).iter();
-    let instances = findings
-        .filter(|finding| finding.topic == topic)
-        .flat_map(|finding| finding.instances.iter().map(move |i| (finding, i)));
+    let on_line = analysis.findings().between(comment.location, comment.location);
+    let mut findings: Vec<&Finding> = on_line.iter().filter(|finding| finding.topic == topic).collect();
+    if findings.is_empty() && topic == Topic::Loop {
+        findings = iterator_loops_around(analysis, comment.location);
+    }
+    let instances = findings.into_iter().flat_map(|finding| finding.instances.iter().map(move |i| (finding, i)));
     if instances.filter(|(finding, instance)| checker.expect(finding, instance)).count() == 0 {
         let cause = format!("no {} is recorded on this line", if topic == Topic::Loop { "loop" } else { "call" });
         checker.fail(
@@ -122,6 +124,17 @@ pub fn check_comment<'a>(analysis: &'a Analysis, comment: &Comment) -> Vec<Failu
         );
     }
     checker.failures
+}
+
+/// rustc gives a loop no line in the function that it is written in, so a comment stands for all of them there.
+fn iterator_loops_around(analysis: &Analysis, line: Location) -> Vec<&Finding> {
+    let index = &analysis.index;
+    let Some(home) = index.functions().enclosing(line).map(|function| index[function].definition) else {
+        return Vec::new();
+    };
+    let is_at_home = |&id: &RemarkId| index.home_of_loop(index[id].location, index[id].function) == Some(home);
+    let below = analysis.findings().between(home, Location { line: u32::MAX, ..home }).iter();
+    below.filter(|finding| finding.topic == Topic::Loop && finding.evidence.iter().any(is_at_home)).collect()
 }
 
 impl<'a> Checker<'a, '_> {

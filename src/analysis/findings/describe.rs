@@ -89,8 +89,12 @@ impl Analysis {
             }),
             Cause::Spills => {
                 let (spills, reloads) = spills_and_reloads(index, instance.remark);
-                let (spills, reloads) = (counted(spills as usize, "spill"), counted(reloads as usize, "reload"));
-                start.text(format!("Too few registers for this loop: {spills} to the stack and {reloads}"))
+                let counts = [(spills, "spill"), (reloads, "reload")].into_iter().filter(|(count, _)| *count > 0);
+                let counts: Vec<String> = counts.map(|(count, noun)| counted(count as usize, noun)).collect();
+                start.text(format!(
+                    "Too few registers for this loop, so values live on the stack: {}",
+                    counts.join(" and ")
+                ))
             }
         };
         if finding.topic == Topic::Loop && !instance.is_done {

@@ -6,6 +6,7 @@ use std::mem::{Discriminant, discriminant};
 
 use foldhash::{HashMap, HashSet};
 
+use super::loops::LIKELY_BODY_LINES;
 use super::{Cause, Facts, Finding, Findings, Prospect, Verdict};
 use crate::analysis::inlining::{Observation, Site};
 use crate::model::{Location, Role, Topic};
@@ -48,10 +49,7 @@ impl Ranking {
         let loop_lines: HashSet<Location> = in_loops.map(|remark| remark.location.whole_line()).collect();
         let estimates: Vec<u32> = findings.iter().map(|finding| estimate(finding, facts, &loop_lines)).collect();
 
-        let is_blocked_loop = |finding: &&Finding| finding.topic == Topic::Loop && finding.prospect == Prospect::Normal;
-        let blockers =
-            findings.iter().filter(is_blocked_loop).filter_map(|finding| Some((finding.culprit()?, finding.number)));
-        let blockers: HashMap<Location, u32> = blockers.collect();
+        let blockers = blocked_loops(findings);
         let roots = findings.iter().map(|finding| root(finding, facts, &blockers)).collect();
 
         let mut order: Vec<u32> =
@@ -143,15 +141,32 @@ fn call_weight(site: &Site, facts: Facts<'_>) -> f64 {
     reach * weight
 }
 
-fn root(finding: &Finding, facts: Facts<'_>, blockers: &HashMap<Location, u32>) -> Root {
+/// The loops that are worth mending, by each line from their start to what blocks them.
+fn blocked_loops(findings: &[Finding]) -> HashMap<Location, &Finding> {
+    let mut loops = HashMap::default();
+    for finding in
+        findings.iter().filter(|finding| finding.topic == Topic::Loop && finding.prospect == Prospect::Normal)
+    {
+        let (start, Some(culprit)) = (finding.location.whole_line(), finding.culprit()) else { continue };
+        let is_near = culprit.file == start.file && culprit.line.wrapping_sub(start.line) <= LIKELY_BODY_LINES;
+        let body = (start.line..=culprit.line).take_while(|_| is_near).map(|line| Location { line, ..start });
+        loops.extend(body.chain([culprit]).map(|place| (place, finding)));
+    }
+    loops
+}
+
+fn root(finding: &Finding, facts: Facts<'_>, blockers: &HashMap<Location, &Finding>) -> Root {
     let index = facts.index;
     let site = site_of(finding, facts);
     let blamed = if site.is_some() { Some(finding.location) } else { finding.culprit() };
     if finding.verdict == Verdict::Done {
         return Root::Alone(finding.number);
     }
-    if let Some(&blocked) = blamed.and_then(|blamed| blockers.get(&blamed)) {
-        return Root::Loop(blocked);
+    let in_body = || blockers.get(&finding.location.whole_line()).filter(|_| finding.topic == Topic::Memory);
+    // A cold loop must not take the place of a hot call or load that it happens to share.
+    let is_as_hot = |blocked: &&&Finding| blocked.hotness >= finding.hotness.map(|hotness| hotness / 2);
+    if let Some(blocked) = blamed.and_then(|blamed| blockers.get(&blamed)).or_else(in_body).filter(is_as_hot) {
+        return Root::Loop(blocked.number);
     }
     let function = match finding.topic {
         Topic::Registers => Some(finding.lead().function),

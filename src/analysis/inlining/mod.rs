@@ -28,8 +28,8 @@ pub struct Inlining {
     sites: Vec<Site>,
     by_callee: Vec<u32>,
     by_caller: Vec<u32>,
-    /// In order.
-    superseded: Vec<RemarkId>,
+    /// By remark.
+    superseded: Vec<bool>,
 }
 
 impl Inlining {
@@ -45,9 +45,10 @@ impl Inlining {
             keyed.into_iter().map(|(_, number)| number).collect::<Vec<u32>>()
         };
         let (by_callee, by_caller) = rayon::join(|| order_by(|site| site.callee), || order_by(|site| site.caller));
-        let mut inlining = Self { survival, sites, by_callee, by_caller, superseded };
+        let mut inlining = Self { survival, sites, by_callee, by_caller, superseded: Vec::new() };
         inlining.carry_calls_into_callers(index);
         inlining.soften_obstacles_that_were_avoided();
+        inlining.mark_superseded(index, superseded);
         inlining
     }
 
@@ -147,18 +148,18 @@ impl Inlining {
     }
 
     /// Whether a remark is out of date: a later record overruled it, or its code is not in the program.
-    pub fn is_superseded(&self, index: &Index, id: RemarkId) -> bool {
-        let remark: &Remark = &index[id];
-        match index[remark.ty].role {
-            role if role.is_call() => {
-                let has_vanished = |site: &Site| site.remark == id && site.outcome == Outcome::Vanished;
-                self.superseded.binary_search(&id).is_ok()
-                    || self.at(remark.location, remark.function).iter().any(has_vanished)
-            }
-            Role::LoadClobbered | Role::LoadNotHoisted | Role::LoopNotVectorized | Role::LoopObstacle => {
-                !self.survival.survives(remark)
-            }
-            _ => false,
-        }
+    pub fn is_superseded(&self, id: RemarkId) -> bool {
+        self.superseded[id.index()]
+    }
+
+    fn mark_superseded(&mut self, index: &Index, overruled: Vec<RemarkId>) {
+        let is_stale_miss = |remark: &Remark| {
+            use Role::{LoadClobbered, LoadNotHoisted, LoopNotVectorized, LoopObstacle};
+            matches!(index[remark.ty].role, LoadClobbered | LoadNotHoisted | LoopNotVectorized | LoopObstacle)
+                && !self.survival.survives(remark)
+        };
+        self.superseded = index.remarks().iter().map(is_stale_miss).collect();
+        let vanished = self.sites.iter().filter(|site| site.outcome == Outcome::Vanished).map(|site| site.remark);
+        overruled.into_iter().chain(vanished).for_each(|id| self.superseded[id.index()] = true);
     }
 }

@@ -5,6 +5,7 @@ use crate::analysis::Heat;
 use crate::analysis::survival::Survival;
 use crate::index::Index;
 use crate::model::{FileId, FunctionId, Location, RemarkId, Role, Text};
+use crate::symbols::KERNEL_BODY_PREFIX;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Outcome {
@@ -110,12 +111,11 @@ pub(super) fn settle(index: &Index, heat: &Heat, survival: &Survival, file: File
             hotness,
         });
     }
-    superseded.sort_unstable();
     (sites, superseded)
 }
 
 fn callee_of(index: &Index, survival: &Survival, id: RemarkId) -> Option<FunctionId> {
-    let arg = index.arg(&index[id], Text::CALLEE)?;
+    let arg = index.arg(&index[id], Text::CALLEE).filter(|arg| !index[arg.value].starts_with(KERNEL_BODY_PREFIX))?;
     let namesakes = index.functions().named(arg.value);
     // Of several functions with this name, a call from another unit can only reach one that was emitted.
     if (2..=16).contains(&namesakes.len()) && index.type_of(id).name == "NoDefinition" {

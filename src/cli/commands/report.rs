@@ -1,10 +1,11 @@
 //! `report` and `build`.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
+use clap::CommandFactory;
 
 use crate::analysis::diff::Comparison;
 use crate::build::Build;
-use crate::cli::args::{BuildArgs, ReportArgs, SiteArgs};
+use crate::cli::args::{BuildArgs, Cli, ReportArgs, SiteArgs};
 use crate::cli::session::Session;
 use crate::cli::{print, tell};
 use crate::driver;
@@ -13,6 +14,11 @@ use crate::site::{self, SiteOptions};
 use crate::wording::one_line;
 
 pub fn run(ReportArgs { site, records }: ReportArgs) -> Result<u8> {
+    if let Some(name) =
+        records.paths.first().filter(|path| !path.exists() && Cli::command().find_subcommand(path).is_some())
+    {
+        bail!("there is no file `{0}`; to run the command, put it before any flag: optlens {0} ...", name.display());
+    }
     Session::run(records.input, |session| {
         let build = session.read(&records.paths)?;
         write(session, build, site)

@@ -1,7 +1,7 @@
 //! Reads the exact layout that LLVM writes, borrowing from the input. At anything else it gives up.
 //!
 //! Most lines of a record file have been seen before, so each distinct one is decoded once and then
-//! found again by its raw bytes.
+//! found again by its raw bytes: first by guessing that a document repeats the last of its kind, then by hash.
 
 use std::borrow::Cow;
 use std::str::from_utf8;
@@ -22,11 +22,17 @@ pub struct Scanner<'a> {
     scalars: HashMap<&'a [u8], Text>,
     places: HashMap<&'a [u8], Place>,
     args: HashMap<&'a [u8], u32>,
+    /// The last document's pass and name, and its function, as whole lines.
+    last_title: Option<(&'a [u8], (Text, Text))>,
+    last_function: Option<(&'a [u8], Text)>,
+    /// For each remark name, the lines of the args that its last document had.
+    last_args: HashMap<Text, Vec<(&'a [u8], u32)>>,
 }
 
 impl<'a> Scanner<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
-        Self { bytes, position: 0, scalars: HashMap::default(), places: HashMap::default(), args: HashMap::default() }
+        let (scalars, places, args, last_args) = Default::default();
+        Self { bytes, position: 0, scalars, places, args, last_title: None, last_function: None, last_args }
     }
 
     /// Adds the document at `start` to `batch` and returns its end. After `None`, the record must be abandoned.
@@ -34,25 +40,62 @@ impl<'a> Scanner<'a> {
         self.position = start;
         let tag =
             self.line_after(b"--- !").filter(|tag| !tag.is_empty() && tag.iter().all(u8::is_ascii_alphanumeric))?;
-        let pass = self.scalar_after(b"Pass: ", batch)?;
-        let name = self.scalar_after(b"Name: ", batch)?;
+        let title = self.again(self.last_title, |this| {
+            Some((this.scalar_after(b"Pass: ", batch)?, this.scalar_after(b"Name: ", batch)?))
+        })?;
+        let (_, (pass, name)) = *self.last_title.insert(title);
         let place = if self.skip(b"DebugLoc: ") { Some(self.place(batch)?) } else { None };
-        let function = self.scalar_after(b"Function: ", batch)?;
+        let function = self.again(self.last_function, |this| this.scalar_after(b"Function: ", batch))?;
+        let (_, function) = *self.last_function.insert(function);
         let hotness = match self.line_after(b"Hotness: ") {
             Some(raw) => Some(scalar::number(raw.trim_ascii_start())?),
             None => None,
         };
         if self.skip(b"Args:\n") {
-            while self.skip(ARG_START) {
-                let number = self.arg(batch)?;
-                batch.push_arg(number);
-            }
+            let mut guesses = std::mem::take(self.last_args.entry(name).or_default());
+            self.arg_list(&mut guesses, batch)?;
+            self.last_args.insert(name, guesses);
         }
         if !self.skip(b"...") || !(self.skip(b"\n") || self.position == self.bytes.len()) {
             return None;
         }
         batch.push(Record { place, hotness, ..Record::new(Kind::from_tag(tag), pass, name, function) });
         Some(self.position)
+    }
+
+    fn arg_list(&mut self, guesses: &mut Vec<(&'a [u8], u32)>, batch: &mut Batch) -> Option<()> {
+        let mut count = 0;
+        while self.skip(ARG_START) {
+            let arg = self.again(guesses.get(count).copied(), |this| this.arg(batch))?;
+            batch.push_arg(arg.1);
+            match guesses.get_mut(count) {
+                Some(guess) => *guess = arg,
+                None => guesses.push(arg),
+            }
+            count += 1;
+        }
+        Some(())
+    }
+
+    /// The `guess`, if its lines stand here once more; else what `read` finds, with the lines that it took.
+    #[inline]
+    fn again<T>(
+        &mut self,
+        guess: Option<(&'a [u8], T)>,
+        read: impl FnOnce(&mut Self) -> Option<T>,
+    ) -> Option<(&'a [u8], T)> {
+        let start = self.position;
+        let rest = &self.bytes[start..];
+        // Where the line ends is a far cheaper test than all of it.
+        let fits = |lines: &[u8]| {
+            rest.get(lines.len() - 1) == Some(&b'\n') && rest.starts_with(lines) && !continues(&rest[lines.len()..])
+        };
+        if let Some(guess) = guess.filter(|guess| fits(guess.0)) {
+            self.position += guess.0.len();
+            return Some(guess);
+        }
+        let value = read(self)?;
+        Some((&self.bytes[start..self.position], value))
     }
 
     #[inline]
@@ -78,8 +121,7 @@ impl<'a> Scanner<'a> {
         let start = self.position;
         loop {
             self.position += memchr::memchr(b'\n', &self.bytes[self.position..])? + 1;
-            let next = &self.bytes[self.position..];
-            if !next.starts_with(b"    ") && !next.starts_with(b"\n") {
+            if !continues(&self.bytes[self.position..]) {
                 return Some(&self.bytes[start..self.position - 1]);
             }
         }
@@ -116,6 +158,12 @@ impl<'a> Scanner<'a> {
         self.args.insert(raw, number);
         Some(number)
     }
+}
+
+/// Whether the line that `rest` starts with belongs to the entry before it.
+#[inline]
+fn continues(rest: &[u8]) -> bool {
+    matches!(rest, [b' ', b' ', b' ', b' ', ..] | [b'\n', ..])
 }
 
 fn decode_arg(raw: &str, batch: &mut Batch) -> Option<u32> {

@@ -20,12 +20,16 @@ pub struct Origin {
     pub declared: Option<(String, u32)>,
 }
 
-/// All the copies of one function that come from one written call.
+/// All the copies of one function that come from one written call, in one place of the tree.
 pub struct Inlined {
     /// The offset of the function's entry in `.debug_info`.
     pub origin: usize,
     pub call: Option<(String, u32, u32)>,
     pub copies: Copies,
+    /// The address of the function that holds them.
+    pub host: u64,
+    /// The position, in this unit's list, of what they were inlined into, unless that is the host.
+    pub parent: Option<usize>,
 }
 
 /// An inlined subroutine whose children are being read.
@@ -44,15 +48,17 @@ pub fn inlined_in<'a>(
     let unit = unit.unit_ref(dwarf);
     let (mut found, mut positions) = (Vec::<Inlined>::new(), HashMap::default());
     let (mut open, mut discarded_depth) = (Vec::<Open>::new(), None);
-    let mut entries = unit.entries();
+    let (mut entries, mut host) = (unit.entries(), 0);
     while let Some(entry) = entries.next_dfs()? {
         let depth = entry.depth();
         open.truncate(open.partition_point(|parent| parent.depth < depth));
         discarded_depth = discarded_depth.filter(|outer| depth > *outer);
-        if entry.tag() == gimli::DW_TAG_subprogram && discarded_depth.is_none() && entry.has_attr(gimli::DW_AT_low_pc) {
+        let has_code = entry.has_attr(gimli::DW_AT_low_pc) || entry.has_attr(gimli::DW_AT_ranges);
+        if entry.tag() == gimli::DW_TAG_subprogram && discarded_depth.is_none() && has_code {
             // Linkers leave the DWARF of a function that they discard, at address 0 or a tombstone.
-            let is_kept = unit.die_ranges(entry)?.next()?.is_some_and(|range| range.begin != 0 || !zero_is_dead);
-            discarded_depth = (!is_kept).then_some(depth);
+            let start =
+                unit.die_ranges(entry)?.next()?.map(|range| range.begin).filter(|start| *start != 0 || !zero_is_dead);
+            (host, discarded_depth) = (start.unwrap_or(0), start.is_none().then_some(depth));
         }
         let is_copy = entry.tag() == gimli::DW_TAG_inlined_subroutine && discarded_depth.is_none();
         let Some(origin) = link(unit, entry, gimli::DW_AT_abstract_origin).filter(|_| is_copy) else { continue };
@@ -63,17 +69,18 @@ pub fn inlined_in<'a>(
         }
         let call =
             [gimli::DW_AT_call_file, gimli::DW_AT_call_line, gimli::DW_AT_call_column].map(|name| number(entry, name));
-        let position = *positions.entry((origin, call)).or_insert_with(|| {
+        let parent = open.last().map(|parent| parent.position);
+        let position = *positions.entry((origin, call, host, parent)).or_insert_with(|| {
             let place =
                 call[0].and_then(|file| Some((file_path(unit, file)?, call[1]? as u32, call[2].unwrap_or(0) as u32)));
-            found.push(Inlined { origin, call: place, copies: Copies::default() });
+            found.push(Inlined { origin, call: place, copies: Copies::default(), host, parent });
             found.len() - 1
         });
         // A function inlined into itself has these bytes counted already.
         let is_recursive = open.iter().any(|parent| parent.origin == origin);
         found[position].copies.add(Copies { count: 1, bytes: if is_recursive { 0 } else { bytes }, own_bytes: bytes });
-        if let Some(parent) = open.last() {
-            let own_bytes = &mut found[parent.position].copies.own_bytes;
+        if let Some(parent) = parent {
+            let own_bytes = &mut found[parent].copies.own_bytes;
             *own_bytes = own_bytes.saturating_sub(bytes);
         }
         open.push(Open { depth, origin, position });

@@ -46,68 +46,84 @@ impl CodeSizes {
         let names = Names::of(&analysis.index);
         let mut sizes = Self::default();
         for binary in binaries {
-            let (inlined, origins) =
-                read(binary).with_context(|| format!("cannot use the binary {}", binary.path.display()))?;
-            let mut files: HashMap<&str, FileId> = HashMap::default();
-            let mut matched = 0;
-            for item in &inlined {
-                let Some(origin) = origins.get(&item.origin) else { continue };
-                let declared = origin.declared.as_ref().map(|(path, line)| (path.as_str(), *line, 0));
-                let call = item.call.as_ref().map(|(path, line, column)| (path.as_str(), *line, *column));
-                let [declared, call] = [declared, call].map(|place| {
-                    let Some((path, line, column)) = place else { return Location::NONE };
-                    let file = *files.entry(path).or_insert_with(|| names.file(path).unwrap_or(FileId::NONE));
-                    if file == FileId::NONE { Location::NONE } else { Location { file, line, column } }
-                });
-                matched += usize::from(call.has_file());
-                let symbol = origin.linkage_name.as_ref().unwrap_or(&origin.name);
-                let by_symbol = || names.function(symbol, if declared.has_file() { declared.file } else { call.file });
-                match origin
-                    .linkage_name
-                    .is_none()
-                    .then(|| inlined_at(analysis, call, &origin.name))
-                    .flatten()
-                    .or_else(by_symbol)
-                {
-                    Some(function) => sizes.by_function.entry(function).or_default().add(item.copies),
-                    None => sizes.unrecorded.entry((symbol.clone(), declared)).or_default().add(item.copies),
-                }
-            }
-            if inlined.is_empty() {
-                let cause = "it is not optimized, or its DWARF is in .dwo files (-gsplit-dwarf), which are not read";
-                warnings.add("a binary's DWARF has no inlined code", binary.path.display(), None, cause);
-            } else if matched == 0 {
-                warnings.add(
-                    "a binary shares no source file with the records",
-                    binary.path.display(),
-                    None,
-                    "is it from this build?",
-                );
-            }
+            let added = sizes.add(binary, analysis, &names, warnings);
+            added.with_context(|| format!("cannot use the binary {}", binary.path.display()))?;
         }
         Ok(sizes)
     }
+
+    fn add(&mut self, binary: &Binary, analysis: &Analysis, names: &Names<'_>, warnings: &mut Warnings) -> Result<()> {
+        let (units, origins) = read(binary)?;
+        let symbols = binary.debug_object()?.symbol_map();
+        let mut files: HashMap<String, Option<FileId>> = HashMap::default();
+        let mut locate = |path: &String, line: u32, column: u32| {
+            let file =
+                files.get(path).copied().unwrap_or_else(|| *files.entry(path.clone()).or_insert(names.file(path)));
+            file.map_or(Location::NONE, |file| Location { file, line, column })
+        };
+        let mut has_known_file = false;
+        for unit in &units {
+            // A parent comes before its children, so it is known by the time they are looked up.
+            let mut functions: Vec<Option<FunctionId>> = Vec::with_capacity(unit.len());
+            for item in unit {
+                let origin = origins.get(&item.origin).cloned().unwrap_or_default();
+                let declared = origin.declared.as_ref().map_or(Location::NONE, |(path, line)| locate(path, *line, 0));
+                let call =
+                    item.call.as_ref().map_or(Location::NONE, |(path, line, column)| locate(path, *line, *column));
+                has_known_file |= call.has_file();
+
+                let parents =
+                    std::iter::successors(item.parent, |&parent| unit[parent].parent).map(|parent| functions[parent]);
+                let host = std::iter::once_with(|| names.function(symbols.before(item.host)?.name(), call.file));
+                let by_call = origin
+                    .linkage_name
+                    .is_none()
+                    .then(|| inlined_at(analysis, call, &origin.name, parents.chain(host).flatten()));
+                let symbol = origin.linkage_name.unwrap_or(origin.name);
+                let function = by_call
+                    .flatten()
+                    .or_else(|| names.function(&symbol, if declared.has_file() { declared.file } else { call.file }));
+                match function {
+                    Some(function) => self.by_function.entry(function).or_default().add(item.copies),
+                    None => self.unrecorded.entry((symbol, declared)).or_default().add(item.copies),
+                }
+                functions.push(function);
+            }
+        }
+        if units.iter().all(Vec::is_empty) {
+            let cause = "it is not optimized, or its DWARF is in .dwo files (-gsplit-dwarf), which are not read";
+            warnings.add("a binary's DWARF has no inlined code", binary.path.display(), None, cause);
+        } else if !has_known_file {
+            warnings.add(
+                "a binary shares no source file with the records",
+                binary.path.display(),
+                None,
+                "is it from this build?",
+            );
+        }
+        Ok(())
+    }
 }
 
-/// The callee that the records say was inlined at this place and that has this plain name.
-fn inlined_at(analysis: &Analysis, call: Location, name: &str) -> Option<FunctionId> {
-    const MOST_TRIED: usize = 64;
-    let sites = analysis.inlining().sites();
-    let here =
-        sites[sites.partition_point(|site| site.location < call)..].iter().take_while(|site| site.location == call);
+/// With line tables only, DWARF has a plain `name` and no symbol. The records say which function of that name,
+/// and so which instance of a template, was inlined at this place into one of the `callers` around it.
+fn inlined_at(
+    analysis: &Analysis,
+    call: Location,
+    name: &str,
+    callers: impl Iterator<Item = FunctionId>,
+) -> Option<FunctionId> {
     let wanted = bare_name(name);
     let has_name = |callee: &FunctionId| {
         let bare = bare_name(analysis.index.name(*callee).full());
         bare.strip_suffix(&wanted).is_some_and(|scope| scope.is_empty() || scope.ends_with("::"))
     };
-    here.filter(|site| site.outcome == Outcome::Inlined && call.has_line())
-        .take(MOST_TRIED)
-        .map(|site| site.callee)
-        .find(has_name)
+    let sites = callers.flat_map(|caller| analysis.inlining().at(call, caller));
+    sites.filter(|site| site.outcome == Outcome::Inlined).map(|site| site.callee).find(has_name)
 }
 
 /// Two passes, each over the units in parallel, since a copy's origin may lie in another unit.
-fn read(binary: &Binary) -> Result<(Vec<Inlined>, HashMap<usize, Origin>)> {
+fn read(binary: &Binary) -> Result<(Vec<Vec<Inlined>>, HashMap<usize, Origin>)> {
     let zero_is_dead = binary.debug_object()?.kind() != ObjectKind::Relocatable;
     let debug_info = binary.debug_info()?;
     let dwarf = debug_info.dwarf();
@@ -117,9 +133,9 @@ fn read(binary: &Binary) -> Result<(Vec<Inlined>, HashMap<usize, Origin>)> {
     }
     let inlined: Result<Vec<_>> =
         headers.par_iter().map(|header| dwarf::inlined_in(&dwarf, *header, zero_is_dead)).collect();
-    let inlined: Vec<Inlined> = inlined?.into_iter().flatten().collect();
+    let inlined = inlined?;
 
-    let mut offsets: Vec<usize> = inlined.iter().map(|item| item.origin).collect();
+    let mut offsets: Vec<usize> = inlined.iter().flatten().map(|item| item.origin).collect();
     offsets.sort_unstable();
     offsets.dedup();
     let describe = |header: &gimli::UnitHeader<_>| {

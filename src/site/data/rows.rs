@@ -54,7 +54,7 @@ pub fn remarks(site: &Site<'_>, ids: &[RemarkId]) -> Shard {
     for &id in ids {
         let remark = &index[id];
         let added = remark.added.map_or(0, |added| if added { ADDED } else { REMOVED });
-        let flags = added | if analysis.inlining().is_superseded(index, id) { SUPERSEDED } else { 0 };
+        let flags = added | if analysis.inlining().is_superseded(id) { SUPERSEDED } else { 0 };
         let head = Head {
             remark: id,
             location: remark.location,

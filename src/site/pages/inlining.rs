@@ -18,7 +18,7 @@ use crate::wording::{clipped, grouped};
 
 /// The rest are on the functions' own pages.
 const MOST_CALLEES: usize = 1500;
-const SITES_PER_CALLEE: usize = 12;
+const SITES_PER_CALLEE: usize = 6;
 const HIGHLIGHTS: usize = 10;
 
 #[derive(Template)]

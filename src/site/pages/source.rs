@@ -29,7 +29,7 @@ const MOST_BOOKKEEPING_ROWS: usize = 100;
 const LINE_ZERO_FACTOR: usize = 30;
 
 /// In-view rows, folded rows and contexts for each line, from the usual down to none.
-const ALLOWANCES: [(usize, usize, usize); 5] = [(3, 8, 5), (3, 3, 3), (3, 0, 2), (1, 0, 1), (0, 0, 0)];
+const ALLOWANCES: [(usize, usize, usize); 5] = [(3, 6, 5), (3, 3, 3), (3, 0, 2), (1, 0, 1), (0, 0, 0)];
 
 #[derive(Template)]
 #[template(path = "source.html")]
@@ -113,7 +113,7 @@ impl<'a> FileWriter<'a> {
             index.on_lines(self.id, if part == 0 { 0 } else { first }, last).filter(|&id| analysis.shows(id)).collect();
         let bookkeeping = ids.iter().filter(|&&id| index.role(id).is_bookkeeping()).count() <= MOST_BOOKKEEPING_ROWS;
 
-        let mut html = String::new();
+        let mut html = String::with_capacity(MOST_PAGE_BYTES / 2);
         let plain = Highlights::default();
         let attempts =
             ALLOWANCES.iter().map(|allowance| (allowance, &self.highlights)).chain([(&ALLOWANCES[4], &plain)]);
@@ -138,11 +138,21 @@ impl<'a> FileWriter<'a> {
         let (layout, index) = (self.layout, self.site.index);
         let part = layout.parts[position];
         let linker = Linker { site: self.site, here: Some(Href::page(&layout.stem, part)) };
+        let at = |line: u32| Location { file: self.id, line, column: 0 };
+        let mut findings = self
+            .site
+            .analysis
+            .findings()
+            .between(at(if part == 0 { 0 } else { layout.bounds(part).0 }), at(layout.bounds(part).1));
         let mut notes_of = |line: u32, allowance: Allowance| {
             let here = ids
                 .split_off(..ids.iter().take_while(|&&id| index[id].location.line == line).count())
                 .unwrap_or_default();
-            linker.notes(Location { file: self.id, line, column: 0 }, here, allowance)
+            // A filter can leave a finding on a line that is not on the page.
+            findings = &findings[findings.iter().take_while(|finding| finding.location.line < line).count()..];
+            let found =
+                findings.split_off(..findings.iter().take_while(|finding| finding.location.line == line).count());
+            linker.notes(here, found.unwrap_or_default(), allowance)
         };
         let roomy = if self.id == FileId::NONE { allowance.in_view * LINE_ZERO_FACTOR } else { 0 };
         let at_line_zero = Allowance {

@@ -1,0 +1,72 @@
+"""Speed on the real corpus: beside the peers, command by command, and in a browser."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+from measure import OPTLENS, REPOSITORY, Command, Cost, corpus, median, megabytes, middle, once, output, table
+
+
+def report(project: Path, site: Path) -> Cost:
+    shutil.rmtree(site, ignore_errors=True)
+    return once([OPTLENS, "--timings", "-s", ".", "-o", site, "remarks"], project)
+
+
+def peers(work: Path) -> None:
+    """Each peer runs once. optlens runs before, between and after them, so that all meet the same machine."""
+    cargo_remark = work / "peers/bin/analyze-remarks"
+    if not cargo_remark.exists():
+        subprocess.run(["cargo", "install", "-q", "cargo-remark@0.1.2", "--root", work / "peers"], check=True)
+    opt_viewer = Path(output(["llvm-config-22", "--prefix"], work).strip()) / "share/opt-viewer/opt-viewer.py"
+    site, theirs = work / "site", work / "peer-site"
+    commands: list[Command] = [
+        ["/usr/bin/python3", opt_viewer, "-n", "-s", ".", "-o", theirs, "remarks"],
+        [cargo_remark, "remarks", "--source-dir", ".", "--output-dir", theirs, "--external", "--filter", "none"],
+    ]
+    rows, stages = [], []
+    for name in ["lua", "sqlite", "gtest"]:
+        project = corpus(work, name)
+        runs, others = [report(project, site) for _ in range(3)], []
+        for command in commands:
+            others.append(once(command, project).seconds)
+            shutil.rmtree(theirs)
+            runs += [report(project, site) for _ in range(3)]
+        ours = middle(runs)
+        ratios = [f"{seconds:.1f} s ({seconds / ours.seconds:.1f}×)" for seconds in others]
+        size = f"{megabytes(site):.1f} MB, {len(list(site.iterdir()))} files"
+        rows.append([name, f"{ours.seconds:.2f} s", *ratios, f"{max(run.peak_mb for run in runs):.0f} MB", size])
+        stages.append([name, ours.stages()])
+    table(["Corpus", "optlens", "opt-viewer.py", "cargo-remark", "Peak memory", "Site"], rows)
+    table(["Corpus", "Time by stage"], stages)
+
+
+def commands(work: Path) -> None:
+    gtest, lua, plain = (corpus(work, name) for name in ["gtest", "lua", "lua-plain"])
+    stats = median([OPTLENS, "stats", "remarks"], gtest, 9).seconds
+    diff = median([OPTLENS, "diff", "remarks", "remarks"], gtest).seconds
+    yaml, bitstream = (median([OPTLENS, "stats", folder], plain, 15).seconds for folder in ["remarks", "bitstream"])
+    once([OPTLENS, "--single-file", "-o", work / "lua.html", "remarks"], lua)
+
+    if not (plain / "million.data").exists():
+        loop = "end=$(($(date +%s) + 30)); while [ $(date +%s) -lt $end ]; do ./lua; done"
+        once(["perf", "record", "-q", "-N", "-e", "cpu-clock", "-c", "25000", "-o", "million.data", "sh", "-c", loop], plain)
+    samples = output(["perf", "script", "-i", "million.data", "-F", "pid"], plain).count("\n")
+    sampled = median([OPTLENS, "stats", "remarks", "--profile", "million.data"], plain).seconds
+    table(
+        ["Measure", "Result"],
+        [
+            ["`stats` on gtest", f"{stats:.2f} s, {megabytes(gtest / 'remarks') / stats:.0f} MB/s"],
+            ["`diff` of gtest with itself", f"{diff:.2f} s, {diff / stats:.1f} times `stats`"],
+            ["`stats` on Lua as YAML and as bitstream", f"{yaml * 1000:.0f} ms and {bitstream * 1000:.0f} ms"],
+            [f"`--profile` with {samples:,} samples", f"{sampled - yaml:.2f} s more"],
+            ["`--single-file` for lua", f"{(work / 'lua.html').stat().st_size / 1e6:.2f} MB"],
+        ],
+    )
+
+
+def browser(work: Path) -> None:
+    for name in ["sqlite", "gtest"]:
+        report(corpus(work, name), work / f"{name}-site")
+    if not (REPOSITORY / "tests/browser/node_modules").exists():
+        subprocess.run(["npm", "ci", "--prefix", REPOSITORY / "tests/browser"], check=True)
+    subprocess.run(["node", REPOSITORY / "benches/browser.mjs", work / "sqlite-site", work / "gtest-site"], check=True)

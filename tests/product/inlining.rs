@@ -1,0 +1,119 @@
+//! One verdict for each call site.
+
+use serde_json::json;
+
+use crate::support::records::{call, emitted, hot};
+use crate::support::{Project, assert_has, find, site};
+
+const MAIN: &str = "main@a.c:20";
+const MID: &str = "mid@a.c:10";
+const LEAF: &str = "leaf@a.c:1";
+
+fn project(files: &[(&str, &[String])]) -> Project {
+    let project = Project::new();
+    for (name, records) in files {
+        project.write(name, records.concat());
+    }
+    project
+}
+
+#[test]
+fn an_early_refusal_and_one_in_a_dropped_caller_do_not_count() {
+    let records = [
+        call("TooCostly", "a.c:11:3", MID, LEAF),
+        call("Inlined", "a.c:21:3", MAIN, MID),
+        call("TooCostly", "a.c:11:3", MAIN, LEAF),
+        call("Inlined", "a.c:11:3", MAIN, LEAF),
+        emitted(MAIN, 9),
+    ];
+    let project = project(&[("a.opt.yaml", &records)]);
+    find(
+        &project.rows("inline ."),
+        json!({"callee": "leaf", "inlined": 1, "not_inlined": 0, "fully_inlined": true, "emitted": false}),
+    );
+    assert_eq!(project.ok("optlens inline --raw ."), "leaf  33.3% 1/3\nmid  100.0% 1/1\n");
+    assert_has(&project.ok("optlens inline --raw -v --callee leaf ."), "\n  mid TooCostly a.c 10\n");
+    project.ok("optlens .");
+    assert_eq!(site::checked(&project.path("html"))["a.c.html"].text.matches("superseded").count(), 1);
+}
+
+#[test]
+fn a_later_refusal_outranks_an_earlier_success() {
+    let project = project(&[(
+        "a.opt.yaml",
+        &[call("Inlined", "a.c:21:3", MAIN, LEAF), hot(7, call("TooCostly", "a.c:21:3", MAIN, LEAF))],
+    )]);
+    let rows = project.rows("inline .");
+    let site = json!({"caller": "main", "line": 21, "decision": "failure", "target": "call site", "impact": "performance", "cost": 700, "hotness": 7});
+    find(find(&rows, json!({"not_inlined": 1, "emitted": null}))["sites"].as_array().unwrap(), site);
+    assert_has(&project.ok("optlens inline -v ."), "cost ≥ 700, threshold 225");
+}
+
+#[test]
+fn in_a_dsym_bundle_whose_order_is_lost_a_success_wins() {
+    let records = [call("Inlined", "a.c:21:3", MAIN, LEAF), call("TooCostly", "a.c:21:3", MAIN, LEAF)];
+    assert_eq!(
+        project(&[("a.dSYM/Contents/Resources/Remarks/a", &records)]).ok("optlens inline ."),
+        "leaf  100.0% 1/1\n"
+    );
+}
+
+#[test]
+fn link_time_records_win_and_only_in_the_module_that_emitted_the_caller() {
+    let (imported, far) = ("main.llvm.7@a.c:20", "far@b.c:1");
+    let project = project(&[
+        (
+            "z.opt.yaml",
+            &[hot(50, call("NoDefinition", "a.c:21:3", MAIN, "far")), call("NoDefinition", "a.c:22:3", MAIN, "far")],
+        ),
+        (
+            "app-opt.ld.yaml.thin.1.yaml",
+            &[call("TooCostly", "a.c:21:3", MAIN, far), call("Inlined", "a.c:22:3", MAIN, far), emitted(MAIN, 9)],
+        ),
+        (
+            "app-opt.ld.yaml.thin.2.yaml",
+            &[
+                call("Inlined", "a.c:21:3", imported, far),
+                call("TooCostly", "a.c:22:3", imported, far),
+                emitted(far, 9),
+            ],
+        ),
+    ]);
+    project.write("saved/all.jsonl", project.ok("optlens list --format jsonl ."));
+    for input in [".", "saved"] {
+        let rows = project.rows(&format!("inline {input}"));
+        let sites = find(&rows, json!({"inlined": 1, "not_inlined": 1}))["sites"].as_array().unwrap();
+        find(sites, json!({"line": 21, "reason": "too-costly", "hotness": 50}));
+        find(sites, json!({"line": 22, "decision": "success"}));
+    }
+}
+
+#[test]
+fn a_call_without_a_body_lives_on_in_the_function_that_its_caller_went_into() {
+    let records =
+        [call("NoDefinition", "a.c:11:3", MID, "far"), call("Inlined", "a.c:21:3", MAIN, MID), emitted(MAIN, 9)];
+    let project = project(&[("a.opt.yaml", &records), ("b.opt.yaml", &[emitted("far@b.c:1", 3)])]);
+    find(&project.rows("inline ."), json!({"callee": "far", "not_inlined": 1}));
+}
+
+#[test]
+fn lasting_obstacles_are_never_and_unknown_reasons_stay_as_written() {
+    let records = [
+        call("varargs", "a.c:21:3", MAIN, LEAF),
+        call("a new reason", "a.c:22:3", MAIN, MID),
+        call("IncreaseCost", "a.c:23:3", MAIN, "x@/usr/include/x.h:1"),
+    ];
+    let project = project(&[("a.opt.yaml", &records)]);
+    let sites: Vec<_> = project.rows("inline .").iter().map(|row| row["sites"][0].clone()).collect();
+    assert_eq!(sites.len(), 2);
+    find(&sites, json!({"decision": "never", "target": "callee", "reason": "varargs"}));
+    find(&sites, json!({"decision": "failure", "reason": "a new reason"}));
+    assert_eq!(project.rows("inline -n .").len(), 3);
+    assert_eq!(project.ok(r"optlens inline --defined-in 'x\.h$' -l 0 ."), "x  0.0% 0/1\n");
+}
+
+#[test]
+fn a_raw_callee_with_nothing_to_count_does_not_divide_by_zero() {
+    let record = call("TooCostly", "a.c:21:3", MAIN, LEAF).replace("TooCostly", "NotInlined");
+    assert_eq!(project(&[("a.opt.yaml", &[record])]).ok("optlens inline --raw ."), "leaf  0.0% 0/0\n");
+}

@@ -1,0 +1,137 @@
+//! Known remarks on known lines, from each compiler and format.
+
+use serde_json::json;
+
+use super::CLANGS;
+use crate::support::{Project, assert_has, find, site};
+
+const RECORD: &str = "-O2 -fsave-optimization-record";
+
+fn programs() -> Project {
+    Project::copy_of(&["tests/fixtures/programs"])
+}
+
+#[track_caller]
+fn assert_shapes(project: &Project, path: &str) {
+    let findings = project.rows(&format!("list --findings --strict {path}"));
+    find(&findings, json!({"file": "shapes.c", "line": 9, "verdict": "done", "callee": "twice"}));
+    find(&findings, json!({"file": "shapes.c", "line": 8, "verdict": "done", "topic": "loop"}));
+    find(&findings, json!({"file": "shapes.c", "line": 16, "verdict": "missed", "callee": "kept"}));
+}
+
+#[test]
+#[ignore = "needs clang 14, 19 and 22"]
+fn clang_for_linux_apple_and_windows() {
+    for version in CLANGS {
+        for target in ["x86_64-linux-gnu", "x86_64-pc-windows-msvc", "arm64-apple-macos"] {
+            let project = programs();
+            let compile = format!("clang-{version} --target={target} -c shapes.c {RECORD}");
+            project.ok(&compile);
+            assert_shapes(&project, ".");
+            if target.contains("apple") || version == 22 {
+                project.ok(&format!("{compile}=bitstream"));
+                assert_eq!(project.rows("list --strict shapes.opt.bitstream"), project.rows("list shapes.opt.yaml"));
+            }
+            if target.contains("apple") && version < 22 {
+                project.ok(&format!("{compile}=yaml-strtab"));
+                assert_has(&project.run("optlens list shapes.opt.yaml-strtab").stderr, "rebuild with");
+            }
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs clang and lld 14, 19 and 22"]
+fn link_time_optimization_inlines_across_units() {
+    for (version, format) in CLANGS.map(|version| (version, "yaml")).into_iter().chain([(22, "bitstream")]) {
+        for mode in ["full", "thin"] {
+            let project = programs();
+            let clang = format!("clang-{version} -flto={mode} {RECORD}={format}");
+            project.ok(&format!("{clang} -c shapes.c outside.c"));
+            project.ok(&format!("{clang} -fuse-ld=lld shapes.o outside.o -o app"));
+            let callees = project.rows("inline --strict .");
+            find(&callees, json!({"callee": "outside", "fully_inlined": true, "inlined": 2}));
+            find(&callees, json!({"callee": "kept", "not_inlined": 1}));
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs clang, lld and dsymutil 19 and 22"]
+fn a_dsym_bundle_has_remarks_and_dwarf() {
+    for version in [19, 22] {
+        let project = programs();
+        project
+            .ok(&format!("clang-{version} --target=arm64-apple-macos11 -g -c shapes.c outside.c {RECORD}=bitstream"));
+        project.ok(&format!("ld64.lld-{version} -arch arm64 -platform_version macos 11 11 -undefined dynamic_lookup shapes.o outside.o -o app"));
+        project.ok(&format!("dsymutil-{version} app"));
+        assert_shapes(&project, "app.dSYM");
+        for binary in ["app", "app.dSYM"] {
+            find(&project.rows(&format!("inline app.dSYM --binary {binary}")), json!({"callee": "twice", "copies": 1}));
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs gcc"]
+fn gcc_with_its_chain_and_real_counts() {
+    let project = programs();
+    project.ok("gcc -O3 -c shapes.c -fsave-optimization-record");
+    assert_shapes(&project, ".");
+    project.ok("gcc -O2 -fprofile-generate hot.c -o hot");
+    project.ok("./hot");
+    project.ok(&format!("gcc {RECORD} -fprofile-use hot.c -o hot"));
+    let remarks = project.rows("list --file hot.c --function often .");
+    assert!(remarks.iter().any(|row| row["hotness"].as_u64() > Some(50_000)));
+    assert!(remarks.iter().any(|row| row["message"].as_str().unwrap().ends_with("(in weigh, inlined into often)")));
+}
+
+#[test]
+#[ignore = "needs clang 22 and flang 22"]
+fn fortran_opencl_cuda_hip_objective_c_and_clang_cl() {
+    let project = Project::copy_of(&["tests/fixtures/programs", "examples/opencl"]);
+    let kernel = "__attribute__((device)) static int twice(int x) { return x + x; }\n__attribute__((global)) void run(int *p) { *p = twice(*p); }\n";
+    project.write("k.cu", kernel).write("k.hip", kernel).write("out/.keep", "");
+    project.write("m.m", "static int twice(int x) { return x + x; }\n@interface Pane\n@end\n@implementation Pane\n- (int)size:(int)x { return twice(x); }\n@end\n");
+    project.write(
+        "sub/w.cc",
+        "namespace ns { static int twice(int x) { return x + x; }\nint run(int x) { return twice(x); } }\n",
+    );
+    for (compile, file, line, function) in [
+        ("flang-22 shapes.f90", "shapes.f90", 12, "shapes::double_all"),
+        (
+            "clang-22 -x cl -cl-std=CL2.0 --target=amdgcn-amd-amdhsa -mcpu=gfx900 -nogpulib blur.cl",
+            "blur.cl",
+            10,
+            "blur",
+        ),
+        ("clang-22 --cuda-device-only -nocudainc -nocudalib -S k.cu", "k.cu", 2, "run(int*)"),
+        ("clang-22 --cuda-device-only --offload-arch=gfx90a -nogpuinc -nogpulib -S k.hip", "k.hip", 2, "run(int*)"),
+        ("clang-22 --target=arm64-apple-macos m.m", "m.m", 5, "-[Pane size:]"),
+        ("clang-22 --target=x86_64-pc-windows-msvc sub/w.cc", "sub/w.cc", 2, "ns::run(int)"),
+    ] {
+        project.ok(&format!("{compile} -c {RECORD} -foptimization-record-file=out/a.opt.yaml"));
+        find(
+            &project.rows("list out"),
+            json!({"name": "Inlined", "file": file, "line": line, "function_name": function}),
+        );
+        project.ok("optlens --strict out");
+        site::checked(&project.path("html"));
+        assert_has(&project.read(&format!("html/{}.html", file.replace('/', "_"))), "class=k>");
+    }
+    project.ok("optlens build -- clang-cl-22 /O2 /c sub/w.cc");
+    assert_has(&project.read("html/sub_w.cc.html"), "ns::run(int)");
+}
+
+#[test]
+#[ignore = "runs rustc with unstable flags"]
+fn rustc_with_both_manglings() {
+    for mangling in ["legacy", "v0"] {
+        let project = programs();
+        project.ok(&format!("optlens build -- rustc -O --crate-type=lib -Zunstable-options -Csymbol-mangling-version={mangling} shapes.rs"));
+        find(
+            &project.rows("list --findings .optlens"),
+            json!({"file": "shapes.rs", "line": 7, "callee_name": "shapes::kept"}),
+        );
+    }
+}
