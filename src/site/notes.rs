@@ -44,6 +44,8 @@ impl Notes<'_> {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Urgency {
     Changed,
+    /// It leads its line, since the reloads beside it are often its cause.
+    MissedLoop,
     Missed,
     Notable,
     Routine,
@@ -122,6 +124,7 @@ impl<'a> Linker<'a> {
             _ if is_cold || finding.verdict == Verdict::Done || finding.prospect != Prospect::Normal => {
                 Urgency::Notable
             }
+            Topic::Loop => Urgency::MissedLoop,
             _ => Urgency::Missed,
         }
     }
