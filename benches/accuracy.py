@@ -45,7 +45,9 @@ def samples(work: Path) -> None:
     hits = re.findall(r" (\w+)\+0x([0-9a-f]+) \(.*/lua\)", script)
     once([OPTLENS, "--profile", "perf.data", "-o", work / "site", "remarks"], project)
 
-    report = output(["perf", "report", "-i", "perf.data", "--stdio", "-q", "-n", "--dsos", "lua", "--sort", "sym"], project)
+    report = output(
+        ["perf", "report", "-i", "perf.data", "--stdio", "-q", "-n", "--dsos", "lua", "--sort", "sym"], project
+    )
     theirs = [(name, int(count)) for count, name in re.findall(r"(\d+) +\[\.\] (\w+)", report)][:10]
     counts = rows_of(project, "list", "--name", "InstructionCount", "--profile", "perf.data", "remarks")
     ours = {row["function"]: row["hotness"] for row in counts}

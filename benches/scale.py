@@ -45,7 +45,9 @@ def contexts(folder: Path, size: int) -> None:
 
 def long_file(folder: Path, size: int) -> None:
     lines = range(1, size * 4, 4)
-    unit(folder, "a", size * 4, "".join(records("a.c", line, f"f{line // 40}", line // 40 * 40 + 1, 0) for line in lines))
+    unit(
+        folder, "a", size * 4, "".join(records("a.c", line, f"f{line // 40}", line // 40 * 40 + 1, 0) for line in lines)
+    )
 
 
 def growth(work: Path) -> None:
@@ -65,7 +67,9 @@ def growth(work: Path) -> None:
             costs.append(median([OPTLENS, "."], folder, 3))
         small, large = costs
         time = f"{small.seconds:.2f} → {large.seconds:.2f} s ({large.seconds / small.seconds:.1f}×)"
-        rows.append([name, time, f"{small.peak_mb:.0f} → {large.peak_mb:.0f} MB ({large.peak_mb / small.peak_mb:.1f}×)"])
+        rows.append(
+            [name, time, f"{small.peak_mb:.0f} → {large.peak_mb:.0f} MB ({large.peak_mb / small.peak_mb:.1f}×)"]
+        )
     shutil.rmtree(folder)
     table(["Ten times the", "Time", "Peak memory"], rows)
 
@@ -88,6 +92,12 @@ def huge(work: Path) -> None:
                 (folder / f"remarks/{copy}/{name}-{path.name}").write_bytes(text.replace(b"<N>", b"%d" % copy))
     cost = once(["sh", "-c", '"$0" --timings -s . remarks | tail -n 1 >&2', OPTLENS], folder)
     summary = cost.stderr.splitlines()[-1].split(". The")[0]
-    row = [summary, f"{cost.seconds:.0f} s", f"{cost.peak_mb:.0f} MB", f"{megabytes(folder / 'html'):.0f} MB", cost.stages()]
+    row = [
+        summary,
+        f"{cost.seconds:.0f} s",
+        f"{cost.peak_mb:.0f} MB",
+        f"{megabytes(folder / 'html'):.0f} MB",
+        cost.stages(),
+    ]
     table(["Input", "Time", "Peak memory", "Site", "Time by stage"], [row])
     shutil.rmtree(folder)

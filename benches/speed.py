@@ -49,7 +49,10 @@ def commands(work: Path) -> None:
 
     if not (plain / "million.data").exists():
         loop = "end=$(($(date +%s) + 30)); while [ $(date +%s) -lt $end ]; do ./lua; done"
-        once(["perf", "record", "-q", "-N", "-e", "cpu-clock", "-c", "25000", "-o", "million.data", "sh", "-c", loop], plain)
+        once(
+            ["perf", "record", "-q", "-N", "-e", "cpu-clock", "-c", "25000", "-o", "million.data", "sh", "-c", loop],
+            plain,
+        )
     samples = output(["perf", "script", "-i", "million.data", "-F", "pid"], plain).count("\n")
     sampled = median([OPTLENS, "stats", "remarks", "--profile", "million.data"], plain).seconds
     table(

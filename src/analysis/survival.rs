@@ -14,6 +14,7 @@ struct Fate {
     emitted_by_compiler: bool,
     emitted_by_linker: bool,
     was_inlined: bool,
+    has_remarks: bool,
     size: FunctionSize,
 }
 
@@ -28,6 +29,7 @@ impl Survival {
         let mut fates = vec![Fate::default(); index.functions().all().len()];
         for remark in index.remarks() {
             let role = index[remark.ty].role;
+            fates[remark.function.index()].has_remarks = true;
             if role.locates_function() {
                 let fate = &mut fates[remark.function.index()];
                 match remark.provenance.stage {
@@ -52,6 +54,11 @@ impl Survival {
     pub fn is_emitted(&self, function: FunctionId) -> Option<bool> {
         let fate = &self.fates[function.index()];
         self.knows_emission.then_some(fate.emitted_by_compiler || fate.emitted_by_linker)
+    }
+
+    /// Whether some unit of the build optimized the function's body.
+    pub fn was_compiled(&self, function: FunctionId) -> bool {
+        self.fates[function.index()].has_remarks
     }
 
     pub fn size(&self, function: FunctionId) -> FunctionSize {

@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use super::input_args::InputArgs;
 use super::values::{Limit, Pattern, Spelled, Url, one_or_many};
-use crate::output::inline::Order;
+use crate::callees::Order;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -4,7 +4,7 @@ use std::env;
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::hash::Hash;
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -36,7 +36,7 @@ pub fn build(cargo: &OsStr, args: &[OsString]) -> Result<Result<Built, u8>> {
     let mut command = Command::new(cargo);
     command.args(args).env("RUSTC_WRAPPER", env::current_exe()?).env(RECORDS_VARIABLE, &records);
     let status = run(command.env("CARGO_TARGET_DIR", &target).env("CARGO_BUILD_BUILD_DIR", &target))?;
-    fs::write(&stamp_file, settings()).with_context(|| format!("cannot write {}", stamp_file.display()))?;
+    replace_file(&stamp_file, &settings()).with_context(|| format!("cannot write {}", stamp_file.display()))?;
     if status != 0 {
         return Ok(Err(status));
     }
@@ -91,7 +91,8 @@ fn run_rustc(rustc: &OsStr, args: &[OsString], records: &Path) -> Result<u8> {
     command.env("RUSTC_BOOTSTRAP", "1").args(args).arg("-Cremark=all");
     command.arg(OsString::from_iter([OsStr::new("-Zremark-dir="), records.as_os_str()]));
     if !args.iter().any(|arg| arg == "-g") && (!has("debuginfo=") || has("debuginfo=0")) {
-        command.arg("-Cdebuginfo=line-tables-only");
+        // Cargo strips debug information that it did not ask for, and a profile needs it.
+        command.arg("-Cdebuginfo=line-tables-only").args(has("strip=debuginfo").then_some("-Cstrip=none"));
     }
     // rustc records nothing of the inlining between a crate's codegen units.
     if !has("codegen-units=") {
@@ -121,14 +122,23 @@ fn work_folder(root: &Path) -> Result<PathBuf> {
         "{} is a link; optlens empties folders in it, so it must be a real one",
         folder.display()
     );
-    let create = || fs::create_dir_all(&folder).and_then(|()| fs::write(folder.join(".gitignore"), "*\n"));
+    let create = || fs::create_dir_all(&folder).and_then(|()| replace_file(&folder.join(".gitignore"), "*\n"));
     create().with_context(|| format!("cannot write to {}", folder.display()))?;
     Ok(folder)
 }
 
+/// Never writes through a link that came with the checkout.
+fn replace_file(path: &Path, text: &str) -> io::Result<()> {
+    unless_absent(fs::remove_file(path))?;
+    fs::File::create_new(path)?.write_all(text.as_bytes())
+}
+
+fn unless_absent(removal: io::Result<()>) -> io::Result<()> {
+    removal.or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) })
+}
+
 fn empty(folder: &Path) -> Result<()> {
-    let removed = fs::remove_dir_all(folder)
-        .or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) });
+    let removed = unless_absent(fs::remove_dir_all(folder));
     removed.and_then(|()| fs::create_dir_all(folder)).with_context(|| format!("cannot empty {}", folder.display()))
 }
 

@@ -14,7 +14,7 @@ use walkdir::WalkDir;
 use crate::build::InputOptions;
 use crate::input::{self, RecordFile, Stream};
 use crate::model::Stage;
-use crate::sources::Locator;
+use crate::sources::{Locator, unit_of};
 
 /// A unit's own source is named early in its records, if at all.
 const SAMPLED_BYTES: u64 = 4 << 20;
@@ -74,11 +74,6 @@ fn modified(path: &Path) -> Option<SystemTime> {
     path.metadata().ok()?.modified().ok()
 }
 
-/// `d/x.c.o` and `d/x.c.opt.yaml` both give `d/x`.
-fn unit_of(path: &Path) -> PathBuf {
-    path.with_file_name(path.file_prefix().unwrap_or_default())
-}
-
 /// Without hidden folders, and without the programs that CMake builds to probe the compiler.
 fn files_under(folders: &[PathBuf]) -> impl Iterator<Item = PathBuf> {
     let is_wanted = |entry: &walkdir::DirEntry| {
@@ -96,11 +91,12 @@ fn source_is_gone(file: &RecordFile, locator: &Locator) -> bool {
     let Ok(stream) = File::open(&file.path).and_then(|reader| Stream::open(reader.take(SAMPLED_BYTES), 0)) else {
         return false;
     };
+    let unit = unit_of(&file.path);
     let namesakes = Mutex::new(BTreeSet::new());
     // The sample's last record is cut short, which is no matter here.
     let _ = input::read(file, stream, &|_, batch| {
         let paths = batch.records().filter_map(|(record, _)| Some(&batch.texts[record.place?.path]));
-        let paths = paths.filter(|path| Path::new(path).file_prefix() == file.path.file_prefix());
+        let paths = paths.filter(|path| unit_of(Path::new(path)).file_name() == unit.file_name());
         namesakes.lock().into_iter().for_each(|mut known| known.extend(paths.clone().map(str::to_owned)));
     });
     let search = locator.search_from(&file.path, None);

@@ -30,7 +30,8 @@ struct Owners {
     candidates: HashMap<FileId, (Vec<Candidate>, Vec<FileId>)>,
     /// What was inlined straight into each symbol.
     inlined: HashMap<Text, Vec<Text>>,
-    definitions: HashMap<Text, Location>,
+    /// The line on which a symbol starts in an unsettled file.
+    definitions: HashMap<(Text, FileId), u32>,
 }
 
 /// Returns whether there was anything to settle.
@@ -86,11 +87,11 @@ impl Owners {
         if unsettled.is_empty() {
             return None;
         }
-        let mut definitions: HashMap<Text, Location> = HashMap::default();
+        let mut definitions = HashMap::default();
         let mut lines_by_crate: HashMap<FileId, BTreeMap<String, Vec<u32>>> = HashMap::default();
         for (&(symbol, file), &line) in tables.functions.values().iter().zip(&tables.definition_lines) {
             if let Some(name) = defining_crate(&tables.texts[symbol]).filter(|_| file != FileId::NONE) {
-                definitions.insert(symbol, Location { file, line, column: 0 });
+                definitions.insert((symbol, file), line);
                 lines_by_crate.entry(file).or_default().entry(name.to_owned()).or_default().push(line);
             }
         }
@@ -127,9 +128,8 @@ impl Owners {
         if left.len() > 1 {
             let parts = self.parts_of(context);
             let is_part = |candidate: &Candidate, symbol: &Text| {
-                let start = self.definitions.get(symbol).filter(|start| start.file == location.file);
-                let encloses =
-                    |start: &Location| location.line == 0 || candidate.start_above(location.line) == Some(start.line);
+                let start = self.definitions.get(&(*symbol, location.file));
+                let encloses = |start: &u32| location.line == 0 || candidate.start_above(location.line) == Some(*start);
                 start.is_some_and(encloses) && candidate.defines(&tables.texts[*symbol])
             };
             left.retain(|&at| parts.iter().any(|symbol| is_part(&candidates[at], symbol)));

@@ -161,6 +161,13 @@ impl Index {
         self.args.iter().map(|arg| arg.location).chain(definitions).filter(|location| location.has_file())
     }
 
+    /// Changes with the text or place of any arg, and not with the order in which they were read.
+    pub fn digest_of_args(&self) -> u64 {
+        let digest =
+            |arg: &Arg| xxhash_rust::xxh3::xxh3_64_with_seed(self[arg.value].as_bytes(), arg.location.line.into());
+        self.args.iter().filter(|arg| arg.key != Text::EMPTY).map(digest).fold(0, u64::wrapping_add)
+    }
+
     /// rustc puts every loop in the iterator that drives it, so all of a program's loops share a few lines of
     /// the standard library. For such a loop, this is the definition of the project's function that holds it.
     pub fn home_of_loop(&self, start: Location, function: FunctionId) -> Option<Location> {

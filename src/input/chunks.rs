@@ -20,7 +20,7 @@ pub struct Chunk {
 }
 
 impl Chunk {
-    #[cfg(any(test, fuzzing))]
+    #[cfg(test)]
     pub fn whole(bytes: &[u8]) -> Self {
         Self { bytes: bytes.to_vec(), position: 0, first_line: 1, oversized_lines: Vec::new() }
     }

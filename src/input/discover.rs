@@ -109,7 +109,7 @@ fn is_in_dsym(path: &Path) -> bool {
 }
 
 pub fn has_record_name(path: &Path) -> bool {
-    const MARKS: &[&str] = &["opt.yaml", "opt.bitstream", "opt.ld.", ".opt-record.json"];
+    const MARKS: &[&str] = &[".opt.yaml", ".opt.bitstream", ".opt.ld.", "-opt.ld.", ".opt-record.json"];
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let is_backup = name.ends_with('~') || [".swp", ".bak", ".orig"].iter().any(|end| name.ends_with(end));
     !is_backup && !name.starts_with("._") && (is_in_dsym(path) || MARKS.iter().any(|mark| name.contains(mark)))

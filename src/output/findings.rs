@@ -106,7 +106,10 @@ pub fn text(analysis: &Analysis, entries: &[Entry<'_>], out: &mut dyn Write) -> 
         let said = format!("{} [{}]", analysis.cause(finding).to_text(index), notes.join(", "));
         writeln!(out, "{}: {}: {}", place_text(index, finding.location), finding.verdict.as_str(), one_line(&said))?;
         if finding.verdict != Verdict::Done {
-            writeln!(out, "    try: {}", analysis.advice(finding.lead()))?;
+            let more = analysis
+                .explanation(finding.lead())
+                .map(|entry| format!(" More: optlens explain {}", entry.id.trim_end_matches("/*")));
+            writeln!(out, "    try: {}{}", analysis.advice(finding.lead()), more.unwrap_or_default())?;
         }
     }
     Ok(())

@@ -8,7 +8,7 @@ use super::{Place, in_parallel, json_line, place_text, table, yaml};
 use crate::analysis::Analysis;
 use crate::index::Index;
 use crate::input::jsonl::{FORMAT_VERSION, SAMPLES};
-use crate::model::RemarkId;
+use crate::model::{RemarkId, Role};
 use crate::wording::one_line;
 
 const CSV_COLUMNS: &[&str] = &[
@@ -112,11 +112,21 @@ pub fn csv(analysis: &Analysis, out: &mut dyn Write) -> io::Result<()> {
     table::write_csv(out, CSV_COLUMNS, analysis.shown_remarks().map(|id| Line::of(&analysis.index, id)))
 }
 
-/// YAML has only its order to say which verdict on a call was the last, so the others go first.
+/// YAML has only its order to say which verdict on a call was the last, and which loop a reason is about.
 pub fn yaml(analysis: &Analysis, out: &mut dyn Write) -> io::Result<()> {
     let index = &analysis.index;
     let mut ids: Vec<RemarkId> = analysis.shown_remarks().collect();
-    ids.sort_by_key(|&id| (index[id].location, index[id].provenance.authority()));
+    ids.sort_by_cached_key(|&id| {
+        let (remark, role) = (&index[id], index.role(id));
+        let place = index.loops_of(id).next().unwrap_or(remark.location);
+        (
+            place,
+            remark.function,
+            role != Role::LoopObstacle,
+            role != Role::LoopNotVectorized,
+            remark.provenance.authority(),
+        )
+    });
     in_parallel(&ids, out, |&id, out| yaml::write_remark(out, index, &index[id], index[id].added))
 }
 

@@ -75,7 +75,7 @@ impl<'a> Linker<'a> {
         keyed.sort_unstable();
         let grouped: Vec<RemarkId> = keyed.iter().map(|key| key.3).collect();
 
-        let mut subjects: Vec<(Urgency, Reverse<(Option<u64>, u32)>, u32, Subject<'_>)> = Vec::new();
+        let mut subjects = Vec::new();
         for finding in findings {
             let worth = Reverse((finding.hotness, analysis.findings().estimate(finding)));
             subjects.push((self.finding_urgency(finding), worth, finding.number, Subject::Finding(finding)));

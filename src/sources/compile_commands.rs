@@ -7,7 +7,7 @@ use anyhow::Result;
 use foldhash::HashMap;
 use serde::Deserialize;
 
-use super::decode_text;
+use super::{decode_text, unit_of};
 
 #[derive(Default)]
 pub struct CompileCommands {
@@ -63,8 +63,7 @@ impl Entry {
     }
 }
 
-/// `d/x.c.o`, `d/x.c.opt.yaml` and `d/x.c.c.opt-record.json.gz` all give `d/x`.
 fn unit_key(path: &Path) -> Option<PathBuf> {
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    Some(dunce::canonicalize(folder).ok()?.join(path.file_prefix()?))
+    Some(dunce::canonicalize(folder).ok()?.join(unit_of(path).file_name()?))
 }

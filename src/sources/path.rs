@@ -1,5 +1,13 @@
 //! Paths as text. Records may come from another system, so these rules are the same on all.
 
+use std::path::{Path, PathBuf};
+
+pub const SOURCE_EXTENSIONS: &[&str] = &[
+    "c", "h", "cc", "cp", "cpp", "cxx", "c++", "cppm", "ixx", "hh", "hpp", "hxx", "h++", "tcc", "tpp", "ipp", "inl",
+    "inc", "def", "m", "mm", "cl", "clcpp", "cu", "cuh", "hip", "rs", "swift", "f", "for", "f77", "f90", "f95", "f03",
+    "f08", "s", "ll", "d", "zig", "go", "jl", "ispc", "metal", "hlsl", "y", "l",
+];
+
 /// Folders that hold other people's code inside a project.
 const VENDORED: &[&str] = &["vendor", "third_party", "third-party", "thirdparty", "_deps", "vcpkg_installed"];
 /// Folders that hold toolchains and package managers' downloads, anywhere.
@@ -86,6 +94,20 @@ pub fn portable_name(name: &str) -> String {
     in_registry().unwrap_or_else(|| name.to_owned())
 }
 
+/// What a unit's source, object and records share: `d/x.c`, `d/x.c.o` and `d/x.c.opt.yaml` all give `d/x`.
+pub fn unit_of(path: &Path) -> PathBuf {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let mut stem =
+        [".opt.", ".opt-record."].iter().find_map(|mark| name.split_once(mark)).map_or(&*name, |parts| parts.0);
+    let is_known = |extension: &str| {
+        ["o", "obj"].iter().chain(SOURCE_EXTENSIONS).any(|known| extension.eq_ignore_ascii_case(known))
+    };
+    while let Some((rest, _)) = stem.rsplit_once('.').filter(|(_, extension)| is_known(extension)) {
+        stem = rest;
+    }
+    path.with_file_name(stem)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -108,6 +130,13 @@ mod tests {
         assert_eq!(portable_name("/h/.cargo/registry/src/x-1/my-lib-0.8.5/src/lib.rs"), "[my_lib]/src/lib.rs");
         assert_eq!(portable_name("/s/lib/rustlib/src/rust/library/core/src/a.rs"), "library/core/src/a.rs");
         assert_eq!(portable_name("src/library/a.rs"), "src/library/a.rs");
+    }
+
+    #[test]
+    fn a_unit_keeps_the_dots_of_its_own_name() {
+        for name in ["d/app.main.c", "d/app.main.c.o", "d/app.main.opt.yaml", "d/app.main.c.c.opt-record.json.gz"] {
+            assert_eq!(unit_of(Path::new(name)), Path::new("d/app.main"));
+        }
     }
 
     #[test]

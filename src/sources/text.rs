@@ -5,13 +5,8 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use super::SourceFile;
+use super::path::SOURCE_EXTENSIONS;
 use crate::limits;
-
-const SOURCE_EXTENSIONS: &[&str] = &[
-    "c", "h", "cc", "cp", "cpp", "cxx", "c++", "cppm", "ixx", "hh", "hpp", "hxx", "h++", "tcc", "tpp", "ipp", "inl",
-    "inc", "def", "m", "mm", "cl", "clcpp", "cu", "cuh", "hip", "rs", "swift", "f", "for", "f77", "f90", "f95", "f03",
-    "f08", "s", "ll", "d", "zig", "go", "jl", "ispc", "metal", "hlsl", "y", "l",
-];
 
 /// Why a file's text is not shown.
 #[derive(Debug)]

@@ -21,6 +21,7 @@ fn a_failure_names_place_cause_and_advice() {
     let text = project.exits(1, "optlens check --must-vectorize '^shift$' .").stdout;
     assert_has(&text, "filters.h:21:3: failed: must-vectorize '^shift$': Loop not vectorized: its bound is reloaded");
     assert_has(&text, "try: Read the bound");
+    project.exits(1, "optlens check --kind passed --must-vectorize '^shift$' .");
     let run = project.exits(1, "optlens check --must-inline soften --max-instructions '^main$=3' --format jsonl .");
     let rows: Vec<Value> = run.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     find(&rows, json!({"rule": "must-inline", "file": "mix.cc", "line": 22}));

@@ -100,6 +100,16 @@ fn a_callee_that_left_the_build_is_a_regression() {
 }
 
 #[test]
+fn the_gate_does_not_pass_on_nothing() {
+    let project = builds(&[vectorizer(true, "a.c:2:1", "f")], &[]);
+    assert_has(&project.exits(2, "optlens diff --fail-on-regression old new").stderr, "new has no remarks");
+    project
+        .write("saved/hyperopt.yaml", "rate: 1\n")
+        .write("saved/base.jsonl", project.ok("optlens list --format jsonl old"));
+    assert_eq!(project.ok("optlens diff --fail-on-regression saved old"), "no changes\n");
+}
+
+#[test]
 fn ci_formats_link_into_the_report_with_fingerprints_that_outlive_moved_lines() {
     let project = lost_inline();
     let output = |format: &str| {

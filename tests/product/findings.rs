@@ -27,6 +27,7 @@ fn a_reason_in_another_file_joins_its_own_loop() {
     project
         .write("a.opt.yaml", [vectorizer(false, "a.c:2:3", "f"), reason, vectorizer(false, "a.c:9:3", "f")].concat());
     let rows = project.rows("list --findings .");
+    assert_eq!(project.write("again", project.ok("optlens list --format yaml .")).rows("list --findings again"), rows);
     assert_has(text(&find(&rows, json!({"line": 9}))["cause"]), "floating-point");
     assert_has(text(&find(&rows, json!({"line": 2}))["cause"]), "no reason");
 }

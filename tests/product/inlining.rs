@@ -97,6 +97,15 @@ fn a_call_without_a_body_lives_on_in_the_function_that_its_caller_went_into() {
 }
 
 #[test]
+fn it_does_so_through_any_number_of_callers() {
+    let mut records = vec![call("NoDefinition", "a.c:11:3", MID, "far"), emitted(MAIN, 9)];
+    for host in (0..300).map(|number| format!("host{number}@a.c:30")) {
+        records.extend([call("Inlined", "a.c:31:3", &host, MID), call("Inlined", "a.c:21:3", MAIN, &host)]);
+    }
+    find(&project(&[("a.opt.yaml", &records)]).rows("inline --callee far ."), json!({"not_inlined": 1}));
+}
+
+#[test]
 fn lasting_obstacles_are_never_and_unknown_reasons_stay_as_written() {
     let records = [
         call("varargs", "a.c:21:3", MAIN, LEAF),

@@ -109,4 +109,7 @@ fn a_single_file_is_all_there_is() {
     project.ok("optlens remarks --single-file -o out/report.html");
     assert_eq!(crate::support::files_in(&project.path("out")).into_keys().collect::<Vec<_>>(), ["report.html"]);
     assert_has(&project.read("out/report.html"), "id=\"packed-mix.cc.html\"");
+    project.ok("optlens remarks --single-file -o out/report.html");
+    project.write("mine.html", "mine").exits(2, "optlens remarks --single-file -o mine.html");
+    assert_eq!(project.read("mine.html"), "mine");
 }

@@ -2,6 +2,7 @@
 
 mod comments;
 
+use foldhash::HashSet;
 use regex::Regex;
 
 pub use comments::{Comment, comments_in};
@@ -52,7 +53,7 @@ pub struct Failure<'a> {
 }
 
 const CHECK_THE_PATTERN: &str =
-    "Check the pattern against `optlens inline --all` or `optlens list`, and that the build is optimized.";
+    "Names are qualified, as in `app::dot`; check the pattern against `optlens list`, and that the build is optimized.";
 const NEEDS_BACK_END: &str = "Records of the back end are needed; GCC and builds that stop at bitcode have none.";
 
 struct Checker<'a, 'b> {
@@ -179,15 +180,15 @@ impl<'a> Checker<'a, '_> {
 
     /// A loop counts for the function that it is written in, and for the one that it ended up in.
     fn loops(&mut self, matches: &[bool]) -> usize {
-        let functions = self.analysis.index.functions();
+        let index = &self.analysis.index;
+        let matching = index.functions().ids().filter(|function| matches[function.index()]);
+        let definitions: HashSet<Location> = matching.map(|function| index[function].definition).collect();
         self.each_instance(Topic::Loop, |finding, instance| {
-            let written_in = functions
-                .enclosing(finding.location)
-                .map(|owner| functions.defined_at(functions.all()[owner.index()].definition));
+            let written_in = index.functions().enclosing(finding.location).map(|owner| index[owner].definition);
             // Where the context is itself an instance of the template, its own name decides.
-            let was_inlined = written_in.filter(|owners| owners.binary_search(&instance.function).is_err());
+            let inlined_from = written_in.filter(|definition| *definition != index[instance.function].definition);
             matches[instance.function.index()]
-                || was_inlined.is_some_and(|owners| owners.iter().any(|owner| matches[owner.index()]))
+                || inlined_from.is_some_and(|definition| definitions.contains(&definition))
         })
     }
 

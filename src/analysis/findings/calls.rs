@@ -4,7 +4,6 @@ use foldhash::HashMap;
 
 use super::{Cause, Facts, Finding, Instance, Prospect, Verdict};
 use crate::analysis::inlining::{Observation, Outcome, Site};
-use crate::index::Index;
 use crate::model::{FunctionId, Topic};
 
 pub(super) fn find(facts: Facts<'_>) -> Vec<Finding> {
@@ -30,7 +29,7 @@ pub(super) fn find(facts: Facts<'_>) -> Vec<Finding> {
         let evidence = sites.iter().map(|(_, site)| site.remark).collect();
         let finding = Finding::new(Topic::Inline, sites[0].1.location, sites.iter().map(instance).collect(), evidence)?;
         let missed = sites.iter().filter(|(_, site)| site.outcome == Outcome::Remains);
-        let best = missed.map(|(_, site)| prospect(index, site)).min().unwrap_or(Prospect::Normal);
+        let best = missed.map(|(_, site)| prospect(facts, site)).min().unwrap_or(Prospect::Normal);
         Some(Finding {
             prospect: if finding.verdict == Verdict::Missed { best } else { best.min(Prospect::Remote) },
             ..finding
@@ -39,12 +38,13 @@ pub(super) fn find(facts: Facts<'_>) -> Vec<Finding> {
     sites.chunk_by(|a, b| written_call(a.1) == written_call(b.1)).filter_map(finding).collect()
 }
 
-fn prospect(index: &Index, site: &Site) -> Prospect {
+fn prospect(Facts { index, inlining, .. }: Facts<'_>, site: &Site) -> Prospect {
     use Observation::{ComputedGoto, NoDefinition, NoInline, NoInlineCall, ReturnsTwice, Uninlinable, Variadic};
     let definition = index[site.callee].definition;
     match site.observation {
         // No unit of the build has the callee's body, or only as a library's.
-        NoDefinition if !definition.has_line() || index[definition.file].external => Prospect::None,
+        NoDefinition if index[definition.file].external => Prospect::None,
+        NoDefinition if !definition.has_line() && !inlining.survival.was_compiled(site.callee) => Prospect::None,
         // Somebody meant it, or it is in the callee's nature.
         NoInline | NoInlineCall | Variadic | ReturnsTwice | ComputedGoto | Uninlinable => Prospect::Remote,
         _ => Prospect::Normal,

@@ -64,6 +64,9 @@ impl Analysis {
                 store,
             )
             .text(" may alias it"),
+            Cause::BoundsCheck { at } => {
+                at_place(not_vectorized().text("a bounds check"), index, at).text(" may end it early")
+            }
             Cause::LoopObstacle => match self.explanation(instance).and_then(|entry| entry.cause.as_deref()) {
                 Some(cause) => not_vectorized().text(cause),
                 None => in_compilers_words(not_vectorized(), index, instance.remark),
@@ -97,7 +100,8 @@ impl Analysis {
                 ))
             }
         };
-        if finding.topic == Topic::Loop && !instance.is_done {
+        // Looking through the evidence for each of many instances would cost their square.
+        if finding.topic == Topic::Loop && !instance.is_done && std::ptr::eq(instance, finding.lead()) {
             with_reshaping(phrase, index, finding, instance)
         } else {
             phrase
@@ -121,6 +125,9 @@ impl Analysis {
             Cause::AliasedBound { .. } => {
                 "Read the bound, and any pointer that the loop indexes, into local variables before the loop. \
                  `restrict` also works, but only if the data really never overlaps."
+            }
+            Cause::BoundsCheck { .. } => {
+                "Use iterators (`zip`, `chunks_exact`), or cut the slices to the loop's length before it."
             }
             _ => self.explanation(instance).map_or("Read the remarks at this place.", |entry| &entry.advice),
         }

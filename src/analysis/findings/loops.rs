@@ -165,9 +165,28 @@ fn diagnose(
             evidence.push(load);
             instance.cause = Cause::AliasedBound { store };
         }
+        (Obstacle::Structure | Obstacle::Uncountable, _) if is_uncountable && count(Obstacle::Call) == 0 => {
+            if let Some(at) = bounds_check_in(facts, index[verdict].location, instance.function) {
+                (instance.cause, is_remote) = (Cause::BoundsCheck { at }, false);
+            }
+        }
         _ => {}
     }
     (instance, if is_remote { Prospect::Remote } else { Prospect::Normal })
+}
+
+/// A bounds check where a Rust loop is said to start, or anywhere in the function of one that runs over a range.
+fn bounds_check_in(facts: Facts<'_>, start: Location, function: FunctionId) -> Option<Location> {
+    let index = facts.index;
+    let home = index.home_of_loop(start, function).filter(|_| index[start.file].name.ends_with("/range.rs"));
+    let is_in_loop = |at: Location| at == start || home.is_some_and(|home| at.file == home.file);
+    if !index[start.file].name.ends_with(".rs") {
+        return None;
+    }
+    let mut calls = facts.inlining.calls_in(function).take(1000).filter(|site| site.outcome == Outcome::Remains);
+    calls
+        .find(|site| is_in_loop(site.location) && index.symbol(site.callee).contains("panic_bounds_check"))
+        .map(|site| site.location)
 }
 
 /// A callee that is large, or calls on, would block the loop even if it were inlined.

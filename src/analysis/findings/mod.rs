@@ -40,6 +40,10 @@ pub enum Cause {
     AliasedBound {
         store: Location,
     },
+    /// Rust's check of an index is a second way out of the loop.
+    BoundsCheck {
+        at: Location,
+    },
     /// The instance's remark is the vectorizer's most telling reason, or its bare verdict.
     LoopObstacle,
     PragmaIgnored,
@@ -181,6 +185,7 @@ impl Finding {
     pub fn culprit(&self) -> Option<Location> {
         match self.lead().cause {
             Cause::OpaqueCall { at: culprit, .. }
+            | Cause::BoundsCheck { at: culprit }
             | Cause::AliasedBound { store: culprit }
             | Cause::Clobbered { culprit, .. } => Some(culprit).filter(|culprit| culprit.has_line()),
             _ => None,

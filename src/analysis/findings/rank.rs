@@ -58,7 +58,9 @@ impl Ranking {
             let finding = &findings[number as usize];
             let never_ran = finding.hotness == Some(0);
             let worth = Reverse((finding.hotness, estimates[number as usize]));
-            (finding.verdict == Verdict::Done, never_ran, finding.prospect, worth)
+            // Without hotness, the estimate has weighed the prospect already.
+            let prospect = if facts.heat.hottest.is_some() { finding.prospect } else { Prospect::Normal };
+            (finding.verdict == Verdict::Done, never_ran, prospect, worth)
         });
         Self { order, estimates, roots }
     }
@@ -107,7 +109,7 @@ fn estimate(finding: &Finding, facts: Facts<'_>, loop_lines: &HashSet<Location>)
     let in_loop = if loop_lines.contains(&finding.location.whole_line()) { 4.0 } else { 1.0 };
     let base = match finding.lead().cause {
         Cause::PragmaIgnored => 100.0,
-        Cause::AliasedBound { .. } => 80.0,
+        Cause::AliasedBound { .. } | Cause::BoundsCheck { .. } => 80.0,
         Cause::OpaqueCall { .. } | Cause::LoopObstacle => 60.0,
         Cause::Spills => 10.0,
         Cause::Call(_) => in_loop * site_of(finding, facts).map_or(0.0, |site| call_weight(site, facts)),
@@ -117,7 +119,8 @@ fn estimate(finding: &Finding, facts: Facts<'_>, loop_lines: &HashSet<Location>)
     let missed = finding.instances.iter().filter(|instance| !instance.is_done).count().max(1);
     let contexts = 1.0 + (missed as f64).log2().min(4.0) / 4.0;
     let own = if finding.location.has_file() && !index[finding.location.file].external { 20.0 } else { 1.0 };
-    (10.0 * base * contexts * own) as u32
+    let prospect = if finding.prospect == Prospect::Normal { 1.0 } else { 0.02 };
+    (100.0 * base * contexts * own * prospect) as u32
 }
 
 fn call_weight(site: &Site, facts: Facts<'_>) -> f64 {

@@ -19,7 +19,7 @@ use super::survival::Survival;
 use crate::index::Index;
 use crate::model::{FileId, FunctionId, Location, Remark, RemarkId, Role};
 
-/// How many callers to visit while asking whether a call lives on in one of them.
+/// A call that went unjudged into this many functions is taken to live on in one of them.
 const CARRY_SEARCH_LIMIT: usize = 256;
 
 pub struct Inlining {
@@ -68,7 +68,7 @@ impl Inlining {
 
     fn lives_on(&self, site: &Site, index: &Index) -> bool {
         let stage = index[site.remark].provenance.stage;
-        let (mut pending, mut seen) = (vec![site.caller], HashSet::default());
+        let (mut pending, mut seen, mut unjudged) = (vec![site.caller], HashSet::default(), 0);
         while let Some(function) = pending.pop() {
             for host in self.calls_to(function).filter(|call| call.outcome == Outcome::Inlined).map(|call| call.caller)
             {
@@ -76,13 +76,11 @@ impl Inlining {
                 if !seen.insert(host) || was_judged_again() {
                     continue;
                 }
-                if self.survival.is_final(host, stage) {
+                if self.survival.is_final(host, stage) || unjudged >= CARRY_SEARCH_LIMIT {
                     return true;
                 }
                 pending.push(host);
-            }
-            if seen.len() > CARRY_SEARCH_LIMIT {
-                break;
+                unjudged += 1;
             }
         }
         false

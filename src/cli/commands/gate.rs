@@ -4,9 +4,9 @@ use std::io::{self, Write};
 
 use anyhow::{Result, ensure};
 
-use crate::analysis::Analysis;
 use crate::analysis::check::{self, Comment, Expectation, Rule};
 use crate::analysis::diff::{ChangeKind, Comparison};
+use crate::analysis::{Analysis, Filter};
 use crate::cli::args::{CheckArgs, DiffArgs, GateFormat, GateOutput, RuleArgs};
 use crate::cli::session::Session;
 use crate::cli::{GATE_FAILED, print};
@@ -16,12 +16,19 @@ use crate::output::{changes, failures, yaml};
 use crate::site::Layout;
 use crate::sources::{Withheld, read_source};
 use crate::warnings::Warnings;
-use crate::wording::counted;
 
 pub fn diff(args: DiffArgs) -> Result<u8> {
     Session::run(args.input, |session| {
-        let new = session.read(&[args.new])?;
+        let new = session.read(std::slice::from_ref(&args.new))?;
         let (old, new) = (&session.read_baseline(&args.old, new)?.analysis, &new.analysis);
+        for (side, other, path) in [(new, old, &args.new), (old, new, &args.old)] {
+            let is_void = side.index.remarks().is_empty() && !other.index.remarks().is_empty();
+            ensure!(
+                !(is_void && args.fail_on_regression),
+                "{} has no remarks, so no regression could be seen",
+                path.display()
+            );
+        }
         if args.raw {
             return print(|out| yaml::write_raw_diff(old, new, out)).map(|()| 0);
         }
@@ -41,6 +48,9 @@ pub fn diff(args: DiffArgs) -> Result<u8> {
 pub fn check(args: CheckArgs) -> Result<u8> {
     Session::run(args.records.input, |session| {
         let rules: Vec<Rule> = rules(args.rules).chain(rules(std::mem::take(&mut session.config.check))).collect();
+        // A filter may narrow where the rules apply, but one on kind or heat would hide their failures.
+        let Filter { function, file, no_external, .. } = std::mem::take(&mut session.options.filter);
+        session.options.filter = Filter { function, file, no_external, ..Filter::default() };
         let analysis = &session.read(&args.records.paths)?.analysis;
         let comments = comments(analysis, &mut session.warnings);
         let expectations = rules.len() + comments.len();
@@ -53,7 +63,7 @@ pub fn check(args: CheckArgs) -> Result<u8> {
         let outcomes: Vec<_> =
             of_rules.chain(comments.iter().map(|comment| check::check_comment(analysis, comment))).collect();
         let held = outcomes.iter().filter(|failures| failures.is_empty()).count();
-        let summary = format!("{held} of {} hold", counted(expectations, "expectation"));
+        let summary = format!("{held} of {expectations} expectations hold");
         let failures: Vec<_> = outcomes.into_iter().flatten().collect();
         print(|out| match args.output.format {
             GateFormat::Text => failures::text(analysis, &failures, &summary, out),

@@ -2,6 +2,7 @@
 
 use anyhow::{Result, ensure};
 
+use crate::callees::Query;
 use crate::cli::args::{InlineArgs, ListArgs, ListFormat, StatsArgs, TableFormat};
 use crate::cli::print;
 use crate::cli::session::Session;
@@ -41,7 +42,7 @@ pub fn stats(StatsArgs { format, records }: StatsArgs) -> Result<u8> {
 
 pub fn inline(args: InlineArgs) -> Result<u8> {
     ensure!(!args.raw || args.format == TableFormat::Text, "--raw prints text only; leave out --format");
-    let query = inline::Query {
+    let query = Query {
         all: args.all,
         defined_in: args.defined_in.map(|pattern| pattern.0),
         callee: args.callee.map(|pattern| pattern.0),

@@ -83,11 +83,14 @@ pub struct Decoder {
 impl Decoder {
     /// Takes in the block's abbreviations if it is block 0.
     pub fn learn(&mut self, block: Block<'_>) -> Result<(), Damage> {
+        if block.id != BLOCK_INFO {
+            return Ok(());
+        }
         let mut bits = Bits { bytes: block.body, position: 0 };
         let (mut target, mut fields) = (BLOCK_INFO, Fields::default());
-        while block.id == BLOCK_INFO {
+        loop {
             match bits.fixed(block.width)? {
-                0 => break,
+                0 => return Ok(()),
                 2 => self.abbreviations.entry(target).or_default().push(bits.abbreviation()?),
                 3 => {
                     bits.plain_record(&mut fields)?;
@@ -98,7 +101,6 @@ impl Decoder {
                 _ => return Err("its block information is damaged"),
             }
         }
-        Ok(())
     }
 
     /// Calls `visit` with each record of `block`. `fields` is scratch space.

@@ -15,6 +15,7 @@ pub struct Translator<'a> {
     batch: Batch,
     batches_sent: u32,
     records_seen: u64,
+    has_profile: bool,
     pass_names: HashMap<String, String>,
     /// Calls that a success has been read for, by callee and place.
     inlined: HashSet<(String, Option<wire::Location>)>,
@@ -23,7 +24,16 @@ pub struct Translator<'a> {
 impl<'a> Translator<'a> {
     pub fn new(file: &'a str, sink: Sink<'a>) -> Self {
         let (pass_names, inlined) = Default::default();
-        Self { file, sink, batch: Batch::default(), batches_sent: 0, records_seen: 0, pass_names, inlined }
+        Self {
+            file,
+            sink,
+            batch: Batch::default(),
+            batches_sent: 0,
+            records_seen: 0,
+            has_profile: false,
+            pass_names,
+            inlined,
+        }
     }
 
     pub fn learn_passes(&mut self, passes: Vec<wire::Pass>) {
@@ -90,7 +100,10 @@ impl<'a> Translator<'a> {
         let [pass, name] = [&pass, &name].map(|text| self.batch.texts.intern(text));
         let function = self.function(record, caller);
         let place = self.place(anchor.location.as_ref());
-        let hotness = record.count.as_ref().and_then(wire::Count::measured);
+        // Without any profile, GCC still calls the count of a path that cannot run a precise 0.
+        let hotness =
+            record.count.as_ref().and_then(wire::Count::measured).filter(|count| self.has_profile || *count > 0);
+        self.has_profile |= hotness.is_some();
         self.batch.push(Record { place, hotness, ..Record::new(kind, pass, name, function) });
         for child in &record.children {
             self.push(child, Some(scope.unwrap_or(record)));

@@ -122,8 +122,11 @@ fn inlined_at(
     sites.filter(|site| site.outcome == Outcome::Inlined).map(|site| site.callee).find(has_name)
 }
 
+/// By offset in `.debug_info`.
+type Origins = HashMap<usize, Origin>;
+
 /// Two passes, each over the units in parallel, since a copy's origin may lie in another unit.
-fn read(binary: &Binary) -> Result<(Vec<Vec<Inlined>>, HashMap<usize, Origin>)> {
+fn read(binary: &Binary) -> Result<(Vec<Vec<Inlined>>, Origins)> {
     let zero_is_dead = binary.debug_object()?.kind() != ObjectKind::Relocatable;
     let debug_info = binary.debug_info()?;
     let dwarf = debug_info.dwarf();

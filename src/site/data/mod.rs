@@ -95,8 +95,10 @@ pub fn stamp(analysis: &Analysis) -> String {
     let mut hasher = xxhash_rust::xxh3::Xxh3Default::new();
     for id in analysis.shown_remarks() {
         let remark = &analysis.index[id];
-        [id.0, remark.location.line, remark.ty.0, remark.function.0, remark.hotness().unwrap_or(0) as u32]
-            .hash(&mut hasher);
+        let (at, hotness) = (remark.location, remark.hotness().unwrap_or(0) as u32);
+        [id.0, at.file.0, at.line, at.column, remark.ty.0, remark.function.0, hotness].hash(&mut hasher);
     }
+    analysis.index.files().iter().for_each(|file| file.name.hash(&mut hasher));
+    analysis.index.digest_of_args().hash(&mut hasher);
     format!("{:08x}", hasher.digest() >> 32)
 }

@@ -1,7 +1,7 @@
 //! Packs a whole site into one HTML file.
 
 use std::collections::BTreeMap;
-use std::io::Write;
+use std::io::{Read, Write};
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
@@ -14,6 +14,9 @@ use crate::site::assets::{ASSETS, Assets};
 
 /// A browser parses all of it on every step from page to page.
 const MOST_BYTES: usize = 50_000_000;
+
+/// In the first tag of `single-file.html`.
+const MARKER: &str = "data-bundle";
 
 #[derive(Default)]
 pub struct SingleFile {
@@ -50,8 +53,20 @@ impl SingleFile {
         Ok(Shell { title, assets: &ASSETS, files }.render()?)
     }
 
-    /// The file appears whole or not at all.
+    /// The file appears whole or not at all, and replaces only an earlier report.
     pub fn save(html: &str, path: &Path) -> Result<()> {
+        let mut opening = Vec::new();
+        if std::fs::File::open(path)
+            .and_then(|file| file.take(100).read_to_end(&mut opening))
+            .is_ok_and(|length| length > 0)
+        {
+            let is_ours = String::from_utf8_lossy(&opening).contains(MARKER);
+            ensure!(
+                is_ours,
+                "{} exists, and optlens did not write it; move it away, or choose another name with -o",
+                path.display()
+            );
+        }
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         let save = || -> std::io::Result<()> {
             std::fs::create_dir_all(folder)?;

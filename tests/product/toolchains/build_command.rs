@@ -67,6 +67,7 @@ fn cargo_keeps_the_users_flags_and_target_folder() {
     assert!(
         has_page(&project, "src_main.rs") && has_page(&project, "src_bin_extra.rs") && !project.path("target").exists()
     );
+    project.ok("optlens inline .optlens/records --binary .optlens/target/release/app");
     std::fs::remove_file(project.path("src/bin/extra.rs")).unwrap();
     assert!(!project.exits(0, &format!("{build} --release")).stderr.contains("Compiling"));
     assert!(has_page(&project, "src_main.rs") && !has_page(&project, "src_bin_extra.rs"));

@@ -78,6 +78,11 @@ fn gcc_with_its_chain_and_real_counts() {
     let project = programs();
     project.ok("gcc -O3 -c shapes.c -fsave-optimization-record");
     assert_shapes(&project, ".");
+    project.ok("g++ -O3 -c calls.cc outside.c -fsave-optimization-record");
+    assert!(project.rows("list .").iter().all(|row| row["hotness"].is_null()));
+    let units = Project::copy_of(&["examples/signal"]);
+    units.ok("optlens build -- g++ -O3 main.cc mix.cc curve.cc");
+    find(&units.rows("list --findings --filter inline --function saturate a-mix.cc.opt-record.json.gz a-curve.cc.opt-record.json.gz"), json!({"callee": "_Z6softenf"}));
     project.ok("gcc -O2 -fprofile-generate hot.c -o hot");
     project.ok("./hot");
     project.ok(&format!("gcc {RECORD} -fprofile-use hot.c -o hot"));
@@ -121,6 +126,20 @@ fn fortran_opencl_cuda_hip_objective_c_and_clang_cl() {
     }
     project.ok("optlens build -- clang-cl-22 /O2 /c sub/w.cc");
     assert_has(&project.read("html/sub_w.cc.html"), "ns::run(int)");
+}
+
+#[test]
+#[ignore = "runs rustc with unstable flags"]
+fn a_rust_loop_stands_in_its_own_function_and_names_its_bounds_check() {
+    let project = Project::new();
+    let gather = "#[inline(never)]\npub fn gather(o: &mut [u32], a: &[u32], n: usize) {\n    for i in 0..n {\n        o[i] = a[i / 2];\n    }\n}\n";
+    let triple = "#[inline(never)]\npub fn triple(a: &mut [u32]) {\n    // optlens: vectorized\n    for x in a {\n        *x *= 3;\n    }\n}\n";
+    project.write("lib.rs", [gather, triple].concat());
+    assert_has(
+        &project.ok("optlens build -- rustc -O --crate-type=lib lib.rs"),
+        "a bounds check at lib.rs:4 may end it early",
+    );
+    assert_eq!(project.ok("optlens check .optlens"), "1 of 1 expectations hold\n");
 }
 
 #[test]

@@ -1,9 +1,13 @@
 //! Each inlined or called function, with the records' verdicts and the binary's bytes side by side.
 
+mod query;
+
 use std::borrow::Cow;
 
 use rayon::prelude::*;
 use regex::Regex;
+
+pub use query::{Order, Query};
 
 use crate::analysis::Analysis;
 use crate::analysis::inlining::{CalleeSummary, Outcome, Site};
@@ -58,7 +62,7 @@ pub fn callees(build: &Build, is_wanted: impl Fn(Location) -> bool + Sync) -> Ve
 
 /// Before clang 22, a function that is deleted once its only call is inlined has no definition on record.
 /// The file of that call stands in, unless the name is one that the standard library owns.
-pub fn likely_definition(analysis: &Analysis, function: FunctionId) -> Location {
+fn likely_definition(analysis: &Analysis, function: FunctionId) -> Location {
     let (index, definition) = (&analysis.index, analysis.index[function].definition);
     let is_reserved =
         || ["__", "_ZSt", "_ZNS", "_ZNKS", "_ZN9__gnu"].iter().any(|start| index.symbol(function).starts_with(start));
