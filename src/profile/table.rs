@@ -54,11 +54,8 @@ fn attempt(text: &str, separator: u8) -> Attempt {
         match row(&cells, count_column).filter(|_| is_data) {
             Some(Ok(row)) => attempt.rows.push(row),
             Some(Err(cause)) => attempt.faults.push((line, cause)),
-            None if attempt.rows.is_empty() => {
-                count_column = cells
-                    .iter()
-                    .position(|cell| COUNT_HEADINGS.contains(&cell.to_lowercase().as_str()))
-                    .or(count_column);
+            None if attempt.rows.is_empty() && attempt.faults.is_empty() && count_column.is_none() => {
+                count_column = cells.iter().position(|cell| COUNT_HEADINGS.contains(&cell.to_lowercase().as_str()));
             }
             None if is_data => attempt
                 .faults
@@ -87,7 +84,9 @@ fn row(cells: &[&str], count_column: Option<usize>) -> Option<Result<Row, String
         .filter(|(at, _)| !used.contains(at) && count_column.is_none_or(|wanted| wanted == *at));
     Some(match others.map(|(_, cell)| *cell).filter(looks_numeric).collect::<Vec<_>>()[..] {
         [cell] => count(cell).map(|count| Row { file: file.to_owned(), line, count }),
-        [] => return None,
+        // A title such as `Profile of 12:30` is no place.
+        [] if !file.contains(['.', '/']) => return None,
+        [] => Err("it has no count".to_owned()),
         _ => Err("it has several numbers; head the right column `count`".to_owned()),
     })
 }
@@ -111,7 +110,14 @@ fn count(cell: &str) -> Result<u64, String> {
     let groups: Vec<&str> = whole.split([',', '.', ' ', '\'', '\u{a0}', '\u{202f}', '\u{2019}']).collect();
     let is_grouped = groups.len() == 1
         || (groups[0].len() <= 3 && groups[0] != "0" && groups[1..].iter().all(|group| group.len() == 3));
-    let parsed = groups.concat().parse().ok().filter(|_| is_grouped);
+    let with_exponent = || {
+        cell.replace(',', ".")
+            .parse::<f64>()
+            .ok()
+            .filter(|count| cell.contains(['e', 'E']) && *count >= 0.0 && count.fract() == 0.0)
+    };
+    let parsed =
+        groups.concat().parse().ok().filter(|_| is_grouped).or_else(|| with_exponent().map(|count| count as u64));
     parsed.ok_or_else(|| format!("`{}` is not a whole number of samples", clipped(cell, 40)))
 }
 
@@ -126,6 +132,7 @@ mod tests {
             "Profile of 12:30\r\n\r\nplace;share;Samples\r\n\"a.c:3\";99,5;1.500\r\n;;\r\nsub/b.c:4;0,5;7,00\r\n",
             "# made by a script\n   1500 a.c:3:9\n      7 sub/b.c:4:1\n",
             "file\tline\tcount\ra.c\t3\t1 500\rsub/b.c\t4\t7.0\r",
+            "a.c:3|1.5E+03\nsub/b.c:4|7",
             "sep=,\na.c:3,\"1,500\"\nsub/b.c:4 , 7 ,\n",
         ] {
             let mut warnings = Warnings::default();
@@ -143,6 +150,11 @@ mod tests {
             warnings.summary(1),
             ["t.csv:3: skipped a row of the profile: `12.5%` is not a whole number of samples"]
         );
+        for first_row in ["a.c:3,n/a", "place,count\nnowhere,4"] {
+            let mut warnings = Warnings::default();
+            parse(&format!("{first_row}\na.c:4,1\n"), "t.csv", &mut warnings).unwrap();
+            assert_eq!(warnings.count(), 1, "{first_row}");
+        }
         assert!(parse("a.c:3,1,500\n", "t.csv", &mut warnings).unwrap_err().to_string().contains("several numbers"));
     }
 }

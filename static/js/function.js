@@ -59,7 +59,7 @@ async function drawSites(sites) {
       { class: `r ${isInlined ? "passed" : "missed"}` },
       make("b", {}, heatLabel(heat)),
       make("span", {}, isInlined ? "✓ inlined" : "✗ not inlined"),
-      make("div", {}, place, " ", ...prose(meta.observations[observation][0]), numbers),
+      make("div", {}, place, " ", meta.observations[observation][0], numbers),
       make("i", {}, functionPageLink(caller)),
     );
   });

@@ -46,7 +46,9 @@ fn a_later_refusal_outranks_an_earlier_success() {
     let rows = project.rows("inline .");
     let site = json!({"caller": "main", "line": 21, "decision": "failure", "target": "call site", "impact": "performance", "cost": 700, "hotness": 7});
     find(find(&rows, json!({"not_inlined": 1, "emitted": null}))["sites"].as_array().unwrap(), site);
-    assert_has(&project.ok("optlens inline -v ."), "cost ≥ 700, threshold 225");
+    assert_has(&project.ok("optlens inline -v ."), "too large for this call (cost ≥ 700, threshold 225)");
+    project.edit("a.opt.yaml", "'225'", "'45'");
+    assert_has(&project.ok("optlens inline -v ."), "the call looks cold");
 }
 
 #[test]
@@ -86,6 +88,15 @@ fn link_time_records_win_and_only_in_the_module_that_emitted_the_caller() {
         find(sites, json!({"line": 21, "reason": "too-costly", "hotness": 50}));
         find(sites, json!({"line": 22, "decision": "success"}));
     }
+}
+
+#[test]
+fn a_build_with_lto_is_not_told_to_use_it() {
+    let records = [call("NoDefinition", "a.c:21:3", MAIN, "far"), emitted(MAIN, 9), emitted("far@b.c:1", 300)];
+    assert_has(
+        &project(&[("app.opt.ld.yaml.thin.1.yaml", &records)]).ok("optlens list --findings ."),
+        "did not import it",
+    );
 }
 
 #[test]

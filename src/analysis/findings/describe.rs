@@ -1,4 +1,4 @@
-//! A finding's cause and next step, in plain words. Backticks mark code.
+//! A finding's cause and next step, in plain words. In advice, backticks mark code.
 
 use foldhash::HashSet;
 
@@ -121,7 +121,7 @@ impl Analysis {
     pub fn advice(&self, instance: &Instance) -> &'static str {
         match instance.cause {
             _ if instance.is_done => NOTHING,
-            Cause::Call(site) => self.inlining().sites()[site as usize].observation.facts().advice,
+            Cause::Call(site) => self.inlining().sites()[site as usize].advice(&self.index),
             Cause::AliasedBound { .. } => {
                 "Read the bound, and any pointer that the loop indexes, into local variables before the loop. \
                  `restrict` also works, but only if the data really never overlaps."

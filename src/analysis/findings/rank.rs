@@ -11,9 +11,6 @@ use super::{Cause, Facts, Finding, Findings, Prospect, Verdict};
 use crate::analysis::inlining::{Observation, Site};
 use crate::model::{Location, Role, Topic};
 
-/// LLVM's threshold for a call that it takes to be cold.
-const COLD_THRESHOLD: i64 = 45;
-
 /// One line of the ranked list.
 pub struct Entry<'a> {
     pub finding: &'a Finding,
@@ -128,7 +125,6 @@ fn call_weight(site: &Site, facts: Facts<'_>) -> f64 {
     // The advice is to change the callee, which a library's users cannot.
     let reach = if index[index[site.callee].definition.file].external { 0.2 } else { 1.0 };
     let weight = match (site.observation, site.cost(index), site.threshold(index)) {
-        (Observation::TooCostly, _, Some(..=COLD_THRESHOLD)) => 0.5,
         (Observation::TooCostly, Some(cost), Some(threshold)) if cost as f64 <= threshold as f64 * 1.25 => 8.0,
         (
             Observation::TooCostly | Observation::NotWorthwhile | Observation::Mismatch | Observation::Interposable,

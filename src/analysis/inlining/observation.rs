@@ -30,7 +30,7 @@ pub struct Facts {
     pub decision: Decision,
     pub target: Target,
     pub impact: Impact,
-    /// Completes "not inlined: ..." or "inlined: ...".
+    /// Plain text that completes "not inlined: ..." or "inlined: ...".
     pub description: &'static str,
     pub advice: &'static str,
     /// How compilers word it.
@@ -72,6 +72,9 @@ observations! {
     TooCostly = "too-costly", Failure, CallSite, Performance,
         ["high cost", "Cost over threshold.", "Call site analysis is not favorable to inlining."],
         "it is too large for this call", SPLIT;
+    ColdCall = "too-costly-when-cold", Failure, CallSite, Performance, [],
+        "the call looks cold, so only a tiny function would be inlined",
+        "If the call is in fact hot, train the profile on a run that reaches it, or remove the hint that marks it unlikely.";
     NotWorthwhile = "not-worthwhile", Failure, CallSite, Performance,
         ["cost over benefit", "cold callsite", "not previously inlined"],
         "by the profile, the gain does not pay for the code", SPLIT;
@@ -82,7 +85,7 @@ observations! {
     NoDefinition = "no-definition", Failure, Callee, Limitation, [],
         "its body is not in this unit", "Build with link-time optimization (`-flto`; Cargo: `lto = true`), or move the callee into a header (Rust: mark it `#[inline]`).";
     NoInline = "noinline", Never, Callee, Fundamental, ["noinline function attribute"],
-        "it is marked `noinline`, or was built without optimization", "Remove the attribute if it is no longer needed.";
+        "it is marked noinline, or was built without optimization", "Remove the attribute if it is no longer needed.";
     Interposable = "interposable", Never, Callee, Fundamental,
         ["interposable", "loader replaceable function attribute", "function body can be overwritten at link time"],
         "another body may replace it at link or load time", "Make it `static` or hidden, drop `weak`, or pass `-fno-semantic-interposition`.";
@@ -93,13 +96,13 @@ observations! {
     DynamicAlloca = "dynamic-alloca", Never, Callee, Limitation, ["dynamic alloca"],
         "it allocates a variable amount of stack", "Use a buffer of fixed size, or let the caller pass one.";
     ReturnsTwice = "returns-twice", Never, Callee, Limitation, ["exposes returns twice", "exposes returns-twice attribute"],
-        "it calls `setjmp` or the like", ISOLATE;
+        "it calls setjmp or the like", ISOLATE;
     ComputedGoto = "computed-goto", Never, Callee, Limitation,
         ["indirect branch", "contains indirect branches", "blockaddress used outside of callbr"],
         "it uses computed goto", ISOLATE;
     Uninlinable = "uninlinable", Never, Callee, Limitation,
         ["uninlinable intrinsic", "function not inlinable", "disallowed inlining of @llvm.localescape", "disallowed inlining of @llvm.icall.branch.funnel"],
-        "it is marked `noinline` or uses something that cannot be copied, such as `va_start` or `setjmp`", ISOLATE;
+        "it is marked noinline, or uses something that cannot be copied, such as va_start or setjmp", ISOLATE;
     Coroutine = "coroutine", Failure, Callee, Limitation, ["unsplited coroutine call"],
         "it is a coroutine that has not been split yet", "Nothing can be done at this stage; look for a later verdict.";
     NoDuplicate = "no-duplicate", Failure, Callee, Limitation, ["noduplicate"],
@@ -107,7 +110,7 @@ observations! {
     CallerNotOptimized = "caller-not-optimized", Failure, Caller, Fundamental, ["optnone attribute", "caller is not optimized"],
         "the caller is not optimized", "Remove `optnone` or `#pragma clang optimize off` from the caller, or build it with `-O2`.";
     NoInlineCall = "noinline-call", Failure, CallSite, Fundamental, ["noinline call site attribute"],
-        "this call is marked `noinline`", "Remove the mark if it is yours. Compilers also put it on calls that only run during unwinding.";
+        "this call is marked noinline", "Remove the mark if it is yours. Compilers also put it on calls that only run during unwinding.";
     Mismatch = "mismatch", Failure, CallSite, Fundamental, ["conflicting attributes", "nullptr definitions incompatible"],
         "caller and callee differ in target features, sanitizers or other settings", "Build both with the same flags, or give the caller the callee's `target` attribute.";
     Unsupported = "unsupported", Failure, CallSite, Limitation,

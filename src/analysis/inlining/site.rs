@@ -4,8 +4,11 @@ use super::{Decision, Observation};
 use crate::analysis::Heat;
 use crate::analysis::survival::Survival;
 use crate::index::Index;
-use crate::model::{FileId, FunctionId, Location, RemarkId, Role, Text};
+use crate::model::{FileId, FunctionId, Location, RemarkId, Role, Stage, Text};
 use crate::symbols::KERNEL_BODY_PREFIX;
+
+/// LLVM's threshold for a call that it takes to be cold.
+const COLD_THRESHOLD: i64 = 45;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Outcome {
@@ -52,6 +55,17 @@ impl Site {
         Some(format!("cost {relation}{}{threshold}", self.cost(index)?))
     }
 
+    /// Whether the linker saw the call and still had no body for it, so that "use LTO" is no advice.
+    pub fn was_not_imported(&self, index: &Index) -> bool {
+        self.observation == Observation::NoDefinition && index[self.remark].provenance.stage == Stage::Link
+    }
+
+    pub fn advice(&self, index: &Index) -> &'static str {
+        let not_imported =
+            "ThinLTO did not import it, likely for its size. Raise `-import-instr-limit`, or use full LTO.";
+        if self.was_not_imported(index) { not_imported } else { self.observation.facts().advice }
+    }
+
     /// Why the call was or was not inlined, in plain words.
     pub fn explanation(&self, index: &Index) -> String {
         let description = self.observation.facts().description;
@@ -93,6 +107,9 @@ pub(super) fn settle(index: &Index, heat: &Heat, survival: &Survival, file: File
             Role::CallCandidate => Observation::Considered,
             _ => Observation::of(role == Role::CallInlined, &index.type_of(remark).name, reason),
         };
+        let is_cold = || index.number(&index[remark], "Threshold") == Some(COLD_THRESHOLD);
+        let observation =
+            if observation == Observation::TooCostly && is_cold() { Observation::ColdCall } else { observation };
         let outcome = match role {
             Role::CallInlined => Outcome::Inlined,
             Role::CallRefused if survival.survives(&index[remark]) => Outcome::Remains,

@@ -12,7 +12,7 @@ use crate::callees::{Callee, callees};
 use crate::profile::Copies;
 use crate::site::Site;
 use crate::site::page_names::INLINING;
-use crate::site::parts::{Part, prose};
+use crate::site::parts::Part;
 use crate::site::sink::Sink;
 use crate::wording::{clipped, grouped};
 
@@ -30,7 +30,7 @@ struct CalleeRow<'a> {
     heat: String,
     inlined: usize,
     remaining: usize,
-    verdict: Vec<Part<'a>>,
+    verdict: &'static str,
     copies: Option<Copies>,
     sites: Vec<SiteRow<'a>>,
     more_sites: usize,
@@ -76,7 +76,11 @@ pub fn write(site: &Site<'_>, sink: &dyn Sink) -> Result<()> {
 
     let is_across_units = |callee: &&Callee<'_>| {
         let obstacle = callee.summary.as_ref().and_then(|summary| summary.main_obstacle());
-        obstacle == Some(Observation::NoDefinition) && callee.remaining_hotness() != Some(0) && !is_external(callee)
+        let had_lto = callee.sites().first().is_some_and(|call| call.was_not_imported(site.index));
+        obstacle == Some(Observation::NoDefinition)
+            && !had_lto
+            && callee.remaining_hotness() != Some(0)
+            && !is_external(callee)
     };
     let across_units: Vec<_> =
         callees.iter().filter(is_across_units).take(HIGHLIGHTS).map(|callee| row(site, callee)).collect();
@@ -127,7 +131,7 @@ fn row<'a>(site: &'a Site<'a>, callee: &Callee<'_>) -> CalleeRow<'a> {
         heat: heat.label(callee.summary.as_ref().and_then(|summary| summary.remaining().next()?.hotness)),
         inlined: callee.inlined(),
         remaining: callee.not_inlined(),
-        verdict: prose(verdict),
+        verdict,
         copies: callee.copies,
         sites: callee.sites()[..listed].iter().map(site_row).collect(),
         more_sites: callee.sites().len() - listed,
