@@ -130,6 +130,22 @@ fn a_remark_is_never_put_on_another_crates_file() {
     assert_eq!(file_of("inlined from the dependency"), "[dep]/src/lib.rs");
 }
 
+#[cfg(unix)]
+#[test]
+fn the_standard_librarys_sources_come_from_the_sysroot() {
+    let project = Project::new();
+    project.write("sysroot/lib/rustlib/src/rust/library/core/src/cmp.rs", "the library's text\n");
+    project.write("fake-rustc", "#!/bin/sh\necho \"$PWD/sysroot\"\n").ok("chmod +x fake-rustc");
+    let records =
+        ["library/core/src/cmp.rs:1", "/rustc/0123abcd/library/core/src/cmp.rs:1"].map(|place| note(place, "f", "x"));
+    project.write("app/a.opt.yaml", records.concat());
+    assert_has(
+        &project.ok("env RUSTC=./fake-rustc sh -c '\"$OPTLENS\" --strict -s app app'"),
+        "1 remark from 2 records",
+    );
+    assert!(site::checked(&project.path("html")).values().any(|page| page.text.contains("the library's text")));
+}
+
 #[test]
 fn compile_commands_give_each_unit_its_own_directory() {
     let project = Project::new();
