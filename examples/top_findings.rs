@@ -2,15 +2,18 @@
 //!
 //! Run it as `cargo run --example top_findings -- examples/signal`.
 
-use optlens::{Build, Error, LoadOptions};
+use std::error::Error;
+use std::io::{Write, stdout};
 
-fn main() -> Result<(), Error> {
+use optlens::{Build, LoadOptions};
+
+fn main() -> Result<(), Box<dyn Error>> {
     let build = Build::load(std::env::args_os().skip(1), &LoadOptions::default())?;
     for finding in build.findings().filter(|finding| finding.verdict() != "done").take(5) {
         if let Some(place) = finding.location() {
-            print!("{}:{}: ", place.file, place.line);
+            write!(stdout(), "{}:{}: ", place.file, place.line)?;
         }
-        println!("{}\n    {}", finding.cause(), finding.advice());
+        writeln!(stdout(), "{}\n    {}", finding.cause(), finding.advice())?;
     }
     Ok(())
 }
