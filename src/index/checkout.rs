@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use foldhash::{HashMap, HashSet};
 
 use super::Index;
+use crate::sources::last_part;
 
 /// Files of one last name that are tried against each other. Beyond it they are `mod.rs` and the like.
 const MOST_NAMESAKES: usize = 50;
@@ -14,13 +15,13 @@ impl Index {
     pub fn move_to_checkout_of(&mut self, other: &Index) {
         let mut by_last_part: HashMap<&str, Vec<&str>> = HashMap::default();
         for file in other.files.iter().skip(1) {
-            by_last_part.entry(file.name.rsplit('/').next().unwrap_or_default()).or_default().push(&file.name);
+            by_last_part.entry(last_part(&file.name)).or_default().push(&file.name);
         }
         let theirs: HashSet<&str> = other.files.iter().map(|file| file.name.as_str()).collect();
         let ours: HashSet<&str> = self.files.iter().map(|file| file.name.as_str()).collect();
         let mut votes: BTreeMap<(String, String), usize> = BTreeMap::new();
         for file in self.files.iter().filter(|file| !theirs.contains(file.name.as_str())) {
-            let namesakes = by_last_part.get(file.name.rsplit('/').next().unwrap_or_default());
+            let namesakes = by_last_part.get(last_part(&file.name));
             for name in namesakes.into_iter().flatten().take(MOST_NAMESAKES).filter(|name| !ours.contains(**name)) {
                 *votes.entry(differing_folders(&file.name, name)).or_default() += 1;
             }

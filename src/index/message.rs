@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use super::Index;
 use super::freeze::names_function;
 use crate::model::{Arg, FunctionId, Location, Remark, Text};
+use crate::sources::last_part;
 
 #[derive(Debug, Clone)]
 pub enum Piece<'a> {
@@ -31,7 +32,7 @@ impl<'a> Phrase<'a> {
 
     /// `file:line`, with the file's last part only.
     pub fn place(mut self, index: &Index, location: Location) -> Self {
-        let name = index[location.file].name.rsplit('/').next().unwrap_or_default();
+        let name = last_part(&index[location.file].name);
         self.0.push(Piece::Link(format!("{name}:{}", location.line).into(), location));
         self
     }

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use crate::index::Index;
 use crate::model::{FileId, FunctionId, Text};
-use crate::sources::{normalize, portable_name};
+use crate::sources::{last_part, normalize, portable_name};
 use crate::symbols::canonical_symbol;
 
 pub struct Names<'a> {
@@ -56,8 +56,4 @@ impl<'a> Names<'a> {
         let known = self.symbols.get(symbol).or_else(|| self.symbols.get(symbol.split_once('.')?.0))?;
         self.index.functions().resolve(*known, &[file])
     }
-}
-
-fn last_part(name: &str) -> &str {
-    name.rsplit('/').next().unwrap_or(name)
 }

@@ -6,6 +6,8 @@ use askama::FastWritable;
 use foldhash::HashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::sources::last_part;
+
 pub const INDEX: &str = "index";
 pub const EXPLORE: &str = "explore";
 pub const HOTTEST: &str = "hottest";
@@ -112,9 +114,12 @@ fn is_device(name: &str) -> bool {
 }
 
 fn hashed(file: &str) -> String {
-    let last_part = file.rsplit('/').next().unwrap_or(file);
-    let readable: String =
-        last_part.chars().filter(|&c| is_safe_char(c)).skip_while(|c| !c.is_ascii_alphanumeric()).take(40).collect();
+    let readable: String = last_part(file)
+        .chars()
+        .filter(|&c| is_safe_char(c))
+        .skip_while(|c| !c.is_ascii_alphanumeric())
+        .take(40)
+        .collect();
     let prefix = if readable.is_empty() || is_device(&readable) { "file" } else { "" };
     format!("{prefix}{readable}-{:012x}", xxh3_64(file.as_bytes()) >> 16)
 }

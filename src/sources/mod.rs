@@ -11,7 +11,7 @@ use std::path::PathBuf;
 pub use cargo::CargoProject;
 pub use compile_commands::CompileCommands;
 pub use locate::{Locator, PathMap, Search};
-pub use path::{is_package_relative, normalize, portable_name, unit_of};
+pub use path::{is_package_relative, last_part, normalize, portable_name, unit_of};
 pub use text::{SourceText, Withheld, decode_text, read_source};
 
 /// A file that some record names.

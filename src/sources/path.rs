@@ -40,6 +40,11 @@ fn root_length(path: &str) -> usize {
     }
 }
 
+/// The file's own name in a normalized path.
+pub fn last_part(name: &str) -> &str {
+    name.rsplit('/').next().unwrap_or(name)
+}
+
 pub fn is_absolute(path: &str) -> bool {
     root_length(path) > 0
 }
