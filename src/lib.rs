@@ -22,6 +22,7 @@ mod index;
 mod input;
 mod limits;
 mod load;
+mod locked;
 mod model;
 mod output;
 mod profile;

@@ -1,20 +1,21 @@
 //! Progress bars, and the time that each stage takes.
 
-use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
+use crate::locked::Locked;
+
 pub struct Progress {
     is_shown: bool,
     /// The end of the last stage, and all stages so far.
-    stages: Mutex<(Instant, Vec<(&'static str, Duration)>)>,
+    stages: Locked<(Instant, Vec<(&'static str, Duration)>)>,
 }
 
 impl Progress {
     /// Bars are drawn only when `is_shown` and standard error is a terminal.
     pub fn new(is_shown: bool) -> Self {
-        Self { is_shown, stages: Mutex::new((Instant::now(), Vec::new())) }
+        Self { is_shown, stages: Locked::new((Instant::now(), Vec::new())) }
     }
 
     pub fn bar(&self, task: &'static str, length: u64) -> ProgressBar {
@@ -26,7 +27,7 @@ impl Progress {
 
     /// Marks the end of a stage.
     pub fn stage(&self, name: &'static str) {
-        let (last, stages) = &mut *self.stages.lock().unwrap_or_else(PoisonError::into_inner);
+        let (last, stages) = &mut *self.stages.lock();
         let elapsed = std::mem::replace(last, Instant::now()).elapsed();
         match stages.iter_mut().find(|stage| stage.0 == name) {
             Some(stage) => stage.1 += elapsed,
@@ -35,6 +36,6 @@ impl Progress {
     }
 
     pub fn stages(&self) -> Vec<(&'static str, Duration)> {
-        self.stages.lock().unwrap_or_else(PoisonError::into_inner).1.clone()
+        self.stages.lock().1.clone()
     }
 }

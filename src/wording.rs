@@ -6,20 +6,16 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 /// `1234567` as `1,234,567`.
 pub fn grouped(number: u64) -> String {
-    let digits = number.to_string();
-    let mut text = String::new();
-    for (position, digit) in digits.chars().enumerate() {
-        if position > 0 && (digits.len() - position).is_multiple_of(3) {
-            text.push(',');
-        }
-        text.push(digit);
+    let mut text = number.to_string();
+    for position in (1..=text.len().saturating_sub(3)).rev().step_by(3) {
+        text.insert(position, ',');
     }
     text
 }
 
 /// `1 file`, `2,000 files`.
 pub fn counted(count: usize, noun: &str) -> String {
-    format!("{} {noun}{}", grouped(count as u64), if count == 1 { "" } else { "s" })
+    [grouped(count as u64).as_str(), " ", noun, if count == 1 { "" } else { "s" }].concat()
 }
 
 /// `37%`, `0.4%` or `<0.1%`: only nothing at all reads as `0%`.

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 use std::time::SystemTime;
 
 use anyhow::Result;
@@ -13,6 +12,7 @@ use walkdir::WalkDir;
 
 use crate::build::InputOptions;
 use crate::input::{self, RecordFile, Stream};
+use crate::locked::Locked;
 use crate::model::Stage;
 use crate::sources::{Locator, unit_of};
 
@@ -92,13 +92,13 @@ fn source_is_gone(file: &RecordFile, locator: &Locator) -> bool {
         return false;
     };
     let unit = unit_of(&file.path);
-    let namesakes = Mutex::new(BTreeSet::new());
+    let namesakes = Locked::new(BTreeSet::new());
     // The sample's last record is cut short, which is no matter here.
     let _ = input::read(file, stream, &|_, batch| {
         let paths = batch.records().filter_map(|(record, _)| Some(&batch.texts[record.place?.path]));
         let paths = paths.filter(|path| unit_of(Path::new(path)).file_name() == unit.file_name());
-        namesakes.lock().into_iter().for_each(|mut known| known.extend(paths.clone().map(str::to_owned)));
+        namesakes.lock().extend(paths.map(str::to_owned));
     });
     let search = locator.search_from(&file.path, None);
-    namesakes.into_inner().is_ok_and(|paths| paths.iter().any(|path| locator.locate(&search, path).disk_path.is_none()))
+    namesakes.into_inner().iter().any(|path| locator.locate(&search, path).disk_path.is_none())
 }

@@ -34,10 +34,10 @@ struct Owners {
     definitions: HashMap<(Text, FileId), u32>,
 }
 
-/// Returns whether there was anything to settle.
-pub fn settle_owners(draft: &mut Draft, locator: &Locator) -> bool {
-    let Some(owners) = Owners::gather(draft, locator) else { return false };
+pub fn settle_owners(draft: &mut Draft, locator: &Locator) {
+    let Some(owners) = Owners::gather(draft, locator) else { return };
     let tables = &mut draft.tables;
+    tables.may_have_unused_args = true;
     let provisional = std::mem::take(&mut tables.functions).into_values();
     let lines = std::mem::take(&mut tables.definition_lines);
     let mut settle_function = |((symbol, file), line): ((Text, FileId), u32)| {
@@ -73,7 +73,6 @@ pub fn settle_owners(draft: &mut Draft, locator: &Locator) -> bool {
         }
         remark.args = ArgsId(tables.arg_lists.intern(&list));
     }
-    true
 }
 
 impl Owners {

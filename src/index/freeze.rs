@@ -1,16 +1,11 @@
 //! Turns what the threads gathered into an index whose every number and order follows from content alone.
 
-use std::cmp::Ordering;
-
 use rayon::prelude::*;
 
 use super::tables::{FileRef, Tables};
 use super::{Functions, Index, crates};
-use crate::model::{
-    Arg, FileId, Kind, Location, Remark, RemarkId, RemarkType, Role, SliceInterner, Text, Texts, TypeId,
-};
+use crate::model::{Arg, FileId, Kind, Lists, Location, Remark, RemarkType, Role, Text, Texts, TypeId};
 use crate::sources::{Locator, SourceFile};
-use crate::symbols::looks_mangled;
 
 pub struct Draft {
     pub tables: Tables,
@@ -19,14 +14,14 @@ pub struct Draft {
 }
 
 pub fn freeze(mut draft: Draft, locator: &Locator) -> Index {
-    let has_replaced_args = crates::settle_owners(&mut draft, locator);
+    crates::settle_owners(&mut draft, locator);
     let Draft { tables, mut remarks, mut loops } = draft;
-    let Tables { mut texts, mut arg_lists, aliases, definition_lines, hotness_sources, .. } = tables;
-    arg_lists.freeze();
+    let Tables { mut texts, arg_lists, aliases, definition_lines, hotness_sources, .. } = tables;
+    let arg_lists = arg_lists.into_lists();
     let symbol_of = |name: Text| aliases.get(&name).copied().unwrap_or(name);
 
     let mut args = tables.args.into_values();
-    if has_replaced_args {
+    if tables.may_have_unused_args {
         blank_unused_args(&mut args, &arg_lists, &remarks);
     }
     let provisional = tables.functions.into_values();
@@ -46,7 +41,7 @@ pub fn freeze(mut draft: Draft, locator: &Locator) -> Index {
         (symbol_of(*symbol), relocate(Location { file: *file, line: *line, column: 0 }))
     };
     let definitions: Vec<(Text, Location)> = provisional.iter().zip(&definition_lines).map(definition).collect();
-    let mentions: Vec<Text> = args.iter().filter(|arg| names_function(arg, &texts)).map(|arg| arg.value).collect();
+    let mentions: Vec<Text> = args.iter().filter(|arg| arg.names_function).map(|arg| arg.value).collect();
     let mentions = mentions.into_iter().map(|symbol| (symbol, Location::NONE));
     let functions = Functions::new(definitions.iter().copied().chain(mentions), &mut texts);
 
@@ -75,38 +70,18 @@ pub fn freeze(mut draft: Draft, locator: &Locator) -> Index {
         loops: Vec::new(),
         hotness_sources,
     };
-    remarks.par_sort_unstable_by(|a, b| index.compare(a, b));
-    // Records that differed only in how a path or function was spelled meet here.
-    remarks.dedup_by(|copy, kept| {
-        let is_copy = index.compare(copy, kept).is_eq();
-        if is_copy {
-            kept.absorb(copy);
-        }
-        is_copy
-    });
-    remarks.shrink_to_fit();
-    let id_of = |reason: &Remark| remarks.binary_search_by(|remark| index.compare(remark, reason)).ok();
-    let mut loops: Vec<_> =
-        loops.iter().filter_map(|(reason, at)| Some((RemarkId(id_of(reason)? as u32), *at))).collect();
-    loops.sort_unstable();
-    loops.dedup();
-    (index.remarks, index.loops) = (remarks, loops);
+    index.take_in_order(remarks, loops);
     index
 }
 
-/// The frames of an inlining chain are plain strings, so they are known only by their look.
-pub fn names_function(arg: &Arg, texts: &Texts) -> bool {
-    arg.key.is_symbol_key() || (arg.key == Text::STRING && looks_mangled(&texts[arg.value]))
-}
-
-/// An arg that was replaced must not keep a file or function alive.
-fn blank_unused_args(args: &mut [Arg], lists: &SliceInterner, remarks: &[Remark]) {
+/// An arg that was replaced, or whose record was damaged, must not keep a file or function alive.
+fn blank_unused_args(args: &mut [Arg], lists: &Lists<u32>, remarks: &[Remark]) {
     let mut is_used = vec![false; args.len()];
     for &number in remarks.iter().flat_map(|remark| lists.get(remark.args.0)) {
         is_used[number as usize] = true;
     }
     for (arg, _) in args.iter_mut().zip(is_used).filter(|(_, is_used)| !is_used) {
-        *arg = Arg { key: Text::EMPTY, value: Text::EMPTY, location: Location::NONE };
+        *arg = Arg::BLANK;
     }
 }
 
@@ -144,26 +119,4 @@ fn sort_types(keys: &[(Kind, Text, Text)], texts: &Texts) -> (Vec<RemarkType>, V
         types.push(RemarkType { kind, pass: pass.to_owned(), name: name.to_owned(), role, topic });
     }
     (types, ids)
-}
-
-impl Index {
-    #[inline]
-    fn compare(&self, a: &Remark, b: &Remark) -> Ordering {
-        let key = |remark: &Remark| (remark.location, remark.ty, remark.function, remark.added);
-        key(a).cmp(&key(b)).then_with(|| self.compare_texts(a.symbol, b.symbol)).then_with(|| self.compare_args(a, b))
-    }
-
-    fn compare_texts(&self, a: Text, b: Text) -> Ordering {
-        if a == b { Ordering::Equal } else { self[a].cmp(&self[b]) }
-    }
-
-    fn compare_args(&self, a: &Remark, b: &Remark) -> Ordering {
-        match self.args(a).zip(self.args(b)).find(|(a, b)| !std::ptr::eq(*a, *b) && a != b) {
-            Some((a, b)) => self
-                .compare_texts(a.key, b.key)
-                .then_with(|| self.compare_texts(a.value, b.value))
-                .then(a.location.cmp(&b.location)),
-            None => self.args(a).len().cmp(&self.args(b).len()),
-        }
-    }
 }

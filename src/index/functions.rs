@@ -31,6 +31,8 @@ pub struct Functions {
     by_symbol: Vec<Range<u32>>,
     /// The functions that have a definition, in its order.
     by_definition: Vec<FunctionId>,
+    /// Their definitions, side by side for searching.
+    definitions: Vec<Location>,
 }
 
 impl Functions {
@@ -64,7 +66,8 @@ impl Functions {
         let is_defined = |id: &FunctionId| all[id.index()].definition.has_line();
         let mut by_definition: Vec<FunctionId> = (0..all.len() as u32).map(FunctionId).filter(is_defined).collect();
         by_definition.sort_unstable_by_key(|id| (all[id.index()].definition, *id));
-        Self { all, by_symbol, by_definition }
+        let definitions = by_definition.iter().map(|id| all[id.index()].definition).collect();
+        Self { all, by_symbol, by_definition, definitions }
     }
 
     pub fn all(&self) -> &[Function] {
@@ -95,16 +98,21 @@ impl Functions {
 
     /// The functions defined on one line: several where a template has several instances.
     pub fn defined_at(&self, line: Location) -> &[FunctionId] {
-        let start = self.by_definition.partition_point(|id| self.all[id.index()].definition < line.whole_line());
-        let rest = &self.by_definition[start..];
-        &rest[..rest.partition_point(|id| self.all[id.index()].definition == line.whole_line())]
+        self.defined_between(line, line)
+    }
+
+    /// The functions defined from line `first` to line `last`, in that order.
+    pub fn defined_between(&self, first: Location, last: Location) -> &[FunctionId] {
+        let start = self.definitions.partition_point(|&definition| definition < first.whole_line());
+        let count = self.definitions[start..].partition_point(|&definition| definition <= last.whole_line());
+        &self.by_definition[start..start + count]
     }
 
     /// The function whose text `location` most likely stands in: the last one defined at or above it.
     pub fn enclosing(&self, location: Location) -> Option<FunctionId> {
-        let end = self.by_definition.partition_point(|id| self.all[id.index()].definition <= location);
-        let definition = self.all[self.by_definition[..end].last()?.index()].definition;
-        (definition.file == location.file).then(|| self.defined_at(definition)[0])
+        let above = &self.definitions[..self.definitions.partition_point(|&definition| definition <= location)];
+        let last = above.last().filter(|definition| definition.file == location.file)?;
+        Some(self.by_definition[above.partition_point(|definition| definition < last)])
     }
 }
 

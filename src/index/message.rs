@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 
 use super::Index;
-use super::freeze::names_function;
 use crate::model::{Arg, FunctionId, Location, Remark, Text};
 use crate::sources::last_part;
 
@@ -16,8 +15,14 @@ pub enum Piece<'a> {
 }
 
 /// A sentence under construction.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone)]
 pub struct Phrase<'a>(pub Vec<Piece<'a>>);
+
+impl Default for Phrase<'_> {
+    fn default() -> Self {
+        Self(Vec::with_capacity(8))
+    }
+}
 
 impl<'a> Phrase<'a> {
     pub fn text(mut self, text: impl Into<Cow<'a, str>>) -> Self {
@@ -33,7 +38,7 @@ impl<'a> Phrase<'a> {
     /// `file:line`, with the file's last part only.
     pub fn place(mut self, index: &Index, location: Location) -> Self {
         let name = last_part(&index[location.file].name);
-        self.0.push(Piece::Link(format!("{name}:{}", location.line).into(), location));
+        self.0.push(Piece::Link([name, ":", &location.line.to_string()].concat().into(), location));
         self
     }
 
@@ -75,7 +80,7 @@ impl Index {
     /// The function that `arg` names, if it names one.
     #[inline]
     pub fn function_in(&self, remark: &Remark, arg: &Arg) -> Option<FunctionId> {
-        if !names_function(arg, &self.texts) {
+        if !arg.names_function {
             return None;
         }
         let is_context = arg.value == remark.symbol && arg.key != Text::CALLEE;
@@ -84,7 +89,7 @@ impl Index {
     }
 
     #[inline]
-    fn piece<'a>(&'a self, remark: &Remark, arg: &Arg) -> Piece<'a> {
+    pub fn piece<'a>(&'a self, remark: &Remark, arg: &Arg) -> Piece<'a> {
         if let Some(function) = self.function_in(remark, arg) {
             // A definition that another unit saw is worth more than a declaration.
             let definition = self[function].definition;

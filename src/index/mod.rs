@@ -8,7 +8,9 @@ mod checkout;
 mod crates;
 mod freeze;
 mod functions;
+mod import;
 mod message;
+mod order;
 mod remark_set;
 mod tables;
 mod unit;
@@ -19,9 +21,7 @@ pub use builder::Builder;
 pub use functions::{Function, Functions};
 pub use message::{Phrase, Piece};
 
-use crate::model::{
-    Arg, FileId, FunctionId, Location, Remark, RemarkId, RemarkType, Role, SliceInterner, Text, Texts, TypeId,
-};
+use crate::model::{Arg, FileId, FunctionId, Lists, Location, Remark, RemarkId, RemarkType, Role, Text, Texts, TypeId};
 use crate::sources::SourceFile;
 use crate::symbols::Name;
 
@@ -30,7 +30,8 @@ pub struct Index {
     files: Vec<SourceFile>,
     types: Vec<RemarkType>,
     args: Vec<Arg>,
-    arg_lists: SliceInterner,
+    /// In the order of the remarks, so that a pass over them reads memory in sequence.
+    arg_lists: Lists<u32>,
     /// By file, line and column.
     remarks: Vec<Remark>,
     functions: Functions,
@@ -143,11 +144,30 @@ impl Index {
 
     #[inline]
     pub fn args(&self, remark: &Remark) -> impl ExactSizeIterator<Item = &Arg> + Clone + use<'_> {
-        self.arg_lists.get(remark.args.0).iter().map(|&number| &self.args[number as usize])
+        self.arg_numbers(remark).iter().map(|&number| &self.args[number as usize])
+    }
+
+    /// Equal numbers mean equal args. Their values depend on thread timing.
+    #[inline]
+    pub fn arg_numbers(&self, remark: &Remark) -> &[u32] {
+        self.arg_lists.get(remark.args.0)
     }
 
     pub fn arg(&self, remark: &Remark, key: Text) -> Option<&Arg> {
         self.args(remark).find(|arg| arg.key == key)
+    }
+
+    /// For each of `keys`, the value of the first arg of that name that has one, or the empty text.
+    pub fn values_of<const COUNT: usize>(&self, remark: &Remark, keys: [Text; COUNT]) -> [Text; COUNT] {
+        let mut values = [Text::EMPTY; COUNT];
+        for arg in self.args(remark) {
+            for (key, value) in keys.iter().zip(&mut values) {
+                if arg.key == *key && *value == Text::EMPTY {
+                    *value = arg.value;
+                }
+            }
+        }
+        values
     }
 
     /// The value of the first arg called `key`, as a number.

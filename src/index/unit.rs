@@ -35,7 +35,7 @@ pub struct Unit {
     emitted: HashSet<Text>,
     /// For each caller, callee and place, the last record and its remark. Without an order, a success is last.
     last_verdicts: HashMap<(Text, Text, Location), (bool, Sequence, usize)>,
-    verdicts: HashSet<usize>,
+    verdicts: Vec<usize>,
     vectorizer_trail: Vec<(Sequence, usize, Role)>,
     loops: Vec<(usize, Location)>,
 }
@@ -51,15 +51,16 @@ impl Unit {
         Self { keeps_order, ..Self::default() }
     }
 
-    pub fn add(&mut self, batch_position: u32, entries: Vec<Entry>) {
-        for (offset, entry) in entries.into_iter().enumerate() {
-            let position = self.remarks.add(entry.remark);
+    pub fn add(&mut self, batch_position: u32, entries: &[Entry]) {
+        let mut positions = Vec::with_capacity(entries.len());
+        self.remarks.add_all(entries, |entry| &entry.remark, |_, position| positions.push(position));
+        for (offset, (entry, position)) in (0..).zip(entries.iter().zip(positions)) {
             match &entry.settled_loops {
                 Some(loops) => {
                     self.is_settled = true;
                     self.loops.extend(loops.iter().map(|&location| (position, location)));
                 }
-                None => self.observe(&entry, (batch_position, offset as u32), position),
+                None => self.observe(entry, (batch_position, offset), position),
             }
         }
     }
@@ -76,7 +77,10 @@ impl Unit {
         if role.locates_function() {
             self.emitted.insert(remark.symbol);
         } else if matches!(role, Role::CallInlined | Role::CallRefused) {
-            self.verdicts.insert(position);
+            // Positions are given out in order, so any that is not higher is listed already.
+            if self.verdicts.last() < Some(&position) {
+                self.verdicts.push(position);
+            }
             let last = self.last_verdicts.entry((remark.symbol, naming.callee, remark.location)).or_default();
             *last = (!is_ordered && *role == Role::CallInlined, sequence, position).max(*last);
         } else if is_ordered && (role.is_vectorizer_verdict() || *role == Role::LoopObstacle) {
@@ -97,10 +101,9 @@ impl Unit {
                 });
                 remark.provenance = Provenance { stage, standing };
             }
-            for (.., last) in self.last_verdicts.values() {
-                self.verdicts.remove(last);
-            }
-            for &superseded in &self.verdicts {
+            let mut is_last = vec![false; remarks.len()];
+            self.last_verdicts.values().for_each(|&(.., last)| is_last[last] = true);
+            for &superseded in self.verdicts.iter().filter(|&&position| !is_last[position]) {
                 remarks[superseded].provenance.standing = Standing::Superseded;
             }
             self.join_reasons_to_loops(&remarks);

@@ -1,6 +1,8 @@
 //! What every reader makes: some records of one file, with their own small string table.
 
-use crate::model::{Interner, Kind, Provenance, Text, Texts};
+use foldhash::HashMap;
+
+use crate::model::{Kind, Provenance, Text, Texts};
 use crate::warnings::Warnings;
 
 /// A location whose path is still as the record spells it.
@@ -47,7 +49,11 @@ pub struct Batch {
     pub warnings: Warnings,
     /// Pairs of a function's readable name and its symbol, where a format uses both.
     pub aliases: Vec<(Text, Text)>,
-    args: Interner<RawArg>,
+    /// Whether some of the args may belong to no record.
+    pub has_abandoned_args: bool,
+    args: Vec<RawArg>,
+    /// For the readers that cannot tell by themselves which args they have met.
+    known_args: HashMap<RawArg, u32>,
     /// The args of all records, end to end, then those of the record being read.
     arg_numbers: Vec<u32>,
     /// Each record, and where its args end.
@@ -61,14 +67,31 @@ impl Record {
 }
 
 impl Batch {
+    pub fn with_room_for(records: usize) -> Self {
+        let (args, arg_numbers) = (Vec::with_capacity(records), Vec::with_capacity(records * 12));
+        Self { args, arg_numbers, records: Vec::with_capacity(records), ..Self::default() }
+    }
+
     pub fn place(&mut self, path: &str, line: u32, column: u32) -> Place {
         Place { path: self.texts.intern(path), line, column }
     }
 
     /// The number of an arg, for [`Batch::push_arg`].
     pub fn intern_arg(&mut self, key: Text, value: Text, place: Option<Place>) -> u32 {
-        let value = if key.is_symbol_key() { self.plain_symbol(value) } else { value };
-        self.args.intern(RawArg { key, value, place })
+        let arg = RawArg { key, value, place };
+        if let Some(&number) = self.known_args.get(&arg) {
+            return number;
+        }
+        let number = self.new_arg(arg);
+        self.known_args.insert(arg, number);
+        number
+    }
+
+    /// The same for an arg that is unlikely to have been met.
+    pub fn new_arg(&mut self, arg: RawArg) -> u32 {
+        let value = if arg.key.is_symbol_key() { self.plain_symbol(arg.value) } else { arg.value };
+        self.args.push(RawArg { value, ..arg });
+        self.args.len() as u32 - 1
     }
 
     /// Adds an arg to the record being read.
@@ -91,6 +114,7 @@ impl Batch {
 
     /// Forgets the args of the record being read.
     pub fn abandon_record(&mut self) {
+        self.has_abandoned_args = true;
         self.arg_numbers.truncate(self.records.last().map_or(0, |(_, end)| *end));
     }
 
@@ -104,7 +128,7 @@ impl Batch {
     }
 
     pub fn args(&self) -> &[RawArg] {
-        self.args.values()
+        &self.args
     }
 
     pub fn record_count(&self) -> usize {

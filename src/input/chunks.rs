@@ -9,6 +9,8 @@ use memchr::memmem;
 use crate::limits;
 
 const CHUNK_BYTES: usize = 2 << 20;
+/// Lines are counted after each read of this size, while its bytes are still in the nearest cache.
+const READ_BYTES: usize = 256 << 10;
 
 /// Whole records, with `\n` line ends.
 pub struct Chunk {
@@ -32,13 +34,15 @@ pub struct Chunks<R> {
     separator: &'static [u8],
     pending: Vec<u8>,
     position: u32,
+    /// The lines that `pending` starts and ends on.
     line: u64,
+    last_line: u64,
     ending: Option<io::Result<()>>,
 }
 
 impl<R: Read> Chunks<R> {
     pub fn new(reader: R, separator: &'static [u8]) -> Self {
-        Self { reader, separator, pending: Vec::new(), position: 0, line: 1, ending: None }
+        Self { reader, separator, pending: Vec::new(), position: 0, line: 1, last_line: 1, ending: None }
     }
 
     /// The error that ended the stream early, if any.
@@ -48,10 +52,15 @@ impl<R: Read> Chunks<R> {
 
     fn fill(&mut self) {
         self.pending.reserve(CHUNK_BYTES);
-        match (&mut self.reader).take(CHUNK_BYTES as u64).read_to_end(&mut self.pending) {
-            Ok(CHUNK_BYTES) => {}
-            Ok(_) => self.ending = Some(Ok(())),
-            Err(error) => self.ending = Some(Err(error)),
+        let full = self.pending.len() + CHUNK_BYTES;
+        while self.ending.is_none() && self.pending.len() < full {
+            let start = self.pending.len();
+            match (&mut self.reader).take(READ_BYTES as u64).read_to_end(&mut self.pending) {
+                Ok(READ_BYTES) => {}
+                Ok(_) => self.ending = Some(Ok(())),
+                Err(error) => self.ending = Some(Err(error)),
+            }
+            self.last_line += count_line_breaks(&self.pending[start..]);
         }
     }
 
@@ -59,7 +68,7 @@ impl<R: Read> Chunks<R> {
         let rest = self.pending[length..].to_vec();
         let mut front = std::mem::replace(&mut self.pending, rest);
         front.truncate(length);
-        self.line += memchr::memchr_iter(b'\n', &front).count() as u64;
+        self.line = self.last_line - count_line_breaks(&self.pending);
         front
     }
 
@@ -101,6 +110,10 @@ impl<R: Read> Iterator for Chunks<R> {
         self.position += 1;
         Some(Chunk { bytes: with_plain_line_ends(self.take_front(length)), position, first_line, oversized_lines })
     }
+}
+
+pub fn count_line_breaks(bytes: &[u8]) -> u64 {
+    memchr::memchr_iter(b'\n', bytes).count() as u64
 }
 
 /// Compilers escape a carriage return in a value, so a raw one is always part of a line end.

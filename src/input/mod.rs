@@ -13,7 +13,7 @@ use std::io::{self, Read};
 
 use rayon::prelude::*;
 
-pub use batch::{Batch, Place, Record, Settled};
+pub use batch::{Batch, Place, RawArg, Record, Settled};
 use chunks::{Chunk, Chunks};
 pub use discover::{RecordFile, discover, has_record_name};
 pub use stream::{Format, Stream, read_text};

@@ -1,36 +1,8 @@
 //! Tables that give each distinct value one small number.
 
-use std::hash::{BuildHasher, Hash};
+use std::hash::Hash;
 
-use foldhash::fast::RandomState;
-use hashbrown::HashTable;
-use hashbrown::hash_table::Entry;
-
-/// Finds the number of a value that is stored elsewhere.
-#[derive(Default)]
-pub struct Lookup {
-    /// Number and hash: with the hash at hand, growing never touches the values.
-    table: HashTable<(u32, u32)>,
-    hasher: RandomState,
-}
-
-impl Lookup {
-    /// The number of `value`, and whether it is new. New values are numbered in sequence.
-    #[inline]
-    pub fn number<T: Hash + ?Sized>(&mut self, value: &T, is_stored_at: impl Fn(u32) -> bool) -> (u32, bool) {
-        let spread = |hash: u32| u64::from(hash).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        let hash = self.hasher.hash_one(value) as u32;
-        let next = self.table.len() as u32;
-        let is_same = |&(number, other): &(u32, u32)| other == hash && is_stored_at(number);
-        match self.table.entry(spread(hash), is_same, |&(_, hash)| spread(hash)) {
-            Entry::Occupied(entry) => (entry.get().0, false),
-            Entry::Vacant(entry) => {
-                entry.insert((next, hash));
-                (next, true)
-            }
-        }
-    }
-}
+use super::{Lists, Lookup};
 
 /// Distinct values, numbered in order of arrival.
 pub struct Interner<T> {
@@ -54,6 +26,15 @@ impl<T: Hash + Eq> Interner<T> {
         number
     }
 
+    /// Quicker than one at a time, where the table is large.
+    pub fn intern_all(&mut self, values: &[T]) -> Vec<u32>
+    where
+        T: Copy,
+    {
+        self.lookup.prefetch(values.iter(), |number| self.values[number as usize]);
+        values.iter().map(|&value| self.intern(value)).collect()
+    }
+
     pub fn values(&self) -> &[T] {
         &self.values
     }
@@ -63,37 +44,34 @@ impl<T: Hash + Eq> Interner<T> {
     }
 }
 
-/// Distinct lists of numbers, stored end to end.
-pub struct SliceInterner {
-    items: Vec<u32>,
-    bounds: Vec<usize>,
+/// Distinct lists of numbers, numbered in order of arrival.
+#[derive(Default)]
+pub struct ListInterner {
+    lists: Lists<u32>,
     lookup: Lookup,
 }
 
-impl Default for SliceInterner {
-    fn default() -> Self {
-        Self { items: Vec::new(), bounds: vec![0], lookup: Lookup::default() }
-    }
-}
-
-impl SliceInterner {
+impl ListInterner {
+    #[inline]
     pub fn intern(&mut self, list: &[u32]) -> u32 {
-        let stored = |number: u32| &self.items[self.bounds[number as usize]..self.bounds[number as usize + 1]];
-        let (number, is_new) = self.lookup.number(list, |number| stored(number) == list);
+        let (number, is_new) = self.lookup.number(list, |number| self.lists.get(number) == list);
         if is_new {
-            self.items.extend_from_slice(list);
-            self.bounds.push(self.items.len());
+            self.lists.push(list.iter().copied());
         }
         number
     }
 
-    #[inline]
-    pub fn get(&self, number: u32) -> &[u32] {
-        &self.items[self.bounds[number as usize]..self.bounds[number as usize + 1]]
+    /// Quicker than one at a time, where the table is large.
+    pub fn intern_all(&mut self, lists: &Lists<u32>) -> Vec<u32> {
+        self.lookup.prefetch(lists.iter(), |number| self.lists.get(number).first().copied());
+        lists.iter().map(|list| self.intern(list)).collect()
     }
 
-    /// Frees the memory that only `intern` needs; it must not be called afterwards.
-    pub fn freeze(&mut self) {
-        self.lookup = Lookup::default();
+    pub fn get(&self, number: u32) -> &[u32] {
+        self.lists.get(number)
+    }
+
+    pub fn into_lists(self) -> Lists<u32> {
+        self.lists
     }
 }

@@ -1,12 +1,16 @@
 //! What a remark is made of. Nothing here knows serde, I/O or HTML.
 
 mod interner;
+mod lists;
+mod lookup;
 mod named_enum;
 mod remark;
 mod role;
 mod text;
 
-pub use interner::{Interner, Lookup, SliceInterner};
+pub use interner::{Interner, ListInterner};
+pub use lists::Lists;
+pub use lookup::Lookup;
 pub(crate) use named_enum::named_enum;
 pub use remark::{Arg, Kind, Location, Provenance, Remark, RemarkType, Stage, Standing};
 pub use role::{NOTE_PREFIX, Role, Topic, canonical_pass};

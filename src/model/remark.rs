@@ -73,6 +73,18 @@ pub struct Arg {
     pub key: Text,
     pub value: Text,
     pub location: Location,
+    /// Whether the value is a symbol.
+    pub names_function: bool,
+}
+
+impl Arg {
+    pub const BLANK: Arg =
+        Arg { key: Text::EMPTY, value: Text::EMPTY, location: Location::NONE, names_function: false };
+
+    /// Whether its piece of a message is the same in every remark: neither a function nor a link.
+    pub fn is_mere_text(&self) -> bool {
+        !self.names_function && !self.location.has_file()
+    }
 }
 
 /// What remarks of one kind, pass and name have in common.

@@ -2,7 +2,7 @@
 
 use std::ops::Index;
 
-use super::interner::Lookup;
+use super::Lookup;
 
 /// A string in a [`Texts`]. It has no order, because its number depends on thread timing.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

@@ -2,6 +2,7 @@
 
 use askama::Template;
 
+use super::escaped::Escaped;
 use super::highlight::Span;
 use crate::limits;
 
@@ -15,7 +16,7 @@ pub struct Code<'a> {
 impl askama::filters::HtmlSafe for Code<'_> {}
 
 struct Token<'a> {
-    text: &'a str,
+    text: Escaped<'a>,
     class: Option<&'static str>,
     is_marked: bool,
 }
@@ -41,7 +42,7 @@ impl<'a> Code<'a> {
                 marks.peek().copied().unwrap_or(line.len())
             };
             let end = span_end.min(mark_end).min(line.len());
-            tokens.push(Token { text: &line[start..end], class, is_marked });
+            tokens.push(Token { text: Escaped(&line[start..end]), class, is_marked });
             start = end;
         }
         Self { tokens, is_cut: line.len() < whole.len() }

@@ -1,9 +1,8 @@
 //! Which pages exist and which lines each holds. It is settled before any link is made.
 
-use std::collections::BTreeSet;
-
 use rayon::prelude::*;
 
+use super::escaped::needs_escaping;
 use super::page_names::{self, Href};
 use crate::analysis::Analysis;
 use crate::index::Piece;
@@ -31,9 +30,12 @@ pub struct Layout {
 }
 
 impl FileLayout {
-    fn new(stem: String, source: Result<SourceText, Withheld>, wanted_lines: &BTreeSet<u32>) -> Self {
+    /// `extra_lines` may hold any line that something points at, in any order.
+    fn new(stem: String, source: Result<SourceText, Withheld>, mut extra_lines: Vec<u32>) -> Self {
         let count = source.as_ref().map_or(0, SourceText::line_count);
-        let extra_lines: Vec<u32> = wanted_lines.iter().copied().filter(|&line| line > count).collect();
+        extra_lines.retain(|&line| line > count);
+        extra_lines.sort_unstable();
+        extra_lines.dedup();
         let lines_per_part = source.as_ref().map_or(LINES_PER_PART, lines_per_part);
         let mut parts: Vec<u32> = (0..count.div_ceil(lines_per_part).max(1)).collect();
         parts.extend(extra_lines.iter().map(|line| (line - 1) / lines_per_part));
@@ -67,9 +69,14 @@ impl FileLayout {
 
 /// It depends on the source alone, so that links stay valid when the same source is built again.
 fn lines_per_part(source: &SourceText) -> u32 {
+    const ESCAPED_BYTES: usize = "&#60;".len();
+    let is_short = |first: u32| source.length_of_lines(first, LINES_PER_PART) * ESCAPED_BYTES <= CODE_BYTES_PER_PART;
+    if (1..=source.line_count()).step_by(LINES_PER_PART as usize).all(is_short) {
+        return LINES_PER_PART;
+    }
     let size = |line: &str| {
         let shown = &line.as_bytes()[..line.len().min(limits::SHOWN_LINE_BYTES)];
-        shown.len() + 4 * shown.iter().filter(|byte| matches!(byte, b'<' | b'>' | b'&' | b'"' | b'\'')).count()
+        shown.len() + (ESCAPED_BYTES - 1) * shown.iter().filter(|byte| needs_escaping(**byte)).count()
     };
     let sizes: Vec<usize> = (1..=source.line_count()).filter_map(|number| source.line(number)).map(size).collect();
     let fits =
@@ -82,7 +89,7 @@ fn lines_per_part(source: &SourceText) -> u32 {
 impl Layout {
     pub fn of(analysis: &Analysis) -> Self {
         let index = &analysis.index;
-        let mut wanted: Vec<Option<BTreeSet<u32>>> = vec![None; index.files().len()];
+        let mut wanted: Vec<Option<Vec<u32>>> = vec![None; index.files().len()];
         let mut last = None;
         let mut want = |location: Location| {
             if last.replace(location.whole_line()) != Some(location.whole_line()) {
@@ -110,7 +117,7 @@ impl Layout {
         let files = (index.files(), stems, wanted).into_par_iter();
         Self {
             files: files
-                .map(|(file, stem, lines)| lines.map(|lines| FileLayout::new(stem, read_source(file), &lines)))
+                .map(|(file, stem, lines)| lines.map(|lines| FileLayout::new(stem, read_source(file), lines)))
                 .collect(),
         }
     }

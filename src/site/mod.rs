@@ -1,8 +1,10 @@
 //! The static site. It knows no record format, and all its HTML comes from `templates/`.
 
+mod agenda;
 mod assets;
 mod code;
 mod data;
+mod escaped;
 mod highlight;
 mod layout;
 mod notes;
@@ -127,11 +129,13 @@ impl<'a> Site<'a> {
     ) -> Self {
         let (analysis, index) = (&build.analysis, &build.analysis.index);
         let anchor = |ty: &crate::model::RemarkType| catalog::lookup(&ty.pass, &ty.name).map(catalog::Entry::anchor);
-        let (entries, (layout, explanations)) =
-            rayon::join(|| analysis.entries(), || (Layout::of(analysis), index.types().iter().map(anchor).collect()));
+        // The analysis has steps that use one thread, and this work keeps the others busy meanwhile.
+        let independent = || {
+            index.demangle_all();
+            (Layout::of(analysis), index.types().iter().map(anchor).collect(), data::stamp(analysis))
+        };
+        let (entries, (layout, explanations, stamp)) = rayon::join(|| analysis.entries(), independent);
         progress.stage("analyse");
-        index.demangle_all();
-        progress.stage("demangle");
         let mut warnings = Warnings::default();
         source_warnings::missing_or_withheld(build, &layout, &mut warnings);
         let current = comparison
@@ -150,7 +154,7 @@ impl<'a> Site<'a> {
             comparison,
             changes,
             explanations,
-            stamp: data::stamp(analysis),
+            stamp,
             warnings,
         }
     }

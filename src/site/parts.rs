@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use askama::Template;
 
 use super::Site;
+use super::escaped::Escaped;
 use super::page_names::{FUNCTION, Href};
 use crate::index::Piece;
 use crate::model::{FunctionId, Location};

@@ -2,6 +2,7 @@
 
 use askama::Template;
 
+use super::escaped::Escaped;
 use super::page_names::EXPLAIN;
 use super::parts::{Linker, Part, prose};
 use crate::analysis::findings::{Finding, Prospect, Verdict};

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use foldhash::HashMap;
@@ -10,6 +10,7 @@ use foldhash::HashMap;
 use super::SourceFile;
 use super::cargo::in_rust_sysroot;
 use super::path::{is_absolute, looks_external, normalize, strip_folder};
+use crate::locked::Locked;
 
 /// `FROM=TO`: a folder as the records spell it, and where it is on this machine.
 #[derive(Debug, Clone)]
@@ -54,7 +55,7 @@ pub struct Locator {
     roots_are_given: bool,
     maps: Vec<PathMap>,
     working_dir: PathBuf,
-    known: Mutex<HashMap<Search, HashMap<String, SourceFile>>>,
+    known: Locked<HashMap<Search, HashMap<String, SourceFile>>>,
 }
 
 impl Locator {
@@ -72,7 +73,7 @@ impl Locator {
         }
         let mut maps: Vec<PathMap> = maps.iter().map(|map| map.clone().based_at(&working_dir)).collect();
         maps.sort_by_key(|map| std::cmp::Reverse(map.from.len()));
-        Ok(Self { roots, roots_are_given, maps, working_dir, known: Mutex::default() })
+        Ok(Self { roots, roots_are_given, maps, working_dir, known: Locked::default() })
     }
 
     /// For a compiler's record file: where the compiler ran, if that is known; the source directories; the
@@ -101,7 +102,7 @@ impl Locator {
     }
 
     pub fn locate(&self, search: &Search, path: &str) -> SourceFile {
-        let known = || self.known.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = || self.known.lock();
         if let Some(file) = known().get(search).and_then(|files| files.get(path)) {
             return file.clone();
         }

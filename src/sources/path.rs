@@ -85,18 +85,20 @@ pub fn looks_external(name: &str) -> bool {
 
 /// A dependency's or the standard library's file, without what differs between machines and releases.
 pub fn portable_name(name: &str) -> String {
-    if let Some(position) = name.find("/library/").filter(|_| name.contains("/rustlib/") || name.starts_with("/rustc/"))
+    const REGISTRY: &str = "/registry/src/";
+    if (name.contains("/rustlib/") || name.starts_with("/rustc/"))
+        && let Some(position) = name.find("/library/")
     {
         return name[position + 1..].to_owned();
     }
     let in_registry = || {
-        let (_index, rest) = name.split_once("/registry/src/")?.1.split_once('/')?;
+        let (_index, rest) = name.split_once(REGISTRY)?.1.split_once('/')?;
         let (package, path) = rest.split_once('/')?;
         let version =
             package.match_indices('-').find(|(at, _)| package[at + 1..].starts_with(|c: char| c.is_ascii_digit()));
         Some(format!("[{}]/{path}", package[..version?.0].replace('-', "_")))
     };
-    in_registry().unwrap_or_else(|| name.to_owned())
+    name.contains(REGISTRY).then(in_registry).flatten().unwrap_or_else(|| name.to_owned())
 }
 
 /// What a unit's source, object and records share: `d/x.c`, `d/x.c.o` and `d/x.c.opt.yaml` all give `d/x`.

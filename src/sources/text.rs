@@ -87,7 +87,14 @@ impl SourceText {
     pub fn line(&self, number: u32) -> Option<&str> {
         let start = *self.bounds.get((number as usize).checked_sub(1)?)?;
         let end = *self.bounds.get(number as usize)?;
-        Some(self.text[start..end].trim_end_matches(['\n', '\r']))
+        let breaks = self.text.as_bytes()[start..end].iter().rev().take_while(|byte| matches!(byte, b'\n' | b'\r'));
+        Some(&self.text[start..end - breaks.count()])
+    }
+
+    /// The bytes that `count` lines take from line `first` on, as far as there are any.
+    pub fn length_of_lines(&self, first: u32, count: u32) -> usize {
+        let start = |number: usize| self.bounds[number.clamp(1, self.bounds.len()) - 1];
+        start(first as usize + count as usize) - start(first as usize)
     }
 
     /// The offset in `line` of a compiler's column.

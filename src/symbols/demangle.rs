@@ -106,6 +106,10 @@ fn decode(symbol: &str) -> Option<String> {
 }
 
 fn rust(symbol: &str) -> Option<String> {
+    // A legacy symbol has a hash, which starts like this. The test spares C++ symbols a second parse.
+    if !symbol.starts_with("_R") && !symbol.contains("17h") {
+        return None;
+    }
     let name = rustc_demangle::try_demangle(symbol).ok()?;
     let mut out = Bounded::default();
     write!(out, "{name:#}").ok()?;

@@ -11,14 +11,24 @@ const LONGEST_BYTES: usize = 64;
 /// Scopes that every reader skips.
 const SILENT_SCOPES: &[&str] = &["(anonymous namespace)::", "`anonymous namespace'::", "__cxx11::", "__1::"];
 
+/// Names run to thousands of bytes, and one look here passes over most of them.
+const IS_BRACKET: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0);
+    while byte < table.len() {
+        table[byte] = matches!(byte as u8, b'<' | b'(' | b'[' | b'{' | b'>' | b')' | b']' | b'}');
+        byte += 1;
+    }
+    table
+};
+
 /// The short form of `full`, if it is too long as it is.
 pub fn shorten(full: &str) -> Option<String> {
     if full.len() <= WHOLE_BYTES {
         return None;
     }
     let path = Path::of(full);
-    let with_arguments = path.spell(|arguments| arguments);
-    let name = if with_arguments.len() <= WITH_ARGUMENTS_BYTES { with_arguments } else { path.spell(|_| "<…>") };
+    let length: usize = path.0.iter().map(|(Segment::Word(text) | Segment::Arguments(text))| text.len()).sum();
+    let name = path.spell(|arguments| if length <= WITH_ARGUMENTS_BYTES { arguments } else { "<…>" });
     let mut tail = name.as_str();
     while tail.len() > LONGEST_BYTES && tail.matches("::").count() > 1 {
         tail = tail.split_once("::").map_or(tail, |(_, rest)| rest);
@@ -42,7 +52,8 @@ enum Segment<'a> {
 
 impl<'a> Path<'a> {
     fn of(full: &'a str) -> Self {
-        let full = full.split_once(" [with ").map_or(full, |(name, _gcc_template_arguments)| name);
+        let gcc_template_arguments = full.ends_with(']').then(|| full.find(" [with ")).flatten();
+        let full = &full[..gcc_template_arguments.unwrap_or(full.len())];
         let mut path = Path(Vec::new());
         if full.starts_with(['-', '+']) {
             path.0.push(Segment::Word(full)); // An Objective-C method.
@@ -59,7 +70,9 @@ impl<'a> Path<'a> {
     fn read(&mut self, mut rest: &'a str) {
         while let Some(&first) = rest.as_bytes().first() {
             let mut length = 1;
-            if let Some(scope) = SILENT_SCOPES.iter().find(|scope| rest.starts_with(**scope)) {
+            if let Some(scope) =
+                SILENT_SCOPES.iter().find(|scope| scope.as_bytes()[0] == first && rest.starts_with(**scope))
+            {
                 length = scope.len();
             } else if let Some(operator) = operator_length(rest) {
                 length = operator;
@@ -103,7 +116,7 @@ impl<'a> Path<'a> {
 fn group_length(text: &str) -> usize {
     let bytes = text.as_bytes();
     let mut depth = 0usize;
-    for (position, &byte) in bytes.iter().enumerate() {
+    for (position, &byte) in bytes.iter().enumerate().filter(|(_, byte)| IS_BRACKET[usize::from(**byte)]) {
         match byte {
             b'<' | b'>' if is_operator_sign(&bytes[..position]) => {}
             b'<' | b'(' | b'[' | b'{' => depth += 1,

@@ -4,7 +4,7 @@
 async function openBundledPage() {
   const { page } = address();
   const packed = document.getElementById(`packed-${page.endsWith(".html") ? page : ""}`) ?? byId("packed-index.html");
-  const parsed = new DOMParser().parseFromString(await unpack(packed.textContent ?? ""), "text/html");
+  const parsed = new DOMParser().parseFromString(await unpack(packed.textContent ?? "").text(), "text/html");
   for (const link of all("a[href]", parsed)) {
     const href = link.getAttribute("href") ?? "";
     if (/^(#|[\w.+-]+\.html($|[?#]))/.test(href)) link.setAttribute("href", siteLink(href));

@@ -39,7 +39,7 @@ Object.assign(globalThis, { optlensData });
 
 /**
  * @param {string} packed
- * @returns {Promise<string>}
+ * @returns {Response}
  */
 function unpack(packed) {
   const binary = atob(packed);
@@ -49,7 +49,7 @@ function unpack(packed) {
   const writer = stream.writable.getWriter();
   writer.write(bytes);
   writer.close();
-  return new Response(stream.readable).text();
+  return new Response(stream.readable);
 }
 
 /**
@@ -71,18 +71,18 @@ function fetchPacked(name) {
  * Loads and prepares a shard once.
  * @template Result
  * @param {string} name
- * @param {(json: any) => Result} prepare
+ * @param {(unpacked: Response) => Promise<Result>} prepare
  * @returns {Promise<Result>}
  */
 function load(name, prepare) {
-  if (!loads.has(name)) loads.set(name, fetchPacked(name).then(unpack).then(JSON.parse).then(prepare));
+  if (!loads.has(name)) loads.set(name, fetchPacked(name).then(unpack).then(prepare));
   return /** @type {Promise<Result>} */ (loads.get(name));
 }
 
 /** @returns {Promise<Meta>} */
 function loadMeta() {
-  return load("meta", (json) => {
-    meta = json;
+  return load("meta", async (unpacked) => {
+    meta = await unpacked.json();
     briefs.length = longNames.length = meta.functionCount;
     return meta;
   });
@@ -94,19 +94,38 @@ function loadMeta() {
  * @returns {Promise<Shard>}
  */
 function loadRows(series, number) {
-  return load(`${series}-${number}`, ({ rows, templates, references }) => {
-    const cells = new Int32Array(rows);
-    let [remark, line, start] = [0, 0, 0];
-    for (let at = 0; at < cells.length; at += CELLS_PER_ROW) {
-      const count = cells[at + Cell.refs];
-      cells[at + Cell.remark] = remark += rows[at + Cell.remark];
-      cells[at + Cell.line] = line += rows[at + Cell.line];
-      cells[at + Cell.refs] = start;
-      start += count;
+  return load(`${series}-${number}`, async (unpacked) => decodeRows(new Uint8Array(await unpacked.arrayBuffer())));
+}
+
+/**
+ * `src/site/data/rows.rs` gives the layout.
+ * @param {Uint8Array} bytes
+ * @returns {Shard}
+ */
+function decodeRows(bytes) {
+  let offset = bytes.indexOf("\n".charCodeAt(0)) + 1;
+  const [size, referenceCount, templates] = JSON.parse(new TextDecoder().decode(bytes.subarray(0, offset)));
+  const next = () => {
+    let bits = 0;
+    for (let shift = 0, byte = 0x80; byte & 0x80; shift += 7) {
+      byte = bytes[offset++];
+      bits |= (byte & 0x7f) << shift;
     }
-    const size = cells.length / CELLS_PER_ROW;
-    return { size, cells, templates, references: new Uint32Array(references), functionOffsets: [] };
-  });
+    return (bits >>> 1) ^ -(bits & 1);
+  };
+  const cells = new Int32Array(size * CELLS_PER_ROW);
+  const references = new Uint32Array(referenceCount);
+  for (let at = 0, start = 0; at < cells.length; at += CELLS_PER_ROW) {
+    for (let cell = 0; cell < CELLS_PER_ROW; cell++) cells[at + cell] = next();
+    if (at > 0) {
+      cells[at + Cell.remark] += cells[at - CELLS_PER_ROW + Cell.remark];
+      cells[at + Cell.line] += cells[at - CELLS_PER_ROW + Cell.line];
+    }
+    const end = start + cells[at + Cell.refs];
+    cells[at + Cell.refs] = start;
+    while (start < end) references[start++] = next();
+  }
+  return { size, cells, templates, references, functionOffsets: [] };
 }
 
 /**
@@ -121,7 +140,9 @@ function loadFunctions(series, ids) {
   const numbers = new Set(Array.from(ids, (id) => Math.floor(id / meta.functionsPerShard)));
   /** @type {(number: number) => Promise<void>} */
   const loadShard = (number) =>
-    load(`${series}-${number}`, (/** @type {unknown[]} */ items) => {
+    load(`${series}-${number}`, async (unpacked) => {
+      /** @type {unknown[]} */
+      const items = await unpacked.json();
       items.forEach((item, offset) => (table[number * meta.functionsPerShard + offset] = item));
     });
   return Promise.all([...numbers].map(loadShard));

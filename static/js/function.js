@@ -14,7 +14,8 @@ const CELLS_PER_STEP = 4;
  * @returns {Promise<Calls>}
  */
 async function loadCalls(id) {
-  const shard = await load(`calls-${Math.floor(id / meta.functionsPerShard)}`, (/** @type {Calls[]} */ calls) => calls);
+  /** @type {Calls[]} */
+  const shard = await load(`calls-${Math.floor(id / meta.functionsPerShard)}`, (unpacked) => unpacked.json());
   return shard[id % meta.functionsPerShard];
 }
 

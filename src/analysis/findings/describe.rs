@@ -1,7 +1,5 @@
 //! A finding's cause and next step, in plain words. In advice, backticks mark code.
 
-use foldhash::HashSet;
-
 use super::registers::spills_and_reloads;
 use super::{Cause, Finding, Instance, Verdict};
 use crate::analysis::Analysis;
@@ -76,7 +74,7 @@ impl Analysis {
             }
             Cause::Clobbered { culprit, is_call, callee } => {
                 let loads = load_count(index, finding);
-                let start = start.text(format!("{} reloaded from memory, because ", counted(loads, "value")));
+                let start = start.text(counted(loads, "value") + " reloaded from memory, because ");
                 let phrase = match callee {
                     Some(callee) => start.text("the call to ").function(index, callee),
                     None => start.text(if is_call { "the call" } else { "the store" }),
@@ -166,7 +164,9 @@ fn in_compilers_words<'a>(mut phrase: Phrase<'a>, index: &'a Index, id: RemarkId
 
 fn load_count(index: &Index, finding: &Finding) -> usize {
     let loads = finding.evidence.iter().filter(|&&id| index[id].function == finding.lead().function);
-    loads.map(|&id| index[id].location).collect::<HashSet<Location>>().len()
+    // Evidence is in order of place.
+    let mut last = None;
+    loads.filter(|&&id| last.replace(index[id].location) != Some(index[id].location)).count()
 }
 
 fn with_reshaping<'a>(phrase: Phrase<'a>, index: &Index, finding: &Finding, instance: &Instance) -> Phrase<'a> {

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 use rayon::prelude::*;
-use xxhash_rust::xxh3::{Xxh3, xxh3_64};
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Cause, Finding};
 use crate::analysis::Analysis;
@@ -49,9 +49,7 @@ impl Index {
 }
 
 fn hash<const N: usize>(numbers: [u64; N]) -> u64 {
-    let mut hasher = Xxh3::new();
-    numbers.iter().for_each(|number| hasher.update(&number.to_le_bytes()));
-    hasher.digest()
+    xxh3_64(numbers.map(u64::to_le_bytes).as_flattened())
 }
 
 fn identify(analysis: &Analysis) -> Vec<Identity> {

@@ -17,7 +17,7 @@ pub use summary::CalleeSummary;
 use super::Heat;
 use super::survival::Survival;
 use crate::index::Index;
-use crate::model::{FileId, FunctionId, Location, Remark, RemarkId, Role};
+use crate::model::{FileId, FunctionId, Lists, Location, Remark, RemarkId, Role};
 
 /// A call that went unjudged into this many functions is taken to live on in one of them.
 const CARRY_SEARCH_LIMIT: usize = 256;
@@ -26,8 +26,9 @@ pub struct Inlining {
     pub survival: Survival,
     /// By location, caller and callee.
     sites: Vec<Site>,
-    by_callee: Vec<u32>,
-    by_caller: Vec<u32>,
+    /// For each function, the numbers of its sites.
+    by_callee: Lists<u32>,
+    by_caller: Lists<u32>,
     /// By remark.
     superseded: Vec<bool>,
 }
@@ -38,16 +39,14 @@ impl Inlining {
         let files: Vec<FileId> = index.file_ids().collect();
         let (sites, superseded): (Vec<_>, Vec<_>) =
             files.into_par_iter().map(|file| site::settle(index, heat, &survival, file)).unzip();
-        let (sites, superseded): (Vec<Site>, _) = (sites.into_iter().flatten().collect(), superseded.concat());
+        let (sites, superseded) = (sites.concat(), superseded.concat());
         let order_by = |function: fn(&Site) -> FunctionId| {
-            let mut keyed: Vec<(FunctionId, u32)> = sites.iter().map(function).zip(0..).collect();
-            keyed.sort_unstable();
-            keyed.into_iter().map(|(_, number)| number).collect::<Vec<u32>>()
+            Lists::positions_by_key(index.functions().all().len(), sites.iter().map(|site| function(site).index()))
         };
         let (by_callee, by_caller) = rayon::join(|| order_by(|site| site.callee), || order_by(|site| site.caller));
         let mut inlining = Self { survival, sites, by_callee, by_caller, superseded: Vec::new() };
         inlining.carry_calls_into_callers(index);
-        inlining.soften_obstacles_that_were_avoided();
+        inlining.soften_obstacles_that_were_avoided(index);
         inlining.mark_superseded(index, superseded);
         inlining
     }
@@ -87,12 +86,12 @@ impl Inlining {
     }
 
     /// Constant arguments can steer around `setjmp` or recursion, so a callee that was inlined once is not "never".
-    fn soften_obstacles_that_were_avoided(&mut self) {
-        let inlined: HashSet<FunctionId> =
-            self.sites.iter().filter(|site| site.outcome == Outcome::Inlined).map(|site| site.callee).collect();
+    fn soften_obstacles_that_were_avoided(&mut self, index: &Index) {
+        let mut was_inlined = vec![false; index.functions().all().len()];
+        self.sites.iter().for_each(|site| was_inlined[site.callee.index()] |= site.outcome == Outcome::Inlined);
         for site in &mut self.sites {
             let is_avoidable = site.observation.facts().impact == observation::Impact::Limitation;
-            if site.decision == Decision::Never && is_avoidable && inlined.contains(&site.callee) {
+            if site.decision == Decision::Never && is_avoidable && was_inlined[site.callee.index()] {
                 site.decision = Decision::Failure;
             }
         }
@@ -128,21 +127,11 @@ impl Inlining {
     }
 
     pub fn calls_to(&self, callee: FunctionId) -> impl Iterator<Item = &Site> {
-        self.run(&self.by_callee, callee, |site| site.callee)
+        self.by_callee.get(callee.0).iter().map(|&number| &self.sites[number as usize])
     }
 
     pub fn calls_in(&self, caller: FunctionId) -> impl Iterator<Item = &Site> {
-        self.run(&self.by_caller, caller, |site| site.caller)
-    }
-
-    fn run<'a>(
-        &'a self,
-        order: &'a [u32],
-        wanted: FunctionId,
-        key: fn(&Site) -> FunctionId,
-    ) -> impl Iterator<Item = &'a Site> {
-        let start = order.partition_point(|&number| key(&self.sites[number as usize]) < wanted);
-        order[start..].iter().map(|&number| &self.sites[number as usize]).take_while(move |site| key(site) == wanted)
+        self.by_caller.get(caller.0).iter().map(|&number| &self.sites[number as usize])
     }
 
     /// Whether a remark is out of date: a later record overruled it, or its code is not in the program.

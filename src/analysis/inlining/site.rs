@@ -31,28 +31,25 @@ pub struct Site {
     /// The remark that settled it.
     pub remark: RemarkId,
     pub hotness: Option<u64>,
+    /// The values of the remark's args of these names, or empty.
+    reason: Text,
+    cost: Text,
+    threshold: Text,
 }
 
 impl Site {
     /// The compiler's own words where it gave a reason, else the observation's id.
     pub fn reason<'a>(&self, index: &'a Index) -> &'a str {
-        index.arg(&index[self.remark], Text::REASON).map_or(self.observation.facts().id, |arg| &index[arg.value])
+        if self.reason == Text::EMPTY { self.observation.facts().id } else { &index[self.reason] }
     }
 
     /// For a refusal this is a lower bound, because LLVM stops counting once the threshold is passed.
     pub fn cost(&self, index: &Index) -> Option<i64> {
-        index[index.arg(&index[self.remark], Text::COST)?.value].parse().ok()
+        index[self.cost].parse().ok()
     }
 
     pub fn threshold(&self, index: &Index) -> Option<i64> {
-        index[index.arg(&index[self.remark], Text::THRESHOLD)?.value].parse().ok()
-    }
-
-    /// `cost ≥ 700, threshold 337`, where the record has numbers.
-    pub fn cost_text(&self, index: &Index) -> Option<String> {
-        let relation = if self.decision == Decision::Success { "" } else { "≥ " };
-        let threshold = self.threshold(index).map(|threshold| format!(", threshold {threshold}")).unwrap_or_default();
-        Some(format!("cost {relation}{}{threshold}", self.cost(index)?))
+        index[self.threshold].parse().ok()
     }
 
     /// Whether the linker saw the call and still had no body for it, so that "use LTO" is no advice.
@@ -71,11 +68,14 @@ impl Site {
         let description = self.observation.facts().description;
         let is_vague =
             matches!(self.observation, Observation::Unknown | Observation::Unsupported | Observation::TooCostly);
-        let reason =
-            index.arg(&index[self.remark], Text::REASON).filter(|_| is_vague).map(|arg| index[arg.value].to_owned());
-        self.cost_text(index)
-            .or(reason)
-            .map_or_else(|| description.to_owned(), |detail| format!("{description} ({detail})"))
+        let relation = if self.decision == Decision::Success { "" } else { "≥ " };
+        let (cost, threshold) = (&index[self.cost], &index[self.threshold]);
+        match (self.cost(index), self.threshold(index)) {
+            (Some(_), Some(_)) => [description, " (cost ", relation, cost, ", threshold ", threshold, ")"].concat(),
+            (Some(_), None) => [description, " (cost ", relation, cost, ")"].concat(),
+            _ if is_vague && self.reason != Text::EMPTY => [description, " (", &index[self.reason], ")"].concat(),
+            _ => description.to_owned(),
+        }
     }
 }
 
@@ -85,7 +85,10 @@ pub(super) fn settle(index: &Index, heat: &Heat, survival: &Survival, file: File
         |id: RemarkId| Some(((index[id].location, index[id].function, callee_of(index, survival, id)?), id));
     let mut records: Vec<_> =
         index.in_file(file).filter(|&id| index.role(id).is_call()).filter_map(with_callee).collect();
-    records.sort_unstable();
+    // The remarks are in order of place already.
+    records
+        .chunk_by_mut(|a, b| a.0.0 == b.0.0)
+        .for_each(|here| here.sort_unstable_by_key(|((_, caller, callee), id)| (*caller, *callee, *id)));
 
     let (mut sites, mut superseded) = (Vec::new(), Vec::new());
     for records in records.chunk_by(|a, b| a.0 == b.0) {
@@ -102,12 +105,13 @@ pub(super) fn settle(index: &Index, heat: &Heat, survival: &Survival, file: File
             ids().filter(|&id| weight(id) != weight(remark) && !(index.role(id) == role && role == Role::CallInlined)),
         );
 
-        let reason = index.arg(&index[remark], Text::REASON).map(|arg| &index[arg.value]);
+        let [reason, cost, threshold] = index.values_of(&index[remark], [Text::REASON, Text::COST, Text::THRESHOLD]);
+        let words = (reason != Text::EMPTY).then(|| &index[reason]);
         let observation = match role {
             Role::CallCandidate => Observation::Considered,
-            _ => Observation::of(role == Role::CallInlined, &index.type_of(remark).name, reason),
+            _ => Observation::of(role == Role::CallInlined, &index.type_of(remark).name, words),
         };
-        let is_cold = || index.number(&index[remark], "Threshold") == Some(COLD_THRESHOLD);
+        let is_cold = || index[threshold].parse() == Ok(COLD_THRESHOLD);
         let observation =
             if observation == Observation::TooCostly && is_cold() { Observation::ColdCall } else { observation };
         let outcome = match role {
@@ -126,6 +130,9 @@ pub(super) fn settle(index: &Index, heat: &Heat, survival: &Survival, file: File
             observation,
             remark,
             hotness,
+            reason,
+            cost,
+            threshold,
         });
     }
     (sites, superseded)

@@ -1,21 +1,24 @@
 //! LLVM's YAML. The scanner takes each document that is in LLVM's own layout; serde_yaml takes the rest.
 
 mod general;
+mod place;
 mod scalar;
 mod scanner;
 #[cfg(test)]
 mod tests;
 
 use super::Batch;
-use super::chunks::Chunk;
+use super::chunks::{Chunk, count_line_breaks};
 use scanner::Scanner;
 
 pub const DOCUMENT_START: &[u8] = b"\n---";
 const DOCUMENT_END: &[u8] = b"\n...";
+/// Less than the average record of any build, so that room reserved by it is enough.
+const SMALL_RECORD_BYTES: usize = 400;
 
 pub fn parse(chunk: &Chunk, file: &str) -> Batch {
     let bytes = chunk.bytes.as_slice();
-    let mut batch = Batch::default();
+    let mut batch = Batch::with_room_for(bytes.len() / SMALL_RECORD_BYTES);
     let mut scanner = Scanner::new(bytes);
     let mut lines = LineCounter { bytes, offset: 0, line: chunk.first_line };
     let mut position = 0;
@@ -94,7 +97,7 @@ struct LineCounter<'a> {
 
 impl LineCounter<'_> {
     fn at(&mut self, offset: usize) -> u64 {
-        self.line += memchr::memchr_iter(b'\n', &self.bytes[self.offset..offset]).count() as u64;
+        self.line += count_line_breaks(&self.bytes[self.offset..offset]);
         self.offset = offset;
         self.line
     }

@@ -21,7 +21,7 @@ pub fn quoted(raw: &str) -> Option<(Cow<'_, str>, &str)> {
 }
 
 /// Whether YAML reads `raw` as exactly this text, in a block.
-pub fn is_plain(raw: &str) -> bool {
+fn is_plain(raw: &str) -> bool {
     let bytes = raw.as_bytes();
     let is_blank = |byte: &u8| matches!(byte, b' ' | b'\t');
     let (Some(first), Some(last)) = (bytes.first(), bytes.last()) else { return false };

@@ -3,36 +3,47 @@
 //! Most lines of a record file have been seen before, so each distinct one is decoded once and then
 //! found again by its raw bytes: first by guessing that a document repeats the last of its kind, then by hash.
 
-use std::borrow::Cow;
+use std::collections::hash_map::Entry;
 use std::str::from_utf8;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
 
-use super::scalar;
-use crate::input::{Batch, Place, Record};
+use super::{SMALL_RECORD_BYTES, place, scalar};
+use crate::input::{Batch, Place, RawArg, Record};
 use crate::model::{Kind, Text};
 
 const ARG_START: &[u8] = b"  - ";
-const ARG_LOCATION: &str = "    DebugLoc:";
-const BLOCK_INDENT: &str = "      ";
+const ARG_LOCATION: &[u8] = b"    DebugLoc: ";
+const BLOCK_INDENT: &[u8] = b"      ";
 
 pub struct Scanner<'a> {
     bytes: &'a [u8],
     position: usize,
     scalars: HashMap<&'a [u8], Text>,
-    places: HashMap<&'a [u8], Place>,
+    paths: HashMap<&'a [u8], Text>,
     args: HashMap<&'a [u8], u32>,
     /// The last document's pass and name, and its function, as whole lines.
     last_title: Option<(&'a [u8], (Text, Text))>,
     last_function: Option<(&'a [u8], Text)>,
-    /// For each remark name, the lines of the args that its last document had.
-    last_args: HashMap<Text, Vec<(&'a [u8], u32)>>,
+    last_path: Option<(&'a [u8], Text)>,
+    /// For each remark name, the args that its last document had.
+    last_args: HashMap<Text, Vec<ReadArg>>,
+}
+
+#[derive(Clone, Copy)]
+struct ReadArg {
+    /// Where its lines stand in the input.
+    start: usize,
+    end: usize,
+    number: u32,
 }
 
 impl<'a> Scanner<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
-        let (scalars, places, args, last_args) = Default::default();
-        Self { bytes, position: 0, scalars, places, args, last_title: None, last_function: None, last_args }
+        let records = bytes.len() / SMALL_RECORD_BYTES;
+        let (scalars, args) = (HashMap::with_capacity(records / 4), HashMap::with_capacity(records / 2));
+        let (paths, last_title, last_function, last_path, last_args) = Default::default();
+        Self { bytes, position: 0, scalars, paths, args, last_title, last_function, last_path, last_args }
     }
 
     /// Adds the document at `start` to `batch` and returns its end. After `None`, the record must be abandoned.
@@ -44,7 +55,10 @@ impl<'a> Scanner<'a> {
             Some((this.scalar_after(b"Pass: ", batch)?, this.scalar_after(b"Name: ", batch)?))
         })?;
         let (_, (pass, name)) = *self.last_title.insert(title);
-        let place = if self.skip(b"DebugLoc: ") { Some(self.place(batch)?) } else { None };
+        let place = match self.skip(b"DebugLoc: ") {
+            true => Some(self.entry().and_then(|raw| self.place(raw, batch))?),
+            false => None,
+        };
         let function = self.again(self.last_function, |this| this.scalar_after(b"Function: ", batch))?;
         let (_, function) = *self.last_function.insert(function);
         let hotness = match self.line_after(b"Hotness: ") {
@@ -63,18 +77,44 @@ impl<'a> Scanner<'a> {
         Some(self.position)
     }
 
-    fn arg_list(&mut self, guesses: &mut Vec<(&'a [u8], u32)>, batch: &mut Batch) -> Option<()> {
+    /// Leaves this document's args in `guesses`.
+    fn arg_list(&mut self, guesses: &mut Vec<ReadArg>, batch: &mut Batch) -> Option<()> {
         let mut count = 0;
-        while self.skip(ARG_START) {
-            let arg = self.again(guesses.get(count).copied(), |this| this.arg(batch))?;
-            batch.push_arg(arg.1);
+        loop {
+            count += self.repeated_args(&mut guesses[count..], batch);
+            let start = self.position;
+            if !self.skip(ARG_START) {
+                guesses.truncate(count);
+                return Some(());
+            }
+            let number = self.arg(batch)?;
+            batch.push_arg(number);
+            let arg = ReadArg { start, end: self.position, number };
             match guesses.get_mut(count) {
                 Some(guess) => *guess = arg,
                 None => guesses.push(arg),
             }
             count += 1;
         }
-        Some(())
+    }
+
+    /// Takes as many of the consecutive `guesses` as stand here once more, by one comparison, and counts them.
+    #[inline]
+    fn repeated_args(&mut self, guesses: &mut [ReadArg], batch: &mut Batch) -> usize {
+        let (Some(first), Some(last)) = (guesses.first(), guesses.last()) else { return 0 };
+        // So many bytes after an arg tell that it has no further line.
+        const SEQUEL: usize = 4;
+        let earlier = &self.bytes[first.start..(last.end + SEQUEL).min(self.bytes.len())];
+        let same_until = first.start + shared_length(earlier, &self.bytes[self.position..]);
+        let distance = self.position - first.start;
+        let mut count = 0;
+        for guess in guesses.iter_mut().take_while(|guess| guess.end + SEQUEL <= same_until) {
+            batch.push_arg(guess.number);
+            (guess.start, guess.end) = (guess.start + distance, guess.end + distance);
+            self.position = guess.end;
+            count += 1;
+        }
+        count
     }
 
     /// The `guess`, if its lines stand here once more; else what `read` finds, with the lines that it took.
@@ -130,22 +170,28 @@ impl<'a> Scanner<'a> {
     #[inline]
     fn scalar_after(&mut self, key: &[u8], batch: &mut Batch) -> Option<Text> {
         let raw = self.line_after(key)?;
-        if let Some(&text) = self.scalars.get(raw) {
-            return Some(text);
-        }
-        let text = batch.texts.intern(&scalar::whole(from_utf8(raw).ok()?.trim_start_matches(' '))?);
-        self.scalars.insert(raw, text);
-        Some(text)
+        self.scalar(after_spaces(raw), batch)
     }
 
-    fn place(&mut self, batch: &mut Batch) -> Option<Place> {
-        let raw = self.entry()?;
-        if let Some(&place) = self.places.get(raw) {
-            return Some(place);
+    #[inline]
+    fn scalar(&mut self, raw: &'a [u8], batch: &mut Batch) -> Option<Text> {
+        match self.scalars.entry(raw) {
+            Entry::Occupied(known) => Some(*known.get()),
+            Entry::Vacant(new) => Some(*new.insert(batch.texts.intern(&scalar::whole(from_utf8(raw).ok()?)?))),
         }
-        let place = decode_place(from_utf8(raw).ok()?, batch)?;
-        self.places.insert(raw, place);
-        Some(place)
+    }
+
+    fn place(&mut self, raw: &'a [u8], batch: &mut Batch) -> Option<Place> {
+        let (file, line, column) = place::split(after_spaces(raw))?;
+        let path = match self.last_path {
+            Some((last, path)) if last == file => path,
+            _ => match self.paths.entry(file) {
+                Entry::Occupied(known) => *known.get(),
+                Entry::Vacant(new) => *new.insert(batch.texts.intern(&place::path(file)?)),
+            },
+        };
+        self.last_path = Some((file, path));
+        Some(Place { path, line, column })
     }
 
     #[inline]
@@ -154,9 +200,24 @@ impl<'a> Scanner<'a> {
         if let Some(&number) = self.args.get(raw) {
             return Some(number);
         }
-        let number = decode_arg(from_utf8(raw).ok()?, batch)?;
+        let number = self.new_arg(raw, batch)?;
         self.args.insert(raw, number);
         Some(number)
+    }
+
+    fn new_arg(&mut self, raw: &'a [u8], batch: &mut Batch) -> Option<u32> {
+        let (line, mut rest) = split_line(raw);
+        let (key, after_key) = line.split_at(key_length(line)?);
+        let key = self.scalar(key, batch).filter(|&key| &batch.texts[key] != "DebugLoc")?;
+        let value = match after_spaces(after_key.strip_prefix(b": ")?) {
+            b"|" => batch.texts.intern(&block(&mut rest)?),
+            value => self.scalar(value, batch)?,
+        };
+        let place = match rest {
+            Some(rest) => Some(self.place(rest.strip_prefix(ARG_LOCATION)?, batch)?),
+            None => None,
+        };
+        Some(batch.new_arg(RawArg { key, value, place }))
     }
 }
 
@@ -166,40 +227,42 @@ fn continues(rest: &[u8]) -> bool {
     matches!(rest, [b' ', b' ', b' ', b' ', ..] | [b'\n', ..])
 }
 
-fn decode_arg(raw: &str, batch: &mut Batch) -> Option<u32> {
-    let (line, mut rest) = split_line(raw);
-    let (key, value) = match scalar::quoted(line) {
-        Some((key, after)) => (key, after.strip_prefix(": ")?),
-        None => {
-            let end = memchr::memchr_iter(b':', line.as_bytes()).find(|&at| line[at..].starts_with(": "))?;
-            (Some(&line[..end]).filter(|key| scalar::is_plain(key))?.into(), &line[end + 2..])
+/// The number of bytes that `a` and `b` start with alike.
+#[inline]
+fn shared_length(a: &[u8], b: &[u8]) -> usize {
+    let mut length = 0;
+    for (a, b) in a.as_chunks::<16>().0.iter().zip(b.as_chunks::<16>().0) {
+        if a != b {
+            return length + (u128::from_le_bytes(*a) ^ u128::from_le_bytes(*b)).trailing_zeros() as usize / 8;
         }
-    };
-    let value = match value.trim_start_matches(' ') {
-        "|" => Cow::Owned(block(&mut rest)?),
-        value => scalar::whole(value)?,
-    };
-    let place = match rest {
-        None => None,
-        Some(rest) => Some(decode_place(rest.strip_prefix(ARG_LOCATION)?.strip_prefix(' ')?, batch)?),
-    };
-    if key == "DebugLoc" {
-        return None;
+        length += 16;
     }
-    let (key, value) = (batch.texts.intern(&key), batch.texts.intern(&value));
-    Some(batch.intern_arg(key, value, place))
+    length + a[length..].iter().zip(&b[length..]).take_while(|(a, b)| a == b).count()
 }
 
-fn split_line(text: &str) -> (&str, Option<&str>) {
-    memchr::memchr(b'\n', text.as_bytes()).map_or((text, None), |end| (&text[..end], Some(&text[end + 1..])))
+/// The length of the key that `line` starts with.
+fn key_length(line: &[u8]) -> Option<usize> {
+    match line.first()? {
+        b'\'' | b'"' => Some(line.len() - scalar::quoted(from_utf8(line).ok()?)?.1.len()),
+        _ => line.windows(2).position(|pair| pair == b": "),
+    }
+}
+
+fn after_spaces(bytes: &[u8]) -> &[u8] {
+    &bytes[bytes.iter().take_while(|byte| **byte == b' ').count()..]
+}
+
+fn split_line(text: &[u8]) -> (&[u8], Option<&[u8]>) {
+    memchr::memchr(b'\n', text).map_or((text, None), |end| (&text[..end], Some(&text[end + 1..])))
 }
 
 /// LLVM always indents a block by six, though a first line that starts with a space makes YAML think otherwise.
-fn block(rest: &mut Option<&str>) -> Option<String> {
+fn block(rest: &mut Option<&[u8]>) -> Option<String> {
     let mut text = String::new();
     while let Some((line, after)) = rest.map(split_line) {
-        let content = if line.is_empty() { Some("") } else { line.strip_prefix(BLOCK_INDENT) };
+        let content = if line.is_empty() { Some(line) } else { line.strip_prefix(BLOCK_INDENT) };
         let Some(content) = content else { break };
+        let content = from_utf8(content).ok()?;
         if scalar::has_line_break(content) {
             return None;
         }
@@ -208,23 +271,4 @@ fn block(rest: &mut Option<&str>) -> Option<String> {
     }
     text.truncate(text.trim_end_matches('\n').len());
     Some(if text.is_empty() { text } else { text + "\n" })
-}
-
-/// `{ File: F, Line: L, Column: C }`, read from the end because a comma in `F` is not quoted.
-fn decode_place(raw: &str, batch: &mut Batch) -> Option<Place> {
-    let inner = raw.trim_start_matches(' ').strip_prefix("{ File: ")?.strip_suffix(" }")?;
-    let (inner, column) = strip_number(inner, "Column: ")?;
-    let (file, line) = strip_number(inner, "Line: ")?;
-    let is_flow_syntax = !file.starts_with(['\'', '"']) && file.contains(['{', '}', '[', ']', ':', '?']);
-    let path = scalar::whole(file).filter(|_| !is_flow_syntax)?;
-    Some(batch.place(&path, line, column))
-}
-
-/// Splits `, KEY NUMBER` off the end of `text`. The line may be wrapped after the comma.
-fn strip_number<'a>(text: &'a str, key: &str) -> Option<(&'a str, u32)> {
-    let digits = text.bytes().rev().take_while(u8::is_ascii_digit).count();
-    let (text, number) = text.split_at(text.len() - digits);
-    let text = text.strip_suffix(key)?.strip_suffix(' ')?;
-    let gap = text.bytes().rev().take_while(|byte| matches!(byte, b' ' | b'\n')).count();
-    Some((text[..text.len() - gap].strip_suffix(',')?, scalar::number(number.as_bytes())?.try_into().ok()?))
 }

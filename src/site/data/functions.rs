@@ -58,7 +58,7 @@ pub fn calls(site: &Site<'_>, ids: &[FunctionId]) -> Vec<Calls> {
             let numbers =
                 [call.caller.0, call.location.file.0, call.location.line, is_inlined, call.observation as u32];
             sites.extend(numbers.map(|number| Some(i64::from(number))));
-            sites.extend([Some(heat(site, call.hotness)), call.cost(index), call.threshold(index)]);
+            sites.extend([Some(heat(site, call.hotness).into()), call.cost(index), call.threshold(index)]);
         }
         let inlined = inlining
             .calls_in(id)

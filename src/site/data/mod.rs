@@ -20,7 +20,7 @@ use super::sink::Sink;
 use crate::analysis::Analysis;
 use crate::analysis::findings::Finding;
 use crate::analysis::inlining::Observation;
-use crate::model::{RemarkId, RemarkType};
+use crate::model::{FunctionId, RemarkId, RemarkType};
 
 const ROWS_PER_SHARD: usize = 16_384;
 const FUNCTIONS_PER_SHARD: usize = 4096;
@@ -29,27 +29,20 @@ pub(super) fn write(site: &Site<'_>, sink: &dyn Sink) -> Result<()> {
     let remarks: Vec<RemarkId> = site.analysis.shown_remarks().collect();
     let repeats = site.entries.iter().flat_map(|entry| &entry.repeats);
     let findings: Vec<&Finding> = site.entries.iter().map(|entry| entry.finding).chain(repeats.copied()).collect();
-    let function_count = site.index.functions().all().len();
+    let functions: Vec<FunctionId> = site.index.functions().ids().collect();
 
     let remark_shards = remarks
         .par_chunks(ROWS_PER_SHARD)
         .enumerate()
-        .map(|(number, ids)| put(sink, "remarks", number, &rows::remarks(site, ids)));
+        .map(|(number, ids)| sink.data(&format!("remarks-{number}"), &rows::remarks(site, ids)?));
     let finding_shards = findings
         .par_chunks(ROWS_PER_SHARD)
         .enumerate()
-        .map(|(number, findings)| put(sink, "findings", number, &rows::findings(site, findings)));
-    let function_shards = (0..function_count.div_ceil(FUNCTIONS_PER_SHARD)).into_par_iter().map(|number| {
-        let ids = site
-            .index
-            .functions()
-            .ids()
-            .skip(number * FUNCTIONS_PER_SHARD)
-            .take(FUNCTIONS_PER_SHARD)
-            .collect::<Vec<_>>();
-        put(sink, "functions", number, &functions::briefs(site, &ids))?;
-        put(sink, "names", number, &functions::names(site, &ids))?;
-        put(sink, "calls", number, &functions::calls(site, &ids))
+        .map(|(number, findings)| sink.data(&format!("findings-{number}"), &rows::findings(site, findings)?));
+    let function_shards = functions.par_chunks(FUNCTIONS_PER_SHARD).enumerate().map(|(number, ids)| {
+        put(sink, "functions", number, &functions::briefs(site, ids))?;
+        put(sink, "names", number, &functions::names(site, ids))?;
+        put(sink, "calls", number, &functions::calls(site, ids))
     });
     function_shards.chain(finding_shards).chain(remark_shards).with_max_len(1).collect::<Result<()>>()?;
     sink.data("meta", &serde_json::to_vec(&meta(site, &remarks, findings.len()))?)
@@ -87,8 +80,8 @@ fn meta(site: &Site<'_>, remarks: &[RemarkId], finding_count: usize) -> serde_js
 }
 
 /// Thousandths of a percent of the hottest, rounded up so that only what never ran is 0; -1 where unknown.
-fn heat(site: &Site<'_>, hotness: Option<u64>) -> i64 {
-    hotness.map_or(-1, |hotness| (site.analysis.heat.percent(hotness) * 1000.0).ceil().min(100_000.0) as i64)
+fn heat(site: &Site<'_>, hotness: Option<u64>) -> i32 {
+    hotness.map_or(-1, |hotness| (site.analysis.heat.percent(hotness) * 1000.0).ceil().min(100_000.0) as i32)
 }
 
 pub fn stamp(analysis: &Analysis) -> String {

@@ -1,11 +1,11 @@
 //! Shards of remarks and findings.
 
-use serde::Serialize;
+use anyhow::Result;
 
 use super::heat;
 use crate::analysis::findings::{Finding, Verdict};
-use crate::index::Piece;
-use crate::model::{FunctionId, Location, RemarkId, Text, Texts};
+use crate::index::{Index, Piece};
+use crate::model::{FunctionId, Interner, ListInterner, Location, RemarkId};
 use crate::site::Site;
 
 /// In a template: a function, whose id is the next reference.
@@ -15,29 +15,27 @@ const LINK: char = '\u{2}';
 /// In a template, before a finding's advice.
 const ADVICE: char = '\u{3}';
 
-const SUPERSEDED: i64 = 1;
-const FINDING: i64 = 2;
-const DONE: i64 = 4;
-const ADDED: i64 = 8;
-const REMOVED: i64 = 16;
+const SUPERSEDED: i32 = 1;
+const FINDING: i32 = 2;
+const DONE: i32 = 4;
+const ADDED: i32 = 8;
+const REMOVED: i32 = 16;
 
-#[derive(Serialize, Default)]
-pub struct Shard {
-    /// Messages without their functions and places, so that most rows share one.
-    templates: Vec<String>,
-    /// For each row: remark, type, file, line, column, function, heat, flags, template, number of references.
-    /// The remark and the line are the difference from the row before, which packs far smaller.
-    rows: Vec<i64>,
-    references: Vec<u32>,
-}
+/// Stands in a shape where the template has a function.
+const ANY_FUNCTION: u32 = u32::MAX;
 
-struct ShardBuilder<'a> {
+/// A line of JSON, `[rows, references, templates]`, then the numbers of each row: remark, type, file, line, column,
+/// function, heat, flags, template, the count of its references, and those.
+///
+/// Templates are messages without their functions and places, so that most rows share one. The remark and the line
+/// are the difference from the row before, which packs far smaller.
+struct Shard<'a> {
     site: &'a Site<'a>,
-    shard: Shard,
-    known: Texts,
-    numbers: foldhash::HashMap<Text, usize>,
-    template: String,
-    previous: (i64, i64),
+    templates: Interner<String>,
+    numbers: Vec<u8>,
+    row_count: usize,
+    reference_count: usize,
+    previous: (u32, u32),
 }
 
 struct Head {
@@ -45,14 +43,37 @@ struct Head {
     location: Location,
     function: FunctionId,
     hotness: Option<u64>,
-    flags: i64,
+    flags: i32,
 }
 
-pub fn remarks(site: &Site<'_>, ids: &[RemarkId]) -> Shard {
+pub fn remarks(site: &Site<'_>, ids: &[RemarkId]) -> Result<Vec<u8>> {
     let (analysis, index) = (site.analysis, site.index);
-    let mut builder = ShardBuilder::new(site);
+    let mut shard = Shard::new(site);
+    // Remarks of one shape have one template, so it is spelled only for the first.
+    let (mut shapes, mut templates) = (ListInterner::default(), Vec::new());
+    let (mut shape, mut references) = (Vec::new(), Vec::new());
     for &id in ids {
         let remark = &index[id];
+        shape.clear();
+        references.clear();
+        for (number, arg) in index.arg_numbers(remark).iter().zip(index.args(remark)) {
+            if arg.is_mere_text() {
+                shape.push(*number);
+                continue;
+            }
+            let piece = index.piece(remark, arg);
+            push_references(index, &piece, &mut references);
+            match piece {
+                Piece::Function(function, at) if is_own_link(index, function, at) => shape.push(ANY_FUNCTION),
+                Piece::Function(function, _) => shape.extend([ANY_FUNCTION - 1, function.0]),
+                Piece::Link(..) => shape.extend([ANY_FUNCTION - 2, arg.key.index() as u32, arg.value.index() as u32]),
+                Piece::Text(_) => shape.push(*number),
+            }
+        }
+        let shape = shapes.intern(&shape) as usize;
+        if shape == templates.len() {
+            templates.push(shard.templates.intern(template(index, index.pieces(remark))));
+        }
         let added = remark.added.map_or(0, |added| if added { ADDED } else { REMOVED });
         let flags = added | if analysis.inlining().is_superseded(id) { SUPERSEDED } else { 0 };
         let head = Head {
@@ -62,15 +83,24 @@ pub fn remarks(site: &Site<'_>, ids: &[RemarkId]) -> Shard {
             hotness: analysis.hotness(id),
             flags,
         };
-        builder.push(head, index.pieces(remark), None);
+        shard.push(head, templates[shape], &references);
     }
-    builder.shard
+    shard.into_bytes()
 }
 
-pub fn findings(site: &Site<'_>, findings: &[&Finding]) -> Shard {
-    let mut builder = ShardBuilder::new(site);
+pub fn findings(site: &Site<'_>, findings: &[&Finding]) -> Result<Vec<u8>> {
+    let mut shard = Shard::new(site);
+    let mut references = Vec::new();
     for finding in findings {
         let (lead, is_done) = (finding.lead(), finding.verdict == Verdict::Done);
+        let cause = site.analysis.cause(finding).0;
+        references.clear();
+        cause.iter().for_each(|piece| push_references(site.index, piece, &mut references));
+        let mut text = template(site.index, cause.into_iter());
+        if !is_done {
+            text.push(ADVICE);
+            text.push_str(site.analysis.advice(lead));
+        }
         let flags = FINDING | if is_done { DONE } else { 0 };
         let head = Head {
             remark: lead.remark,
@@ -79,69 +109,89 @@ pub fn findings(site: &Site<'_>, findings: &[&Finding]) -> Shard {
             hotness: finding.hotness,
             flags,
         };
-        builder.push(head, site.analysis.cause(finding).0.into_iter(), (!is_done).then(|| site.analysis.advice(lead)));
+        let template = shard.templates.intern(text);
+        shard.push(head, template, &references);
     }
-    builder.shard
+    shard.into_bytes()
 }
 
-impl<'a> ShardBuilder<'a> {
+/// Whether a script can make the link from the function's id alone.
+fn is_own_link(index: &Index, function: FunctionId, at: Location) -> bool {
+    at == index[function].definition || !at.has_line()
+}
+
+#[inline]
+fn push_references(index: &Index, piece: &Piece<'_>, references: &mut Vec<u32>) {
+    match *piece {
+        Piece::Function(function, at) if is_own_link(index, function, at) => references.push(function.0),
+        Piece::Function(_, at) | Piece::Link(_, at) => references.extend([at.file.0, at.line, at.column]),
+        Piece::Text(_) => {}
+    }
+}
+
+fn template<'a>(index: &Index, pieces: impl Iterator<Item = Piece<'a>>) -> String {
+    let mut template = String::with_capacity(256);
+    let push_text = |template: &mut String, text: &str| match text.bytes().any(|byte| byte <= ADVICE as u8) {
+        true => template.push_str(&text.replace([FUNCTION, LINK, ADVICE], "\u{fffd}")),
+        false => template.push_str(text),
+    };
+    let push_link = |template: &mut String, text: &str| {
+        template.push(LINK);
+        push_text(template, text);
+        template.push(LINK);
+    };
+    for piece in pieces {
+        match piece {
+            Piece::Function(function, at) if is_own_link(index, function, at) => template.push(FUNCTION),
+            Piece::Function(function, _) => push_link(&mut template, index.name(function).short()),
+            Piece::Link(text, _) => push_link(&mut template, &text),
+            Piece::Text(text) => push_text(&mut template, &text),
+        }
+    }
+    template
+}
+
+impl<'a> Shard<'a> {
     fn new(site: &'a Site<'a>) -> Self {
-        let (shard, known, numbers, template, previous) = Default::default();
-        Self { site, shard, known, numbers, template, previous }
+        let (templates, numbers, row_count, reference_count, previous) = Default::default();
+        Self { site, templates, numbers, row_count, reference_count, previous }
     }
 
-    fn push<'p>(&mut self, head: Head, pieces: impl Iterator<Item = Piece<'p>>, advice: Option<&str>) {
-        let index = self.site.index;
-        let known_references = self.shard.references.len();
-        self.template.clear();
-        for piece in pieces {
-            match piece {
-                Piece::Function(function, at) if at == index[function].definition || !at.has_line() => {
-                    self.template.push(FUNCTION);
-                    self.shard.references.push(function.0);
-                }
-                Piece::Function(function, at) => self.push_link(index.name(function).short(), at),
-                Piece::Link(text, at) => self.push_link(&text, at),
-                Piece::Text(text) => self.push_text(&text),
-            }
-        }
-        if let Some(advice) = advice {
-            self.template.push(ADVICE);
-            self.template.push_str(advice);
-        }
-        let template = *self.numbers.entry(self.known.intern(&self.template)).or_insert_with(|| {
-            self.shard.templates.push(self.template.clone());
-            self.shard.templates.len() - 1
-        });
-        let (at, current) = (head.location, (i64::from(head.remark.0), i64::from(head.location.line)));
-        let previous = std::mem::replace(&mut self.previous, current);
-        self.shard.rows.extend([
-            current.0 - previous.0,
-            index[head.remark].ty.0.into(),
-            at.file.0.into(),
-            current.1 - previous.1,
-            at.column.into(),
-            head.function.0.into(),
-            heat(self.site, head.hotness),
-            head.flags,
-            template as i64,
-            (self.shard.references.len() - known_references) as i64,
-        ]);
+    fn push(&mut self, head: Head, template: u32, references: &[u32]) {
+        let at = head.location;
+        let (previous_remark, previous_line) = std::mem::replace(&mut self.previous, (head.remark.0, at.line));
+        let cells = [
+            head.remark.0.wrapping_sub(previous_remark),
+            self.site.index[head.remark].ty.0,
+            at.file.0,
+            at.line.wrapping_sub(previous_line),
+            at.column,
+            head.function.0,
+            heat(self.site, head.hotness).cast_unsigned(),
+            head.flags.cast_unsigned(),
+            template,
+            references.len() as u32,
+        ];
+        cells.iter().chain(references).for_each(|number| push_varint(&mut self.numbers, number.cast_signed()));
+        self.row_count += 1;
+        self.reference_count += references.len();
     }
 
-    fn push_link(&mut self, text: &str, at: Location) {
-        self.template.push(LINK);
-        self.push_text(text);
-        self.template.push(LINK);
-        self.shard.references.extend([at.file.0, at.line, at.column]);
+    fn into_bytes(self) -> Result<Vec<u8>> {
+        let mut bytes = serde_json::to_vec(&(self.row_count, self.reference_count, self.templates.values()))?;
+        bytes.push(b'\n');
+        bytes.extend(self.numbers);
+        Ok(bytes)
     }
+}
 
-    #[inline]
-    fn push_text(&mut self, text: &str) {
-        if text.bytes().any(|byte| byte <= ADVICE as u8) {
-            self.template.push_str(&text.replace([FUNCTION, LINK, ADVICE], "\u{fffd}"));
-        } else {
-            self.template.push_str(text);
-        }
+/// The sign goes in the lowest bit; then seven bits to a byte, lowest first, with the eighth set where more follow.
+#[inline]
+fn push_varint(bytes: &mut Vec<u8>, number: i32) {
+    let mut rest = ((number << 1) ^ (number >> 31)).cast_unsigned();
+    while rest >= 0x80 {
+        bytes.push(rest as u8 | 0x80);
+        rest >>= 7;
     }
+    bytes.push(rest as u8);
 }

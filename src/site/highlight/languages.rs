@@ -9,8 +9,8 @@ pub struct Language {
     pub syntaxes: SyntaxSet,
     pub keywords: HashSet<&'static str>,
     pub ignores_case: bool,
-    /// Whether a line that starts in plain code holds anything that the grammar matches.
-    pub needs_grammar: fn(&str) -> bool,
+    /// Whether comments start with `//` or `/*`, and all else that the grammar matches holds a quote or `#`.
+    pub has_c_comments: bool,
 }
 
 static C_FAMILY: LazyLock<Language> = LazyLock::new(|| {
@@ -21,21 +21,21 @@ static C_FAMILY: LazyLock<Language> = LazyLock::new(|| {
         signed sizeof static static_assert static_cast struct switch template this thread_local throw true try \
         typedef typeid typename union unsigned using virtual void volatile while __attribute__ __restrict \
         __restrict__ __kernel __global __local __constant __private __global__ __device__ __host__ __shared__";
-    Language::new(include_str!("grammars/c.sublime-syntax"), keywords, has_c_like_token)
+    Language::new(include_str!("grammars/c.sublime-syntax"), keywords)
 });
 
 static RUST: LazyLock<Language> = LazyLock::new(|| {
     let keywords = "as async await break const continue crate dyn else enum extern false fn for if impl in let loop \
         match mod move mut pub ref return self Self static struct super trait true type unsafe use where while bool \
         char str u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize f32 f64";
-    Language::new(include_str!("grammars/rust.sublime-syntax"), keywords, has_c_like_token)
+    Language::new(include_str!("grammars/rust.sublime-syntax"), keywords)
 });
 
 static SWIFT: LazyLock<Language> = LazyLock::new(|| {
     let keywords = "as async await break case catch class continue default defer do else enum extension false final \
         for func guard if import in init inout is let mutating nil private protocol public repeat return self static \
         struct switch throw throws true try typealias var where while";
-    Language::new(include_str!("grammars/swift.sublime-syntax"), keywords, has_c_like_token)
+    Language::new(include_str!("grammars/swift.sublime-syntax"), keywords)
 });
 
 static FORTRAN: LazyLock<Language> = LazyLock::new(|| {
@@ -45,7 +45,8 @@ static FORTRAN: LazyLock<Language> = LazyLock::new(|| {
         result return select stop subroutine then type use where while write";
     Language {
         ignores_case: true,
-        ..Language::new(include_str!("grammars/fortran.sublime-syntax"), keywords, |_| true)
+        has_c_comments: false,
+        ..Language::new(include_str!("grammars/fortran.sublime-syntax"), keywords)
     }
 });
 
@@ -63,20 +64,14 @@ impl Language {
         })
     }
 
-    fn new(grammar: &str, keywords: &'static str, needs_grammar: fn(&str) -> bool) -> Self {
+    fn new(grammar: &str, keywords: &'static str) -> Self {
         let mut builder = SyntaxSetBuilder::new();
         builder.add(SyntaxDefinition::load_from_str(grammar, true, None).expect("the built-in grammars are valid"));
         Self {
             syntaxes: builder.build(),
             keywords: keywords.split_whitespace().collect(),
             ignores_case: false,
-            needs_grammar,
+            has_c_comments: true,
         }
     }
-}
-
-fn has_c_like_token(line: &str) -> bool {
-    let bytes = line.as_bytes();
-    memchr::memchr3(b'"', b'\'', b'#', bytes).is_some()
-        || memchr::memchr_iter(b'/', bytes).any(|at| matches!(bytes.get(at + 1), Some(b'/' | b'*')))
 }

@@ -1,7 +1,7 @@
 //! Runs syntect over consecutive lines and boils its scopes down to a handful of classes.
 //!
-//! With a grammar of our own, syntect sees only the lines that can change its state, which is about one in
-//! four, and keywords and numbers are looked up between its matches.
+//! With a grammar of our own, syntect is spared the lines that hold only plain code and simple comments, which is
+//! most of them, and keywords and numbers are looked up between its matches.
 
 use std::sync::LazyLock;
 
@@ -37,13 +37,20 @@ pub struct Lexer {
     grammar: Grammar,
     state: ParseState,
     scopes: ScopeStack,
+    /// Whether a block comment is open that syntect has not been shown.
+    in_unparsed_comment: bool,
     buffer: String,
 }
 
 impl Lexer {
     pub fn new(grammar: Grammar) -> Self {
-        let mut lexer =
-            Self { grammar, state: ParseState::new(grammar.syntax), scopes: ScopeStack::new(), buffer: String::new() };
+        let mut lexer = Self {
+            grammar,
+            state: ParseState::new(grammar.syntax),
+            scopes: ScopeStack::new(),
+            in_unparsed_comment: false,
+            buffer: String::new(),
+        };
         // The first line opens the file's own scope.
         lexer.parse("", &mut Vec::new());
         lexer
@@ -51,21 +58,59 @@ impl Lexer {
 
     /// Whether the next line starts outside any comment or string.
     pub fn is_in_plain_code(&self) -> bool {
-        self.scopes.len() <= 1
+        self.scopes.len() <= 1 && !self.in_unparsed_comment
     }
 
     pub fn line(&mut self, line: &str, spans: &mut Vec<Span>) {
         if line.len() > limits::HIGHLIGHTED_LINE_BYTES {
             return;
         }
-        let in_block_comment = self.scopes.as_slice().last().copied() == *BLOCK_COMMENT;
-        match self.grammar.language {
-            Some(language) if self.is_in_plain_code() && !(language.needs_grammar)(line) => {
-                words(language, line, 0, spans)
+        let first_span = spans.len();
+        if self.skim(line, spans).is_none() {
+            spans.truncate(first_span);
+            if std::mem::take(&mut self.in_unparsed_comment) {
+                self.parse("/*", &mut Vec::new());
             }
-            Some(_) if in_block_comment && !line.contains('/') => spans.push(Span::new(0, line.len(), Class::Comment)),
-            _ => self.parse(line, spans),
+            self.parse(line, spans);
         }
+    }
+
+    /// What the grammar would make of a line of plain code and at most one comment. `None` for any other line.
+    fn skim(&mut self, line: &str, spans: &mut Vec<Span>) -> Option<()> {
+        let language = self.grammar.language.filter(|language| language.has_c_comments)?;
+        if self.scopes.len() > 1 {
+            let stays_in_comment = self.scopes.as_slice().last().copied() == *BLOCK_COMMENT && !line.contains('/');
+            return stays_in_comment.then(|| push_comment(0, line.len(), spans));
+        }
+        let bytes = line.as_bytes();
+        let (mut start, mut body) = (0, 0);
+        if !self.in_unparsed_comment {
+            start = first_token(bytes).unwrap_or(line.len());
+            words(language, &line[..start], 0, spans);
+            match bytes[start..] {
+                [] => return Some(()),
+                [b'/', b'*', ..] => body = start + 2,
+                [b'/', b'/', ..] if !line.ends_with('\\') => {
+                    push_comment(start, line.len(), spans);
+                    return Some(());
+                }
+                _ => return None,
+            }
+        }
+        // Any other slash may open a nested comment.
+        let end = match memchr::memchr(b'/', &bytes[body..]).map(|found| body + found) {
+            Some(slash) if slash > body && bytes[slash - 1] == b'*' => Some(slash + 1),
+            Some(_) => return None,
+            None => None,
+        };
+        let code = end.unwrap_or(line.len());
+        if first_token(&bytes[code..]).is_some() {
+            return None;
+        }
+        push_comment(start, code, spans);
+        words(language, &line[code..], code, spans);
+        self.in_unparsed_comment = end.is_none();
+        Some(())
     }
 
     fn parse(&mut self, line: &str, spans: &mut Vec<Span>) {
@@ -101,6 +146,17 @@ impl Lexer {
     }
 }
 
+/// Where a comment, string or directive may start.
+fn first_token(code: &[u8]) -> Option<usize> {
+    let is_comment = |&at: &usize| matches!(code.get(at + 1), Some(b'/' | b'*'));
+    let comment = memchr::memchr_iter(b'/', code).find(is_comment);
+    memchr::memchr3(b'"', b'\'', b'#', &code[..comment.unwrap_or(code.len())]).or(comment)
+}
+
+fn push_comment(start: usize, end: usize, spans: &mut Vec<Span>) {
+    spans.extend((start < end).then(|| Span::new(start, end, Class::Comment)));
+}
+
 fn words(language: &Language, code: &str, offset: usize, spans: &mut Vec<Span>) {
     let bytes = code.as_bytes();
     let is_word = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii();
@@ -117,6 +173,33 @@ fn words(language: &Language, code: &str, offset: usize, spans: &mut Vec<Span>) 
             || (language.ignores_case && language.keywords.contains(&*word.to_lowercase()))
         {
             spans.push(Span::new(offset + start, offset + end, Class::Keyword));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), cases: 2000, failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn skimming_gives_what_the_grammar_gives(
+            name in "a\\.(c|rs|swift)",
+            text in r#"(/\*|\*/|\*/|//|\n|\n|if| |1|é|[/*"'#\\]|R"\(|r\#"){0,30}"#,
+        ) {
+            let grammar = crate::site::highlight::grammar_for(&name).unwrap();
+            let (mut quick, mut thorough) = (Lexer::new(grammar), Lexer::new(grammar));
+            for line in text.lines() {
+                let (mut skimmed, mut parsed) = (Vec::new(), Vec::new());
+                quick.line(line, &mut skimmed);
+                thorough.parse(line, &mut parsed);
+                prop_assert_eq!((skimmed, quick.is_in_plain_code()), (parsed, thorough.is_in_plain_code()));
+            }
         }
     }
 }

@@ -25,7 +25,7 @@ named_enum! {
 }
 
 /// Offsets fit, because a longer line is not highlighted.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Span {
     start: u16,
     end: u16,
@@ -63,6 +63,9 @@ impl Highlights {
                 .for_each(|number| lexed.lex(&mut lexer, source, number));
             lexed
         };
+        if count <= block_lines {
+            return lex_block(0);
+        }
         let blocks: Vec<Self> = (0..count.div_ceil(block_lines)).into_par_iter().map(lex_block).collect();
 
         let mut whole = Self::default();

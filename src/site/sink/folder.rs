@@ -8,13 +8,13 @@ use std::collections::BTreeSet;
 use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io::{self, ErrorKind, Read, Seek, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result, bail, ensure};
 use askama::Template;
 use flate2::Compression;
 
 use super::{Sink, pack};
+use crate::locked::Locked;
 use crate::site::assets::ASSETS;
 use crate::site::page_names::is_safe_name;
 
@@ -31,7 +31,7 @@ pub struct Folder {
     path: PathBuf,
     earlier: BTreeSet<String>,
     /// The locked manifest, and the names of this run.
-    written: Mutex<(File, BTreeSet<String>)>,
+    written: Locked<(File, BTreeSet<String>)>,
 }
 
 impl Folder {
@@ -39,7 +39,7 @@ impl Folder {
         let context = || format!("cannot write to {}", path.display());
         fs::create_dir_all(path).with_context(context)?;
         let (manifest, earlier) = open_manifest(&path.join(MANIFEST)).with_context(context)?;
-        let folder = Self { path: path.to_owned(), earlier, written: Mutex::new((manifest, BTreeSet::new())) };
+        let folder = Self { path: path.to_owned(), earlier, written: Locked::new((manifest, BTreeSet::new())) };
         folder.put(INDEX, Unfinished.render()?.as_bytes())?;
         Ok(folder)
     }
@@ -68,7 +68,7 @@ impl Folder {
             fs::remove_file(&path).with_context(context)?;
         }
         {
-            let (manifest, names) = &mut *self.written.lock().unwrap_or_else(PoisonError::into_inner);
+            let (manifest, names) = &mut *self.written.lock();
             if names.insert(name.to_owned()) && !self.earlier.contains(name) {
                 manifest.write_all(format!("{name}\n").as_bytes()).with_context(context)?;
             }
@@ -83,7 +83,7 @@ impl Folder {
     /// Removes what earlier reports left, and puts the index in place.
     pub fn finish(self, index: &str) -> Result<PathBuf> {
         self.put(NEXT_INDEX, index.as_bytes())?;
-        let (mut manifest, mut names) = self.written.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let (mut manifest, mut names) = self.written.into_inner();
         let folded: BTreeSet<String> = names.iter().map(|name| name.to_lowercase()).collect();
         let listed: BTreeSet<_> =
             fs::read_dir(&self.path).into_iter().flatten().flatten().map(|entry| entry.file_name()).collect();
@@ -146,8 +146,8 @@ impl Sink for Folder {
         self.put(name, html.as_bytes())
     }
 
-    fn data(&self, name: &str, json: &[u8]) -> Result<()> {
-        let script = format!("optlensData(\"{name}\",\"{}\");\n", pack(json, Compression::fast())?);
+    fn data(&self, name: &str, bytes: &[u8]) -> Result<()> {
+        let script = ["optlensData(\"", name, "\",\"", &pack(bytes, Compression::fast())?, "\");\n"].concat();
         self.put(&format!("data-{name}.js"), script.as_bytes())
     }
 }

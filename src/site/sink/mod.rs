@@ -15,8 +15,8 @@ pub use single_file::SingleFile;
 
 pub trait Sink: Sync {
     fn page(&self, name: &str, html: &str) -> Result<()>;
-    /// JSON that scripts load on demand.
-    fn data(&self, name: &str, json: &[u8]) -> Result<()>;
+    /// What scripts load on demand.
+    fn data(&self, name: &str, bytes: &[u8]) -> Result<()>;
 }
 
 /// Text that a browser's `DecompressionStream` turns back into `bytes`.

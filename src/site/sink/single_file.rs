@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::io::{Read, Write};
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result, ensure};
 use askama::Template;
 use flate2::Compression;
 
 use super::{Sink, pack};
+use crate::locked::Locked;
 use crate::site::assets::{ASSETS, Assets};
 
 /// A browser parses all of it on every step from page to page.
@@ -21,7 +21,7 @@ const MARKER: &str = "data-bundle";
 #[derive(Default)]
 pub struct SingleFile {
     /// The packed files by name, and their total size.
-    packed: Mutex<(BTreeMap<String, String>, usize)>,
+    packed: Locked<(BTreeMap<String, String>, usize)>,
 }
 
 #[derive(Template)]
@@ -35,7 +35,7 @@ struct Shell<'a> {
 impl SingleFile {
     fn put(&self, name: &str, bytes: &[u8]) -> Result<()> {
         let text = pack(bytes, Compression::default())?;
-        let (files, total) = &mut *self.packed.lock().unwrap_or_else(PoisonError::into_inner);
+        let (files, total) = &mut *self.packed.lock();
         *total += text.len();
         ensure!(
             *total <= MOST_BYTES,
@@ -49,7 +49,7 @@ impl SingleFile {
 
     pub fn render(self, title: &str, index: &str) -> Result<String> {
         self.page("index.html", index)?;
-        let files = self.packed.into_inner().unwrap_or_else(PoisonError::into_inner).0;
+        let files = self.packed.into_inner().0;
         Ok(Shell { title, assets: &ASSETS, files }.render()?)
     }
 
@@ -85,7 +85,7 @@ impl Sink for SingleFile {
         self.put(name, html.as_bytes())
     }
 
-    fn data(&self, name: &str, json: &[u8]) -> Result<()> {
-        self.put(name, json)
+    fn data(&self, name: &str, bytes: &[u8]) -> Result<()> {
+        self.put(name, bytes)
     }
 }

@@ -1,0 +1,76 @@
+//! Puts remarks in the one order that their content gives.
+
+use std::cmp::Ordering;
+
+use rayon::prelude::*;
+
+use super::Index;
+use crate::model::{ArgsId, Location, Remark, RemarkId, Text};
+
+/// What orders remarks without a look at their texts, as numbers that compare without branches.
+#[inline]
+fn coarse_key(Remark { location, ty, function, added, .. }: &Remark) -> (u128, u64) {
+    let packed = [location.file.0, location.line, location.column, ty.0].map(u128::from);
+    let added = added.map_or(0, |added| 1 + u64::from(added));
+    (packed.iter().fold(0, |key, part| key << 32 | part), u64::from(function.0) << 2 | added)
+}
+
+impl Index {
+    /// `loops` pairs each of the vectorizer's reasons with a loop that it is about.
+    pub(super) fn take_in_order(&mut self, mut remarks: Vec<Remark>, mut loops: Vec<(Remark, Location)>) {
+        remarks.par_sort_unstable_by_key(coarse_key);
+        let lists = remarks.iter().chain(loops.iter().map(|(reason, _)| reason)).map(|remark| remark.args.0);
+        self.arg_lists = self.arg_lists.gathered(lists);
+        for (number, remark) in (0..).zip(remarks.iter_mut().chain(loops.iter_mut().map(|(reason, _)| reason))) {
+            remark.args = ArgsId(number);
+        }
+
+        remarks.par_chunk_by_mut(|a, b| coarse_key(a) == coarse_key(b)).filter(|ties| ties.len() > 1).for_each(
+            |ties| {
+                ties.par_sort_unstable_by(|a, b| self.compare(a, b));
+                self.merge_copies(ties);
+            },
+        );
+        remarks.retain(|remark| remark.count > 0);
+        remarks.shrink_to_fit();
+
+        let id_of = |reason: &Remark| remarks.binary_search_by(|remark| self.compare(remark, reason)).ok();
+        let mut loops: Vec<_> =
+            loops.iter().filter_map(|(reason, at)| Some((RemarkId(id_of(reason)? as u32), *at))).collect();
+        loops.sort_unstable();
+        loops.dedup();
+        (self.remarks, self.loops) = (remarks, loops);
+    }
+
+    /// Records that differed only in how a path or function was spelled meet here. A copy is left with no count.
+    fn merge_copies(&self, sorted: &mut [Remark]) {
+        for same in sorted.chunk_by_mut(|a, b| self.compare(a, b).is_eq()) {
+            let Some((kept, copies)) = same.split_first_mut() else { continue };
+            for copy in copies {
+                kept.absorb(copy);
+                copy.count = 0;
+            }
+        }
+    }
+
+    fn compare(&self, a: &Remark, b: &Remark) -> Ordering {
+        coarse_key(a)
+            .cmp(&coarse_key(b))
+            .then_with(|| self.compare_texts(a.symbol, b.symbol))
+            .then_with(|| self.compare_args(a, b))
+    }
+
+    fn compare_texts(&self, a: Text, b: Text) -> Ordering {
+        if a == b { Ordering::Equal } else { self[a].cmp(&self[b]) }
+    }
+
+    fn compare_args(&self, a: &Remark, b: &Remark) -> Ordering {
+        match self.args(a).zip(self.args(b)).find(|(a, b)| !std::ptr::eq(*a, *b) && a != b) {
+            Some((a, b)) => self
+                .compare_texts(a.key, b.key)
+                .then_with(|| self.compare_texts(a.value, b.value))
+                .then(a.location.cmp(&b.location)),
+            None => self.args(a).len().cmp(&self.args(b).len()),
+        }
+    }
+}
