@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use super::args::{RuleArgs, SiteArgs};
 use super::input_args::InputArgs;
+use crate::sources::with_plain_line_ends;
 
 const DEFAULT_NAME: &str = "optlens.toml";
 const FORMAT_VERSION: u32 = 1;
@@ -27,7 +28,7 @@ impl Config {
             return Ok(Self::default());
         };
         let text = crate::input::read_text(path).with_context(|| format!("cannot read {}", path.display()))?;
-        let text = text.replace("\r\n", "\n").replace('\r', "\n");
+        let text = with_plain_line_ends(&text);
         let mut config: Config = match toml::from_str(&text) {
             Ok(config) => config,
             Err(error) => {

@@ -64,7 +64,7 @@ pub fn wrap_rustc(args: &[OsString]) -> Option<Result<u8>> {
     let (rustc, args) = args
         .split_first()
         .filter(|(first, _)| ["rustc", "clippy-driver"].iter().any(|name| program_name(first).contains(name)))?;
-    let has = |text: &str| args.iter().any(|arg| arg.to_string_lossy().contains(text));
+    let has = |text: &str| mentions(args, text);
     let name = flag_value(args, "--crate-name").unwrap_or_default().to_string_lossy();
     // Probes, build scripts and macros are not part of the program.
     let is_part =
@@ -85,7 +85,7 @@ pub fn wrap_rustc(args: &[OsString]) -> Option<Result<u8>> {
 
 fn run_rustc(rustc: &OsStr, args: &[OsString], records: &Path) -> Result<u8> {
     empty(records)?;
-    let has = |text: &str| args.iter().any(|arg| arg.to_string_lossy().contains(text));
+    let has = |text: &str| mentions(args, text);
     let mut command = Command::new(rustc);
     // The flag for record files is unstable; this allows it on a stable toolchain.
     command.env("RUSTC_BOOTSTRAP", "1").args(args).arg("-Cremark=all");
@@ -94,11 +94,15 @@ fn run_rustc(rustc: &OsStr, args: &[OsString], records: &Path) -> Result<u8> {
         // Cargo strips debug information that it did not ask for, and a profile needs it.
         command.arg("-Cdebuginfo=line-tables-only").args(has("strip=debuginfo").then_some("-Cstrip=none"));
     }
-    // rustc records nothing of the inlining between a crate's codegen units.
+    // With several codegen units, rustc records neither the inlining between them nor any vectorization.
     if !has("codegen-units=") {
         command.arg("-Ccodegen-units=1");
     }
     run(&mut command)
+}
+
+fn mentions(args: &[OsString], text: &str) -> bool {
+    args.iter().any(|arg| arg.to_string_lossy().contains(text))
 }
 
 fn workspace_root(cargo: &OsStr, args: &[OsString]) -> Result<PathBuf> {

@@ -47,7 +47,10 @@ impl Functions {
             });
             definitions.entry(symbol).or_default().extend(Some(definition).filter(|location| location.has_line()));
         }
-        let mut definitions: Vec<(Text, Vec<Location>)> = definitions.into_iter().collect();
+        let aliases = constructor_aliases(&definitions, texts);
+        spellings.values_mut().for_each(|symbol| *symbol = aliases.get(symbol).copied().unwrap_or(*symbol));
+        let mut definitions: Vec<(Text, Vec<Location>)> =
+            definitions.into_iter().filter(|(symbol, _)| !aliases.contains_key(symbol)).collect();
         definitions.par_sort_unstable_by(|a, b| texts[a.0].cmp(&texts[b.0]));
 
         let (mut all, mut by_symbol) = (Vec::new(), vec![0..0; texts.count()]);
@@ -116,7 +119,20 @@ impl Functions {
     }
 }
 
+/// From each constructor or destructor that has no definition to the one that it is an alias of.
+fn constructor_aliases(definitions: &HashMap<Text, Vec<Location>>, texts: &Texts) -> HashMap<Text, Text> {
+    let is_defined = |symbol: &Text| definitions.get(symbol).is_some_and(|locations| !locations.is_empty());
+    let find = |form: &str| texts.find(form).filter(is_defined);
+    let alias = |&symbol: &Text| Some((symbol, symbols::find_base_object_form(&texts[symbol], find)?));
+    definitions.iter().filter(|(_, locations)| locations.is_empty()).filter_map(|(symbol, _)| alias(symbol)).collect()
+}
+
 impl Index {
+    /// Among namesakes, the one defined in `file`.
+    pub fn function_called(&self, symbol: &str, file: FileId) -> Option<FunctionId> {
+        self.functions.resolve(self.texts.find(symbol)?, &[file])
+    }
+
     /// Demangles on all threads now, so that later no thread waits for a name that another is working out.
     pub fn demangle_all(&self) {
         self.functions.all.par_iter().with_max_len(256).for_each(|function| {

@@ -43,6 +43,11 @@ impl Lookup {
         (self.slots[position].number, is_new)
     }
 
+    pub fn find<T: Hash + ?Sized>(&self, value: &T, is_stored_at: impl Fn(u32) -> bool) -> Option<u32> {
+        let slot = (self.count > 0).then(|| self.slots[self.search(self.hash(value), is_stored_at)])?;
+        (slot.hash != 0).then_some(slot.number)
+    }
+
     /// Brings what the searches for `values` will read into the cache. `touch` reads some of a stored value.
     pub fn prefetch<T: Hash, Part>(&self, values: impl Iterator<Item = T>, touch: impl Fn(u32) -> Part) {
         if self.count == 0 {

@@ -35,6 +35,7 @@ well_known! {
     INFERRED_VALUE = "InferredValue",
     AT_CALLSITE = " at callsite ",
     FRAME_SEPARATOR = " @ ",
+    CHAIN_START = " (in ",
 }
 
 impl Text {
@@ -76,6 +77,10 @@ impl Texts {
             self.bounds.push(self.data.len());
         }
         Text(number)
+    }
+
+    pub fn find(&self, text: &str) -> Option<Text> {
+        self.lookup.find(text, |number| &self[Text(number)] == text).map(Text)
     }
 
     pub fn count(&self) -> usize {

@@ -62,7 +62,7 @@ fn message(change: &Change<'_>) -> String {
 }
 
 pub fn size_table(comparison: &Comparison<'_>) -> MarkdownTable {
-    let rows = comparison.sizes.iter().map(|change| comparison.size_cells(change).to_vec());
+    let rows = comparison.sizes.iter().map(|change| change.cells().to_vec());
     MarkdownTable {
         heading: "Function sizes",
         columns: &["Function", "Instructions", "Stack bytes"],

@@ -6,10 +6,11 @@ pub mod explain;
 pub mod failures;
 pub mod findings;
 pub mod inline;
+pub mod raw_diff;
 pub mod remarks;
 pub mod stats;
 mod table;
-pub mod yaml;
+mod yaml;
 
 use std::io::{self, Write};
 

@@ -5,15 +5,14 @@ use std::path::Path;
 use foldhash::HashMap;
 
 use crate::index::Index;
-use crate::model::{FileId, FunctionId, Text};
+use crate::model::{FileId, FunctionId};
 use crate::sources::{last_part, normalize, portable_name};
-use crate::symbols::canonical_symbol;
+use crate::symbols::{canonical_symbol, find_base_object_form};
 
 pub struct Names<'a> {
     pub index: &'a Index,
     by_disk_path: HashMap<&'a Path, FileId>,
     by_last_part: HashMap<&'a str, Vec<(String, FileId)>>,
-    symbols: HashMap<&'a str, Text>,
 }
 
 impl<'a> Names<'a> {
@@ -23,9 +22,7 @@ impl<'a> Names<'a> {
             by_disk_path.extend(file.disk_path.as_deref().map(|path| (path, id)));
             by_last_part.entry(last_part(&file.name)).or_default().push((portable_name(&file.name), id));
         }
-        let symbols =
-            index.functions().all().iter().map(|function| (&index[function.symbol], function.symbol)).collect();
-        Self { index, by_disk_path, by_last_part, symbols }
+        Self { index, by_disk_path, by_last_part }
     }
 
     /// The same file on disk; or, for a program built elsewhere, the one file whose name ends the same way.
@@ -52,8 +49,10 @@ impl<'a> Names<'a> {
 
     pub fn function(&self, symbol: &str, file: FileId) -> Option<FunctionId> {
         let symbol = canonical_symbol(symbol);
+        let find = |symbol: &str| self.index.function_called(symbol, file);
+        // A symbol table may give a constructor's address either of its names.
+        let aliased = || find_base_object_form(symbol, find);
         // A part that was split off, such as `f.cold`, belongs to `f`.
-        let known = self.symbols.get(symbol).or_else(|| self.symbols.get(symbol.split_once('.')?.0))?;
-        self.index.functions().resolve(*known, &[file])
+        find(symbol).or_else(aliased).or_else(|| find(symbol.split_once('.')?.0))
     }
 }

@@ -2,6 +2,7 @@
 
 use anyhow::{Result, bail};
 
+use crate::sources::with_plain_line_ends;
 use crate::warnings::Warnings;
 use crate::wording::clipped;
 
@@ -23,7 +24,8 @@ struct Attempt {
 
 /// The separator is whichever makes sense of the most rows. Titles and headings before the first row are skipped.
 pub fn parse(text: &str, name: &str, warnings: &mut Warnings) -> Result<Vec<Row>> {
-    let attempts = [b' ', b'|', b'\t', b';', b','].map(|separator| attempt(text, separator));
+    let text = with_plain_line_ends(text);
+    let attempts = [b' ', b'|', b'\t', b';', b','].map(|separator| attempt(&text, separator));
     let best =
         attempts.into_iter().max_by_key(|attempt| (attempt.rows.len(), attempt.faults.len())).unwrap_or_default();
     match best.faults.first() {
@@ -40,7 +42,6 @@ pub fn parse(text: &str, name: &str, warnings: &mut Warnings) -> Result<Vec<Row>
 }
 
 fn attempt(text: &str, separator: u8) -> Attempt {
-    let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let mut reader =
         csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes());
     let (mut attempt, mut count_column) = (Attempt::default(), None);

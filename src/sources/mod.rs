@@ -12,7 +12,7 @@ pub use cargo::CargoProject;
 pub use compile_commands::CompileCommands;
 pub use locate::{Locator, PathMap, Search};
 pub use path::{is_package_relative, last_part, normalize, portable_name, unit_of};
-pub use text::{SourceText, Withheld, decode_text, read_source};
+pub use text::{SourceText, Withheld, decode_text, read_source, with_plain_line_ends};
 
 /// A file that some record names.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]

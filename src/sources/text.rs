@@ -66,6 +66,11 @@ pub fn decode_text(bytes: Vec<u8>) -> (String, bool) {
     }
 }
 
+/// Line ends as any system writes them become `\n`.
+pub fn with_plain_line_ends(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n")
+}
+
 impl SourceText {
     pub fn decode(bytes: Vec<u8>) -> Self {
         let (text, was_single_byte) = decode_text(bytes);

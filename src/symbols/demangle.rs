@@ -14,6 +14,9 @@ const CLONE_WORDS: &[&str] =
 /// Suffixes that only make a symbol unique, and say nothing to a reader.
 const UNIQUE_WORDS: &[&str] = &["llvm", "__uniq"];
 
+/// Each place in a symbol costs a copy of it to try, so longer ones are left alone.
+const LONGEST_ALIAS: usize = 4096;
+
 pub fn looks_mangled(text: &str) -> bool {
     matches!(text.as_bytes(), [b'_', b'Z' | b'R' | b'Q', _, ..] | [b'?', _, _, ..]) && !text.contains(' ')
 }
@@ -27,6 +30,17 @@ pub fn canonical_symbol(symbol: &str) -> &str {
     let symbol = symbol.strip_prefix(KERNEL_BODY_PREFIX).unwrap_or(symbol);
     let rest = symbol.trim_end_matches(|c: char| c.is_ascii_digit());
     rest.strip_suffix(".llvm.").filter(|_| rest.len() < symbol.len()).unwrap_or(symbol)
+}
+
+/// Calls name the complete-object form of a C++ constructor or destructor (`C1`, `D1`). That is usually an alias of
+/// the base-object form (`C2`, `D2`), which alone has records. This is what `find` knows by that form's symbol.
+pub fn find_base_object_form<T>(symbol: &str, find: impl Fn(&str) -> Option<T>) -> Option<T> {
+    let ones = symbol.match_indices('1').take_while(|_| symbol.starts_with("_Z") && symbol.len() <= LONGEST_ALIAS);
+    ones.filter(|(at, _)| symbol[..*at].ends_with(['C', 'D'])).find_map(|(at, _)| {
+        let form = [&symbol[..at], "2", &symbol[at + 1..]].concat();
+        // `C1` may also be part of an ordinary name.
+        find(&form).filter(|_| demangle(&form) == demangle(symbol))
+    })
 }
 
 pub fn demangle(symbol: &str) -> String {

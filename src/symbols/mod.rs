@@ -4,7 +4,9 @@ mod demangle;
 mod external;
 mod shorten;
 
-pub use demangle::{KERNEL_BODY_PREFIX, canonical_symbol, defining_crate, demangle, looks_mangled, stable_symbol};
+pub use demangle::{
+    KERNEL_BODY_PREFIX, canonical_symbol, defining_crate, demangle, find_base_object_form, looks_mangled, stable_symbol,
+};
 pub use external::demangle_with;
 pub use shorten::{bare_name, shorten};
 

@@ -160,3 +160,17 @@ fn compile_commands_give_each_unit_its_own_directory() {
     find(&rows, json!({"message": "one", "file": "one/util.c"}));
     find(&rows, json!({"message": "two", "file": "two/util.c"}));
 }
+
+#[test]
+fn a_cause_in_gccs_words_leaves_out_the_chain_of_inlined_functions() {
+    let record = |message: &str| {
+        let chain = json!([{"fndecl": "inner"}, {"fndecl": "outer", "site": {"file": "a.c", "line": 9}}]);
+        json!({"kind": "failure", "pass": "1", "function": "outer", "message": [message], "inlining_chain": chain,
+            "location": {"file": "a.c", "line": 3}, "impl_location": {"function": "some_check"}})
+    };
+    let records = ["couldn't vectorize loop", "not vectorized: odd shape", "couldn't vectorize loop"].map(record);
+    let project = Project::new();
+    project.write("a.json", json!([{}, [{"id": "1", "name": "vect"}], records]).to_string());
+    assert_eq!(project.rows("list --findings a.json")[0]["cause"], "Loop not vectorized: odd shape");
+    assert_has(&project.ok("optlens list a.json"), "odd shape (in inner, inlined into outer)");
+}

@@ -137,3 +137,24 @@ fn a_raw_callee_with_nothing_to_count_does_not_divide_by_zero() {
     let record = call("TooCostly", "a.c:21:3", MAIN, LEAF).replace("TooCostly", "NotInlined");
     assert_eq!(project(&[("a.opt.yaml", &[record])]).ok("optlens inline --raw ."), "leaf  0.0% 0/0\n");
 }
+
+#[test]
+fn a_call_to_a_constructors_alias_reaches_its_definition_in_another_unit() {
+    let calls = ["_ZN1WC1Ei", "_ZN1WD1Ev", "_Z6loadC1v"].map(|callee| call("NoDefinition", "a.c:21:3", MAIN, callee));
+    let bodies = ["_ZN1WC2Ei@w.cc:3", "_ZN1WD2Ev@w.cc:4", "_Z6loadC2v@w.cc:5"].map(|function| emitted(function, 2));
+    let project = project(&[("a.opt.yaml", &calls), ("w.opt.yaml", &bodies)]);
+    assert_eq!(project.ok("optlens inline ."), "W::W(int)  0.0% 0/1\nW::~W()  0.0% 0/1\n");
+    assert_has(
+        &project.ok("optlens list --findings ."),
+        "W::W(int) not inlined: its body is in another unit, at w.cc:3",
+    );
+}
+
+#[test]
+fn a_call_that_clang_adds_for_unwinding_is_no_finding() {
+    let calls =
+        ["__clang_call_terminate", "mine"].map(|callee| call("noinline function attribute", "a.c:21:3", MAIN, callee));
+    let findings = project(&[("a.opt.yaml", &calls)]).rows("list --findings .");
+    assert_eq!(findings.iter().map(|finding| &finding["callee"]).collect::<Vec<_>>(), ["mine"]);
+    assert_eq!(findings[0]["repeats"], json!([]));
+}

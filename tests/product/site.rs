@@ -56,6 +56,19 @@ fn a_long_file_is_split_and_links_go_to_the_right_part() {
 }
 
 #[test]
+fn a_page_of_thousands_of_rows_keeps_those_in_view_and_leaves_folds_to_scripts() {
+    let project = Project::new();
+    let notes = |file: &'static str, lines: u32| {
+        (0..lines * 8).map(move |n| note(&format!("{file}:{}:1", n / 8 + 1), "f", &format!("note{n}")))
+    };
+    project.write("a.opt.yaml", notes("calm.c", 300).chain(notes("busy.c", 1000)).collect::<String>());
+    project.ok("optlens .");
+    let rows = |page: &str| project.read(page).matches("data-r=").count();
+    assert_eq!([rows("html/calm.c.html"), rows("html/busy.c.html")], [300 * 8, 1000 * 2]);
+    assert_eq!(site::checked(&project.path("html"))["busy.c.html"].text.matches("6 more").count(), 1000);
+}
+
+#[test]
 fn no_page_is_over_two_megabytes_however_crowded() {
     let project = Project::new();
     let noise = "<".repeat(900);

@@ -45,6 +45,8 @@ fn prospect(Facts { index, inlining, .. }: Facts<'_>, site: &Site) -> Prospect {
         // No unit of the build has the callee's body, or only as a library's.
         NoDefinition if index[definition.file].external => Prospect::None,
         NoDefinition if !definition.has_line() && !inlining.survival.was_compiled(site.callee) => Prospect::None,
+        // clang writes this function itself, and marks it.
+        NoInline if index.symbol(site.callee) == "__clang_call_terminate" => Prospect::None,
         // Somebody meant it, or it is in the callee's nature.
         NoInline | NoInlineCall | Variadic | ReturnsTwice | ComputedGoto | Uninlinable => Prospect::Remote,
         _ => Prospect::Normal,

@@ -3,13 +3,11 @@
 use super::registers::spills_and_reloads;
 use super::{Cause, Finding, Instance, Verdict};
 use crate::analysis::Analysis;
-use crate::analysis::inlining::{Observation, Site};
+use crate::analysis::inlining::{NOTHING_TO_DO, Observation, Site};
 use crate::catalog;
 use crate::index::{Index, Phrase, Piece};
-use crate::model::{Location, RemarkId, Role, Topic};
+use crate::model::{Location, RemarkId, Role, Text, Topic};
 use crate::wording::counted;
-
-const NOTHING: &str = "Nothing needs doing.";
 
 impl Analysis {
     pub fn cause(&self, finding: &Finding) -> Phrase<'_> {
@@ -118,7 +116,7 @@ impl Analysis {
 
     pub fn advice(&self, instance: &Instance) -> &'static str {
         match instance.cause {
-            _ if instance.is_done => NOTHING,
+            _ if instance.is_done => NOTHING_TO_DO,
             Cause::Call(site) => self.inlining().sites()[site as usize].advice(&self.index),
             Cause::AliasedBound { .. } => {
                 "Read the bound, and any pointer that the loop indexes, into local variables before the loop. \
@@ -150,7 +148,9 @@ fn at_place<'a>(phrase: Phrase<'a>, index: &Index, at: Location) -> Phrase<'a> {
 }
 
 fn in_compilers_words<'a>(mut phrase: Phrase<'a>, index: &'a Index, id: RemarkId) -> Phrase<'a> {
-    let mut pieces: Vec<Piece<'a>> = index.leading_pieces(&index[id]).collect();
+    // GCC's chain of inlined functions says again what the context says.
+    let before_chain = index.args(&index[id]).take_while(|arg| arg.value != Text::CHAIN_START).count();
+    let mut pieces: Vec<Piece<'a>> = index.leading_pieces(&index[id]).take(before_chain).collect();
     if let Some(Piece::Text(first)) = pieces.first_mut() {
         let rest = first
             .trim_start_matches("loop ")

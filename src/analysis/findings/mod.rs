@@ -73,7 +73,7 @@ pub enum Prospect {
     Normal,
     /// Nothing short of a rewrite would change it, such as a loop that walks a list.
     Remote,
-    /// A call into a library. It is never listed, and only a diff looks at it.
+    /// A call into a library or the compiler's runtime. It is never listed, and only a diff looks at it.
     None,
 }
 

@@ -10,7 +10,7 @@ use foldhash::HashSet;
 use rayon::prelude::*;
 
 pub use chain::steps_to;
-pub use observation::{Decision, Observation};
+pub use observation::{Decision, NOTHING_TO_DO, Observation};
 pub use site::{Outcome, Site};
 pub use summary::CalleeSummary;
 

@@ -54,21 +54,21 @@ macro_rules! observations {
     };
 }
 
-const NOTHING: &str = "Nothing needs doing.";
+pub const NOTHING_TO_DO: &str = "Nothing needs doing.";
 const SPLIT: &str = "Move the callee's rarely used code into a function of its own, so that what remains is small.";
 const ISOLATE: &str =
     "Move the part that needs this into a function of its own, so that the common path can be inlined.";
 
 observations! {
     Profitable = "profitable", Success, CallSite, Information, [],
-        "its cost was below the threshold", NOTHING;
+        "its cost was below the threshold", NOTHING_TO_DO;
     Forced = "forced", Success, Callee, Information, ["always inline attribute", "flatten attribute"],
-        "an attribute demands it", NOTHING;
+        "an attribute demands it", NOTHING_TO_DO;
     Worthwhile = "worthwhile", Success, CallSite, Information,
         ["benefit over cost", "preinliner", "previously inlined", "AlwaysInline Fallback", "empty function"],
-        "it is hot in the profile or costs nothing", NOTHING;
+        "it is hot in the profile or costs nothing", NOTHING_TO_DO;
     Considered = "considered", Candidate, CallSite, Information, [],
-        "it was considered, and no verdict was recorded", NOTHING;
+        "it was considered, and no verdict was recorded", NOTHING_TO_DO;
     TooCostly = "too-costly", Failure, CallSite, Performance,
         ["high cost", "Cost over threshold.", "Call site analysis is not favorable to inlining."],
         "it is too large for this call", SPLIT;

@@ -12,7 +12,7 @@ use crate::cli::session::Session;
 use crate::cli::{GATE_FAILED, print};
 use crate::model::Location;
 use crate::output::ci::{self, Annotation, MarkdownTable};
-use crate::output::{changes, failures, yaml};
+use crate::output::{changes, failures, raw_diff};
 use crate::site::Layout;
 use crate::sources::{Withheld, read_source};
 use crate::warnings::Warnings;
@@ -30,7 +30,7 @@ pub fn diff(args: DiffArgs) -> Result<u8> {
             );
         }
         if args.raw {
-            return print(|out| yaml::write_raw_diff(old, new, out)).map(|()| 0);
+            return print(|out| raw_diff::yaml(old, new, out)).map(|()| 0);
         }
         let comparison = Comparison::of(old, new);
         print(|out| match args.output.format {

@@ -164,7 +164,9 @@ impl<'a> Translator<'a> {
             return;
         }
         for (depth, frame) in record.inlining_chain.iter().enumerate() {
-            self.batch.push_text_arg("String", if depth == 0 { " (in " } else { ", inlined into " }, None);
+            let joint = if depth == 0 { Text::CHAIN_START } else { self.batch.texts.intern(", inlined into ") };
+            let joint = self.batch.intern_arg(Text::STRING, joint, None);
+            self.batch.push_arg(joint);
             let place = self.place(if depth == 0 { record.location.as_ref() } else { frame.site.as_ref() });
             self.batch.push_text_arg("Frame", frame.fndecl.as_deref().unwrap_or("?"), place);
         }

@@ -84,8 +84,7 @@ fn line<'a>(site: &'a Site<'a>, comparison: &Comparison<'_>, change: &Change<'_>
 
 pub fn write(site: &Site<'_>, sink: &dyn Sink) -> Result<()> {
     let Some(comparison) = site.comparison else { return Ok(()) };
-    let sizes =
-        comparison.sizes.iter().take(MOST_SIZES).map(|change| comparison.size_cells(change)).collect::<Vec<_>>();
+    let sizes = comparison.sizes.iter().take(MOST_SIZES).map(|change| change.cells()).collect::<Vec<_>>();
     listing::write(&site.frame(CHANGES, "Changes"), &cards(site, comparison, usize::MAX)?, sink, |sheet| {
         let (summary, size_count) = (comparison.summary(), comparison.sizes.len());
         ChangesPage { frame: sheet.frame, changes: sheet.items, pager: sheet.pager, summary, sizes: &sizes, size_count }

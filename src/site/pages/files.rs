@@ -49,14 +49,12 @@ pub fn rows<'a>(site: &'a Site<'a>) -> Vec<FileRow<'a>> {
         });
         let (mut counts, mut hottest) = ([open.count() as u64, 0, 0, 0], None);
         for id in index.in_file(file).filter(|&id| analysis.shows(id)) {
-            let kind = index.type_of(id).kind.broad();
-            counts[if kind == Kind::Passed {
-                1
-            } else if kind == Kind::Missed {
-                2
-            } else {
-                3
-            }] += 1;
+            let column = match index.type_of(id).kind.broad() {
+                Kind::Passed => 1,
+                Kind::Missed => 2,
+                _ => 3,
+            };
+            counts[column] += 1;
             hottest = hottest.max(analysis.hotness(id));
         }
         FileRow {

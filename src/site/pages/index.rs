@@ -9,7 +9,7 @@ use super::files::FileRow;
 use super::listing::{Html, first_within};
 use super::{Frame, changes};
 use crate::analysis::findings::{Entry, Finding, Verdict};
-use crate::model::{FunctionId, Topic};
+use crate::model::{FunctionId, Kind, Role, Topic};
 use crate::site::Site;
 use crate::site::page_names::INDEX;
 use crate::site::parts::{Part, prose};
@@ -209,10 +209,9 @@ fn topics(site: &Site<'_>) -> Vec<TopicBar> {
         counts[finding.topic as usize][usize::from(finding.verdict != Verdict::Done)] += 1;
     }
     for ty in analysis.shown_remarks().map(|id| index.type_of(id)) {
-        let is_uncounted =
-            ty.role == crate::model::Role::Informative && matches!(ty.topic, Topic::Memory | Topic::Other);
-        if is_uncounted && ty.kind.broad() != crate::model::Kind::Analysis {
-            counts[ty.topic as usize][usize::from(ty.kind != crate::model::Kind::Passed)] += 1;
+        let is_uncounted = ty.role == Role::Informative && matches!(ty.topic, Topic::Memory | Topic::Other);
+        if is_uncounted && ty.kind.broad() != Kind::Analysis {
+            counts[ty.topic as usize][usize::from(ty.kind != Kind::Passed)] += 1;
         }
     }
     let bar = |(topic, [done, missed]): (&Topic, [u64; 2])| {

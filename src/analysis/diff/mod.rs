@@ -1,14 +1,17 @@
 //! What got better or worse between two builds. It compares findings by identity, so it needs no sources.
 
+mod sizes;
+
 use std::cmp::Reverse;
 use std::sync::OnceLock;
 
 use foldhash::{HashMap, HashSet};
 use imara_diff::{Algorithm, Diff, InternedInput};
 
+use super::Analysis;
 use super::findings::{Finding, Identity, Instance, Verdict};
-use super::{Analysis, FunctionSize};
-use crate::model::{FunctionId, Location, Topic, named_enum};
+use crate::model::{Location, Topic, named_enum};
+use sizes::{SizeChange, size_changes};
 
 named_enum! {
     ChangeKind { Regressed = "regressed", Improved = "improved", Added = "added", Removed = "removed" }
@@ -25,27 +28,13 @@ pub struct Change<'a> {
     pub follows: Option<usize>,
 }
 
-pub struct SizeChange {
-    /// In the new build, or in the old one if it is no longer emitted.
-    pub function: FunctionId,
-    pub is_in_new: bool,
-    pub old: FunctionSize,
-    pub new: FunctionSize,
-}
-
-fn before_and_after(old: Option<u64>, new: Option<u64>) -> String {
-    let text = |size: Option<u64>| size.map_or("none".to_owned(), |size| size.to_string());
-    let growth = i128::from(new.unwrap_or(0)) - i128::from(old.unwrap_or(0));
-    if old == new { text(new) } else { format!("{} → {} ({growth:+})", text(old), text(new)) }
-}
-
 pub struct Comparison<'a> {
     pub old: &'a Analysis,
     pub new: &'a Analysis,
     /// Regressions, improvements, then the rest; hottest first.
     pub changes: Vec<Change<'a>>,
     /// Largest first.
-    pub sizes: Vec<SizeChange>,
+    pub sizes: Vec<SizeChange<'a>>,
     new_definitions: OnceLock<HashMap<u64, Location>>,
 }
 
@@ -53,10 +42,9 @@ type Member<'a> = (&'a Finding, &'a Identity);
 
 impl<'a> Comparison<'a> {
     pub fn of(old: &'a Analysis, new: &'a Analysis) -> Self {
-        let ((mut old_families, old_sizes), (new_families, new_sizes)) =
-            rayon::join(|| (families(old), sizes(old)), || (families(new), sizes(new)));
+        let (mut old_families, new_families) = rayon::join(|| families(old), || families(new));
         let mut comparison =
-            Self { old, new, changes: Vec::new(), sizes: Vec::new(), new_definitions: OnceLock::new() };
+            Self { old, new, changes: Vec::new(), sizes: size_changes(old, new), new_definitions: OnceLock::new() };
         for (family, after) in new_families {
             comparison.compare_family(&old_families.remove(&family).unwrap_or_default(), &after);
         }
@@ -67,7 +55,6 @@ impl<'a> Comparison<'a> {
             (section, Reverse((instance.hotness, build.findings().estimate(finding))), *kind, finding.number)
         });
         comparison.attach_knock_on_changes();
-        comparison.compare_sizes(old_sizes, new_sizes);
         comparison
     }
 
@@ -192,39 +179,6 @@ impl<'a> Comparison<'a> {
             }
         }
     }
-
-    fn compare_sizes(
-        &mut self,
-        mut old: HashMap<u64, (FunctionId, FunctionSize)>,
-        new: HashMap<u64, (FunctionId, FunctionSize)>,
-    ) {
-        // A build without records of the back end says nothing about sizes.
-        if old.is_empty() || new.is_empty() {
-            return;
-        }
-        for (key, (function, size)) in new {
-            let before = old.remove(&key).map(|known| known.1).unwrap_or_default();
-            self.sizes.push(SizeChange { function, is_in_new: true, old: before, new: size });
-        }
-        let gone =
-            |(function, size)| SizeChange { function, is_in_new: false, old: size, new: FunctionSize::default() };
-        self.sizes.extend(old.into_values().map(gone));
-        self.sizes.retain(|change| change.old != change.new);
-        let (old, new) = (shown_functions(self.old), shown_functions(self.new));
-        self.sizes.retain(|change| {
-            (if change.is_in_new { &new } else { &old }).as_ref().is_none_or(|shown| shown.contains(&change.function))
-        });
-        self.sizes.sort_by_key(|change| {
-            let growth = change.new.instructions.unwrap_or(0).abs_diff(change.old.instructions.unwrap_or(0));
-            (Reverse(growth), change.is_in_new, change.function)
-        });
-    }
-
-    /// The function's name, then its instructions and its stack bytes before and after.
-    pub fn size_cells(&self, SizeChange { function, is_in_new, old, new }: &SizeChange) -> [String; 3] {
-        let name = if *is_in_new { self.new } else { self.old }.index.name(*function).short().to_owned();
-        [name, before_and_after(old.instructions, new.instructions), before_and_after(old.stack_bytes, new.stack_bytes)]
-    }
 }
 
 fn families(build: &Analysis) -> HashMap<u64, Vec<Member<'_>>> {
@@ -243,23 +197,4 @@ fn layout(members: &[Member<'_>]) -> Vec<(u32, u32)> {
         .iter()
         .map(|(_, identity)| (identity.anchor.line.wrapping_sub(first.line), identity.anchor.column))
         .collect()
-}
-
-/// Clones of a function, and instances that differ only in a hash, count as one.
-fn sizes(build: &Analysis) -> HashMap<u64, (FunctionId, FunctionSize)> {
-    let mut sizes: HashMap<u64, (FunctionId, FunctionSize)> = HashMap::default();
-    for function in build.index.functions().ids() {
-        let size = build.inlining().survival.size(function);
-        if size != FunctionSize::default() {
-            let (_, total) =
-                sizes.entry(build.index.stable_number(function)).or_insert((function, FunctionSize::default()));
-            total.instructions = total.instructions.into_iter().chain(size.instructions).reduce(u64::saturating_add);
-            total.stack_bytes = total.stack_bytes.max(size.stack_bytes);
-        }
-    }
-    sizes
-}
-
-fn shown_functions(build: &Analysis) -> Option<HashSet<FunctionId>> {
-    build.is_filtered().then(|| build.shown_remarks().map(|id| build.index[id].function).collect())
 }
