@@ -48,6 +48,15 @@ pageTest("filters and order travel in the URL, and Back undoes them", async (pag
   assert.equal(await page.inputValue("[name=kind]"), "");
 });
 
+pageTest("lines of every size come through the data whole", async (page) => {
+  const lines = [1, 64, 65, 8300, 2 ** 31 + 1, 2 ** 32 - 1];
+  const records = [...lines.map((line) => record("far.c", line, "f", "distant")), record("g.c", 2, "f", "distant")];
+  await open(page, `${report("far-site", awkwardProject("far", records.join("")))}/explore.html?q=distant&sort=file`);
+  await countOnceDone(page);
+  const places = await page.locator("#window .r small a").allTextContents();
+  assert.deepEqual(places, [...lines.map((line) => `far.c:${line}`), "g.c:2"]);
+});
+
 pageTest("only the rows in view are drawn, to the very last", async (page) => {
   await open(page, `${awkward}/explore.html?q=crowd`);
   assert.equal(await countOnceDone(page), "0 findings and 20,000 remarks");
