@@ -1,10 +1,15 @@
 """Speed on the real corpus: beside the peers, command by command, and in a browser."""
 
 import shutil
+import statistics
 import subprocess
 from pathlib import Path
 
 from measure import OPTLENS, REPOSITORY, Command, Cost, corpus, median, megabytes, middle, once, output, table
+
+# A peer runs this often, or until it has taken this long.
+MOST_PEER_RUNS = 5
+PEER_SECONDS = 90
 
 
 def report(project: Path, site: Path) -> Cost:
@@ -13,7 +18,7 @@ def report(project: Path, site: Path) -> Cost:
 
 
 def peers(work: Path) -> None:
-    """Each peer runs once. optlens runs before, between and after them, so that all meet the same machine."""
+    """optlens runs before and after each run of a peer, so that all meet the same machine. Times are medians."""
     cargo_remark = work / "peers/bin/analyze-remarks"
     if not cargo_remark.exists():
         subprocess.run(["cargo", "install", "-q", "cargo-remark@0.1.2", "--root", work / "peers"], check=True)
@@ -28,9 +33,12 @@ def peers(work: Path) -> None:
         project = corpus(work, name)
         runs, others = [report(project, site) for _ in range(3)], []
         for command in commands:
-            others.append(once(command, project).seconds)
-            shutil.rmtree(theirs)
-            runs += [report(project, site) for _ in range(3)]
+            times: list[float] = []
+            while len(times) < MOST_PEER_RUNS and sum(times) < PEER_SECONDS:
+                times.append(once(command, project).seconds)
+                shutil.rmtree(theirs)
+                runs += [report(project, site) for _ in range(3)]
+            others.append(statistics.median(times))
         ours = middle(runs)
         ratios = [f"{seconds:.1f} s ({seconds / ours.seconds:.1f}×)" for seconds in others]
         size = f"{megabytes(site):.1f} MB, {len(list(site.iterdir()))} files"

@@ -9,7 +9,9 @@ use crate::limits;
 #[derive(Template)]
 #[template(path = "parts/code.html", whitespace = "suppress")]
 pub struct Code<'a> {
-    tokens: Vec<Token<'a>>,
+    line: &'a str,
+    spans: &'a [Span],
+    marks: Vec<usize>,
     is_cut: bool,
 }
 
@@ -22,30 +24,29 @@ struct Token<'a> {
 }
 
 impl<'a> Code<'a> {
-    /// `marks` are the offsets that remarks point at, in order. Each marks the word or sign that starts there.
-    pub fn new(whole: &'a str, spans: &[Span], marks: &[usize]) -> Self {
+    /// `marks` are the offsets that remarks point at. Each marks the word or sign that starts there.
+    pub fn new(whole: &'a str, spans: &'a [Span], mut marks: Vec<usize>) -> Self {
         let line = &whole[..whole.floor_char_boundary(limits::SHOWN_LINE_BYTES)];
-        let mut tokens = Vec::with_capacity(2 * (spans.len() + marks.len()) + 1);
-        let (mut spans, mut marks) = (spans.iter().peekable(), marks.iter().copied().peekable());
-        let mut start = 0;
-        while start < line.len() {
-            while spans.next_if(|span| span.range().end <= start).is_some() {}
-            while marks.next_if(|&mark| mark < start).is_some() {}
-            let (class, span_end) = match spans.peek() {
+        marks.sort_unstable();
+        Self { line, spans, marks, is_cut: line.len() < whole.len() }
+    }
+
+    fn tokens(&self) -> impl Iterator<Item = Token<'a>> {
+        let (line, mut spans, mut marks, mut end) = (self.line, self.spans, self.marks.as_slice(), 0);
+        std::iter::from_fn(move || {
+            let start = Some(end).filter(|&start| start < line.len())?;
+            spans = &spans[spans.iter().take_while(|span| span.range().end <= start).count()..];
+            marks = &marks[marks.iter().take_while(|&&mark| mark < start).count()..];
+            let (class, span_end) = match spans.first() {
                 Some(span) if span.range().start <= start => (Some(span.class.as_str()), span.range().end),
                 next => (None, next.map_or(line.len(), |span| span.range().start)),
             };
-            let is_marked = marks.peek() == Some(&start);
-            let mark_end = if is_marked {
-                start + word_length(&line[start..])
-            } else {
-                marks.peek().copied().unwrap_or(line.len())
-            };
-            let end = span_end.min(mark_end).min(line.len());
-            tokens.push(Token { text: Escaped(&line[start..end]), class, is_marked });
-            start = end;
-        }
-        Self { tokens, is_cut: line.len() < whole.len() }
+            let next_mark = marks.first().copied().unwrap_or(line.len());
+            let is_marked = next_mark == start;
+            let mark_end = if is_marked { start + word_length(&line[start..]) } else { next_mark };
+            end = span_end.min(mark_end).min(line.len());
+            Some(Token { text: Escaped(&line[start..end]), class, is_marked })
+        })
     }
 }
 
@@ -60,6 +61,6 @@ mod tests {
 
     #[test]
     fn a_mark_takes_one_word_or_sign_and_text_stays_text() {
-        assert_eq!(Code::new("a<b(é_1)", &[], &[1, 4]).to_string(), "a<u>&#60;</u>b(<u>é_1</u>)");
+        assert_eq!(Code::new("a<b(é_1)", &[], vec![4, 1]).to_string(), "a<u>&#60;</u>b(<u>é_1</u>)");
     }
 }

@@ -107,12 +107,12 @@ impl<'a> Linker<'a> {
         }
         // Instances of a template often share a short name, and once says as much as five times.
         let look = |function: FunctionId| (index[function].definition, index.name(function).short());
-        let mut listed: Vec<FunctionId> = Vec::new();
-        for &function in contexts.iter().take(most_contexts * 4) {
-            if listed.len() < most_contexts && listed.iter().all(|&other| look(other) != look(function)) {
-                listed.push(function);
-            }
-        }
+        let is_first_of_its_look = |&(position, &function): &(usize, &FunctionId)| {
+            contexts[..position].iter().all(|&earlier| look(earlier) != look(function))
+        };
+        let distinct = contexts.iter().enumerate().take(most_contexts * 4).filter(is_first_of_its_look);
+        let listed: Vec<Part<'a>> =
+            distinct.take(most_contexts).map(|(_, &function)| self.function(function)).collect();
         Row {
             never_ran: hotness == Some(0),
             kind: ty.kind.broad().as_str(),
@@ -127,7 +127,7 @@ impl<'a> Linker<'a> {
             message,
             advice: Vec::new(),
             more_contexts: contexts.len() - listed.len(),
-            contexts: listed.into_iter().map(|function| self.function(function)).collect(),
+            contexts: listed,
             place: None,
         }
     }

@@ -7,8 +7,10 @@ use syntect::parsing::{SyntaxDefinition, SyntaxSet, SyntaxSetBuilder};
 
 pub struct Language {
     pub syntaxes: SyntaxSet,
-    pub keywords: HashSet<&'static str>,
-    pub ignores_case: bool,
+    keywords: HashSet<&'static str>,
+    /// For each first byte, a bit for each length that a keyword has. It rules most words out without hashing.
+    keyword_lengths: [u32; 256],
+    ignores_case: bool,
     /// Whether comments start with `//` or `/*`, and all else that the grammar matches holds a quote or `#`.
     pub has_c_comments: bool,
 }
@@ -64,14 +66,25 @@ impl Language {
         })
     }
 
+    #[inline]
+    pub fn is_keyword(&self, word: &str) -> bool {
+        if self.ignores_case {
+            return self.keywords.contains(&*word.to_lowercase());
+        }
+        let lengths = word.bytes().next().map_or(0, |first| self.keyword_lengths[usize::from(first)]);
+        lengths & length_bit(word) != 0 && self.keywords.contains(word)
+    }
+
     fn new(grammar: &str, keywords: &'static str) -> Self {
         let mut builder = SyntaxSetBuilder::new();
         builder.add(SyntaxDefinition::load_from_str(grammar, true, None).expect("the built-in grammars are valid"));
-        Self {
-            syntaxes: builder.build(),
-            keywords: keywords.split_whitespace().collect(),
-            ignores_case: false,
-            has_c_comments: true,
-        }
+        let keywords: HashSet<&str> = keywords.split_whitespace().collect();
+        let mut keyword_lengths = [0; 256];
+        keywords.iter().for_each(|word| keyword_lengths[usize::from(word.as_bytes()[0])] |= length_bit(word));
+        Self { syntaxes: builder.build(), keywords, keyword_lengths, ignores_case: false, has_c_comments: true }
     }
+}
+
+fn length_bit(word: &str) -> u32 {
+    1 << word.len().min(31)
 }

@@ -157,23 +157,32 @@ fn push_comment(start: usize, end: usize, spans: &mut Vec<Span>) {
     spans.extend((start < end).then(|| Span::new(start, end, Class::Comment)));
 }
 
+const IS_IN_WORD: [bool; 256] = {
+    let (mut table, mut byte) = ([true; 256], 0u8);
+    while byte.is_ascii() {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
+        byte += 1;
+    }
+    table
+};
+
 fn words(language: &Language, code: &str, offset: usize, spans: &mut Vec<Span>) {
     let bytes = code.as_bytes();
-    let is_word = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii();
-    let mut end = 0;
-    while let Some(skipped) = bytes[end..].iter().position(|&byte| is_word(byte)) {
-        let start = end + skipped;
-        let is_number = bytes[start].is_ascii_digit();
-        let joins_digits = |at: usize| is_number && matches!(bytes[at..], [b'.' | b'\'', b'0'..=b'9', ..]);
-        end = (start..bytes.len()).find(|&at| !is_word(bytes[at]) && !joins_digits(at)).unwrap_or(bytes.len());
-        let word = &code[start..end];
-        if is_number {
+    let run = |start: usize, is_word: bool| {
+        start + bytes[start..].iter().take_while(|byte| IS_IN_WORD[usize::from(**byte)] == is_word).count()
+    };
+    let mut start = run(0, false);
+    while start < bytes.len() {
+        let mut end = run(start, true);
+        if bytes[start].is_ascii_digit() {
+            while matches!(bytes[end..], [b'.' | b'\'', b'0'..=b'9', ..]) {
+                end = run(end + 1, true);
+            }
             spans.push(Span::new(offset + start, offset + end, Class::Number));
-        } else if language.keywords.contains(word)
-            || (language.ignores_case && language.keywords.contains(&*word.to_lowercase()))
-        {
+        } else if language.is_keyword(&code[start..end]) {
             spans.push(Span::new(offset + start, offset + end, Class::Keyword));
         }
+        start = run(end, false);
     }
 }
 

@@ -58,9 +58,8 @@ impl<'a> LineWriter<'a> {
         let code = self.source.and_then(|source| {
             let text = source.line(number)?;
             let rows = notes.iter().flat_map(Notes::in_view);
-            let mut marks: Vec<usize> = rows.filter_map(|row| source.offset_of_column(text, row.column)).collect();
-            marks.sort_unstable();
-            Some(Code::new(text, self.highlights.line(number), &marks))
+            let marks = rows.filter_map(|row| source.offset_of_column(text, row.column)).collect();
+            Some(Code::new(text, self.highlights.line(number), marks))
         });
         let at = Location { file: self.file, line: number, column: 0 };
         let share = site.build.profile.as_ref().and_then(|profile| Some(profile.share(*profile.by_line.get(&at)?)));
