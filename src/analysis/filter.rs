@@ -44,7 +44,8 @@ impl FromStr for MinHotness {
 
 impl Index {
     pub fn function_matches(&self, function: FunctionId, pattern: &Regex) -> bool {
-        crate::symbols::matches(pattern, self.symbol(function), || self.name(function).full())
+        self[function].alias.is_some_and(|alias| pattern.is_match(&self[alias]))
+            || crate::symbols::matches(pattern, self.symbol(function), || self.name(function).full())
     }
 }
 

@@ -12,6 +12,7 @@ pub use query::{Order, Query};
 use crate::analysis::Analysis;
 use crate::analysis::inlining::{CalleeSummary, Outcome, Site};
 use crate::build::Build;
+use crate::index::Index;
 use crate::model::{FunctionId, Location};
 use crate::profile::Copies;
 use crate::symbols::demangle;
@@ -97,7 +98,10 @@ impl<'a> Callee<'a> {
         self.summary.as_ref()?.remaining_hotness()
     }
 
-    pub fn matches(&self, pattern: &Regex) -> bool {
-        crate::symbols::matches(pattern, self.symbol, || &self.name)
+    pub fn matches(&self, index: &Index, pattern: &Regex) -> bool {
+        match &self.summary {
+            Some(summary) => index.function_matches(summary.callee, pattern),
+            None => crate::symbols::matches(pattern, self.symbol, || &self.name),
+        }
     }
 }

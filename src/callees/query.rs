@@ -46,7 +46,7 @@ impl Query {
     pub fn run<'a>(&self, build: &'a Build) -> Vec<Callee<'a>> {
         let mut callees = callees(build, |definition| self.admits_definition(&build.analysis, definition));
         callees.retain(|callee| {
-            let is_named = self.callee.as_ref().map(|pattern| callee.matches(pattern));
+            let is_named = self.callee.as_ref().map(|pattern| callee.matches(&build.analysis.index, pattern));
             let was_seen = |site: &&Site| site.observation != Observation::NoDefinition;
             let has_body = callee.definition.has_line()
                 || callee.copies.is_some_and(|copies| copies.count > 0)

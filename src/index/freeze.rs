@@ -41,9 +41,8 @@ pub fn freeze(mut draft: Draft, locator: &Locator) -> Index {
         (symbol_of(*symbol), relocate(Location { file: *file, line: *line, column: 0 }))
     };
     let definitions: Vec<(Text, Location)> = provisional.iter().zip(&definition_lines).map(definition).collect();
-    let mentions: Vec<Text> = args.iter().filter(|arg| arg.names_function).map(|arg| arg.value).collect();
-    let mentions = mentions.into_iter().map(|symbol| (symbol, Location::NONE));
-    let functions = Functions::new(definitions.iter().copied().chain(mentions), &mut texts);
+    let named: Vec<Text> = args.iter().filter(|arg| arg.names_function).map(|arg| arg.value).collect();
+    let functions = Functions::new(&definitions, &named, &mut texts);
 
     let (types, type_ids) = sort_types(tables.types.values(), &texts);
     let renumber = |remark: &mut Remark| {

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use anyhow::Result;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::Index;
@@ -15,6 +15,8 @@ use crate::symbols::{self, Name};
 pub struct Function {
     /// In its canonical spelling.
     pub symbol: Text,
+    /// Another symbol that calls know it by.
+    pub alias: Option<Text>,
     pub definition: Location,
     name: OnceLock<Name>,
 }
@@ -36,18 +38,27 @@ pub struct Functions {
 }
 
 impl Functions {
-    /// `mentions` has every symbol in use, with a definition wherever one is known.
-    pub(super) fn new(mentions: impl Iterator<Item = (Text, Location)>, texts: &mut Texts) -> Self {
+    /// `bodies` has each symbol whose body a compiler saw, with its definition wherever that is known. `named` has
+    /// those that args name.
+    pub(super) fn new(bodies: &[(Text, Location)], named: &[Text], texts: &mut Texts) -> Self {
         let mut spellings: HashMap<Text, Text> = HashMap::default();
         let mut definitions: HashMap<Text, Vec<Location>> = HashMap::default();
-        for (spelling, definition) in mentions {
+        for (spelling, definition) in bodies.iter().copied().chain(named.iter().map(|&symbol| (symbol, Location::NONE)))
+        {
             let symbol = *spellings.entry(spelling).or_insert_with(|| {
                 let plain = symbols::canonical_symbol(&texts[spelling]);
                 if plain.len() == texts[spelling].len() { spelling } else { texts.intern(&String::from(plain)) }
             });
             definitions.entry(symbol).or_default().extend(Some(definition).filter(|location| location.has_line()));
         }
-        let aliases = constructor_aliases(&definitions, texts);
+        let aliases = constructor_aliases(bodies.iter().map(|body| spellings[&body.0]).collect(), &definitions, texts);
+        let mut alias_of: HashMap<Text, Text> = HashMap::default();
+        for (&alias, &symbol) in &aliases {
+            alias_of
+                .entry(symbol)
+                .and_modify(|known| *known = std::cmp::min_by_key(*known, alias, |&text| &texts[text]))
+                .or_insert(alias);
+        }
         spellings.values_mut().for_each(|symbol| *symbol = aliases.get(symbol).copied().unwrap_or(*symbol));
         let mut definitions: Vec<(Text, Vec<Location>)> =
             definitions.into_iter().filter(|(symbol, _)| !aliases.contains_key(symbol)).collect();
@@ -59,7 +70,12 @@ impl Functions {
             locations.dedup_by_key(|location| location.file);
             let start = all.len() as u32;
             let undefined = (locations.len() != 1).then_some(Location::NONE);
-            let function = |at: Location| Function { symbol, definition: at.whole_line(), name: OnceLock::new() };
+            let function = |at: Location| Function {
+                symbol,
+                alias: alias_of.get(&symbol).copied(),
+                definition: at.whole_line(),
+                name: OnceLock::new(),
+            };
             all.extend(undefined.into_iter().chain(locations).map(function));
             by_symbol[symbol.index()] = start..all.len() as u32;
         }
@@ -119,12 +135,15 @@ impl Functions {
     }
 }
 
-/// From each constructor or destructor that has no definition to the one that it is an alias of.
-fn constructor_aliases(definitions: &HashMap<Text, Vec<Location>>, texts: &Texts) -> HashMap<Text, Text> {
-    let is_defined = |symbol: &Text| definitions.get(symbol).is_some_and(|locations| !locations.is_empty());
-    let find = |form: &str| texts.find(form).filter(is_defined);
+/// From each constructor or destructor that has no body to the one that it is an alias of.
+fn constructor_aliases(
+    bodies: HashSet<Text>,
+    all: &HashMap<Text, Vec<Location>>,
+    texts: &Texts,
+) -> HashMap<Text, Text> {
+    let find = |form: &str| texts.find(form).filter(|form| bodies.contains(form));
     let alias = |&symbol: &Text| Some((symbol, symbols::find_base_object_form(&texts[symbol], find)?));
-    definitions.iter().filter(|(_, locations)| locations.is_empty()).filter_map(|(symbol, _)| alias(symbol)).collect()
+    all.keys().filter(|symbol| !bodies.contains(symbol)).filter_map(alias).collect()
 }
 
 impl Index {

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use rayon::prelude::*;
 
 use super::Index;
-use crate::model::{ArgsId, Location, Remark, RemarkId, Text};
+use crate::model::{ArgsId, Interner, Location, Remark, RemarkId, Text};
 
 /// What orders remarks without a look at their texts, as numbers that compare without branches.
 #[inline]
@@ -19,12 +19,7 @@ impl Index {
     /// `loops` pairs each of the vectorizer's reasons with a loop that it is about.
     pub(super) fn take_in_order(&mut self, mut remarks: Vec<Remark>, mut loops: Vec<(Remark, Location)>) {
         remarks.par_sort_unstable_by_key(coarse_key);
-        let lists = remarks.iter().chain(loops.iter().map(|(reason, _)| reason)).map(|remark| remark.args.0);
-        self.arg_lists = self.arg_lists.gathered(lists);
-        for (number, remark) in (0..).zip(remarks.iter_mut().chain(loops.iter_mut().map(|(reason, _)| reason))) {
-            remark.args = ArgsId(number);
-        }
-
+        self.lay_out_args(&mut remarks, &mut loops);
         remarks.par_chunk_by_mut(|a, b| coarse_key(a) == coarse_key(b)).filter(|ties| ties.len() > 1).for_each(
             |ties| {
                 ties.par_sort_unstable_by(|a, b| self.compare(a, b));
@@ -40,6 +35,17 @@ impl Index {
         loops.sort_unstable();
         loops.dedup();
         (self.remarks, self.loops) = (remarks, loops);
+    }
+
+    fn lay_out_args(&mut self, remarks: &mut [Remark], loops: &mut [(Remark, Location)]) {
+        // One reason may be about any number of loops, and its list is copied once.
+        let mut of_reasons = Interner::default();
+        for (reason, _) in loops {
+            reason.args = ArgsId(remarks.len() as u32 + of_reasons.intern(reason.args.0));
+        }
+        let lists = remarks.iter().map(|remark| remark.args.0).chain(of_reasons.values().iter().copied());
+        self.arg_lists = self.arg_lists.gathered(lists);
+        (0..).zip(remarks).for_each(|(number, remark)| remark.args = ArgsId(number));
     }
 
     /// Records that differed only in how a path or function was spelled meet here. A copy is left with no count.

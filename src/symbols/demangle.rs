@@ -32,11 +32,11 @@ pub fn canonical_symbol(symbol: &str) -> &str {
     rest.strip_suffix(".llvm.").filter(|_| rest.len() < symbol.len()).unwrap_or(symbol)
 }
 
-/// Calls name the complete-object form of a C++ constructor or destructor (`C1`, `D1`). That is usually an alias of
-/// the base-object form (`C2`, `D2`), which alone has records. This is what `find` knows by that form's symbol.
+/// Calls name the complete-object form of a C++ constructor or destructor (`C1`, `CI1`, `D1`). That is usually an alias of
+/// the base-object form (`C2`, `CI2`, `D2`), which has the body. This is what `find` knows by that form's symbol.
 pub fn find_base_object_form<T>(symbol: &str, find: impl Fn(&str) -> Option<T>) -> Option<T> {
     let ones = symbol.match_indices('1').take_while(|_| symbol.starts_with("_Z") && symbol.len() <= LONGEST_ALIAS);
-    ones.filter(|(at, _)| symbol[..*at].ends_with(['C', 'D'])).find_map(|(at, _)| {
+    ones.filter(|(at, _)| ["C", "CI", "D"].iter().any(|mark| symbol[..*at].ends_with(mark))).find_map(|(at, _)| {
         let form = [&symbol[..at], "2", &symbol[at + 1..]].concat();
         // `C1` may also be part of an ordinary name.
         find(&form).filter(|_| demangle(&form) == demangle(symbol))

@@ -52,7 +52,7 @@ enum Segment<'a> {
 
 impl<'a> Path<'a> {
     fn of(full: &'a str) -> Self {
-        let gcc_template_arguments = full.ends_with(']').then(|| full.find(" [with ")).flatten();
+        let gcc_template_arguments = full.contains('[').then(|| full.find(" [with ")).flatten();
         let full = &full[..gcc_template_arguments.unwrap_or(full.len())];
         let mut path = Path(Vec::new());
         if full.starts_with(['-', '+']) {
@@ -218,6 +218,7 @@ mod tests {
     #[test]
     fn instances_share_a_bare_name() {
         assert_eq!(bare_name("void Buf<int>::add<long>(long) (.cold.1)"), "Buf::add");
+        assert_eq!(bare_name("void Buf<T>::add(U) [with T = int; U = std::vector<int>].isra.0"), "Buf::add");
         assert_eq!(bare_name("main"), "main");
     }
 

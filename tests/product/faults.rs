@@ -186,3 +186,15 @@ fn pieces_past_a_limit_are_refused_alone_under_a_cap() {
     }
     assert_has(&project.read("html/huge.c.html"), "survivor");
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_long_reason_for_many_loops_is_kept_once() {
+    let args = vec![serde_json::json!({"key": "String", "value": "w"}); 30_000];
+    let loops: Vec<_> = (1..=30_000).map(|line| serde_json::json!({"file": "a.c", "line": line})).collect();
+    let reason = serde_json::json!({"kind": "analysis", "pass": "loop-vectorize", "name": "Why", "function": "f", "args": args, "loops": loops});
+    let project = Project::new();
+    project.write("a.jsonl", reason.to_string());
+    let listing = project.ok(r#"sh -c 'ulimit -d 2000000; exec "$OPTLENS" list -j2 --format jsonl a.jsonl'"#);
+    assert_eq!(listing.matches("\"a.c\"").count(), 30_000);
+}

@@ -148,6 +148,11 @@ fn a_call_to_a_constructors_alias_reaches_its_definition_in_another_unit() {
         &project.ok("optlens list --findings ."),
         "W::W(int) not inlined: its body is in another unit, at w.cc:3",
     );
+    assert_eq!(project.ok("optlens inline --callee _ZN1WC1Ei ."), "W::W(int)  0.0% 0/1\n");
+    // With virtual bases, each form has a body of its own.
+    project.write("v.opt.yaml", crate::support::records::note("w.cc:3:1", "_ZN1WC1Ei", "own body"));
+    assert_has(&project.ok("optlens list --function C1 ."), "own body");
+    assert_eq!(project.ok("optlens inline ."), "W::~W()  0.0% 0/1\n");
 }
 
 #[test]

@@ -8,6 +8,7 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use foldhash::{HashMap, HashMapExt};
 use object::{Object, ObjectSection};
 use rayon::prelude::*;
 
@@ -127,7 +128,7 @@ impl<'a> Container<'a> {
         let table = table.strip_suffix(b"\0").unwrap_or(table);
         let strings: Vec<Cow<'_, str>> = table.split(|&byte| byte == 0).map(String::from_utf8_lossy).collect();
         self.remarks.par_chunks(REMARKS_PER_BATCH).enumerate().for_each(|(position, blocks)| {
-            let mut reader = RemarkReader { strings: &strings, known: Default::default(), batch: Batch::default() };
+            let mut reader = RemarkReader::new(&strings, blocks.len());
             let mut fields = Fields::default();
             for (number, &block) in (position * REMARKS_PER_BATCH + 1..).zip(blocks) {
                 if let Err(damage) = reader.remark(&self.decoder, block, &mut fields) {
@@ -144,11 +145,18 @@ impl<'a> Container<'a> {
 
 struct RemarkReader<'a> {
     strings: &'a [Cow<'a, str>],
-    known: foldhash::HashMap<u64, Text>,
+    /// What has been read already, by its numbers in the file.
+    texts: HashMap<u64, Text>,
+    plain_args: HashMap<(u64, u64), u32>,
     batch: Batch,
 }
 
-impl RemarkReader<'_> {
+impl<'a> RemarkReader<'a> {
+    fn new(strings: &'a [Cow<'a, str>], remarks: usize) -> Self {
+        let (texts, plain_args) = (HashMap::with_capacity(remarks), HashMap::with_capacity(remarks));
+        Self { strings, texts, plain_args, batch: Batch::with_room_for(remarks) }
+    }
+
     fn remark<'b>(&mut self, decoder: &Decoder, block: Block<'b>, fields: &mut Fields<'b>) -> Result<(), Damage> {
         let (mut header, mut place, mut hotness) = (None, None, None);
         decoder.records(block, fields, |fields| {
@@ -158,10 +166,11 @@ impl RemarkReader<'_> {
                 }
                 [LOCATION, file, line, column] => place = Some(self.place(file, line, column)?),
                 [HOTNESS, count] => hotness = Some(count),
-                [ARG, key, value] => self.push_arg(key, value, None)?,
+                [ARG, key, value] => self.push_plain_arg(key, value)?,
                 [ARG_WITH_LOCATION, key, value, file, line, column] => {
                     let place = self.place(file, line, column)?;
-                    self.push_arg(key, value, Some(place))?;
+                    let number = self.arg(key, value, Some(place))?;
+                    self.batch.push_arg(number);
                 }
                 _ => return Err("it has a field of an unknown form"),
             }
@@ -173,13 +182,13 @@ impl RemarkReader<'_> {
 
     #[inline]
     fn text(&mut self, index: u64) -> Result<Text, Damage> {
-        if let Some(&text) = self.known.get(&index) {
+        if let Some(&text) = self.texts.get(&index) {
             return Ok(text);
         }
         let string = usize::try_from(index).ok().and_then(|index| self.strings.get(index));
         let text =
             self.batch.texts.intern(&as_yaml_keeps_it(string.ok_or("it names a string that is not in the table")?));
-        self.known.insert(index, text);
+        self.texts.insert(index, text);
         Ok(text)
     }
 
@@ -188,11 +197,23 @@ impl RemarkReader<'_> {
         Ok(Place { path: self.text(file)?, line: small(line)?, column: small(column)? })
     }
 
-    fn push_arg(&mut self, key: u64, value: u64, place: Option<Place>) -> Result<(), Damage> {
-        let (key, value) = (self.text(key)?, self.text(value)?);
-        let number = self.batch.intern_arg(key, value, place);
+    #[inline]
+    fn push_plain_arg(&mut self, key: u64, value: u64) -> Result<(), Damage> {
+        let number = match self.plain_args.get(&(key, value)) {
+            Some(&number) => number,
+            None => {
+                let number = self.arg(key, value, None)?;
+                self.plain_args.insert((key, value), number);
+                number
+            }
+        };
         self.batch.push_arg(number);
         Ok(())
+    }
+
+    fn arg(&mut self, key: u64, value: u64, place: Option<Place>) -> Result<u32, Damage> {
+        let (key, value) = (self.text(key)?, self.text(value)?);
+        Ok(self.batch.intern_arg(key, value, place))
     }
 }
 
