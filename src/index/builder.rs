@@ -5,17 +5,17 @@ use super::freeze::{Draft, freeze};
 use super::import::import;
 use super::remark_set::RemarkSet;
 use super::tables::{FileRef, Tables};
-use super::unit::Unit;
+use super::unit::{Reason, Unit};
 use crate::input::{Batch, Place, RecordFile, Sink};
 use crate::locked::Locked;
-use crate::model::{Location, Remark, Text};
+use crate::model::Text;
 use crate::sources::{Locator, Search, is_package_relative};
 use crate::warnings::Warnings;
 
 pub struct Builder<'a> {
     locator: &'a Locator,
     tables: Locked<Tables>,
-    merged: Locked<(RemarkSet, Vec<(Remark, Location)>)>,
+    merged: Locked<(RemarkSet, Vec<Reason>)>,
     warnings: Locked<Warnings>,
 }
 
@@ -36,9 +36,9 @@ impl<'a> Builder<'a> {
         });
         let unit = unit.into_inner();
         let closed = unit.close(file.stage(), |symbol, definition| self.tables.lock().function(symbol, definition));
-        let (remarks, loops) = &mut *self.merged.lock();
+        let (remarks, reasons) = &mut *self.merged.lock();
         remarks.add_all(&closed.remarks, |remark| remark, |_, _| {});
-        loops.extend(closed.loops);
+        reasons.extend(closed.reasons);
     }
 
     /// This asks the file system, so it happens before any lock is taken.
@@ -64,7 +64,7 @@ impl<'a> Builder<'a> {
 
     pub fn finish(self, warnings: &mut Warnings) -> Index {
         warnings.absorb(self.warnings.into_inner());
-        let (tables, (remarks, loops)) = (self.tables.into_inner(), self.merged.into_inner());
-        freeze(Draft { tables, remarks: remarks.into_remarks(), loops }, self.locator)
+        let (tables, (remarks, reasons)) = (self.tables.into_inner(), self.merged.into_inner());
+        freeze(Draft { tables, remarks: remarks.into_remarks(), reasons }, self.locator)
     }
 }

@@ -52,11 +52,11 @@ pub fn settle_owners(draft: &mut Draft, locator: &Locator) {
         Some((candidates, ids)) if candidates.len() == 1 => Location { file: ids[0], ..location },
         Some(_) => *known.entry((location, context)).or_insert_with(|| owners.settle(location, context, tables)),
     };
-    for (reason, location) in &mut draft.loops {
-        *location = settle(*location, reason.symbol, tables);
+    for reason in &mut draft.reasons {
+        reason.loops.iter_mut().for_each(|location| *location = settle(*location, reason.remark.symbol, tables));
     }
     let mut list = Vec::new();
-    for remark in draft.remarks.iter_mut().chain(draft.loops.iter_mut().map(|(reason, _)| reason)) {
+    for remark in draft.remarks.iter_mut().chain(draft.reasons.iter_mut().map(|reason| &mut reason.remark)) {
         remark.function = functions[remark.function.index()];
         remark.location = settle(remark.location, remark.symbol, tables);
         list.clear();

@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 
 use super::tables::{FileRef, Tables};
+use super::unit::Reason;
 use super::{Functions, Index, crates};
 use crate::model::{Arg, FileId, Kind, Lists, Location, Remark, RemarkType, Role, Text, Texts, TypeId};
 use crate::sources::{Locator, SourceFile};
@@ -10,12 +11,12 @@ use crate::sources::{Locator, SourceFile};
 pub struct Draft {
     pub tables: Tables,
     pub remarks: Vec<Remark>,
-    pub loops: Vec<(Remark, Location)>,
+    pub reasons: Vec<Reason>,
 }
 
 pub fn freeze(mut draft: Draft, locator: &Locator) -> Index {
     crates::settle_owners(&mut draft, locator);
-    let Draft { tables, mut remarks, mut loops } = draft;
+    let Draft { tables, mut remarks, mut reasons } = draft;
     let Tables { mut texts, arg_lists, aliases, definition_lines, hotness_sources, .. } = tables;
     let arg_lists = arg_lists.into_lists();
     let symbol_of = |name: Text| aliases.get(&name).copied().unwrap_or(name);
@@ -26,8 +27,9 @@ pub fn freeze(mut draft: Draft, locator: &Locator) -> Index {
     }
     let provisional = tables.functions.into_values();
     let used_files = remarks.iter().map(|remark| remark.location.file).chain(args.iter().map(|arg| arg.location.file));
-    let used_files =
-        used_files.chain(provisional.iter().map(|(_, file)| *file)).chain(loops.iter().map(|link| link.1.file));
+    let used_files = used_files
+        .chain(provisional.iter().map(|(_, file)| *file))
+        .chain(reasons.iter().flat_map(|reason| &reason.loops).map(|at| at.file));
     let (files, file_ids) = sort_files(tables.files.into_values(), used_files);
     let relocate = |location: Location| Location { file: file_ids[location.file.index()], ..location };
     for arg in &mut args {
@@ -53,9 +55,9 @@ pub fn freeze(mut draft: Draft, locator: &Locator) -> Index {
         remark.function = functions.resolve(remark.symbol, &files).unwrap_or(remark.function);
     };
     remarks.par_iter_mut().for_each(renumber);
-    for (reason, location) in &mut loops {
-        renumber(reason);
-        *location = relocate(*location);
+    for reason in &mut reasons {
+        renumber(&mut reason.remark);
+        reason.loops.iter_mut().for_each(|location| *location = relocate(*location));
     }
 
     let mut index = Index {
@@ -69,7 +71,7 @@ pub fn freeze(mut draft: Draft, locator: &Locator) -> Index {
         loops: Vec::new(),
         hotness_sources,
     };
-    index.take_in_order(remarks, loops);
+    index.take_in_order(remarks, reasons);
     index
 }
 

@@ -5,7 +5,8 @@ use std::cmp::Ordering;
 use rayon::prelude::*;
 
 use super::Index;
-use crate::model::{ArgsId, Interner, Location, Remark, RemarkId, Text};
+use super::unit::Reason;
+use crate::model::{ArgsId, Remark, RemarkId, Text};
 
 /// What orders remarks without a look at their texts, as numbers that compare without branches.
 #[inline]
@@ -16,10 +17,13 @@ fn coarse_key(Remark { location, ty, function, added, .. }: &Remark) -> (u128, u
 }
 
 impl Index {
-    /// `loops` pairs each of the vectorizer's reasons with a loop that it is about.
-    pub(super) fn take_in_order(&mut self, mut remarks: Vec<Remark>, mut loops: Vec<(Remark, Location)>) {
+    pub(super) fn take_in_order(&mut self, mut remarks: Vec<Remark>, mut reasons: Vec<Reason>) {
         remarks.par_sort_unstable_by_key(coarse_key);
-        self.lay_out_args(&mut remarks, &mut loops);
+        let all = remarks.iter().chain(reasons.iter().map(|reason| &reason.remark));
+        self.arg_lists = self.arg_lists.gathered(all.map(|remark| remark.args.0));
+        let all = remarks.iter_mut().chain(reasons.iter_mut().map(|reason| &mut reason.remark));
+        (0..).zip(all).for_each(|(number, remark)| remark.args = ArgsId(number));
+
         remarks.par_chunk_by_mut(|a, b| coarse_key(a) == coarse_key(b)).filter(|ties| ties.len() > 1).for_each(
             |ties| {
                 ties.par_sort_unstable_by(|a, b| self.compare(a, b));
@@ -29,23 +33,15 @@ impl Index {
         remarks.retain(|remark| remark.count > 0);
         remarks.shrink_to_fit();
 
-        let id_of = |reason: &Remark| remarks.binary_search_by(|remark| self.compare(remark, reason)).ok();
-        let mut loops: Vec<_> =
-            loops.iter().filter_map(|(reason, at)| Some((RemarkId(id_of(reason)? as u32), *at))).collect();
+        let mut loops = Vec::new();
+        for reason in reasons {
+            if let Ok(position) = remarks.binary_search_by(|remark| self.compare(remark, &reason.remark)) {
+                loops.extend(reason.loops.into_iter().map(|location| (RemarkId(position as u32), location)));
+            }
+        }
         loops.sort_unstable();
         loops.dedup();
         (self.remarks, self.loops) = (remarks, loops);
-    }
-
-    fn lay_out_args(&mut self, remarks: &mut [Remark], loops: &mut [(Remark, Location)]) {
-        // One reason may be about any number of loops, and its list is copied once.
-        let mut of_reasons = Interner::default();
-        for (reason, _) in loops {
-            reason.args = ArgsId(remarks.len() as u32 + of_reasons.intern(reason.args.0));
-        }
-        let lists = remarks.iter().map(|remark| remark.args.0).chain(of_reasons.values().iter().copied());
-        self.arg_lists = self.arg_lists.gathered(lists);
-        (0..).zip(remarks).for_each(|(number, remark)| remark.args = ArgsId(number));
     }
 
     /// Records that differed only in how a path or function was spelled meet here. A copy is left with no count.

@@ -40,10 +40,15 @@ pub struct Unit {
     loops: Vec<(usize, Location)>,
 }
 
-/// A unit's remarks, with the loop that each of the vectorizer's reasons is about.
 pub struct Closed {
     pub remarks: Vec<Remark>,
-    pub loops: Vec<(Remark, Location)>,
+    pub reasons: Vec<Reason>,
+}
+
+/// A copy of one of the vectorizer's reasons, with the loops that it was given for.
+pub struct Reason {
+    pub remark: Remark,
+    pub loops: Vec<Location>,
 }
 
 impl Unit {
@@ -110,10 +115,11 @@ impl Unit {
         }
         self.loops.sort_unstable();
         self.loops.dedup();
-        Closed {
-            loops: self.loops.iter().map(|&(position, location)| (remarks[position], location)).collect(),
-            remarks,
-        }
+        let reason = |links: &[(usize, Location)]| Reason {
+            remark: remarks[links[0].0],
+            loops: links.iter().map(|link| link.1).collect(),
+        };
+        Closed { reasons: self.loops.chunk_by(|a, b| a.0 == b.0).map(reason).collect(), remarks }
     }
 
     fn standing_of(&self, symbol: Text) -> Standing {
