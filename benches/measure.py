@@ -47,6 +47,12 @@ def median(command: Command, cwd: Path, runs: int = 5) -> Cost:
     return middle([once(command, cwd) for _ in range(runs)])
 
 
+def in_turns(commands: list[Command], cwd: Path, runs: int) -> list[float]:
+    """The median seconds of each command. They take turns, so that all meet the same machine."""
+    rounds = [[once(command, cwd).seconds for command in commands] for _ in range(runs)]
+    return [statistics.median(times) for times in zip(*rounds, strict=True)]
+
+
 def output(command: Command, cwd: Path) -> str:
     return subprocess.run(command, cwd=cwd, stdout=subprocess.PIPE, text=True, check=True).stdout
 

@@ -5,7 +5,7 @@ import statistics
 import subprocess
 from pathlib import Path
 
-from measure import OPTLENS, REPOSITORY, Command, Cost, corpus, median, megabytes, middle, once, output, table
+from measure import OPTLENS, REPOSITORY, Command, Cost, corpus, in_turns, median, megabytes, middle, once, output, table
 
 # A peer runs this often, or until it has taken this long.
 MOST_PEER_RUNS = 5
@@ -50,9 +50,8 @@ def peers(work: Path) -> None:
 
 def commands(work: Path) -> None:
     gtest, lua, plain = (corpus(work, name) for name in ["gtest", "lua", "lua-plain"])
-    stats = median([OPTLENS, "stats", "remarks"], gtest, 9).seconds
-    diff = median([OPTLENS, "diff", "remarks", "remarks"], gtest).seconds
-    yaml, bitstream = (median([OPTLENS, "stats", folder], plain, 15).seconds for folder in ["remarks", "bitstream"])
+    stats, diff = in_turns([[OPTLENS, "stats", "remarks"], [OPTLENS, "diff", "remarks", "remarks"]], gtest, 9)
+    yaml, bitstream = in_turns([[OPTLENS, "stats", folder] for folder in ["remarks", "bitstream"]], plain, 51)
     once([OPTLENS, "--single-file", "-o", work / "lua.html", "remarks"], lua)
 
     if not (plain / "million.data").exists():

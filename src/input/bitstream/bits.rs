@@ -138,22 +138,51 @@ struct Bits<'a> {
 }
 
 impl<'a> Bits<'a> {
-    /// `width` is 1 to 32.
+    /// The next 57 bits or more, with zeros for what is past the end.
     #[inline]
-    fn fixed(&mut self, width: u32) -> Result<u64, Damage> {
-        let rest = self.bytes.get(self.position / 8..).ok_or(CUT_SHORT)?;
-        let word = match rest.first_chunk::<8>() {
-            Some(word) => u64::from_le_bytes(*word),
-            None if self.position + width as usize > self.bytes.len() * 8 => return Err(CUT_SHORT),
-            None => rest.iter().rev().fold(0, |word, byte| word << 8 | u64::from(*byte)),
+    fn peek(&self) -> u64 {
+        let rest = self.bytes.get(self.position / 8..).unwrap_or_default();
+        let word = match (rest.first_chunk::<8>(), self.bytes.last_chunk::<8>()) {
+            (Some(word), _) => u64::from_le_bytes(*word),
+            (None, Some(last)) => u64::from_le_bytes(*last).unbounded_shr(8 * (8 - rest.len() as u32)),
+            (None, None) => rest.iter().rev().fold(0, |word, byte| word << 8 | u64::from(*byte)),
         };
-        let value = (word >> (self.position % 8)) & ((1 << width) - 1);
-        self.position += width as usize;
-        Ok(value)
+        word >> (self.position % 8)
     }
 
     #[inline]
+    fn skip(&mut self, width: u32) -> Result<(), Damage> {
+        self.position += width as usize;
+        if self.position > self.bytes.len() * 8 { Err(CUT_SHORT) } else { Ok(()) }
+    }
+
+    /// `width` is 1 to 32.
+    #[inline]
+    fn fixed(&mut self, width: u32) -> Result<u64, Damage> {
+        let value = self.peek() & ((1 << width) - 1);
+        self.skip(width).map(|()| value)
+    }
+
+    /// Chunks of `width` bits, whose highest says that another follows. How many there are cannot be predicted,
+    /// so up to three are read without a branch.
+    #[inline]
     fn variable(&mut self, width: u32) -> Result<u64, Damage> {
+        if width > 16 {
+            return self.long_variable(width);
+        }
+        let (word, payload) = (self.peek(), width - 1);
+        let chunk = |number: u32| (word >> (number * width)) & ((1 << payload) - 1);
+        let goes_on = |number: u32| (word >> (number * width + payload)) & 1;
+        let (has_second, has_third) = (goes_on(0), goes_on(0) & goes_on(1));
+        if has_third & goes_on(2) == 1 {
+            return self.long_variable(width);
+        }
+        let value = chunk(0) | (has_second * chunk(1)) << payload | (has_third * chunk(2)) << (2 * payload);
+        self.skip(width * (1 + has_second + has_third) as u32).map(|()| value)
+    }
+
+    #[cold]
+    fn long_variable(&mut self, width: u32) -> Result<u64, Damage> {
         let more = 1 << (width - 1);
         let (mut value, mut shift) = (0, 0);
         while shift < u64::BITS {
@@ -224,5 +253,31 @@ impl<'a> Bits<'a> {
             }
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(3), cases: 3000, failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn numbers_read_the_same_at_any_distance_from_the_end(
+            bytes in prop::collection::vec(any::<u8>(), 0..20), position in 0..170usize, width in 1..=32u32,
+        ) {
+            let start = Bits { bytes: &bytes, position };
+            let bit = |at: usize| bytes.get(at / 8).map(|byte| u64::from(byte >> (at % 8) & 1));
+            let bit_by_bit: Option<u64> = (0..width as usize).map(|at| Some(bit(position + at)? << at)).sum();
+            prop_assert_eq!(start.clone().fixed(width).ok(), bit_by_bit);
+            let (mut quick, mut slow) = (start.clone(), start);
+            let [quick, slow] = [(quick.variable(width), quick), (slow.long_variable(width), slow)]
+                .map(|(value, bits)| value.map(|value| (value, bits.position)));
+            prop_assert_eq!(quick, slow);
+        }
     }
 }
