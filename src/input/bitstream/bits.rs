@@ -13,6 +13,8 @@ const BLOCK_INFO: u64 = 0;
 const SELECT_BLOCK: u64 = 1;
 /// Remark records have at most six.
 const MOST_OPERANDS: u64 = 16;
+/// Eight bytes, less the bits of the first that are read already.
+const PEEKED_BITS: usize = 57;
 
 #[derive(Clone, Copy)]
 enum Operand {
@@ -103,27 +105,52 @@ impl Decoder {
         }
     }
 
-    /// Calls `visit` with each record of `block`. `fields` is scratch space.
-    pub fn records<'a>(
-        &self,
-        block: Block<'a>,
-        fields: &mut Fields<'a>,
-        mut visit: impl FnMut(&Fields<'a>) -> Result<(), Damage>,
-    ) -> Result<(), Damage> {
+    pub fn records<'a>(&self, block: Block<'a>) -> Records<'_, 'a> {
         let abbreviations = self.abbreviations.get(&block.id).map_or(&[][..], Vec::as_slice);
-        let mut bits = Bits { bytes: block.body, position: 0 };
-        loop {
-            match bits.fixed(block.width)? as usize {
-                0 => return Ok(()),
-                1 | 2 => return Err("a block holds a block or an abbreviation, which no remark writer makes"),
-                3 => bits.plain_record(fields)?,
-                id => bits.record(
-                    abbreviations.get(id - 4).ok_or("it uses an abbreviation that it never defines")?,
-                    fields,
-                )?,
+        Records { abbreviations, width: block.width, bits: Bits { bytes: block.body, position: 0 } }
+    }
+}
+
+/// The records of one block.
+pub struct Records<'d, 'a> {
+    abbreviations: &'d [Abbreviation],
+    width: u32,
+    bits: Bits<'a>,
+}
+
+/// A record's raw bits, by which it is known again in a block of the same kind if it is short.
+#[derive(Clone, Copy)]
+pub struct Spelling {
+    bits: u64,
+    length: usize,
+    width: u32,
+}
+
+impl<'a> Records<'_, 'a> {
+    /// Reads the next record into `fields`; `None` at the block's end.
+    #[inline]
+    pub fn read(&mut self, fields: &mut Fields<'a>) -> Result<Option<Spelling>, Damage> {
+        let (start, bits) = (self.bits.position, self.bits.peek());
+        match self.bits.fixed(self.width)? as usize {
+            0 => return Ok(None),
+            1 | 2 => return Err("a block holds a block or an abbreviation, which no remark writer makes"),
+            3 => self.bits.plain_record(fields)?,
+            id => {
+                let abbreviation =
+                    self.abbreviations.get(id - 4).ok_or("it uses an abbreviation that it never defines")?;
+                self.bits.record(abbreviation, fields)?;
             }
-            visit(fields)?;
         }
+        Ok(Some(Spelling { bits, length: self.bits.position - start, width: self.width }))
+    }
+
+    /// Passes over the next record if it has this spelling.
+    #[inline]
+    pub fn skip_same(&mut self, Spelling { bits, length, width }: Spelling) -> bool {
+        length <= PEEKED_BITS
+            && width == self.width
+            && (self.bits.peek() ^ bits) & ((1 << length) - 1) == 0
+            && self.bits.skip(length).is_ok()
     }
 }
 
@@ -138,7 +165,7 @@ struct Bits<'a> {
 }
 
 impl<'a> Bits<'a> {
-    /// The next 57 bits or more, with zeros for what is past the end.
+    /// The next [`PEEKED_BITS`] or more, with zeros for what is past the end.
     #[inline]
     fn peek(&self) -> u64 {
         let rest = self.bytes.get(self.position / 8..).unwrap_or_default();
@@ -151,38 +178,20 @@ impl<'a> Bits<'a> {
     }
 
     #[inline]
-    fn skip(&mut self, width: u32) -> Result<(), Damage> {
-        self.position += width as usize;
-        if self.position > self.bytes.len() * 8 { Err(CUT_SHORT) } else { Ok(()) }
+    fn skip(&mut self, length: usize) -> Result<(), Damage> {
+        self.position = Some(self.position + length).filter(|end| *end <= self.bytes.len() * 8).ok_or(CUT_SHORT)?;
+        Ok(())
     }
 
     /// `width` is 1 to 32.
     #[inline]
     fn fixed(&mut self, width: u32) -> Result<u64, Damage> {
         let value = self.peek() & ((1 << width) - 1);
-        self.skip(width).map(|()| value)
+        self.skip(width as usize).map(|()| value)
     }
 
-    /// Chunks of `width` bits, whose highest says that another follows. How many there are cannot be predicted,
-    /// so up to three are read without a branch.
     #[inline]
     fn variable(&mut self, width: u32) -> Result<u64, Damage> {
-        if width > 16 {
-            return self.long_variable(width);
-        }
-        let (word, payload) = (self.peek(), width - 1);
-        let chunk = |number: u32| (word >> (number * width)) & ((1 << payload) - 1);
-        let goes_on = |number: u32| (word >> (number * width + payload)) & 1;
-        let (has_second, has_third) = (goes_on(0), goes_on(0) & goes_on(1));
-        if has_third & goes_on(2) == 1 {
-            return self.long_variable(width);
-        }
-        let value = chunk(0) | (has_second * chunk(1)) << payload | (has_third * chunk(2)) << (2 * payload);
-        self.skip(width * (1 + has_second + has_third) as u32).map(|()| value)
-    }
-
-    #[cold]
-    fn long_variable(&mut self, width: u32) -> Result<u64, Damage> {
         let more = 1 << (width - 1);
         let (mut value, mut shift) = (0, 0);
         while shift < u64::BITS {
@@ -258,26 +267,17 @@ impl<'a> Bits<'a> {
 
 #[cfg(test)]
 mod tests {
-    use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
-
     use super::*;
 
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(3), cases: 3000, failure_persistence: None, ..Default::default() })]
-
-        #[test]
-        fn numbers_read_the_same_at_any_distance_from_the_end(
-            bytes in prop::collection::vec(any::<u8>(), 0..20), position in 0..170usize, width in 1..=32u32,
-        ) {
-            let start = Bits { bytes: &bytes, position };
-            let bit = |at: usize| bytes.get(at / 8).map(|byte| u64::from(byte >> (at % 8) & 1));
-            let bit_by_bit: Option<u64> = (0..width as usize).map(|at| Some(bit(position + at)? << at)).sum();
-            prop_assert_eq!(start.clone().fixed(width).ok(), bit_by_bit);
-            let (mut quick, mut slow) = (start.clone(), start);
-            let [quick, slow] = [(quick.variable(width), quick), (slow.long_variable(width), slow)]
-                .map(|(value, bits)| value.map(|value| (value, bits.position)));
-            prop_assert_eq!(quick, slow);
+    #[test]
+    fn numbers_read_the_same_at_any_distance_from_the_end() {
+        let pattern: Vec<u8> = (1..20u8).map(|byte| byte.wrapping_mul(157)).collect();
+        for bytes in (0..pattern.len()).map(|length| &pattern[..length]) {
+            for (position, width) in (0..160).flat_map(|position| (1..=32).map(move |width| (position, width))) {
+                let bit = |at: usize| bytes.get(at / 8).map(|byte| u64::from(byte >> (at % 8) & 1));
+                let bit_by_bit: Option<u64> = (0..width as usize).map(|at| Some(bit(position + at)? << at)).sum();
+                assert_eq!(Bits { bytes, position }.fixed(width).ok(), bit_by_bit);
+            }
         }
     }
 }

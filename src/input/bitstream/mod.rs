@@ -1,6 +1,7 @@
 //! LLVM's bitstream remarks: container versions 0 and 1, alone or with a Mach-O object's string table.
 
 mod bits;
+mod remark;
 
 use std::borrow::Cow;
 use std::ffi::OsString;
@@ -8,13 +9,12 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use foldhash::{HashMap, HashMapExt};
 use object::{Object, ObjectSection};
 use rayon::prelude::*;
 
-use super::{Batch, Place, Record, Sink};
-use crate::model::{Kind, Text};
+use super::Sink;
 use bits::{Block, Blocks, Damage, Decoder, Fields};
+use remark::RemarkReader;
 
 pub const MAGIC: &[u8] = b"RMRK";
 
@@ -23,11 +23,6 @@ const REMARK_BLOCK: u64 = 9;
 const CONTAINER: u64 = 1;
 const STRING_TABLE: u64 = 3;
 const EXTERNAL_FILE: u64 = 4;
-const HEADER: u64 = 5;
-const LOCATION: u64 = 6;
-const HOTNESS: u64 = 7;
-const ARG_WITH_LOCATION: u64 = 8;
-const ARG: u64 = 9;
 
 const REMARKS_PER_BATCH: usize = 8192;
 const REBUILD: &str = "rebuild with -fsave-optimization-record=yaml";
@@ -110,15 +105,17 @@ impl<'a> Container<'a> {
     fn take_in(&mut self, block: Block<'a>) -> Result<(), Damage> {
         match block.id {
             REMARK_BLOCK => self.remarks.push(block),
-            META_BLOCK => self.decoder.records(block, &mut Fields::default(), |fields| {
-                match fields.numbers[..] {
-                    [CONTAINER, version, _] => self.version = version,
-                    [STRING_TABLE] => self.table = Some(fields.blob),
-                    [EXTERNAL_FILE] => self.external_file = Some(fields.blob),
-                    _ => {}
+            META_BLOCK => {
+                let (mut records, mut fields) = (self.decoder.records(block), Fields::default());
+                while records.read(&mut fields)?.is_some() {
+                    match fields.numbers[..] {
+                        [CONTAINER, version, _] => self.version = version,
+                        [STRING_TABLE] => self.table = Some(fields.blob),
+                        [EXTERNAL_FILE] => self.external_file = Some(fields.blob),
+                        _ => {}
+                    }
                 }
-                Ok(())
-            })?,
+            }
             _ => self.decoder.learn(block)?,
         }
         Ok(())
@@ -131,7 +128,7 @@ impl<'a> Container<'a> {
             let mut reader = RemarkReader::new(&strings, blocks.len());
             let mut fields = Fields::default();
             for (number, &block) in (position * REMARKS_PER_BATCH + 1..).zip(blocks) {
-                if let Err(damage) = reader.remark(&self.decoder, block, &mut fields) {
+                if let Err(damage) = reader.remark(self.decoder.records(block), &mut fields) {
                     reader.batch.abandon_record();
                     let detail = format!("remark {number}: {damage}");
                     reader.batch.warnings.add("skipped a damaged record", path.display(), None, detail);
@@ -140,99 +137,5 @@ impl<'a> Container<'a> {
             sink(position as u32, reader.batch);
         });
         self.damage.map_or(Ok(()), |damage| Err(io::Error::other(damage)))
-    }
-}
-
-struct RemarkReader<'a> {
-    strings: &'a [Cow<'a, str>],
-    /// What has been read already, by its numbers in the file.
-    texts: HashMap<u64, Text>,
-    plain_args: HashMap<(u64, u64), u32>,
-    batch: Batch,
-}
-
-impl<'a> RemarkReader<'a> {
-    fn new(strings: &'a [Cow<'a, str>], remarks: usize) -> Self {
-        let (texts, plain_args) = (HashMap::with_capacity(remarks), HashMap::with_capacity(remarks));
-        Self { strings, texts, plain_args, batch: Batch::with_room_for(remarks) }
-    }
-
-    fn remark<'b>(&mut self, decoder: &Decoder, block: Block<'b>, fields: &mut Fields<'b>) -> Result<(), Damage> {
-        let (mut header, mut place, mut hotness) = (None, None, None);
-        decoder.records(block, fields, |fields| {
-            match fields.numbers[..] {
-                [HEADER, kind, name, pass, function] => {
-                    header = Some(Record::new(kind_of(kind), self.text(pass)?, self.text(name)?, self.text(function)?));
-                }
-                [LOCATION, file, line, column] => place = Some(self.place(file, line, column)?),
-                [HOTNESS, count] => hotness = Some(count),
-                [ARG, key, value] => self.push_plain_arg(key, value)?,
-                [ARG_WITH_LOCATION, key, value, file, line, column] => {
-                    let place = self.place(file, line, column)?;
-                    let number = self.arg(key, value, Some(place))?;
-                    self.batch.push_arg(number);
-                }
-                _ => return Err("it has a field of an unknown form"),
-            }
-            Ok(())
-        })?;
-        self.batch.push(Record { place, hotness, ..header.ok_or("it has no header")? });
-        Ok(())
-    }
-
-    #[inline]
-    fn text(&mut self, index: u64) -> Result<Text, Damage> {
-        if let Some(&text) = self.texts.get(&index) {
-            return Ok(text);
-        }
-        let string = usize::try_from(index).ok().and_then(|index| self.strings.get(index));
-        let text =
-            self.batch.texts.intern(&as_yaml_keeps_it(string.ok_or("it names a string that is not in the table")?));
-        self.texts.insert(index, text);
-        Ok(text)
-    }
-
-    fn place(&mut self, file: u64, line: u64, column: u64) -> Result<Place, Damage> {
-        let small = |number: u64| u32::try_from(number).map_err(|_| "a line or column is over 32 bits");
-        Ok(Place { path: self.text(file)?, line: small(line)?, column: small(column)? })
-    }
-
-    #[inline]
-    fn push_plain_arg(&mut self, key: u64, value: u64) -> Result<(), Damage> {
-        let number = match self.plain_args.get(&(key, value)) {
-            Some(&number) => number,
-            None => {
-                let number = self.arg(key, value, None)?;
-                self.plain_args.insert((key, value), number);
-                number
-            }
-        };
-        self.batch.push_arg(number);
-        Ok(())
-    }
-
-    fn arg(&mut self, key: u64, value: u64, place: Option<Place>) -> Result<u32, Damage> {
-        let (key, value) = (self.text(key)?, self.text(value)?);
-        Ok(self.batch.intern_arg(key, value, place))
-    }
-}
-
-/// YAML ends a value of several lines with exactly one line break. The two formats must give equal remarks.
-fn as_yaml_keeps_it(text: &str) -> Cow<'_, str> {
-    if memchr::memchr_iter(b'\n', text.as_bytes()).nth(1).is_none() {
-        return Cow::Borrowed(text);
-    }
-    Cow::Owned(format!("{}\n", text.trim_end_matches('\n')))
-}
-
-fn kind_of(code: u64) -> Kind {
-    match code {
-        1 => Kind::Passed,
-        2 => Kind::Missed,
-        3 => Kind::Analysis,
-        4 => Kind::AnalysisFpCommute,
-        5 => Kind::AnalysisAliasing,
-        6 => Kind::Failure,
-        _ => Kind::Unknown,
     }
 }
