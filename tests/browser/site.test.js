@@ -274,6 +274,8 @@ pageTest(
       await page.click("#L21 + .notes .r > i a");
       await page.waitForURL(/mix\.cc\.html#L3$/);
     } finally {
+      // The page may still be asking for its icon, and a refusal would count as a fault.
+      await page.close();
       server.close();
       server.closeAllConnections();
     }
