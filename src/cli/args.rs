@@ -260,7 +260,7 @@ pub struct GateOutput {
 
 #[derive(Args)]
 pub struct SaveArgs {
-    /// The file to write, such as main.optlens
+    /// The file to write, such as main.optlens. It replaces only an earlier baseline
     #[arg(short, long, value_name = "FILE")]
     pub output: PathBuf,
     #[command(flatten)]

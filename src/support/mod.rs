@@ -5,6 +5,7 @@ pub mod digest;
 pub mod doubt;
 pub mod limits;
 pub mod locked;
+pub mod named_file;
 pub mod progress;
 pub mod sorted;
 pub mod symbols;

@@ -75,3 +75,22 @@ fn a_comment_guards_its_own_loop_or_statement() {
         project.exits(status, "optlens check rust.optlens");
     }
 }
+
+#[test]
+fn saving_replaces_only_a_baseline() {
+    let project = Project::copy_of(&["examples/signal"]);
+    project.write("listing.jsonl", project.ok("optlens list --format jsonl remarks")).write("empty", "");
+    project.write("listing.optlens", zstd::encode_all(&project.bytes("listing.jsonl")[..], 1).unwrap());
+    project.ok("optlens remarks --single-file -o report.html");
+    for name in ["mix.cc", "remarks/mix.opt.yaml", "listing.jsonl", "listing.optlens", "report.html"] {
+        let before = project.bytes(name);
+        let run = project.exits(2, &format!("optlens save -o {name} remarks"));
+        assert_has(&run.stderr, &format!("{name} exists, and optlens did not write it as a baseline"));
+        assert_eq!(project.bytes(name), before);
+    }
+    for name in ["base.html", "base.html", "empty"] {
+        project.ok(&format!("optlens save -o {name} remarks"));
+        project.ok(&format!("optlens diff --fail-on-regression {name} remarks"));
+    }
+    project.exits(2, "optlens remarks --single-file -o base.html");
+}

@@ -1,6 +1,6 @@
 //! `save`.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, BufWriter};
 use std::path::Path;
 
@@ -10,7 +10,9 @@ use crate::analysis::Filter;
 use crate::cli::args::SaveArgs;
 use crate::cli::run::Run;
 use crate::cli::{print, tell};
+use crate::records::{Format, Stream};
 use crate::report::text::{doubts, remarks};
+use crate::support::named_file::FileKind;
 use crate::support::wording::{counted, one_line};
 
 pub fn run(SaveArgs { output, records }: SaveArgs) -> Result<u8> {
@@ -23,8 +25,7 @@ pub fn run(SaveArgs { output, records }: SaveArgs) -> Result<u8> {
         let snapshot = run.load(&records.paths)?;
         let saved = snapshot.to_saved(&mut run.warnings)?;
         let view = snapshot.view(&Filter::default());
-        replace(&output, |file| saved.write(BufWriter::new(file), |out| remarks::jsonl(&view.remarks, out)))
-            .with_context(|| format!("cannot write {}", output.display()))?;
+        write_baseline(&output, |file| saved.write(BufWriter::new(file), |out| remarks::jsonl(&view.remarks, out)))?;
 
         let doubts = snapshot.doubts("the build");
         if !doubts.is_empty() {
@@ -42,16 +43,12 @@ pub fn run(SaveArgs { output, records }: SaveArgs) -> Result<u8> {
     })
 }
 
-/// The file appears whole or not at all. A pipe or a device is written as it is.
-fn replace(path: &Path, write: impl FnOnce(&File) -> io::Result<()>) -> io::Result<()> {
+/// A pipe or a device is written as it is.
+fn write_baseline(path: &Path, write: impl FnOnce(&File) -> io::Result<()>) -> Result<()> {
     if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
-        return write(&File::create(path)?);
+        let written = File::create(path).and_then(|file| write(&file));
+        return written.with_context(|| format!("cannot write {}", path.display()));
     }
-    let path = dunce::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-    let folder = path.parent().unwrap_or(&path);
-    fs::create_dir_all(folder)?;
-    // A plain new file, since a temporary one would be readable by its owner alone.
-    let file = tempfile::Builder::new().prefix("optlens-").make_in(folder, |path| File::create_new(path))?;
-    write(file.as_file())?;
-    file.persist(&path).map(drop).map_err(|error| error.error)
+    let is_baseline = |file: File| Stream::open(file, 0).is_ok_and(|stream| stream.format == Format::Saved);
+    FileKind { name: "a baseline", matches: is_baseline }.write(path, write)
 }

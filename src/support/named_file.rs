@@ -1,0 +1,64 @@
+//! Writes a file that the user named. A slip of the finger must not cost a source.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+
+const TEMPORARY_PREFIX: &str = ".optlens-unfinished-";
+
+/// What a command writes, and so may replace.
+pub struct FileKind {
+    /// Such as `a saved baseline`.
+    pub name: &'static str,
+    pub matches: fn(File) -> bool,
+}
+
+impl FileKind {
+    /// The file appears whole or not at all, and replaces only an empty one or one of this kind.
+    pub fn write(&self, path: &Path, write: impl FnOnce(&File) -> io::Result<()>) -> Result<()> {
+        let context = || format!("cannot write {}", path.display());
+        ensure!(
+            self.may_replace(path).with_context(context)?,
+            "{} exists, and optlens did not write it as {}; move it away, or choose another name with -o",
+            path.display(),
+            self.name
+        );
+        replace(path, write).with_context(context)
+    }
+
+    fn may_replace(&self, path: &Path) -> io::Result<bool> {
+        match path.metadata() {
+            Ok(metadata) => Ok(metadata.is_file() && (metadata.len() == 0 || (self.matches)(File::open(path)?))),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(!path.is_symlink()),
+            Err(error) => Err(error),
+        }
+    }
+}
+
+fn replace(path: &Path, write: impl FnOnce(&File) -> io::Result<()>) -> io::Result<()> {
+    let path = dunce::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+    let folder = path.parent().unwrap_or(&path);
+    fs::create_dir_all(folder)?;
+    remove_leftovers(folder);
+    // A plain new file, since a temporary one would be readable by its owner alone.
+    let file = tempfile::Builder::new().prefix(TEMPORARY_PREFIX).make_in(folder, |path| File::create_new(path))?;
+    // The lock tells other runs that this is no leftover. Where there are no locks, they remove nothing.
+    let _ = file.as_file().lock();
+    write(file.as_file())?;
+    file.persist(&path).map(drop).map_err(|error| error.error)
+}
+
+/// Removes the half-written files of runs that were killed. One that cannot be removed harms nothing.
+fn remove_leftovers(folder: &Path) {
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        // An empty file may be one that another run has made and not locked yet.
+        if entry.file_name().to_string_lossy().starts_with(TEMPORARY_PREFIX)
+            && entry.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() > 0)
+            && File::open(entry.path()).is_ok_and(|file| file.try_lock().is_ok())
+        {
+            let _ = fs::remove_file(entry.path());
+        }
+    }
+}
