@@ -35,6 +35,13 @@ impl LoadOptions {
         self
     }
 
+    /// Publishes a file, or the sources in a folder, that a site would withhold, as `--include-source` does.
+    #[must_use]
+    pub fn include_source(mut self, path: impl Into<PathBuf>) -> Self {
+        self.0.publishing.included.push(path.into());
+        self
+    }
+
     /// Says that the folder which the records call `from` is now at `to`, as `--path-map` does.
     #[must_use]
     pub fn path_map(mut self, from: &str, to: impl Into<PathBuf>) -> Self {

@@ -51,6 +51,8 @@ pub struct Patch {
     pub file: String,
     /// The folder that its path starts from.
     pub folder: std::path::PathBuf,
+    /// The file that it quotes.
+    pub source: std::path::PathBuf,
 }
 
 /// By the number of the finding. What mends comes first, and among that the narrowest change.

@@ -8,7 +8,7 @@ use super::values::{Pattern, Spelled, one_or_many};
 use crate::analysis::{Filter, MinHotness};
 use crate::model::Kind;
 use crate::session::InputOptions;
-use crate::sources::PathMap;
+use crate::sources::{PathMap, PublishOptions};
 use crate::support::cache::Cache;
 
 #[derive(Debug, Clone, Default, clap::Args, Deserialize)]
@@ -23,6 +23,15 @@ pub struct InputArgs {
     #[arg(long, value_name = "EXT", value_delimiter = ',', help_heading = "Input")]
     #[serde(skip)] // Settings come with a checkout, and must not be able to publish private files.
     source_extension: Vec<String>,
+
+    /// Publish this file, or the sources in this folder, though ignored, generated or outside the project; may be repeated
+    #[arg(long, value_name = "PATH", help_heading = "Input")]
+    #[serde(skip)]
+    include_source: Vec<PathBuf>,
+
+    #[arg(skip)]
+    #[serde(skip)]
+    foreign_dirs: Vec<PathBuf>,
 
     /// Where a folder that the records name is now; may be repeated
     #[arg(long, value_name = "FROM=TO", help_heading = "Input")]
@@ -128,6 +137,10 @@ impl InputArgs {
             .chain(&mut self.profile)
             .chain(&mut self.compile_commands);
         paths.for_each(|path| *path = folder.join(&*path));
+        // A checkout's settings may say where other sources are, but not that those are the project's to publish.
+        let own = dunce::canonicalize(folder.join(".")).unwrap_or_else(|_| folder.to_owned());
+        let source_dirs = self.source_dir.iter().flat_map(dunce::canonicalize);
+        self.foreign_dirs = source_dirs.filter(|dir| !dir.starts_with(&own)).collect();
         Self { path_map: self.path_map.into_iter().map(|map| Spelled(map.0.based_at(folder))).collect(), ..self }
     }
 
@@ -137,6 +150,7 @@ impl InputArgs {
             if flags.is_empty() { settings } else { flags }
         }
         Self {
+            foreign_dirs: if self.source_dir.is_empty() { settings.foreign_dirs } else { Vec::new() },
             source_dir: or(self.source_dir, settings.source_dir),
             path_map: or(self.path_map, settings.path_map),
             compile_commands: self.compile_commands.or(settings.compile_commands),
@@ -165,7 +179,11 @@ impl InputArgs {
         let min_hotness = self.min_hotness.map(|least| least.0);
         InputOptions {
             source_dirs: self.source_dir,
-            source_extensions: self.source_extension,
+            publishing: PublishOptions {
+                extensions: self.source_extension,
+                included: self.include_source,
+                foreign_dirs: self.foreign_dirs,
+            },
             path_maps: self.path_map.into_iter().map(|map| map.0).collect(),
             compile_commands: self.compile_commands,
             filter: Filter {

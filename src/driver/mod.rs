@@ -3,10 +3,13 @@
 
 mod cargo;
 mod code;
+mod contain;
 pub mod git;
+mod mirror;
 mod native;
 pub mod process;
 pub mod recompile;
+mod sandbox;
 pub mod trial;
 pub mod watch;
 pub mod work_folder;
@@ -69,11 +72,4 @@ fn flag_value<'a>(args: &'a [OsString], flag: &str) -> Option<&'a OsStr> {
 
 pub fn digest(value: impl Hash) -> String {
     format!("{:016x}", crate::support::digest::of(value) as u64)
-}
-
-/// `a, b, c and 4 more`.
-fn some_of(names: &[String]) -> String {
-    const SHOWN: usize = 5;
-    let shown = names[..names.len().min(SHOWN)].join(", ");
-    if names.len() > SHOWN { format!("{shown} and {} more", names.len() - SHOWN) } else { shown }
 }

@@ -1,6 +1,7 @@
 //! Runs the build's programs, and stops them on Ctrl-C or SIGTERM.
 
 use std::io::{Read, Seek};
+use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Output, Stdio};
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU8, Ordering::SeqCst};
@@ -30,11 +31,15 @@ pub fn output(command: &mut Command) -> Result<Output> {
 }
 
 /// Gives the status and the standard error of `command`. Past the limit, it and its descendants are killed.
-pub fn complaints_within(command: &mut Command, limit: Option<Duration>) -> Result<(ExitStatus, Vec<u8>)> {
+pub fn complaints_within(
+    command: &mut Command,
+    limit: Option<Duration>,
+    scratch: &Path,
+) -> Result<(ExitStatus, Vec<u8>)> {
     const BETWEEN_LOOKS: Duration = Duration::from_millis(2);
     let Some(limit) = limit else { return output(command).map(|output| (output.status, output.stderr)) };
     // A pipe would fill up while nobody reads it.
-    let mut log = tempfile::tempfile().context("cannot make a temporary file")?;
+    let mut log = tempfile::tempfile_in(scratch).context("cannot make a temporary file")?;
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(log.try_clone()?);
     let start = Instant::now();
     let status = supervise(command, |mut child| {

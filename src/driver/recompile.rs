@@ -5,14 +5,17 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 
+use super::contain::Containment;
+use super::mirror::Mirror;
+use super::program_name;
 use super::work_folder::entries;
-use super::{process, program_name};
 use crate::records::{has_record_name, is_object};
 use crate::sources::CompileCommand;
 
-/// Flags that say what to write, or where, and take the next word.
+/// Flags that say what to write, or where, and take the next word. Leaving the usual ones out spares a second compile
+/// in a mirror; safety does not rest on these lists.
 const OUTPUT_FLAGS_WITH_VALUE: &[&str] = &[
     "-o",
     "-MF",
@@ -61,21 +64,18 @@ pub struct Recompile<'a> {
 impl Recompile<'_> {
     /// Returns the record files. An error holds the compiler's own first complaint.
     pub fn run(&self) -> Result<Vec<PathBuf>> {
-        self.run_within(None)
+        self.run_in(None, None)
     }
 
-    pub fn run_within(&self, time_limit: Option<Duration>) -> Result<Vec<PathBuf>> {
-        let (status, complaints) = process::complaints_within(&mut self.to_process()?, time_limit)?;
-        if !status.success() {
-            let text = String::from_utf8_lossy(&complaints);
-            let complaint = text.lines().find(|line| line.contains("error")).or(text.lines().next());
-            bail!("{}", complaint.unwrap_or("the compiler failed without a word"));
-        }
+    /// `mirror` is the one that the command's paths lead into.
+    pub fn run_in(&self, mirror: Option<&Mirror>, time_limit: Option<Duration>) -> Result<Vec<PathBuf>> {
+        let containment = Containment { folder: self.folder(), mirror, time_limit };
+        containment.run(self.command, |command| Recompile { command, ..*self }.to_process())?;
         Ok(entries(self.folder()).into_iter().filter(|path| has_record_name(path)).collect())
     }
 
     fn to_process(&self) -> Result<Command> {
-        let (program, args) = self.command.words.split_first().context("its command is empty")?;
+        let (program, args) = without_launchers(&self.command.words).split_first().context("its command is empty")?;
         // Ninja also lists generators that write objects, and some commands are lines for a shell.
         let needs_shell = ["&&", "||", ";", "|", ">"].iter().any(|word| self.command.has(word));
         let only_compiles = ["-c", "/c", "-S"].iter().any(|flag| self.command.has(flag));
@@ -148,9 +148,19 @@ pub fn ask_rustc_for_records(rustc: &mut Command, folder: &Path) {
     rustc.env("RUSTC_BOOTSTRAP", "1").arg("-Cremark=all").arg(joined("-Zremark-dir=", folder));
 }
 
-/// A cached object comes without its records.
+/// A cached object comes without its records, and one that optlens had compiled must not reach a plain build.
 pub fn without_compiler_caches(command: &mut Command) {
-    command.env("CCACHE_DISABLE", "1").env("SCCACHE_RECACHE", "1");
+    command.env("CCACHE_DISABLE", "1").env("BUILDCACHE_DISABLE", "1").env("SCCACHE_NO_CACHE", "1");
+    // An older sccache stores every object. These give ours keys of their own, and have it compile them anew.
+    command.env("SCCACHE_C_CUSTOM_CACHE_BUSTER", "optlens").env("SCCACHE_RECACHE", "1");
+}
+
+/// A launcher may hand the compile to a server, which the sandbox does not hold.
+fn without_launchers(words: &[String]) -> &[String] {
+    const LAUNCHERS: &[&str] = &["ccache", "sccache", "buildcache", "distcc", "icecc"];
+    let is_launched =
+        |pair: &&[String]| LAUNCHERS.contains(&&*program_name(pair[0].as_ref())) && !pair[1].starts_with('-');
+    &words[words.windows(2).take_while(is_launched).count()..]
 }
 
 /// Whether the last flag that sets a level of debug information asks for any.
@@ -177,7 +187,7 @@ fn without<'a>(args: &'a [String], flags_with_value: &[&str], is_unwanted: impl 
     kept
 }
 
-fn joined(flag: &str, path: &Path) -> OsString {
+pub fn joined(flag: &str, path: &Path) -> OsString {
     OsString::from_iter([flag.as_ref(), path.as_os_str()])
 }
 
@@ -201,7 +211,7 @@ mod tests {
         );
         assert_eq!(
             again("ccache clang -g -mllvm -only-this -oa.o -c a.c", "a.c"),
-            "clang -g -mllvm -only-this a.c -X -w -fsave-optimization-record -c -o /s/a.o"
+            "-g -mllvm -only-this a.c -X -w -fsave-optimization-record -c -o /s/a.o"
         );
         assert_eq!(
             again("clang-cl /O2 -MD /showIncludes -clang:-MFa.d /Foa.obj /Fdx.pdb -c -- /b/a.c", "/b/a.c"),

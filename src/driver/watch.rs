@@ -14,11 +14,10 @@ use walkdir::WalkDir;
 
 use super::process;
 use crate::records::is_probe;
-use crate::sources::Language;
+use crate::sources::{BUILD_FILES, Language, declared_sources};
 
 /// An editor saves in several steps, and a checkout changes many files.
 const QUIET_TIME: Duration = Duration::from_millis(100);
-const BUILD_FILES: &[&str] = &["Makefile", "makefile", "GNUmakefile", "CMakeLists.txt", "meson.build", "Cargo.toml"];
 /// A file that changes during so many builds in a row is one that the build writes.
 const BUILDS_OF_A_GENERATED_FILE: u32 = 3;
 
@@ -135,14 +134,9 @@ impl Watch {
     }
 }
 
-/// The source folder of the CMake build that `command` runs in or names.
+/// The source folder of the CMake or Meson build that `command` runs in or names.
 pub fn configured_sources(command: &[OsString]) -> Vec<PathBuf> {
-    let folders = command.iter().map(Path::new).chain([Path::new(".")]);
-    let caches = folders.filter_map(|folder| std::fs::read_to_string(folder.join("CMakeCache.txt")).ok());
-    let home = |cache: String| {
-        cache.lines().find_map(|line| line.strip_prefix("CMAKE_HOME_DIRECTORY:INTERNAL=")).map(PathBuf::from)
-    };
-    caches.filter_map(home).collect()
+    command.iter().map(Path::new).chain([Path::new(".")]).filter_map(declared_sources).collect()
 }
 
 fn is_passed_over(path: &Path) -> bool {

@@ -9,7 +9,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::draft::{Draft, FileRef, Reason};
 use crate::model::{Arg, FileId, Interner, Location, Meaning, Role, Text, Texts};
-use crate::sources::{CargoProject, Locator, Search, SourceFile, SourceText, normalize, read_source};
+use crate::sources::{CargoProject, Locator, Search, SourceFile, SourceText, normalize, read_private_source};
 use crate::support::symbols::defining_crate;
 
 /// How many functions to visit while asking what was inlined into one.
@@ -173,8 +173,12 @@ fn candidates_for(
     project: &CargoProject,
     locator: &Locator,
 ) -> Vec<Candidate> {
-    let candidate =
-        |file: SourceFile, crates| Candidate { source: read_source(&file).ok(), file, crates, definitions: Vec::new() };
+    let candidate = |file: SourceFile, crates| Candidate {
+        source: read_private_source(&file).ok(),
+        file,
+        crates,
+        definitions: Vec::new(),
+    };
     let mut local = candidate(local, Vec::new());
     let mut found = Vec::new();
     for package in &project.packages {

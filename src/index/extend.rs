@@ -1,8 +1,12 @@
-//! The last step of linking: the files and functions that only the machine code names.
+//! The last steps of linking: the files and functions that only the machine code names, and what may be published.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
 
 use super::Index;
 use crate::model::{FileId, FunctionId, Location};
-use crate::sources::{SourceFile, short_names};
+use crate::sources::{Locator, PublishOptions, SourceFile, short_names};
 
 impl Index {
     /// The id that the first added file, and the first added function, will get.
@@ -18,6 +22,13 @@ impl Index {
             self.functions.push(self.texts.intern(&symbol), definition);
         }
         self
+    }
+
+    /// Settles which files a report may show, and under what names.
+    pub fn with_privacy(mut self, options: &PublishOptions, locator: &Locator, outputs: &[PathBuf]) -> Result<Self> {
+        options.apply(&mut self.files, locator, outputs)?;
+        self.short_file_names = short_names(&self.files);
+        Ok(self)
     }
 
     /// GCC's records do not say where a function is defined unless it makes or takes part in an inlinable call.

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use super::Index;
 use crate::model::{Arg, FunctionId, Location, Remark, Text};
+use crate::support::redact::{without_home, without_strings};
 use crate::support::symbols::bare_name;
 
 #[derive(Debug, Clone)]
@@ -62,25 +63,39 @@ impl<'a> Phrase<'a> {
 }
 
 impl Index {
+    /// The message as it may be published.
     pub fn pieces<'a>(&'a self, remark: &'a Remark) -> impl Iterator<Item = Piece<'a>> {
-        self.args(remark).map(|arg| self.piece(remark, arg))
+        self.args(remark).map(|arg| self.published_piece(remark, arg))
     }
 
-    /// The message without its ` at callsite` chain, which says again what the place and context say.
+    /// The same without its ` at callsite` chain, which says again what the place and context say.
     pub fn leading_pieces<'a>(&'a self, remark: &'a Remark) -> impl Iterator<Item = Piece<'a>> {
-        self.args(remark).take_while(|arg| arg.value != Text::AT_CALLSITE).map(|arg| self.piece(remark, arg))
+        self.args(remark).take_while(|arg| arg.value != Text::AT_CALLSITE).map(|arg| self.published_piece(remark, arg))
     }
 
     /// The whole message, with functions demangled.
     pub fn message(&self, remark: &Remark) -> String {
         let mut message = String::new();
-        for piece in self.pieces(remark) {
-            message.push_str(match &piece {
+        for arg in self.args(remark) {
+            message.push_str(match &self.piece(remark, arg) {
                 Piece::Text(text) | Piece::Link(text, _) => text,
                 Piece::Function(function, _) => self.name(*function).full(),
             });
         }
         message
+    }
+
+    #[inline]
+    fn published_piece<'a>(&'a self, remark: &Remark, arg: &Arg) -> Piece<'a> {
+        let mut piece = self.piece(remark, arg);
+        if let Piece::Text(text) | Piece::Link(text, _) = &mut piece {
+            // GCC's reader takes the strings out, but a saved listing may have them.
+            let redact = if arg.key == Text::CODE { without_strings } else { without_home };
+            if let Cow::Owned(redacted) = redact(text) {
+                *text = redacted.into();
+            }
+        }
+        piece
     }
 
     /// The function that `arg` names, if it names one.

@@ -36,6 +36,7 @@ well_known! {
     CLOBBERED_BY = "ClobberedBy",
     OTHER_ACCESS = "OtherAccess",
     INFERRED_VALUE = "InferredValue",
+    CODE = "Code",
     AT_CALLSITE = " at callsite ",
     FRAME_SEPARATOR = " @ ",
     CHAIN_START = " (in ",

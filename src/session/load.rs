@@ -12,7 +12,7 @@ use rayon::prelude::*;
 
 use super::InputOptions;
 use super::gaps::{CurrentRecord, Evidence, Gap, Sifted};
-use super::manifest::{Manifest, Program};
+use super::manifest::{BuiltUnit, Manifest, Program};
 use super::scope::Scope;
 use super::stamp::Stamp;
 use crate::index::{Index, Linker};
@@ -34,6 +34,8 @@ Make records with one of:
 #[derive(Debug, Default)]
 pub struct Reading {
     pub files: Vec<RecordFile>,
+    /// By unit: the absolute path of its object if `optlens build` saw that made, or else of its records.
+    pub outputs: Vec<PathBuf>,
     /// Saved listings that lay among a build's own records.
     pub passed_over: Vec<RecordFile>,
     /// The programs and libraries that `optlens build` made along with these records.
@@ -144,10 +146,14 @@ pub fn load(
         .iter()
         .map(|record| record.unit.and_then(|unit| unit.object.as_ref()).is_some_and(Stamp::is_same))
         .collect();
+    let output = |record: &CurrentRecord<'_>| {
+        record.unit.and_then(BuiltUnit::object_path).unwrap_or(&record.real_path).to_owned()
+    };
+    let outputs = current.iter().map(output).collect();
     let files = current.into_iter().map(|record| record.file).collect();
     let empty = with_history(empty, &manifests);
     let (passed_over, misfits) = (found.passed_over, Warnings::default());
-    Ok((index, Reading { files, passed_over, code, has_known_object, gaps, damage, misfits, empty, saved }))
+    Ok((index, Reading { files, outputs, passed_over, code, has_known_object, gaps, damage, misfits, empty, saved }))
 }
 
 fn with_history(empty: Vec<PathBuf>, manifests: &[Manifest]) -> Vec<EmptyRecord> {

@@ -22,7 +22,7 @@ use crate::analysis::copies::CodeSizes;
 use crate::analysis::samples::{self, Profile};
 use crate::analysis::{self, Analysis, Evidence, Filter, Heat, RemarkView, View};
 use crate::index::{Index, Names};
-use crate::sources::{Locator, PathMap};
+use crate::sources::{Locator, PathMap, PublishOptions};
 use crate::support::cache::Cache;
 use crate::support::progress::Progress;
 use crate::support::warnings::Warnings;
@@ -35,7 +35,7 @@ use load::{Reading, load};
 #[derive(Debug, Clone, Default)]
 pub struct InputOptions {
     pub source_dirs: Vec<PathBuf>,
-    pub source_extensions: Vec<String>,
+    pub publishing: PublishOptions,
     pub path_maps: Vec<PathMap>,
     pub compile_commands: Option<PathBuf>,
     pub filter: Filter,
@@ -80,8 +80,7 @@ impl Remarks {
         checkout: Option<&Index>,
         progress: &Progress,
     ) -> Result<Self> {
-        let locator =
-            Locator::new(&options.source_dirs, &options.path_maps)?.with_extensions(&options.source_extensions);
+        let locator = Locator::new(&options.source_dirs, &options.path_maps)?;
         let mut warnings = Warnings::default();
         let named = code::open_named(&options.binaries, &options.cache, &mut warnings)?;
         let (index, mut reading) = load(paths, options, &locator, progress, &mut warnings)?;
@@ -130,17 +129,18 @@ impl Remarks {
         RemarkView::new(&self.evidence.index, &self.evidence.heat, filter)
     }
 
-    fn analyse(self, cache: &Cache, progress: &Progress) -> Snapshot {
+    fn analyse(self, options: &InputOptions, progress: &Progress) -> Result<Snapshot> {
         let Self { evidence, reading, locator, profile, code_sizes, warnings } = self;
-        let analysis = Analysis::new(evidence, cache);
+        let index = evidence.index.with_privacy(&options.publishing, &locator, &reading.outputs)?;
+        let analysis = Analysis::new(Evidence { index, ..evidence }, &options.cache);
         progress.stage("analyse");
-        Snapshot { analysis, reading, locator, profile, code_sizes, warnings }
+        Ok(Snapshot { analysis, reading, locator, profile, code_sizes, warnings })
     }
 }
 
 impl Snapshot {
     pub fn load(paths: &[PathBuf], options: &InputOptions, progress: &Progress) -> Result<Self> {
-        Ok(Remarks::read(paths, options, true, None, progress)?.analyse(&options.cache, progress))
+        Remarks::read(paths, options, true, None, progress)?.analyse(options, progress)
     }
 
     /// An earlier build, with its files named as in `new`, which may have been built in another folder.
@@ -150,8 +150,7 @@ impl Snapshot {
         new: &Snapshot,
         progress: &Progress,
     ) -> Result<Self> {
-        Ok(Remarks::read(paths, options, new.has_code(), Some(&new.analysis.index), progress)?
-            .analyse(&options.cache, progress))
+        Remarks::read(paths, options, new.has_code(), Some(&new.analysis.index), progress)?.analyse(options, progress)
     }
 
     pub fn has_code(&self) -> bool {

@@ -48,12 +48,21 @@ impl Snapshot {
         let mut roots: Vec<&Path> = records.iter().chain([&here]).flat_map(|path| path.ancestors().skip(1)).collect();
         roots.sort_unstable();
         roots.dedup();
-        let mut by_key = HashMap::default();
+        let mut by_key: HashMap<u64, Vec<Trial>> = HashMap::default();
         for unit in roots.into_iter().flat_map(|root| StoredTrials::current(root).units) {
             if unit.records.iter().any(|record| records.contains(&record.path)) {
                 by_key.extend(unit.findings);
             }
         }
+        // `try --include-source` may have quoted a file that this report withholds.
+        let published = self.published_files();
+        let may_be_shown = |trial: &Trial| trial.patch.as_ref().is_none_or(|patch| published.contains(&patch.source));
+        by_key.values_mut().for_each(|trials| trials.retain(may_be_shown));
         self.analysis.add_trials(&by_key);
+    }
+
+    pub fn published_files(&self) -> HashSet<PathBuf> {
+        let files = self.analysis.index.files().iter().filter(|file| file.privacy.is_none());
+        files.filter_map(|file| file.disk_path.clone()).collect()
     }
 }

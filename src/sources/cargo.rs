@@ -14,6 +14,8 @@ pub struct Package {
     /// As symbols spell it, with `_` for `-`.
     pub crate_name: String,
     pub is_dependency: bool,
+    /// Whether it comes from the public registry, and not from git or a private one.
+    pub is_public: bool,
     /// A dependency's unpacked sources.
     pub folder: Option<PathBuf>,
 }
@@ -49,8 +51,9 @@ impl CargoProject {
             let versioned = format!("{}-{}", locked.name, locked.version);
             let mut folders = stores.iter().map(|store| store.join(&versioned)).chain([stores[0].join(&locked.name)]);
             let is_dependency = locked.source.is_some();
+            let is_public = locked.source.is_some_and(|source| source.ends_with("/rust-lang/crates.io-index"));
             let folder = folders.find(|folder| is_dependency && folder.is_dir());
-            Package { crate_name: locked.name.replace('-', "_"), is_dependency, folder }
+            Package { crate_name: locked.name.replace('-', "_"), is_dependency, is_public, folder }
         };
         Some(Self { packages: lockfile.package.into_iter().map(package).collect() })
     }

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{decode_text, normalize, real_path, unit_of};
+use super::{decode_text, is_build_folder, normalize, real_path, unit_of};
 
 /// One run of a compiler on one source.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -52,6 +52,21 @@ pub struct Entry {
 impl CompileCommand {
     pub fn source_path(&self) -> PathBuf {
         real_path(&self.folder.join(&self.source))
+    }
+
+    /// With the words of each `@file` in its place. rustc's were read when its command was noted.
+    pub fn with_response_files_read(&self) -> Self {
+        const DEEPEST_NESTING: usize = 4;
+        let spelled_out = |word: String| {
+            let path = word.strip_prefix('@').map(|name| self.folder.join(name));
+            let path = path.filter(|path| path.is_file() && !self.is_rustc());
+            path.and_then(|path| shlex::split(&decode_text(&fs::read(path).ok()?))).unwrap_or_else(|| vec![word])
+        };
+        let mut command = self.clone();
+        for _ in 0..DEEPEST_NESTING {
+            command.words = command.words.into_iter().flat_map(spelled_out).collect();
+        }
+        command
     }
 
     pub fn has(&self, flag: &str) -> bool {
@@ -181,8 +196,4 @@ impl CompileCommands {
             && !self.by_name.contains_key(&unit_of(path))
             && is_listed_build()
     }
-}
-
-fn is_build_folder(folder: &Path) -> bool {
-    ["CMakeCache.txt", "meson-info"].iter().any(|name| folder.join(name).exists())
 }

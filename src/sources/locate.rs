@@ -6,12 +6,12 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use dashmap::DashMap;
+use foldhash::HashSet;
 
 use super::cargo::in_rust_sysroot;
 use super::owner::is_named_like_rust_library;
 use super::path::{is_absolute, normalize, strip_folder};
-use super::publish::may_publish;
-use super::{Language, Owner, SourceFile};
+use super::{Language, Owner, Privacy, SourceFile, outside_mirror};
 
 /// `FROM=TO`: a folder as the records spell it, and where it is on this machine.
 #[derive(Debug, Clone)]
@@ -56,10 +56,11 @@ pub struct Locator {
     roots_are_given: bool,
     maps: Vec<PathMap>,
     working_dir: PathBuf,
-    added_extensions: Vec<String>,
     known: DashMap<(Search, String), SourceFile>,
     /// A file, and the copy of it that a trial compiled in its place.
     pub edited_copy: Option<(PathBuf, PathBuf)>,
+    /// For a trial: the files whose text the report of the whole build may hold.
+    pub published: HashSet<PathBuf>,
 }
 
 impl Locator {
@@ -82,15 +83,10 @@ impl Locator {
             roots_are_given,
             maps,
             working_dir,
-            added_extensions: Vec::new(),
             known: DashMap::new(),
             edited_copy: None,
+            published: HashSet::default(),
         })
-    }
-
-    /// Also takes files with these extensions for source code.
-    pub fn with_extensions(self, extensions: &[String]) -> Self {
-        Self { added_extensions: extensions.to_vec(), ..self }
     }
 
     /// The folders that files' names start from.
@@ -98,10 +94,19 @@ impl Locator {
         &self.roots
     }
 
+    /// The source directories. There are none where the working directory stands in for them.
+    pub fn given_roots(&self) -> &[PathBuf] {
+        if self.roots_are_given { &self.roots } else { &[] }
+    }
+
+    pub fn working_dir(&self) -> &Path {
+        &self.working_dir
+    }
+
     /// For a compiler's record file: where the compiler ran, if that is known; the source directories; the
     /// file's folder and those above it; the working directory.
     pub fn search_from(&self, record_file: &Path, compiler_dir: Option<&Path>) -> Search {
-        let given = self.roots.iter().filter(|_| self.roots_are_given).cloned();
+        let given = self.given_roots().iter().cloned();
         // clang drops what an absolute path has in common with its working directory.
         let known = compiler_dir.into_iter().flat_map(Path::ancestors).map(Path::to_owned);
         let folders = known.chain(given).chain(self.folders_above(record_file));
@@ -144,6 +149,7 @@ impl Locator {
     }
 
     fn look_on_disk(&self, search: &Search, path: &str) -> SourceFile {
+        let path = &*outside_mirror(path);
         let normal = normalize(path);
         let mapped = self.maps.iter().find_map(|map| Some(map.to.join(strip_folder(&normal, &map.from)?)));
         let mut candidates: Vec<PathBuf> = mapped.iter().cloned().collect();
@@ -186,10 +192,18 @@ impl Locator {
             Owner::Project if self.roots_are_given && is_absolute(&name) && !in_source_dir => Owner::Dependency,
             owner => owner,
         };
-        let may_publish = disk_path.as_ref().is_some_and(|path| may_publish(path, &self.added_extensions));
+        let privacy = disk_path.as_ref().filter(|path| !self.published.contains(*path)).map(|_| Privacy::Outside);
         let edited = self.edited_copy.as_ref().filter(|(original, _)| disk_path.as_ref() == Some(original));
         let disk_path = edited.map(|(_, copy)| copy.clone()).or(disk_path);
-        SourceFile { language: Language::of(&name), name, disk_path, in_source_dir, may_publish, owner }
+        SourceFile {
+            language: Language::of(&name),
+            name,
+            disk_path,
+            in_source_dir,
+            privacy,
+            name_without_home: None,
+            owner,
+        }
     }
 
     /// The name inside the first source directory that holds it, unless an earlier one has a file of that name.

@@ -1,5 +1,6 @@
 //! The files that records point at: where they are, whose they are, and what may be shown of them.
 
+mod build_folder;
 mod cargo;
 mod compile_commands;
 mod disk_path;
@@ -13,13 +14,15 @@ mod text;
 
 use std::path::PathBuf;
 
+pub use build_folder::{BUILD_FILES, declared_sources, is_build_folder, output_folder};
 pub use cargo::CargoProject;
 pub use compile_commands::{CompileCommand, CompileCommands, Entry as DatabaseEntry, ListedUnit};
-pub use disk_path::{real_path, short_path};
+pub use disk_path::{MIRROR_PREFIX, outside_mirror, real_path, short_path};
 pub use language::Language;
 pub use locate::{Locator, PathMap, Search};
 pub use owner::Owner;
 pub use path::{is_absolute, last_part, normalize, portable_name, strip_folder, unit_of};
+pub use publish::{Privacy, PublishOptions};
 pub use shown_name::short_names;
 pub use text::{SourceText, Withheld, decode_text, read_private_source, read_source, with_plain_line_ends};
 
@@ -32,8 +35,10 @@ pub struct SourceFile {
     pub disk_path: Option<PathBuf>,
     /// Whether `disk_path` is inside a source directory.
     pub in_source_dir: bool,
-    /// Whether its name allows a report to hold its text.
-    pub may_publish: bool,
+    /// Why no report may hold its text. A file that was found is private until [`PublishOptions::apply`] says more.
+    pub privacy: Option<Privacy>,
+    /// What reports call it, where its name tells of a home folder.
+    name_without_home: Option<String>,
     pub language: Language,
     pub owner: Owner,
 }

@@ -6,14 +6,14 @@ use std::io::{self, Read};
 
 use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
 
-use super::SourceFile;
+use super::{Privacy, SourceFile};
 use crate::support::limits;
 
 /// Why a file's text is not shown.
 #[derive(Debug)]
 pub enum Withheld {
     Missing,
-    NotSource,
+    Private(Privacy),
     TooLarge,
     Unreadable(io::Error),
 }
@@ -29,19 +29,19 @@ pub struct SourceText {
 }
 
 pub fn read_source(file: &SourceFile) -> Result<SourceText, Withheld> {
-    if file.disk_path.is_some() && !file.may_publish {
-        return Err(Withheld::NotSource);
+    match &file.privacy {
+        Some(privacy) => Err(Withheld::Private(privacy.clone())),
+        None => read_private_source(file),
     }
-    read_private_source(file)
 }
 
-/// Reads a file whatever its name, so the text must stay out of reports.
+/// Reads a file whoever's it is, so the text must stay out of all output.
 pub fn read_private_source(file: &SourceFile) -> Result<SourceText, Withheld> {
     let path = file.disk_path.as_deref().ok_or(Withheld::Missing)?;
     // Opening a pipe would block, so look first.
     let metadata = path.metadata().map_err(Withheld::Unreadable)?;
     if !metadata.is_file() {
-        return Err(Withheld::NotSource);
+        return Err(Withheld::Private(Privacy::NotSource));
     }
     if metadata.len() > limits::SOURCE_BYTES {
         return Err(Withheld::TooLarge);
@@ -50,7 +50,11 @@ pub fn read_private_source(file: &SourceFile) -> Result<SourceText, Withheld> {
     let read = File::open(path).and_then(|file| file.take(limits::SOURCE_BYTES).read_to_end(&mut bytes));
     read.map_err(Withheld::Unreadable)?;
     let source = SourceText::decode(bytes);
-    if source.text.as_bytes().iter().take(1024).any(|&byte| byte == 0) { Err(Withheld::NotSource) } else { Ok(source) }
+    if source.text.as_bytes().iter().take(1024).any(|&byte| byte == 0) {
+        Err(Withheld::Private(Privacy::NotSource))
+    } else {
+        Ok(source)
+    }
 }
 
 /// Reads UTF-8, UTF-16 with a byte order mark, and anything else as Windows-1252.

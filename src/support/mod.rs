@@ -7,6 +7,7 @@ pub mod limits;
 pub mod locked;
 pub mod named_file;
 pub mod progress;
+pub mod redact;
 pub mod sorted;
 pub mod symbols;
 pub mod warnings;

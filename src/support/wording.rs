@@ -59,6 +59,13 @@ pub fn url_path(path: &str) -> String {
     utf8_percent_encode(path, ESCAPED).to_string()
 }
 
+/// `a, b, c and 4 more`.
+pub fn some_of(names: &[String]) -> String {
+    const SHOWN: usize = 5;
+    let shown = names[..names.len().min(SHOWN)].join(", ");
+    if names.len() > SHOWN { format!("{shown} and {} more", names.len() - SHOWN) } else { shown }
+}
+
 /// At most `bytes` of `text`, with an ellipsis where it was cut.
 pub fn clipped(text: &str, bytes: usize) -> Cow<'_, str> {
     if text.len() <= bytes {

@@ -13,6 +13,7 @@ mod inlining;
 mod merging;
 mod odd_files;
 mod places;
+mod privacy;
 mod profile;
 mod ranking;
 mod refusals;

@@ -184,7 +184,7 @@ fn a_source_url_never_holds_a_local_path_and_unknown_placeholders_are_told() {
     assert_has(&run("https://host.example/{path}"), "name its top folder with --source-dir");
     assert_eq!(links(), [""; 0]);
     project.write(".git/HEAD", "");
-    assert_eq!(run("https://host.example/{path}#L{line}"), "");
+    assert_eq!(run("https://host.example/{path}#L{line}").matches("--source-url").count(), 0);
     assert_eq!(links(), ["https://host.example/src/a.c#L1"]);
     assert_has(&run("https://host.example/{file}"), "{file}: --source-url has an unknown placeholder");
 }

@@ -15,6 +15,7 @@ use crate::analysis::function_matches;
 use crate::analysis::inlining::{CallSite, CalleeSummary, Outcome};
 use crate::index::Index;
 use crate::model::{FunctionId, Location};
+use crate::support::redact::without_home;
 use crate::support::symbols::demangle;
 
 pub struct Callee<'a> {
@@ -53,7 +54,7 @@ pub fn callees<'a>(
         if is_wanted(*definition) {
             callees.push(Callee {
                 symbol,
-                name: demangle(symbol).into(),
+                name: without_home(&demangle(symbol)).into_owned().into(),
                 definition: *definition,
                 summary: None,
                 copies: Some(*copies),

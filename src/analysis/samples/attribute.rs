@@ -12,7 +12,7 @@ use crate::analysis::findings::is_driven_by_rust_library;
 use crate::index::Index;
 use crate::model::{FileId, Frame, FunctionId, Location, Remark, Role, Text};
 use crate::program::recording::Hits;
-use crate::sources::{SourceText, read_source};
+use crate::sources::{SourceText, read_private_source};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 enum Context {
@@ -127,7 +127,7 @@ impl Tally {
     pub fn hotness_of_remarks(&self, index: &Index) -> Vec<Option<u64>> {
         let files: Vec<FileId> = index.file_ids().collect();
         let in_file = |file: FileId| {
-            let source = std::cell::LazyCell::new(|| read_source(&index[file]).ok());
+            let source = std::cell::LazyCell::new(|| read_private_source(&index[file]).ok());
             index.in_file(file).map(|id| self.hotness(&index[id], index, || source.as_ref())).collect::<Vec<_>>()
         };
         files.into_par_iter().flat_map_iter(in_file).collect()

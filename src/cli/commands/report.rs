@@ -15,7 +15,7 @@ use crate::report::site::{self, SiteOptions};
 use crate::report::text::findings;
 use crate::session::gaps::{Gap, KnownFrom};
 use crate::session::{Baseline, Snapshot};
-use crate::support::wording::{counted, one_line};
+use crate::support::wording::{counted, one_line, some_of};
 
 const DEFAULT_FOLDER: &str = "html";
 /// Of each kind, in the terminal.
@@ -120,6 +120,14 @@ pub fn write(run: &mut Run, snapshot: &Snapshot, earlier: Option<&Earlier>, dest
         findings::text(&view, &written.top_findings, out)?;
         findings::footnote(&view, &written.top_findings).iter().try_for_each(|note| writeln!(out, "{note}"))?;
         out.write_all(&changes)?;
+        if !written.withheld.is_empty() {
+            let (files, names) = (counted(written.withheld.len(), "file"), some_of(&written.withheld));
+            writeln!(
+                out,
+                "The text of {files} is withheld as private ({}); --include-source adds it.",
+                one_line(&names)
+            )?;
+        }
         writeln!(
             out,
             "Read {}. The report is {}",

@@ -10,11 +10,10 @@ use syn::visit::{self, Visit};
 use syn::{Attribute, FnArg, Generics, Signature, Visibility};
 
 use super::shelf::Crate;
-use crate::driver::some_of;
 use crate::driver::work_folder::{entries, replace_file};
 use crate::records::is_object;
 use crate::sources::short_path;
-use crate::support::wording::counted;
+use crate::support::wording::{counted, some_of};
 
 /// In the library's folder of records.
 const LIST: &str = "no-code.txt";

@@ -9,12 +9,12 @@ use rayon::prelude::*;
 use super::survey::{Lacking, Survey};
 use crate::driver::recompile::Recompile;
 use crate::driver::work_folder::{empty, entries, remove_folder};
-use crate::driver::{WorkFolder, code, digest, some_of};
+use crate::driver::{WorkFolder, code, digest};
 use crate::session::manifest::{BuiltUnit, Manifest};
 use crate::session::stamp::Stamp;
 use crate::sources::{CompileCommand, short_path};
 use crate::support::progress::Progress;
-use crate::support::wording::counted;
+use crate::support::wording::{counted, some_of};
 
 const FOLDER: &str = "units";
 

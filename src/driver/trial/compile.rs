@@ -5,13 +5,14 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
+use foldhash::HashSet;
 use indicatif::ProgressBar;
 use object::{Object, ObjectSection, ObjectSymbol, SectionKind, SymbolKind};
 
 use super::change::Change;
 use super::crates;
-use super::mirror::Mirror;
+use super::edited_tree::EditedTree;
 use super::units::Unit;
 use crate::analysis::Analysis;
 use crate::driver::cargo::RustcArgs;
@@ -19,7 +20,7 @@ use crate::driver::recompile::Recompile;
 use crate::driver::work_folder::entries;
 use crate::session::InputOptions;
 use crate::session::compiled::{self, CompiledUnit};
-use crate::sources::{CompileCommand, Locator, PathMap};
+use crate::sources::{CompileCommand, Locator};
 
 /// Each is an error without link-time optimization.
 const FLAGS_THAT_NEED_LTO: [&str; 3] = ["-fwhole-program-vtables", "-fvirtual-function-elimination", "-fsanitize=cfi"];
@@ -28,6 +29,8 @@ const FLAGS_THAT_NEED_LTO: [&str; 3] = ["-fwhole-program-vtables", "-fvirtual-fu
 pub struct Bench<'a> {
     pub options: &'a InputOptions,
     pub units: &'a [Unit],
+    /// The files that a patch may quote.
+    pub published: &'a HashSet<PathBuf>,
     /// The folder that the compiles' own folders go in.
     pub scratch: PathBuf,
     pub time_limit: Duration,
@@ -37,7 +40,7 @@ pub struct Bench<'a> {
 /// Its files go when it is dropped.
 pub struct Compiled {
     folder: tempfile::TempDir,
-    mirror: Option<Mirror>,
+    tree: Option<EditedTree>,
     /// Where the build runs the compiler, if its records' paths start there.
     compiler_folder: Option<PathBuf>,
     records: Vec<PathBuf>,
@@ -60,14 +63,14 @@ impl Bench<'_> {
             .with_context(|| format!("cannot write to {}", self.scratch.display()))?;
         let (object, rules) = (folder.path().join("unit.o"), folder.path().join("unit.d"));
         let mut command = alone(&unit.command);
-        let mirror = change.edit.as_ref().zip(edited).map(|(edit, text)| Mirror::new(&command, &edit.path, text));
-        let mirror = mirror.transpose()?;
+        let tree = change.edit.as_ref().zip(edited).map(|(edit, text)| EditedTree::new(&command, &edit.path, text));
+        let tree = tree.transpose()?;
         let mut flags: Vec<&str> = change.flags.iter().map(String::as_str).collect();
         let rules_name = rules.to_string_lossy();
         let mut libraries = Vec::new();
-        if let Some(mirror) = &mirror {
-            libraries = self.compile_libraries(unit, mirror, folder.path())?;
-            command = mirror.command(&command);
+        if let Some(tree) = &tree {
+            libraries = self.compile_libraries(unit, tree, folder.path())?;
+            command = tree.command(&command);
             crates::use_libraries(&mut command, &libraries);
             flags.extend(["-MD", "-MF", &rules_name].into_iter().filter(|_| !command.is_rustc()));
         }
@@ -78,53 +81,44 @@ impl Bench<'_> {
             flags.push("-fno-lto");
         }
         let recompile = Recompile { command: &command, extra_flags: &flags, object: &object };
-        let records = self.run(&recompile, mirror.as_ref())?;
-        if let Some(mirror) = mirror.as_ref().filter(|_| libraries.is_empty()) {
+        let records = recompile.run_in(tree.as_ref().map(|tree| &tree.mirror), Some(self.time_limit))?;
+        if let Some(tree) = tree.as_ref().filter(|_| libraries.is_empty()) {
             let rules = entries(folder.path()).into_iter().find(|path| path.extension().is_some_and(|end| end == "d"));
             let rules = rules.and_then(|path| fs::read(path).ok()).unwrap_or_default();
             ensure!(
-                mirror.was_read(&String::from_utf8_lossy(&rules), &command.folder),
+                tree.was_read(&String::from_utf8_lossy(&rules), &command.folder),
                 "the unit does not read the edited file; it may be part of a precompiled header, or of a crate outside this build"
             );
         }
         let (code_bytes, exported) = measure(&object).context("the compiler wrote no object that can be read")?;
         // rustc's paths are relative to each package, whatever folder it ran in.
         let compiler_folder = (!command.is_rustc()).then(|| unit.command.folder.clone());
-        Ok(Compiled { folder, mirror, compiler_folder, records, object, code_bytes, exported })
+        Ok(Compiled { folder, tree, compiler_folder, records, object, code_bytes, exported })
     }
 
     /// Compiles the crates below `unit` that the edit changes into folders of `folder`, and returns their libraries.
-    fn compile_libraries(&self, unit: &Unit, mirror: &Mirror, folder: &Path) -> Result<Vec<PathBuf>> {
+    fn compile_libraries(&self, unit: &Unit, tree: &EditedTree, folder: &Path) -> Result<Vec<PathBuf>> {
         let mut libraries = Vec::new();
-        for library in crates::changed_below(unit, &mirror.original, self.units) {
+        for library in crates::changed_below(unit, &tree.original, self.units) {
             let own_folder = folder.join(libraries.len().to_string());
             fs::create_dir(&own_folder)?;
-            let mut command = mirror.command(&library.command);
+            let mut command = tree.command(&library.command);
             crates::use_libraries(&mut command, &libraries);
             let object = own_folder.join("unit.o");
-            self.run(&Recompile { command: &command, extra_flags: &["--emit=link"], object: &object }, Some(mirror))?;
+            let recompile = Recompile { command: &command, extra_flags: &["--emit=link"], object: &object };
+            recompile.run_in(Some(&tree.mirror), Some(self.time_limit))?;
             libraries
                 .extend(library.object.as_ref().and_then(|path| path.file_name()).map(|name| own_folder.join(name)));
         }
         Ok(libraries)
     }
 
-    /// An error names the user's files, and not those of the mirror.
-    fn run(&self, recompile: &Recompile<'_>, mirror: Option<&Mirror>) -> Result<Vec<PathBuf>> {
-        recompile.run_within(Some(self.time_limit)).map_err(|error| match mirror {
-            Some(mirror) => anyhow!(format!("{error:#}").replace(&*mirror.root().to_string_lossy(), "")),
-            None => error,
-        })
-    }
-
     /// Reads several compiles as one build. Its files have the names that they have in the real one.
     pub fn analyse(&self, compiles: &[&Compiled]) -> Result<Analysis> {
-        let mirror = compiles.iter().find_map(|compiled| compiled.mirror.as_ref());
-        let mut maps = self.options.path_maps.clone();
-        maps.extend(mirror.map(|mirror| PathMap::new(&mirror.root().to_string_lossy(), "/")));
-        let mut locator =
-            Locator::new(&self.options.source_dirs, &maps)?.with_extensions(&self.options.source_extensions);
-        locator.edited_copy = mirror.map(|mirror| (mirror.original.clone(), mirror.copy.clone()));
+        let mut locator = Locator::new(&self.options.source_dirs, &self.options.path_maps)?;
+        locator.published.clone_from(self.published);
+        let tree = compiles.iter().find_map(|compiled| compiled.tree.as_ref());
+        locator.edited_copy = tree.map(|tree| (tree.original.clone(), tree.copy.clone()));
         let units = compiles.iter().map(|compiled| CompiledUnit {
             records: &compiled.records,
             object: &compiled.object,
@@ -149,15 +143,11 @@ fn is_rust_library(command: &CompileCommand) -> bool {
     command.is_rustc() && RustcArgs(command.words.iter().map(Into::into).collect()).is_library()
 }
 
-/// The command with its response files spelled out, since those can name outputs and folders of headers too.
+/// The command for the unit alone. Response files are read, since those can name folders of headers too.
 fn alone(command: &CompileCommand) -> CompileCommand {
-    let spelled_out = |word: &String| {
-        let path = word.strip_prefix('@').map(|name| command.folder.join(name)).filter(|path| path.is_file());
-        let words = path.filter(|_| !command.is_rustc()).and_then(|path| shlex::split(&fs::read_to_string(path).ok()?));
-        words.unwrap_or_else(|| vec![word.clone()])
-    };
-    let words = command.words.iter().flat_map(spelled_out).filter(|word| !FLAGS_THAT_NEED_LTO.contains(&word.as_str()));
-    CompileCommand { words: words.collect(), ..command.clone() }
+    let mut command = command.with_response_files_read();
+    command.words.retain(|word| !FLAGS_THAT_NEED_LTO.contains(&word.as_str()));
+    command
 }
 
 fn measure(object: &Path) -> Result<(u64, BTreeSet<String>)> {

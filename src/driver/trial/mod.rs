@@ -4,10 +4,10 @@ mod change;
 mod compile;
 mod crates;
 mod edit;
+mod edited_tree;
 mod excerpt;
 mod in_unit;
 mod judge;
-mod mirror;
 mod store;
 mod units;
 
@@ -16,16 +16,17 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
+use foldhash::HashSet;
 use rayon::prelude::*;
 
-use super::{WorkFolder, process, some_of};
+use super::{WorkFolder, process, sandbox};
 use crate::analysis::findings::Finding;
 use crate::analysis::trials::Trial;
 use crate::analysis::{Analysis, View};
 use crate::session::{InputOptions, Snapshot};
 use crate::sources::short_path;
 use crate::support::progress::Progress;
-use crate::support::wording::counted;
+use crate::support::wording::{counted, some_of};
 use change::Change;
 use compile::{Bench, Compiled, has_lto};
 use in_unit::Miss;
@@ -39,6 +40,7 @@ const LTO_NOTE: &str = "The build uses link-time optimization, and a trial compi
 /// A loaded build, ready for trials.
 pub struct Lab<'a> {
     units: Units,
+    published: HashSet<PathBuf>,
     work: WorkFolder,
     options: &'a InputOptions,
     time_limit: Duration,
@@ -83,14 +85,23 @@ impl<'a> Lab<'a> {
         time_limit: Duration,
         progress: &'a Progress,
     ) -> Result<Self> {
+        sandbox::ensure_available()?;
         let units = Units::of(snapshot, options)?;
         ensure!(!units.all.is_empty(), "no compile command is known for these records; {HOW_TO_GET_COMMANDS}");
-        Ok(Self { work: WorkFolder::create(&units.root)?, units, options, time_limit, progress })
+        let published = snapshot.published_files();
+        Ok(Self { work: WorkFolder::create(&units.root)?, units, published, options, time_limit, progress })
     }
 
     fn bench(&self, compiles: usize) -> Result<Bench<'_>> {
         let (scratch, bar) = (self.work.folder("trials")?, self.progress.bar("Trying changes", compiles as u64));
-        Ok(Bench { options: self.options, units: &self.units.all, scratch, time_limit: self.time_limit, bar })
+        Ok(Bench {
+            options: self.options,
+            units: &self.units.all,
+            published: &self.published,
+            scratch,
+            time_limit: self.time_limit,
+            bar,
+        })
     }
 
     /// Tries each fix that fits each finding, or `flags` in their place. The results of fixes are stored.

@@ -7,6 +7,7 @@ use super::outcome::Outcome;
 use super::wire::{self, Item};
 use crate::model::{Detail, Kind, NOTE_PREFIX, Text};
 use crate::records::{Batch, Place, Record, Sink};
+use crate::support::redact::without_strings;
 
 const RECORDS_PER_BATCH: usize = 16_384;
 
@@ -169,7 +170,7 @@ impl<'a> Translator<'a> {
             }
             let place = self.place(item.location());
             if !text.is_empty() {
-                self.batch.push_text_arg(key, text, place);
+                self.batch.push_text_arg(key, &if key == "Code" { without_strings(text) } else { text.into() }, place);
             }
             if line_end.is_some() {
                 break;

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use super::Annotation;
+use crate::support::redact::without_home;
 use crate::support::wording::{clipped, one_line};
 
 /// Kept free for the lines that say what was left out, and for the heading between them.
@@ -28,7 +29,7 @@ impl Markdown<'_> {
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
         let room = self.most_bytes.saturating_sub(CLOSING_BYTES);
         let mut text = format!("## optlens: {}\n", escape(self.summary));
-        for note in self.notes.iter().map(|note| format!("\nNote: {}.\n", escape(note))) {
+        for note in self.notes.iter().map(|note| format!("\nNote: {}.\n", escape(&without_home(note)))) {
             if text.len() + note.len() <= room / 2 {
                 text.push_str(&note);
             }

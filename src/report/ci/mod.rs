@@ -14,6 +14,7 @@ pub use repository::{Place, Repository};
 pub use sarif::write_sarif;
 
 use crate::support::doubt::Doubt;
+use crate::support::redact::without_home;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Level {
@@ -38,9 +39,9 @@ pub struct Annotation {
 impl Annotation {
     /// A doubt's place is a record or an object, which no service can show, so it is part of the message.
     pub fn of_doubt(doubt: &Doubt, level: Level) -> Self {
-        let message = format!("Cannot tell: {doubt}");
+        let message = format!("Cannot tell: {}", without_home(&doubt.to_string()));
         let fingerprint = format!("{:016x}", xxhash_rust::xxh3::xxh3_64(message.as_bytes()));
-        let (rule, advice) = ("cannot-tell".to_owned(), Some(doubt.remedy.clone()));
+        let (rule, advice) = ("cannot-tell".to_owned(), Some(without_home(&doubt.remedy).into_owned()));
         Self { rule, level, place: None, message, advice, fingerprint, url: None }
     }
 

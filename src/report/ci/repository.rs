@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::sources::{SourceFile, normalize};
+use crate::support::redact::below_home;
 
 /// Where the services check out, for a checkout that was unpacked from an archive.
 const WORKSPACE_VARIABLES: [&str; 2] = ["GITHUB_WORKSPACE", "CI_PROJECT_DIR"];
@@ -36,7 +37,11 @@ impl Repository {
         // A file that was deleted has only its name.
         let on_disk = file.disk_path.clone().or_else(|| Some(self.source_dir.as_ref()?.join(&file.name)));
         let within = on_disk.as_ref().and_then(|path| self.tops.iter().find_map(|top| path.strip_prefix(top).ok()));
-        let path = within.map_or_else(|| file.name.clone(), |path| normalize(&path.to_string_lossy()));
+        let path = within.map_or_else(|| outside_name(file).to_owned(), |path| normalize(&path.to_string_lossy()));
         Place { path, line, column, file: file.clone() }
     }
+}
+
+fn outside_name(file: &SourceFile) -> &str {
+    if below_home(&file.name).is_some() { file.published_name() } else { &file.name }
 }

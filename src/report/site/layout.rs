@@ -8,7 +8,7 @@ use super::published::Published;
 use crate::analysis::View;
 use crate::index::Piece;
 use crate::model::{FileId, Location};
-use crate::sources::{SourceText, Withheld, read_source};
+use crate::sources::{Privacy, SourceText, Withheld, read_source};
 use crate::support::limits;
 use crate::support::wording::clipped;
 
@@ -152,6 +152,14 @@ impl Layout {
 
     pub fn files(&self) -> impl Iterator<Item = (FileId, &FileLayout)> {
         (0..).map(FileId).zip(&self.files).filter_map(|(id, file)| Some((id, file.as_ref()?)))
+    }
+
+    /// The pages that have no text because their file is private.
+    pub fn withheld(&self) -> impl Iterator<Item = (FileId, &Privacy)> {
+        self.files().filter_map(|(id, file)| match &file.source {
+            Err(Withheld::Private(privacy)) => Some((id, privacy)),
+            _ => None,
+        })
     }
 
     /// The page of `location`, and its line where the page has that line.

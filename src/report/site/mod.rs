@@ -83,6 +83,8 @@ pub struct Written<'a> {
     /// About the sources; those of reading are the build's.
     pub warnings: Warnings,
     pub top_findings: Vec<Entry<'a>>,
+    /// The names of the files whose text was left out as private.
+    pub withheld: Vec<String>,
 }
 
 /// What every page is made from.
@@ -150,7 +152,8 @@ pub fn write<'a>(
     source_warnings::newer_than_records(snapshot, &layout, &mut warnings);
     progress.stage("write");
     let top_findings = entries.into_iter().filter(Entry::is_for_first_screen).take(TOP_FINDINGS).collect();
-    Ok(Written { index, warnings, top_findings })
+    let withheld = layout.withheld().map(|(id, _)| view.index[id].shown_name().to_owned()).collect();
+    Ok(Written { index, warnings, top_findings, withheld })
 }
 
 impl<'a> Site<'a> {

@@ -120,12 +120,12 @@ impl<'a> Linker<'a> {
 
     /// The address of Explore with the open findings of one file.
     pub fn open_findings_in(&self, file: FileId) -> String {
-        format!("{EXPLORE}.html?show=findings&kind=missed&file={}", url_path(self.site.index[file].shown_name()))
+        format!("{EXPLORE}.html?show=findings&kind=missed&file={}", url_path(self.site.index[file].published_name()))
     }
 
     pub fn file_name(&self, location: Location) -> Cow<'a, str> {
         if location.has_file() {
-            clipped(self.site.index[location.file].shown_name(), LONGEST_FILE_NAME)
+            clipped(self.site.index[location.file].published_name(), LONGEST_FILE_NAME)
         } else {
             "No location".into()
         }

@@ -7,7 +7,7 @@ use super::layout::Layout;
 use crate::model::FileId;
 use crate::session::Snapshot;
 use crate::session::stamp::modified;
-use crate::sources::{Language, SourceFile, Withheld};
+use crate::sources::{Language, Privacy, SourceFile, Withheld};
 use crate::support::limits;
 use crate::support::warnings::Warnings;
 use crate::support::wording::counted;
@@ -24,9 +24,14 @@ pub fn missing_or_withheld(snapshot: &Snapshot, layout: &Layout, warnings: &mut 
         match &page.source {
             Ok(_) => {}
             Err(Withheld::Missing) => missing.push(file),
-            Err(Withheld::NotSource) => withhold(
+            Err(Withheld::Private(Privacy::NotSource)) => withhold(
                 &"it does not look like source code, and reports get published; if it is, allow it with --source-extension",
             ),
+            Err(Withheld::Private(privacy @ Privacy::Unchecked(cause))) => {
+                withhold(&format_args!("{privacy}: {cause}"))
+            }
+            // An ordinary build has these, so the summary counts them.
+            Err(Withheld::Private(_)) => {}
             Err(Withheld::TooLarge) => withhold(&format_args!("it is larger than {} MiB", limits::SOURCE_BYTES >> 20)),
             Err(Withheld::Unreadable(error)) => withhold(error),
         }

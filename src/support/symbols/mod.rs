@@ -6,7 +6,11 @@ mod older;
 mod shorten;
 mod traits;
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Serialize};
+
+use super::redact::without_home;
 
 pub use demangle::{
     KERNEL_BODY_PREFIX, base_symbol, canonical_symbol, defining_crate, demangle, find_base_object_form, looks_mangled,
@@ -31,6 +35,8 @@ pub struct Name {
 
 impl Name {
     pub fn new(full: String) -> Self {
+        // clang names a lambda after the path of its file.
+        let full = if let Cow::Owned(redacted) = without_home(&full) { redacted } else { full };
         let short = shorten(&full).map(String::into_boxed_str);
         Self { full: full.into(), short }
     }

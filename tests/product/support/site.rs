@@ -1,9 +1,11 @@
 //! Reads a written site as a host and a reader without scripts meet it, and holds it to the rules of every site.
 
 use std::collections::{BTreeMap, HashSet};
+use std::io::Read;
 use std::path::Path;
 use std::sync::LazyLock;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use regex::Regex;
 
 static TAG: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"<(/?)([\w!]+)([^>]*)>").unwrap());
@@ -75,4 +77,19 @@ pub fn checked(folder: &Path) -> BTreeMap<String, Page> {
         }
     }
     pages
+}
+
+/// The names and the text of all files at or under `path`, with every packed page and data shard unpacked.
+pub fn unpacked(path: &Path) -> String {
+    static PACKED: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#"[">](e[A-Za-z0-9+/]{11,}=*)["<]"#).unwrap());
+    let mut all = String::new();
+    for (name, bytes) in super::files_in(path) {
+        let text = String::from_utf8_lossy(&bytes);
+        all += &format!("{name}\n{text}\n");
+        for bytes in PACKED.captures_iter(&text).flat_map(|found| BASE64_STANDARD.decode(&found[1])) {
+            // A long word only looks packed.
+            let _ = flate2::read::ZlibDecoder::new(&bytes[..]).read_to_string(&mut all);
+        }
+    }
+    all
 }

@@ -12,6 +12,8 @@ mod guide;
 mod installation;
 mod machine_code;
 mod outside_tools;
+#[cfg(unix)]
+mod privacy;
 mod reasons;
 #[cfg(unix)]
 mod recipes;
@@ -19,6 +21,8 @@ mod sampling;
 mod seeded_edits;
 mod stakes;
 mod trials;
+#[cfg(unix)]
+mod untouched;
 mod verdicts;
 
 const CLANGS: [u32; 3] = [14, 19, 22];

@@ -13,7 +13,7 @@ use crate::analysis::inlining::Outcome;
 use crate::analysis::library::{CheckKind, Known};
 use crate::model::{Detail, FunctionId, Location, RemarkId, Role};
 use crate::program::{LoopFacts, MachineLoop};
-use crate::sources::{Language, SourceText, read_source};
+use crate::sources::{Language, SourceText, read_private_source};
 
 #[derive(Clone, Copy)]
 pub struct LoopCode<'a> {
@@ -174,7 +174,7 @@ impl<'a, 'b> Clues<'a, 'b> {
     fn source_of(&self, place: Location) -> Option<&SourceText> {
         let index = self.facts.index;
         let source = self.facts.sources.get(place.file.index()).filter(|_| index.is_in_project(place))?;
-        source.get_or_init(|| read_source(&index[place.file]).ok()).as_ref()
+        source.get_or_init(|| read_private_source(&index[place.file]).ok()).as_ref()
     }
 
     fn recorded_bound(&self) -> Option<Location> {

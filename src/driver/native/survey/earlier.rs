@@ -4,15 +4,16 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use foldhash::HashSet;
+use itertools::Itertools;
 
 use super::{Lacking, Survey, is_of_a_link, remove_records};
-use crate::driver::{process, some_of};
+use crate::driver::process;
 use crate::records::{has_record_name, is_object};
 use crate::session::gaps::guess;
 use crate::session::manifest::BuiltUnit;
 use crate::session::stamp::{FileState, Stamp};
-use crate::sources::{CompileCommand, CompileCommands, short_path};
-use crate::support::wording::counted;
+use crate::sources::{CompileCommand, CompileCommands, is_build_folder, output_folder, short_path};
+use crate::support::wording::{counted, some_of};
 
 impl Survey<'_> {
     pub fn add_earlier_units(&mut self) {
@@ -57,6 +58,7 @@ impl Survey<'_> {
         };
         let (noted, others) = std::mem::take(&mut self.manifest.units).into_iter().partition::<Vec<_>, _>(is_ours);
         self.manifest.units = others;
+        let own_folders = self.own_output_folders(&noted);
         for unit in noted {
             let object = unit.object_path().map(Path::to_owned);
             let state = unit.object.as_ref().map_or(FileState::Absent, Stamp::state);
@@ -65,6 +67,11 @@ impl Survey<'_> {
             if unit.records.iter().any(|record| record.state() == FileState::Changed) {
                 // The user's own flags wrote it again, so it is judged like any other record of theirs.
             } else if unit.source_is_gone() || is_dropped {
+                if !output_folder_of(&unit).is_some_and(|folder| own_folders.contains(&folder)) {
+                    // Another build made it, and the user may keep that as a baseline.
+                    self.manifest.units.push(unit);
+                    continue;
+                }
                 // `a.cc` may have taken the place of `a.c`, and its object is then new.
                 self.manifest.other_objects.extend(unit.object.filter(|_| state == FileState::Same));
                 gone.extend(
@@ -90,6 +97,22 @@ impl Survey<'_> {
                 some_of(&gone)
             ));
         }
+    }
+
+    /// Where this build puts its objects. `make B=old` and `make B=new` run in one folder, and are two builds.
+    fn own_output_folders(&self, noted: &[BuiltUnit]) -> HashSet<PathBuf> {
+        let mut folders: HashSet<PathBuf> = self.units[..self.compiled].iter().filter_map(output_folder_of).collect();
+        // A run that compiled nothing is known only where there is one build to choose from.
+        if folders.is_empty()
+            && let Ok(only) = noted.iter().filter_map(output_folder_of).all_equal_value()
+        {
+            let known: HashSet<&Path> = noted.iter().filter_map(BuiltUnit::object_path).collect();
+            let others: HashSet<&PathBuf> = self.manifest.other_objects.iter().map(|object| &object.path).collect();
+            let is_unknown = |path: &PathBuf| is_object(path) && !known.contains(&**path) && !others.contains(path);
+            folders.extend((!self.files.iter().any(is_unknown)).then_some(only));
+        }
+        folders.extend(self.folders.iter().filter(|folder| is_build_folder(folder)).cloned());
+        folders
     }
 
     /// Those that flags of the user's own made, or a build whose manifest is lost.
@@ -141,4 +164,9 @@ impl Survey<'_> {
             }
         }
     }
+}
+
+fn output_folder_of(unit: &BuiltUnit) -> Option<PathBuf> {
+    let output = unit.object_path().or_else(|| unit.record_paths().next())?;
+    Some(output_folder(output, unit.source.as_deref().unwrap_or(output)).to_owned())
 }

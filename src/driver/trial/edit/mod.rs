@@ -7,14 +7,13 @@ mod patch;
 mod tests;
 
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::mirror::without_root;
 use crate::analysis::Analysis;
 use crate::analysis::findings::Finding;
 use crate::analysis::reasons::Edit;
 use crate::model::Location;
-use crate::sources::{Language, SourceFile, read_source};
+use crate::sources::{Language, SourceFile, outside_mirror, read_source};
 use crate::support::symbols::bare_name;
 use callee::Callee;
 
@@ -84,7 +83,7 @@ impl SourceEdit {
             }
         };
         let line_ends = |bytes: &[u8]| memchr::memchr_iter(b'\n', bytes).count() as i64;
-        let is_inside = path.ends_with(&file.name) && std::path::Path::new(&file.name).is_relative();
+        let is_inside = path.ends_with(&file.name) && Path::new(&file.name).is_relative();
         Some(Self {
             name: if is_inside { file.name.clone() } else { path.file_name()?.to_str()?.to_owned() },
             path,
@@ -107,7 +106,7 @@ impl SourceEdit {
 
     /// Whether `file`, of an analysis of the edited unit, is the edited one.
     pub fn is_in(&self, file: &SourceFile) -> bool {
-        file.disk_path.as_ref().is_some_and(|copy| copy.ends_with(without_root(&self.path)))
+        file.disk_path.as_ref().is_some_and(|copy| Path::new(&*outside_mirror(&copy.to_string_lossy())) == self.path)
     }
 
     /// The line in the original for a place in the edited unit.

@@ -1,5 +1,7 @@
 //! Shards about functions. Most views need only the short names, so the long ones and the calls stand apart.
 
+use std::borrow::Cow;
+
 use serde::Serialize;
 
 use super::heat;
@@ -8,6 +10,7 @@ use crate::analysis::inlining::{CalleeSummary, Outcome};
 use crate::index::{Index, InlinedCall};
 use crate::model::{Frame, FunctionId};
 use crate::report::site::{Site, variants};
+use crate::support::redact::without_home;
 
 /// Short name, lasting hash, file and line of the definition.
 #[derive(Serialize)]
@@ -44,11 +47,11 @@ pub fn briefs<'a>(site: &Site<'a>, ids: &[FunctionId]) -> Vec<Brief<'a>> {
 }
 
 /// The full name and the symbol, each empty where it is the same as the one before.
-pub fn names<'a>(site: &Site<'a>, ids: &[FunctionId]) -> Vec<[&'a str; 2]> {
-    let unless_same = |text: &'a str, other: &str| if text == other { "" } else { text };
+pub fn names<'a>(site: &Site<'a>, ids: &[FunctionId]) -> Vec<[Cow<'a, str>; 2]> {
+    let unless_same = |text: Cow<'a, str>, other: &str| if text == other { "".into() } else { text };
     let names = |&id: &FunctionId| {
-        let name = site.index.name(id);
-        [unless_same(name.full(), name.short()), unless_same(site.index.symbol(id), name.full())]
+        let (name, symbol) = (site.index.name(id), without_home(site.index.symbol(id)));
+        [unless_same(name.full().into(), name.short()), unless_same(symbol, name.full())]
     };
     ids.iter().map(names).collect()
 }

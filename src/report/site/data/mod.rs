@@ -68,7 +68,7 @@ fn meta(site: &Site<'_>, remarks: &[RemarkId], findings: &[(&Finding, Standing)]
     let file = |id| {
         let layout = site.layout.file(id);
         let (stem, lines_per_part) = (layout.map(|layout| &layout.stem), layout.map(|layout| layout.lines_per_part));
-        json!({ "name": index[id].shown_name(), "external": index[id].is_external(), "stem": stem, "linesPerPart": lines_per_part })
+        json!({ "name": index[id].published_name(), "external": index[id].is_external(), "stem": stem, "linesPerPart": lines_per_part })
     };
     let ty = |(ty, explanation): (&RemarkType, &Option<String>)| {
         let (kind, topic, bookkeeping) = (ty.kind.broad().as_str(), ty.topic.as_str(), ty.role.is_bookkeeping());

@@ -12,12 +12,14 @@ use super::listing::{Html, first_within};
 use super::{Frame, changes};
 use crate::analysis::findings::{Finding, Verdict};
 use crate::analysis::rank::Entry;
-use crate::model::{FunctionId, Topic};
+use crate::model::{FunctionId, Location, Topic};
 use crate::report::site::Site;
 use crate::report::site::advice::Advice;
 use crate::report::site::page_names::INDEX;
 use crate::report::site::parts::Part;
 use crate::report::site::rows::Row;
+use crate::sources::Privacy;
+use crate::support::redact::without_home;
 use crate::support::wording::{clipped, counted, grouped, percent};
 
 const FINDINGS_IN_VIEW: usize = 15;
@@ -44,6 +46,8 @@ struct IndexPage<'a> {
     heat_source: String,
     code_source: String,
     passed_over: Vec<String>,
+    withheld_count: usize,
+    withheld: Vec<(Part<'a>, &'a Privacy)>,
     warning_count: usize,
     warnings: Vec<String>,
     /// The summary and the first cards.
@@ -119,6 +123,7 @@ pub fn render(site: &Site<'_>, files: &[FileRow<'_>], hottest: &[Row<'_>]) -> Re
         site.comparison.map(|comparison| changes::cards(site, comparison, CHANGES)).transpose()?.unwrap_or_default();
     let mut warnings = site.snapshot.warnings.clone();
     warnings.absorb(site.warnings.clone());
+    let with_link = |(file, privacy)| (site.linker().place(Location { file, ..Location::NONE }), privacy);
     let page = IndexPage {
         frame: site.frame(INDEX, "Overview"),
         reading: site.snapshot.reading_summary(site.view),
@@ -130,14 +135,16 @@ pub fn render(site: &Site<'_>, files: &[FileRow<'_>], hottest: &[Row<'_>]) -> Re
             .passed_over
             .iter()
             .take(WARNINGS_PER_CAUSE)
-            .map(|file| file.name())
+            .map(|file| without_home(&file.name()).into_owned())
             .collect(),
+        withheld_count: site.layout.withheld().count(),
+        withheld: site.layout.withheld().take(FILES).map(with_link).collect(),
         warning_count: warnings.count(),
         warnings: warnings
             .summary(WARNINGS_PER_CAUSE)
             .iter()
             .take(200)
-            .map(|line| clipped(line, 600).into_owned())
+            .map(|line| clipped(&without_home(line), 600).into_owned())
             .collect(),
         changes: site.comparison.map(|comparison| (comparison.summary(), first_within(&change_cards, LIST_BYTES))),
         order: match (site.view.heat.whole_run, site.view.heat.hottest) {

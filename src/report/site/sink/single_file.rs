@@ -57,7 +57,8 @@ impl SingleFile {
     }
 
     pub fn save(html: &str, path: &Path) -> Result<()> {
-        FileKind { name: "a one-file report", matches: is_report }.write(path, |mut file| file.write_all(html.as_bytes()))
+        FileKind { name: "a one-file report", matches: is_report }
+            .write(path, |mut file| file.write_all(html.as_bytes()))
     }
 }
 

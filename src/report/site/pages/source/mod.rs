@@ -57,7 +57,7 @@ struct SourcePage<'a> {
     layout: &'a FileLayout,
     bounds: (u32, u32),
     /// Why there is no text.
-    absence: Option<&'static str>,
+    absence: Option<String>,
     pager: Pager<'a>,
     neighbours: [Option<Href<'a>>; 2],
     /// With `{line}` still in it.
@@ -146,6 +146,16 @@ impl<'a> FileWriter<'a> {
         sink.page(&here.to_string(), &html)
     }
 
+    fn absence(&self, withheld: &Withheld) -> String {
+        match withheld {
+            _ if self.id == FileId::NONE => "The compiler gave these remarks no place in the source. If that is most of them, build with line tables (-g1).".into(),
+            Withheld::Missing => "The source of this file was not found, so only its remarks are shown. --source-dir or --path-map may find it.".into(),
+            Withheld::Private(privacy) => format!("The text of this file is withheld, because {privacy}. Only its remarks are shown; {} adds the text.", privacy.remedy()),
+            Withheld::TooLarge => "This file is too large to show, so only its remarks are.".into(),
+            Withheld::Unreadable(_) => "This file could not be read, so only its remarks are shown.".into(),
+        }
+    }
+
     fn at_line_zero(&self, allowance: Allowance) -> Allowance {
         let in_view = if self.id == FileId::NONE { allowance.in_view * LINE_ZERO_FACTOR } else { 0 };
         Allowance { in_view, folded: allowance.folded * if in_view > 0 { LINE_ZERO_FACTOR } else { 3 }, ..allowance }
@@ -197,13 +207,7 @@ impl<'a> FileWriter<'a> {
             file: self.id.0,
             layout,
             bounds: layout.bounds(part),
-            absence: layout.source.as_ref().err().map(|withheld| match withheld {
-                _ if self.id == FileId::NONE => "The compiler gave these remarks no place in the source. If that is most of them, build with line tables (-g1).",
-                Withheld::Missing => "The source of this file was not found, so only its remarks are shown. --source-dir or --path-map may find it.",
-                Withheld::NotSource => "This file does not look like source code, so its text is left out of the report.",
-                Withheld::TooLarge => "This file is too large to show, so only its remarks are.",
-                Withheld::Unreadable(_) => "This file could not be read, so only its remarks are shown.",
-            }),
+            absence: layout.source.as_ref().err().map(|withheld| self.absence(withheld)),
             pager: Pager::new(&layout.stem, &layout.parts, position, label),
             neighbours: self.neighbours,
             source_url,
@@ -212,7 +216,15 @@ impl<'a> FileWriter<'a> {
             plans,
             has_code: plans.iter().any(|plan| plan.has_code),
             has_loops: plans.iter().any(|plan| plan.mark.is_some()),
-            writer: LineWriter { linker, file: self.id, source: layout.source.as_ref().ok(), highlights, source_url, allowance, overflow },
+            writer: LineWriter {
+                linker,
+                file: self.id,
+                source: layout.source.as_ref().ok(),
+                highlights,
+                source_url,
+                allowance,
+                overflow,
+            },
         }
     }
 }

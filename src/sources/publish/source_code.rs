@@ -1,10 +1,9 @@
-//! Decides whose text a report may hold. Reports get published, and a record, a `#line` or a checkout's settings can
-//! name any path.
+//! Tells source code from keys, settings and other files by its name.
 
 use std::ffi::OsStr;
 use std::path::Path;
 
-use super::path::SOURCE_EXTENSIONS;
+use crate::sources::path::SOURCE_EXTENSIONS;
 
 /// Rarer spellings, and the inputs of generators that leave `#line` directives in their output.
 const MORE_EXTENSIONS: &[&str] = &[
@@ -18,7 +17,7 @@ const HEADER_FOLDERS: &[&str] = &["include", "eigen"];
 
 /// `path` has its links resolved. `added` are the extensions that the command line allows; an empty one
 /// stands for none.
-pub fn may_publish(path: &Path, added: &[String]) -> bool {
+pub fn looks_like_source(path: &Path, added: &[String]) -> bool {
     let is_hidden = |name: &OsStr| name.as_encoded_bytes().starts_with(b".");
     if path.file_name().is_none_or(is_hidden) || path.iter().any(|part| part.eq_ignore_ascii_case(".git")) {
         return false;
@@ -33,12 +32,19 @@ pub fn may_publish(path: &Path, added: &[String]) -> bool {
     extension.is_empty() && folders.any(|folder| HEADER_FOLDERS.iter().any(|known| folder.eq_ignore_ascii_case(known)))
 }
 
+/// Whether it is a source that a compiler is run on, and no header.
+pub fn is_compiled_alone(path: &Path) -> bool {
+    const INCLUDED: &[&str] = &["h", "hh", "hpp", "hxx", "h++", "tcc", "tpp", "ipp", "inl", "inc", "def", "cuh"];
+    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    SOURCE_EXTENSIONS.contains(&&*extension) && !INCLUDED.contains(&&*extension)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
-    fn sources_are_published_and_nothing_else() {
+    fn sources_are_told_from_all_else() {
         for path in [
             "/p/ops.inc",
             "/p/ops.def",
@@ -51,7 +57,7 @@ mod tests {
             "/h/.cargo/registry/src/x/a-1.0.0/src/lib.rs",
             "/h/.conan2/p/include/header",
         ] {
-            assert!(may_publish(Path::new(path), &[]), "{path}");
+            assert!(looks_like_source(Path::new(path), &[]), "{path}");
         }
         for path in [
             "/p/config/prod.env",
@@ -63,7 +69,7 @@ mod tests {
             "/p/.hidden.c",
             "/p/.git/a.c",
         ] {
-            assert!(!may_publish(Path::new(path), &[]), "{path}");
+            assert!(!looks_like_source(Path::new(path), &[]), "{path}");
         }
     }
 }

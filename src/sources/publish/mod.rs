@@ -1,0 +1,90 @@
+//! Decides whose text a report may hold: no more than the project itself would publish. A record, a `#line` or a
+//! checkout's settings can name any path.
+
+mod checkout;
+mod project;
+mod public;
+mod source_code;
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use super::{Locator, SourceFile, shown_name};
+use project::Project;
+use public::PublicCode;
+use source_code::{is_compiled_alone, looks_like_source};
+
+/// Why a file's text is kept out of reports.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Privacy {
+    NotSource,
+    Ignored,
+    Generated,
+    Outside,
+    /// With the reason why its version control gave no answer.
+    Unchecked(String),
+}
+
+/// What the command line adds to the rule.
+#[derive(Debug, Clone, Default)]
+pub struct PublishOptions {
+    /// Of files that count as source code. An empty one stands for none.
+    pub extensions: Vec<String>,
+    /// Files and folders to publish, whoever's they are.
+    pub included: Vec<PathBuf>,
+    /// Source directories that a settings file names outside its own folder, and so cannot vouch for.
+    pub foreign_dirs: Vec<PathBuf>,
+}
+
+impl PublishOptions {
+    /// Sets each file's privacy and published name. `outputs` has the object, or else the records, of each unit.
+    pub fn apply(&self, files: &mut [SourceFile], locator: &Locator, outputs: &[PathBuf]) -> Result<()> {
+        let resolve =
+            |path: &PathBuf| dunce::canonicalize(path).with_context(|| format!("--include-source {}", path.display()));
+        let included: Vec<PathBuf> = self.included.iter().map(resolve).collect::<Result<_>>()?;
+        let public = PublicCode::around(locator.roots());
+        let on_disk = files.iter().filter_map(|file| file.disk_path.as_deref());
+        let in_question: Vec<&Path> = on_disk.filter(|path| !public.holds(path)).collect();
+        let compiled: Vec<&Path> = in_question.iter().copied().filter(|path| is_compiled_alone(path)).collect();
+        let given: Vec<PathBuf> =
+            locator.given_roots().iter().filter(|root| !self.foreign_dirs.contains(root)).cloned().collect();
+        let project = Project::find(given, locator.working_dir(), &compiled, outputs);
+        let statuses = project.ask_version_control(&in_question);
+
+        for file in files.iter_mut() {
+            let Some(path) = file.disk_path.as_deref() else { continue };
+            file.privacy = if included.iter().any(|named| named == path) {
+                None
+            } else if !looks_like_source(path, &self.extensions) || !path.is_file() {
+                Some(Privacy::NotSource)
+            } else if public.holds(path) || included.iter().any(|folder| path.starts_with(folder)) {
+                None
+            } else {
+                project.privacy(path, &statuses)
+            };
+        }
+        shown_name::hide_home_folders(files, &project.tops());
+        Ok(())
+    }
+}
+
+impl Privacy {
+    /// The flag that publishes such a file all the same.
+    pub fn remedy(&self) -> &'static str {
+        if *self == Self::NotSource { "--source-extension" } else { "--include-source" }
+    }
+}
+
+impl fmt::Display for Privacy {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(match self {
+            Self::NotSource => "it does not look like source code",
+            Self::Ignored => "version control ignores it",
+            Self::Generated => "it lies in a folder that a build generates",
+            Self::Outside => "it lies outside the project",
+            Self::Unchecked(_) => "version control could not say whether it is ignored",
+        })
+    }
+}
