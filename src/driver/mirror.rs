@@ -46,8 +46,13 @@ impl Mirror {
         let steps: Vec<&Path> = path.ancestors().take_while(|step| *step != self.root()).collect();
         let mut has_changed = false;
         for step in steps.into_iter().rev() {
-            let Ok(original) = fs::read_link(step) else { continue };
-            fs::remove_file(step).or_else(|_| fs::remove_dir(step))?;
+            let original = Path::new("/").join(step.strip_prefix(self.root()).unwrap_or(step));
+            // A step has no link if its folder can be passed but not listed, as `/home` often is.
+            if step.is_symlink() {
+                fs::remove_file(step).or_else(|_| fs::remove_dir(step))?;
+            } else if step.exists() || !original.exists() {
+                continue;
+            }
             if original.is_dir() {
                 fs::create_dir(step)?;
                 link_entries(&original, step)?;

@@ -75,7 +75,8 @@ impl Project {
 
     fn privacy_in(&self, folder: &SourceFolder, file: &Path, statuses: &Statuses) -> Option<Privacy> {
         // A folder that is itself ignored, such as an unpacked archive, is no part of the checkout around it.
-        let stands_alone = !is_checkout(&folder.path) && statuses.get(&folder.path) == Some(&Status::Ignored);
+        let is_ignored = !is_checkout(&folder.path) && statuses.get(&folder.path) == Some(&Status::Ignored);
+        let stands_alone = is_ignored && file.starts_with(&folder.path);
         let top = if stands_alone { &folder.path } else { &folder.top };
         if !file.starts_with(top) {
             return Some(Privacy::Outside);

@@ -17,7 +17,7 @@ const PLACES: &[&str] = &[
     r"^/(usr/local/cuda|opt/cuda|opt/rocm)[^/]*/",
     r"^/nix/store/\w+-glibc-[^/]+/include/",
     // A toolchain in a prefix of its own, known by its layout.
-    r"/include/(.+/)?c\+\+/(v\d|[\d.]+)/",
+    r"/include/(.+/)?c\+\+/(v1|[\d.]+)/",
     r"/lib\w*/(gcc|gcc-cross)/[^/]+/[^/]+/include(-fixed)?/",
     r"/lib\w*/clang/[\d.]+/include/",
     r"/[^/]+-[^/]+-[^/]+/(sysroot|libc)/usr/include/",
@@ -36,7 +36,11 @@ pub struct PublicCode {
 impl PublicCode {
     pub fn around(source_dirs: &[PathBuf]) -> Self {
         let public = CargoProject::find(source_dirs).packages.into_iter().filter(|package| package.is_public);
-        Self { packages: public.filter_map(|package| dunce::canonicalize(package.folder?).ok()).collect() }
+        // `Cargo.lock` comes with a checkout, and must not make public what Cargo did not unpack.
+        let is_unpacked =
+            |folder: &PathBuf| [".cargo-ok", ".cargo-checksum.json"].iter().any(|mark| folder.join(mark).exists());
+        let folders = public.filter_map(|package| dunce::canonicalize(package.folder?).ok());
+        Self { packages: folders.filter(is_unpacked).collect() }
     }
 
     /// `path` has its links resolved.

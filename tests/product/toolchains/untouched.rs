@@ -171,7 +171,7 @@ fn cargo_with_side_outputs_and_a_macro_that_writes() {
     assert!(plain.contains("macro.log") && plain.contains("listing.s"), "{plain:?}");
     let (changed, said) = changed_by(&project, &format!("optlens build -- {build}"));
     assert!(changed.is_subset(&plain) && !changed.iter().any(|name| name.starts_with("target")), "{changed:?}");
-    assert!(!said.contains("small functions"), "{said}");
+    assert!(!said.contains("have no records"), "{said}");
     for (trial, result) in [("--all", "mends"), ("-- -Ctarget-cpu=x86-64-v3", "the code of 1 unit")] {
         let (changed, said) = changed_by(&project, &format!("optlens try {trial}"));
         assert_eq!(changed, BTreeSet::new());

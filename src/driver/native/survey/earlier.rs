@@ -67,17 +67,16 @@ impl Survey<'_> {
             if unit.records.iter().any(|record| record.state() == FileState::Changed) {
                 // The user's own flags wrote it again, so it is judged like any other record of theirs.
             } else if unit.source_is_gone() || is_dropped {
-                if !output_folder_of(&unit).is_some_and(|folder| own_folders.contains(&folder)) {
+                // `a.cc` may have taken the place of `a.c`, and its object is then new.
+                self.manifest.other_objects.extend(unit.object.clone().filter(|_| state == FileState::Same));
+                if output_folder_of(&unit).is_some_and(|folder| own_folders.contains(&folder)) {
+                    let name = unit.source.iter().chain(&object).next();
+                    gone.extend(name.map(|path| short_path(path).display().to_string()));
+                    remove_records(&unit.records);
+                } else {
                     // Another build made it, and the user may keep that as a baseline.
                     self.manifest.units.push(unit);
-                    continue;
                 }
-                // `a.cc` may have taken the place of `a.c`, and its object is then new.
-                self.manifest.other_objects.extend(unit.object.filter(|_| state == FileState::Same));
-                gone.extend(
-                    unit.source.iter().chain(&object).next().map(|path| short_path(path).display().to_string()),
-                );
-                remove_records(&unit.records);
             } else if state == FileState::Absent {
                 self.manifest.units.push(unit);
             } else if state == FileState::Same && unit.records.iter().all(Stamp::is_same) {
