@@ -3,6 +3,7 @@
 //! The sandbox stops every other write. A compiler that fails for it names the file, such as a listing, a dump or a
 //! module. It then runs again in a mirror that has a copy of that file.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
@@ -31,17 +32,20 @@ impl Containment<'_> {
         loop {
             let mirror = self.mirror.or(own_mirror.as_ref());
             let Some(complaints) = self.attempt(to_process(&command)?, mirror)? else { return Ok(()) };
-            let Some(denial) = complaints.lines().find(|line| line.contains(DENIAL)) else {
-                let complaint = complaints.lines().find(|line| line.contains("error")).or(complaints.lines().next());
-                bail!("{}", outside_mirror(complaint.unwrap_or("the compiler failed without a word")));
-            };
+            // Not every tool says that a write was denied, so any failure is tried in the mirror.
             let mirror = match self.mirror.or(own_mirror.as_ref()) {
                 Some(mirror) => mirror,
                 None => own_mirror.insert(Mirror::new().context("cannot make a temporary folder")?),
             };
-            if !redirect(&mut command, mirror, &complaints).context("cannot copy the files that it writes")? {
-                bail!("it was stopped from writing outside optlens's own folder: {}", outside_mirror(denial));
+            if redirect(&mut command, mirror, &complaints).context("cannot copy the files that it writes")? {
+                continue;
             }
+            let complaints = outside_mirror(&complaints);
+            if let Some(denial) = complaints.lines().find(|line| line.contains(DENIAL)) {
+                bail!("it was stopped from writing outside optlens's own folder: {denial}");
+            }
+            let complaint = complaints.lines().find(|line| line.contains("error")).or(complaints.lines().next());
+            bail!("{}", complaint.unwrap_or("the compiler failed without a word"));
         }
     }
 
@@ -91,15 +95,21 @@ fn redirect_words(words: &mut [String], mirror: &Mirror, file: &Path) {
     }
 }
 
-/// What may be a file's name: all that is quoted, and each run of words that ends at a denial. A wrong one costs
-/// nothing, since the mirror holds the same as the original.
-fn named_files(complaints: &str) -> Vec<PathBuf> {
+/// What may be a file's name: all that is quoted, and the last words of each clause. A wrong one costs nothing, since
+/// the mirror holds the same as the original.
+fn named_files(complaints: &str) -> BTreeSet<PathBuf> {
+    // Beyond these, a compiler is listing the errors in a source.
+    const MOST_LINES: usize = 100;
+    const MOST_WORDS: usize = 16;
     static QUOTED: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#"\B['"`‘]([^'"`’\n]+)['"`’]"#).expect("a valid pattern"));
-    let mut names: Vec<&str> = QUOTED.captures_iter(complaints).map(|found| found.extract::<1>().1[0]).collect();
-    for (before, _) in complaints.lines().filter_map(|line| line.split_once(DENIAL)) {
-        let before = before.trim_end_matches([':', ' ']);
-        names.extend(before.match_indices(' ').map(|(position, _)| &before[position + 1..]));
+        LazyLock::new(|| Regex::new(r#"\B['"`‘]([^'"`’]+)['"`’]"#).expect("a valid pattern"));
+    let mut names = Vec::new();
+    for line in complaints.lines().take(MOST_LINES) {
+        names.extend(QUOTED.captures_iter(line).map(|found| found.extract::<1>().1[0]));
+        for clause in line.split(": ") {
+            names.push(clause);
+            names.extend(clause.rmatch_indices(' ').take(MOST_WORDS).map(|(position, _)| &clause[position + 1..]));
+        }
     }
     names.into_iter().map(PathBuf::from).collect()
 }
@@ -112,10 +122,11 @@ mod tests {
     fn a_denied_file_is_found_however_the_tool_words_it() {
         for (complaints, file) in [
             (format!("Fatal error: can't open /my files/k.lst: {DENIAL}"), "/my files/k.lst"),
+            ("error: cannot open d/x.gcno".to_owned(), "d/x.gcno"),
             (format!("error: could not open dump file ‘tree.txt’: {DENIAL}"), "tree.txt"),
             (format!("m: error: can't write: {DENIAL}\nm: note: its file is 'gcm.cache/m.gcm'"), "gcm.cache/m.gcm"),
         ] {
-            assert!(named_files(&complaints).contains(&file.into()), "{complaints}");
+            assert!(named_files(&complaints).contains(Path::new(file)), "{complaints}");
         }
     }
 

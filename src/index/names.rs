@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use crate::index::Index;
 use crate::model::{FileId, FunctionId};
-use crate::sources::{Owner, normalize, portable_name};
+use crate::sources::{Owner, normalize, outside_mirror, portable_name};
 use crate::support::symbols::{canonical_symbol, find_base_object_form};
 
 pub struct Names<'a> {
@@ -33,8 +33,8 @@ impl<'a> Names<'a> {
 
     /// The same file on disk; or, for a program built elsewhere, the one file whose name ends the same way.
     pub fn file(&self, path: &str) -> Option<FileId> {
-        let on_disk = dunce::canonicalize(path).ok();
-        if let Some(&id) = on_disk.as_deref().and_then(|path| self.by_disk_path.get(path)) {
+        let on_disk = dunce::canonicalize(path).or_else(|_| dunce::canonicalize(&*outside_mirror(path))).ok();
+        if let Some(id) = on_disk.as_deref().and_then(|path| self.file_at(path)) {
             return Some(id);
         }
         let name = comparable_name(path);
@@ -54,6 +54,11 @@ impl<'a> Names<'a> {
             .rev()
             .find_map(with_name)
             .or_else(|| self.ending_with(&format!("/{name}")).map(|(_, id)| *id).filter(may_be).exactly_one().ok())
+    }
+
+    /// `path` has its links resolved.
+    pub fn file_at(&self, path: &Path) -> Option<FileId> {
+        self.by_disk_path.get(path).copied()
     }
 
     /// Whether `path` is the end of several files' names.

@@ -64,6 +64,9 @@ pub struct LastBuild {
     pub source_dir: Option<PathBuf>,
     /// The same for builds that are worth comparing, such as `make` and `make -j8` in one folder.
     pub series: String,
+    /// A digest of the command line, for builds of C, C++ and Fortran.
+    #[serde(default)]
+    pub command: String,
 }
 
 impl Manifest {

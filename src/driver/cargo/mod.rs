@@ -106,7 +106,7 @@ fn finish(
     let mut kinds: Vec<_> = crates.iter().filter(|krate| !krate.sources.is_empty()).map(Crate::kind).collect();
     kinds.sort();
     kinds.dedup();
-    manifest.last_build = Some(LastBuild { records, folders: Vec::new(), source_dir, series: digest(kinds) });
+    manifest.last_build = Some(LastBuild { records, source_dir, series: digest(kinds), ..LastBuild::default() });
     let notes = no_code::notes(crates);
     Outcome::Built(Box::new(Built { manifest, work, notes }))
 }

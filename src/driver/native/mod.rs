@@ -65,10 +65,11 @@ pub fn build(program: &OsStr, args: &[OsString], options: &InputOptions, progres
 
     // Folders such as CMake's may be new.
     let folders = output_folders(args);
+    let command = digest((program, args));
     let mut survey = Survey::new(Manifest::open(&work.root), &before, &folders, options)?;
     survey.add_compiles(compiles, compiler.is_some() && status == 0);
     if compiler.is_none() && status == 0 {
-        survey.add_earlier_units();
+        survey.add_earlier_units(&command);
     }
     if status != 0 {
         // The next build will not compile these units again, so this is the only time to note their commands.
@@ -84,7 +85,7 @@ pub fn build(program: &OsStr, args: &[OsString], options: &InputOptions, progres
 
     let series = if compiler.is_some() { digest(&records) } else { digest(&folders) };
     let folders = if compiler.is_some() { Vec::new() } else { folders };
-    manifest.last_build = Some(LastBuild { records, folders, source_dir: None, series });
+    manifest.last_build = Some(LastBuild { records, folders, source_dir: None, series, command });
     Ok(Outcome::Built(Box::new(Built { manifest, work, notes })))
 }
 

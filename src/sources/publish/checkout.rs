@@ -56,12 +56,13 @@ fn ask(top: &Path, names: &[String]) -> Result<Vec<Status>> {
         true => answer(Command::new("hg").args(["status", "--unknown", "--ignored"]).env("HGPLAIN", "1"), top, &[0])?,
         false => answer(Command::new("svn").args(["status", "--no-ignore"]), top, &[0])?,
     };
-    // Both list what they do not track as `? name` or `I name`. Subversion lists a folder for all that it holds.
+    // Both list what they do not track as `? name` or `I name`. Subversion does not look inside such a folder.
     let lines = listing.lines().filter_map(|line| line.split_once(' '));
     let marks: HashMap<PathBuf, &str> = lines.map(|(mark, name)| (name.trim_start().into(), mark)).collect();
-    let status = |name: &String| match Path::new(name).ancestors().find_map(|path| marks.get(path)) {
-        Some(&"I") => Status::Ignored,
-        Some(&"?") => Status::New,
+    let status = |name: &String| match Path::new(name).ancestors().find_map(|path| marks.get_key_value(path)) {
+        Some((_, &"I")) => Status::Ignored,
+        Some((path, &"?")) if path == Path::new(name) => Status::New,
+        Some((folder, &"?")) => Status::Unknown(format!("its folder {} has not been added", folder.display())),
         _ => Status::Tracked,
     };
     Ok(names.iter().map(status).collect())

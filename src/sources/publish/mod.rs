@@ -14,7 +14,7 @@ use anyhow::{Context, Result};
 use super::{Locator, SourceFile, shown_name};
 use project::Project;
 use public::PublicCode;
-use source_code::{is_compiled_alone, looks_like_source};
+use source_code::looks_like_source;
 
 /// Why a file's text is kept out of reports.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -47,11 +47,9 @@ impl PublishOptions {
         let public = PublicCode::around(locator.roots());
         let on_disk = files.iter().filter_map(|file| file.disk_path.as_deref());
         let in_question: Vec<&Path> = on_disk.filter(|path| !public.holds(path)).collect();
-        let compiled: Vec<&Path> = in_question.iter().copied().filter(|path| is_compiled_alone(path)).collect();
         let given: Vec<PathBuf> =
             locator.given_roots().iter().filter(|root| !self.foreign_dirs.contains(root)).cloned().collect();
-        let project = Project::find(given, locator.working_dir(), &compiled, outputs);
-        let statuses = project.ask_version_control(&in_question);
+        let project = Project::find(given, locator.working_dir(), &in_question, outputs);
 
         for file in files.iter_mut() {
             let Some(path) = file.disk_path.as_deref() else { continue };
@@ -62,7 +60,7 @@ impl PublishOptions {
             } else if public.holds(path) || included.iter().any(|folder| path.starts_with(folder)) {
                 None
             } else {
-                project.privacy(path, &statuses)
+                project.privacy(path)
             };
         }
         shown_name::hide_home_folders(files, &project.tops());

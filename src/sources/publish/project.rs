@@ -8,6 +8,7 @@ use itertools::Itertools;
 
 use super::Privacy;
 use super::checkout::{Status, Statuses, checkout_above, is_checkout, statuses_of};
+use super::source_code::is_compiled_alone;
 use crate::sources::build_folder::{declared_sources, has_build_file, is_marked_as_output, output_folder};
 use crate::sources::unit_of;
 
@@ -15,36 +16,49 @@ pub struct Project {
     folders: Vec<SourceFolder>,
     /// Folders that only the build's objects show to be its own, as with `make O=out`.
     output_folders: HashSet<PathBuf>,
+    statuses: Statuses,
 }
 
 struct SourceFolder {
     path: PathBuf,
-    /// The checkout that it is a part of, or else the folder again.
+    /// Of the checkout or the unpacked archive that it is a part of.
     top: PathBuf,
+    /// Whether the checkout around it ignores it, and so has no say in it.
+    stands_alone: bool,
 }
 
 impl Project {
-    /// `given` are the source directories, and `sources` the files that units were compiled from.
-    pub fn find(given: Vec<PathBuf>, here: &Path, sources: &[&Path], outputs: &[PathBuf]) -> Self {
+    /// `given` are the source directories, `files` those that the build names, and `outputs` its objects or records.
+    pub fn find(given: Vec<PathBuf>, here: &Path, files: &[&Path], outputs: &[PathBuf]) -> Self {
+        let sources: Vec<&Path> = files.iter().copied().filter(|file| is_compiled_alone(file)).collect();
         let is_given = !given.is_empty();
         let mut paths = if is_given { given } else { vec![here.to_owned()] };
         paths.retain(|path| path.parent().is_some());
-        let mut project = Self { folders: Vec::new(), output_folders: output_folders(&paths, sources, outputs) };
+        let output_folders = output_folders(&paths, &sources, outputs);
+        let mut project = Self { folders: Vec::new(), output_folders, statuses: Statuses::default() };
 
-        // The working directory is only a default. It may be a build folder, or a home folder full of other things.
+        // The working directory may be a home folder full of other things, and either kind may be a build folder.
         let holds_sources = |folder: &PathBuf| {
             let is_written_there = |source: &&Path| source.starts_with(folder) && !project.is_generated(source, folder);
             sources.iter().any(is_written_there) && (is_given || !holds_home(folder) || has_build_file(folder))
         };
-        if !paths.iter().any(holds_sources) {
-            if is_given {
-                paths.extend(paths.iter().filter_map(|folder| declared_sources(folder)).collect_vec());
-            } else if let Some(folder) = source_folder_of_build(here, sources, outputs) {
-                paths = vec![folder];
-            }
+        let holds_outputs = |folder: &PathBuf| outputs.iter().any(|output| output.starts_with(folder));
+        if !paths.iter().any(holds_sources) && (!is_given || paths.iter().all(holds_outputs)) {
+            let found = source_folder_of_build(paths.first().map_or(here, PathBuf::as_path), &sources, outputs);
+            paths = found.map_or(paths, |folder| vec![folder]);
         }
-        let with_top = |path: PathBuf| SourceFolder { top: own_checkout(&path).unwrap_or(&path).to_owned(), path };
-        project.folders = paths.into_iter().map(with_top).collect();
+
+        project.statuses = ask_version_control(&paths, files);
+        let has_status = |path: &Path, status: Status| project.statuses.get(path) == Some(&status);
+        let describe = |path: &PathBuf| {
+            let top = top_of(path).to_owned();
+            // An ignored folder in which the checkout's own files are compiled is a build folder, and no archive.
+            let is_of_checkout = |file: &&Path| checkout_above(file) == Some(&top) && has_status(file, Status::Tracked);
+            let builds_checkout = paths.len() == 1 && holds_outputs(path) && files.iter().any(is_of_checkout);
+            let stands_alone = !is_checkout(path) && has_status(path, Status::Ignored) && !builds_checkout;
+            SourceFolder { path: path.clone(), top, stands_alone }
+        };
+        project.folders = paths.iter().map(describe).collect();
         project
     }
 
@@ -52,20 +66,11 @@ impl Project {
         self.folders.iter().map(|folder| folder.top.as_path()).collect()
     }
 
-    /// All that [`Self::privacy`] needs to know about `files`.
-    pub fn ask_version_control(&self, files: &[&Path]) -> Statuses {
-        let mut paths = BTreeSet::new();
-        for SourceFolder { path, top } in &self.folders {
-            paths.extend((!is_checkout(path)).then_some(path.as_path()));
-            paths.extend(files.iter().filter(|file| file.starts_with(top)).flat_map(|file| steps_to(file, top)));
-        }
-        statuses_of(paths)
-    }
-
-    pub fn privacy(&self, file: &Path, statuses: &Statuses) -> Option<Privacy> {
+    /// For one of the files that it was found by.
+    pub fn privacy(&self, file: &Path) -> Option<Privacy> {
         let mut privacy = Privacy::Outside;
         for folder in &self.folders {
-            match self.privacy_in(folder, file, statuses)? {
+            match self.privacy_in(folder, file)? {
                 Privacy::Outside => {}
                 other => privacy = other,
             }
@@ -73,16 +78,14 @@ impl Project {
         Some(privacy)
     }
 
-    fn privacy_in(&self, folder: &SourceFolder, file: &Path, statuses: &Statuses) -> Option<Privacy> {
-        // A folder that is itself ignored, such as an unpacked archive, is no part of the checkout around it.
-        let is_ignored = !is_checkout(&folder.path) && statuses.get(&folder.path) == Some(&Status::Ignored);
-        let stands_alone = is_ignored && file.starts_with(&folder.path);
+    fn privacy_in(&self, folder: &SourceFolder, file: &Path) -> Option<Privacy> {
+        let stands_alone = folder.stands_alone && file.starts_with(&folder.path);
         let top = if stands_alone { &folder.path } else { &folder.top };
         if !file.starts_with(top) {
             return Some(Privacy::Outside);
         }
         let counts = |step: &&Path| !stands_alone || checkout_above(step).is_some_and(|above| above.starts_with(top));
-        let statuses: Vec<&Status> = steps_to(file, top).filter(counts).filter_map(|step| statuses.get(step)).collect();
+        let statuses = steps_to(file, top).filter(counts).filter_map(|step| self.statuses.get(step)).collect_vec();
         let is_tracked = !statuses.is_empty() && statuses.iter().all(|status| **status == Status::Tracked);
         if !is_tracked && self.is_generated(file, top) {
             return Some(Privacy::Generated);
@@ -99,6 +102,17 @@ impl Project {
         let mut folders = file.ancestors().skip(1).take_while(|folder| folder.starts_with(top));
         folders.any(|folder| self.output_folders.contains(folder) || is_marked_as_output(folder))
     }
+}
+
+/// About the source folders, and the way to each file that may be the project's. No other checkout is asked.
+fn ask_version_control(folders: &[PathBuf], files: &[&Path]) -> Statuses {
+    let mut paths = BTreeSet::new();
+    for folder in folders {
+        let top = top_of(folder);
+        paths.extend((!is_checkout(folder)).then_some(folder.as_path()));
+        paths.extend(files.iter().filter(|file| file.starts_with(top)).flat_map(|file| steps_to(file, top)));
+    }
+    statuses_of(paths)
 }
 
 /// The file, and each checkout between it and `top`. A clone in an ignored folder is ignored with all that it tracks.
@@ -130,16 +144,31 @@ fn output_folders(source_dirs: &[PathBuf], sources: &[&Path], outputs: &[PathBuf
 
 /// For a build that is read from outside its sources. None where it could be one of several.
 fn source_folder_of_build(here: &Path, sources: &[&Path], outputs: &[PathBuf]) -> Option<PathBuf> {
-    let around: BTreeSet<&Path> =
-        outputs.iter().flat_map(|output| output.ancestors()).chain(here.ancestors()).collect();
-    // The outermost build comes first, since it may hold the build of a dependency.
-    if let Some(declared) = around.iter().find_map(|folder| declared_sources(folder)) {
-        return Some(declared);
+    let written = sources.iter().filter(|source| !source.parent().is_some_and(is_marked_as_output)).collect_vec();
+    let holds_sources = |folder: &&Path| written.iter().any(|source| source.starts_with(folder));
+    if let Some(checkout) = own_checkout(here).filter(holds_sources) {
+        return Some(checkout.to_owned());
     }
-    let written = sources.iter().filter(|source| !source.ancestors().nth(1).is_some_and(is_marked_as_output));
-    let projects: BTreeSet<&Path> = written.map(|source| project_of(source)).collect();
+    let around: BTreeSet<&Path> = outputs.iter().flat_map(|output| output.ancestors()).collect();
+    let mut builds = around.iter().filter_map(|folder| Some((*folder, declared_sources(folder)?))).collect_vec();
+    // A build may hold the build of a dependency.
+    builds.dedup_by(|(inner, _), (outer, _)| inner.starts_with(outer));
+    if let [(_, declared)] = &builds[..] {
+        // Some projects keep their `CMakeLists.txt` in `cmake` or `build/cmake`.
+        let top = declared.ancestors().take(3).filter(|folder| !holds_home(folder)).find(holds_sources);
+        return Some(top.unwrap_or(declared).to_owned());
+    }
+    let projects: BTreeSet<&Path> = written.iter().map(|source| project_of(source)).collect();
+    let holding_here = projects.iter().find(|project| here.starts_with(project));
+    let holding_outputs = || projects.iter().filter(|project| around.contains(*project)).exactly_one().ok();
     let only = || projects.iter().exactly_one().ok().filter(|_| own_checkout(here).is_none());
-    projects.iter().find(|project| around.contains(*project)).or_else(only).map(|project| project.to_path_buf())
+    holding_here.or_else(holding_outputs).or_else(only).map(|project| project.to_path_buf())
+}
+
+/// The checkout of a source folder. Without one, the top of the recursive build that it is a part of.
+fn top_of(folder: &Path) -> &Path {
+    let of_build = || folder.ancestors().take_while(|above| !holds_home(above) && has_build_file(above)).last();
+    own_checkout(folder).or_else(of_build).unwrap_or(folder)
 }
 
 /// The checkout of a source; without one, the outermost folder above it with a build file, or its own folder.

@@ -206,7 +206,10 @@ fn builds_outside_the_sources_show_the_project_and_nothing_else() {
     let makefile = "S ?= .\nO ?= .\n$(O)/a.o:\n\tmkdir -p $(O); cp $(S)/template.txt $(O)/generated.h\n\
                     \tgcc -O2 -I$(O) -I$(S)/include -I$(S)/../sdk -c $(S)/src/a.c -o $@\n";
     let names = ["unit", "own", "generated", "vendor"];
-    for checkout in ["true", "git init -q; git add src", "git init -q; echo /out >.gitignore", "git init -q .."] {
+    let deep = cmake.replace("src/", "../../src/").replace("template", "../../template");
+    let deep = deep.replace("include ../sdk", "../../include ../../../sdk");
+    // No checkout, the project's own, and one of the home folder.
+    for checkout in ["true", "git init -q; git add src", "git init -q .."] {
         for (folder, build) in [
             ("p", "cmake -B out; optlens build -- cmake --build out"),
             ("p/out", "cmake ..; optlens build -- make"),
@@ -214,7 +217,10 @@ fn builds_outside_the_sources_show_the_project_and_nothing_else() {
             ("elsewhere", "cmake ../p; optlens build -- make; mkdir sub; cd sub; optlens -o ../html"),
             ("elsewhere", "CC=gcc meson setup . ../p; optlens build -- ninja"),
             ("", "cmake -S p -B elsewhere; optlens build -- cmake --build elsewhere"),
+            ("elsewhere", "cmake ../p/build/cmake; optlens build -- make"),
             ("p", "optlens build -- make O=out"),
+            ("p/src", "cp ../Makefile .; optlens build -- make S=.. O=../out"),
+            ("elsewhere", "optlens build -s . -- make -f ../p/Makefile S=../p"),
             ("p/out", "optlens build -- make -f ../Makefile S=.."),
             ("elsewhere", "optlens build -- make -f ../p/Makefile S=../p"),
         ] {
@@ -222,6 +228,7 @@ fn builds_outside_the_sources_show_the_project_and_nothing_else() {
             home.write("p/src/a.c", unit(&names[1..])).write("p/include/own.h", header("own"));
             home.write("p/template.txt", header("generated")).write("sdk/vendor.h", header("vendor"));
             home.write("p/CMakeLists.txt", cmake).write("p/meson.build", meson).write("p/Makefile", makefile);
+            home.write("p/build/cmake/CMakeLists.txt", &deep);
             home.sh("p", &format!("mkdir -p '../{folder}'; {checkout}"));
             home.sh(folder, build);
             let site = std::path::Path::new(folder).join("html").display().to_string();
@@ -229,6 +236,27 @@ fn builds_outside_the_sources_show_the_project_and_nothing_else() {
             assert!(!home.site(&site).contains(USER), "{checkout}; {build}");
         }
     }
+}
+
+#[test]
+#[ignore = "needs git and GCC"]
+fn neither_a_build_folder_nor_a_neighbour_is_taken_for_the_project() {
+    let home = Home::new();
+    let source = |name: &str| format!("int {name}(int *v, int n) {{ while (n--) v[n]++; }} /* MARK_{name} */\n");
+    let names = ["own", "made", "also_made", "vendor"];
+    for (folder, name) in ["p/src", "p/out", "p/out", "acme"].into_iter().zip(names) {
+        home.write(&format!("{folder}/{name}.c"), source(name));
+    }
+    home.sh("", "git init -q acme; cd p; git init -q; git add src; echo /out >.gitignore; mkdir docs");
+    home.sh("p/out", "optlens build -- gcc -O3 -c made.c also_made.c ../src/own.c");
+    assert_eq!(home.marks("p/out/html", &names), ["own"]);
+    home.sh("acme", "gcc -O3 -fsave-optimization-record -c vendor.c");
+    home.sh("p/docs", "optlens ../../acme ../out");
+    assert_eq!(home.marks("p/docs/html", &names), ["own"]);
+
+    // The debug information and the records of a moved build name one file.
+    home.sh("", "mv p q; mkdir report; cd report; optlens --path-map \"$HOME/p=$HOME/q\" ../q/out/own.c.opt*");
+    assert_eq!(home.marks("report/html", &names), ["own"]);
 }
 
 #[test]
@@ -250,6 +278,7 @@ fn each_version_control_is_asked_and_a_silent_one_publishes_nothing() {
              svn add --parents src/a.c; svn propset svn:ignore secret.h src",
             &names[..2],
         ),
+        ("svnadmin create ../store; svn checkout \"file://$(dirname \"$PWD\")/store\" .", &[]),
         // An unpacked archive, also where a checkout around it ignores it.
         ("echo secret.h >.gitignore", &names),
         ("git init -q; echo /src >.gitignore", &names),

@@ -228,6 +228,9 @@ fn a_build_deletes_no_record_of_another_build_folder() {
         // The command is the same, so only what it writes tells the builds apart.
         let build = |folder: &str| project.ok(&format!("env B={folder} '{}' build -- make", crate::support::OPTLENS));
         build("old");
+        project.ok("mv src/sub/b.c b.c");
+        project.ok("optlens build -- true");
+        project.ok("mv b.c src/sub/b.c");
         build("new");
         project.ok("rm src/sub/b.c");
         build("new");
@@ -237,6 +240,34 @@ fn a_build_deletes_no_record_of_another_build_folder() {
         assert!(project.path(&format!("old/sub/{record}")).exists());
         assert!(!project.path(&format!("new/sub/{record}")).exists());
         project.exits(1, "optlens diff --fail-on-regression old new");
+    }
+}
+
+#[test]
+#[ignore = "needs make and GCC"]
+fn a_build_that_compiles_nothing_still_removes_its_own_deleted_unit() {
+    let project = Project::new();
+    project.write("Makefile", "CFLAGS = -O3\nall: $(patsubst %.c,%.o,$(wildcard *.c))\n");
+    project.write("a.c", SUM).write("b.c", SCALE).ok("optlens build -- make CC=gcc");
+    project.ok("rm b.c");
+    assert_has(&project.exits(0, "optlens build -- make CC=gcc").stderr, "no longer has: b.c");
+    assert!(!project.ok("optlens list --strict .").contains("b.c:"));
+}
+
+#[test]
+#[ignore = "needs clang 22 and GCC"]
+fn a_write_is_redirected_though_the_compiler_does_not_call_it_denied() {
+    let project = Project::new();
+    project.write("a.c", SUM).write("notes/kept", "");
+    let cache = project.path("cache").display().to_string();
+    for compiler in [
+        format!("clang-22 -fmodules '-fmodules-cache-path={cache}' -include stddef.h"),
+        "gcc --coverage -fprofile-note=notes/a.gcno".to_owned(),
+    ] {
+        project.ok(&format!("optlens build -- {compiler} -O3 -c a.c"));
+        let (changed, said) = changed_by(&project, "optlens try -- -ffast-math");
+        assert_eq!(changed, BTreeSet::new());
+        assert_has(&said, "the code of 1 unit");
     }
 }
 

@@ -31,7 +31,11 @@ pub fn link(index: Index, mut candidates: Vec<Candidate>, locator: &Locator) -> 
     let describe = |path: &&String| match names.file(path) {
         Some(known) => FileRef::Known(known),
         None if path.is_empty() => FileRef::Known(FileId::NONE),
-        None => FileRef::New(locator.locate_compiled(path)),
+        None => {
+            // A path map may lead to a file that the records name.
+            let file = locator.locate_compiled(path);
+            file.disk_path.as_deref().and_then(|path| names.file_at(path)).map_or(FileRef::New(file), FileRef::Known)
+        }
     };
     let described: Vec<FileRef> = paths.par_iter().map(describe).collect();
     let files: HashMap<&str, FileRef> = paths.into_iter().map(String::as_str).zip(described).collect();

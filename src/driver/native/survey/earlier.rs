@@ -16,10 +16,11 @@ use crate::sources::{CompileCommand, CompileCommands, is_build_folder, output_fo
 use crate::support::wording::{counted, some_of};
 
 impl Survey<'_> {
-    pub fn add_earlier_units(&mut self) {
+    /// `command` is the digest of this build's command line.
+    pub fn add_earlier_units(&mut self, command: &str) {
         self.is_whole_build = true;
         self.read_databases();
-        self.add_noted_units();
+        self.add_noted_units(command);
         self.add_records_of_others();
         self.add_bare_objects();
     }
@@ -51,14 +52,14 @@ impl Survey<'_> {
         }
     }
 
-    fn add_noted_units(&mut self) {
+    fn add_noted_units(&mut self, command: &str) {
         let mut gone = Vec::new();
         let is_ours = |unit: &BuiltUnit| {
             !unit.command.as_ref().is_some_and(CompileCommand::is_rustc) && unit.lies_in(self.folders)
         };
         let (noted, others) = std::mem::take(&mut self.manifest.units).into_iter().partition::<Vec<_>, _>(is_ours);
         self.manifest.units = others;
-        let own_folders = self.own_output_folders(&noted);
+        let own_folders = self.own_output_folders(&noted, command);
         for unit in noted {
             let object = unit.object_path().map(Path::to_owned);
             let state = unit.object.as_ref().map_or(FileState::Absent, Stamp::state);
@@ -99,10 +100,11 @@ impl Survey<'_> {
     }
 
     /// Where this build puts its objects. `make B=old` and `make B=new` run in one folder, and are two builds.
-    fn own_output_folders(&self, noted: &[BuiltUnit]) -> HashSet<PathBuf> {
+    fn own_output_folders(&self, noted: &[BuiltUnit], command: &str) -> HashSet<PathBuf> {
         let mut folders: HashSet<PathBuf> = self.units[..self.compiled].iter().filter_map(output_folder_of).collect();
-        // A run that compiled nothing is known only where there is one build to choose from.
+        // A run that compiled nothing is known only if it repeats the last, and there is one build to choose from.
         if folders.is_empty()
+            && self.manifest.last_build.as_ref().is_some_and(|last| last.command == command)
             && let Ok(only) = noted.iter().filter_map(output_folder_of).all_equal_value()
         {
             let known: HashSet<&Path> = noted.iter().filter_map(BuiltUnit::object_path).collect();
