@@ -1,12 +1,10 @@
 //! The last steps of linking: the files and functions that only the machine code names, and what may be published.
 
-use std::path::PathBuf;
-
 use anyhow::Result;
 
 use super::Index;
 use crate::model::{FileId, FunctionId, Location};
-use crate::sources::{Locator, PublishOptions, SourceFile, short_names};
+use crate::sources::{BuildOutputs, Locator, PublishOptions, SourceFile, short_names};
 
 impl Index {
     /// The id that the first added file, and the first added function, will get.
@@ -25,7 +23,7 @@ impl Index {
     }
 
     /// Settles which files a report may show, and under what names.
-    pub fn with_privacy(mut self, options: &PublishOptions, locator: &Locator, outputs: &[PathBuf]) -> Result<Self> {
+    pub fn with_privacy(mut self, options: &PublishOptions, locator: &Locator, outputs: &BuildOutputs) -> Result<Self> {
         options.apply(&mut self.files, locator, outputs)?;
         self.short_file_names = short_names(&self.files);
         Ok(self)

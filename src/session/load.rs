@@ -19,7 +19,7 @@ use crate::index::{Index, Linker};
 use crate::model::UnitId;
 use crate::records::saved::Saved;
 use crate::records::{Format, RecordFile, Stream, Unit, has_listing_name};
-use crate::sources::{CompileCommands, Locator, real_path};
+use crate::sources::{BuildOutputs, CompileCommands, Locator, real_path};
 use crate::support::locked::Locked;
 use crate::support::progress::Progress;
 use crate::support::warnings::Warnings;
@@ -34,8 +34,7 @@ Make records with one of:
 #[derive(Debug, Default)]
 pub struct Reading {
     pub files: Vec<RecordFile>,
-    /// By unit: the absolute path of its object if `optlens build` saw that made, or else of its records.
-    pub outputs: Vec<PathBuf>,
+    pub outputs: BuildOutputs,
     /// Saved listings that lay among a build's own records.
     pub passed_over: Vec<RecordFile>,
     /// The programs and libraries that `optlens build` made along with these records.
@@ -149,7 +148,8 @@ pub fn load(
     let output = |record: &CurrentRecord<'_>| {
         record.unit.and_then(BuiltUnit::object_path).unwrap_or(&record.real_path).to_owned()
     };
-    let outputs = current.iter().map(output).collect();
+    let folders = manifests.iter().flat_map(|manifest| manifest.made_folders.clone()).collect();
+    let outputs = BuildOutputs { files: current.iter().map(output).collect(), folders };
     let files = current.into_iter().map(|record| record.file).collect();
     let empty = with_history(empty, &manifests);
     let (passed_over, misfits) = (found.passed_over, Warnings::default());

@@ -26,6 +26,9 @@ pub struct Manifest {
     pub programs: Vec<Program>,
     /// Objects that need no records: those of assembly, and those that a deleted source left behind.
     pub other_objects: Vec<Stamp>,
+    /// The folders that had no files until a build wrote there.
+    #[serde(default)]
+    pub made_folders: Vec<PathBuf>,
     pub last_build: Option<LastBuild>,
 }
 
@@ -121,6 +124,7 @@ impl Manifest {
     /// For a tree that was moved or copied. Its commands name the old place, so they are dropped.
     fn move_to(&mut self, root: &Path) {
         let mut paths: Vec<&mut PathBuf> = self.other_objects.iter_mut().map(|object| &mut object.path).collect();
+        paths.extend(&mut self.made_folders);
         for unit in &mut self.units {
             unit.command = None;
             paths.extend(&mut unit.source);

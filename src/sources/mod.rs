@@ -22,7 +22,7 @@ pub use language::Language;
 pub use locate::{Locator, PathMap, Search};
 pub use owner::Owner;
 pub use path::{is_absolute, last_part, normalize, portable_name, strip_folder, unit_of};
-pub use publish::{Privacy, PublishOptions};
+pub use publish::{BuildOutputs, Privacy, PublishOptions};
 pub use shown_name::short_names;
 pub use text::{SourceText, Withheld, decode_text, read_private_source, read_source, with_plain_line_ends};
 

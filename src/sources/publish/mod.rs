@@ -38,9 +38,18 @@ pub struct PublishOptions {
     pub foreign_dirs: Vec<PathBuf>,
 }
 
+/// What is known of where a build writes. Paths are absolute.
+#[derive(Debug, Default)]
+pub struct BuildOutputs {
+    /// For each unit, its object if `optlens build` saw that made, or else its records.
+    pub files: Vec<PathBuf>,
+    /// The folders that `optlens build` saw the build make.
+    pub folders: Vec<PathBuf>,
+}
+
 impl PublishOptions {
-    /// Sets each file's privacy and published name. `outputs` has the object, or else the records, of each unit.
-    pub fn apply(&self, files: &mut [SourceFile], locator: &Locator, outputs: &[PathBuf]) -> Result<()> {
+    /// Sets each file's privacy and published name.
+    pub fn apply(&self, files: &mut [SourceFile], locator: &Locator, outputs: &BuildOutputs) -> Result<()> {
         let resolve =
             |path: &PathBuf| dunce::canonicalize(path).with_context(|| format!("--include-source {}", path.display()));
         let included: Vec<PathBuf> = self.included.iter().map(resolve).collect::<Result<_>>()?;

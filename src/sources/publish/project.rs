@@ -6,15 +6,15 @@ use std::path::{Path, PathBuf};
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
-use super::Privacy;
 use super::checkout::{Status, Statuses, checkout_above, is_checkout, statuses_of};
 use super::source_code::is_compiled_alone;
+use super::{BuildOutputs, Privacy};
 use crate::sources::build_folder::{declared_sources, has_build_file, is_marked_as_output, output_folder};
 use crate::sources::unit_of;
 
 pub struct Project {
     folders: Vec<SourceFolder>,
-    /// Folders that only the build's objects show to be its own, as with `make O=out`.
+    /// The build's own folders that no tool has marked, as with `make O=out`.
     output_folders: HashSet<PathBuf>,
     statuses: Statuses,
 }
@@ -28,13 +28,16 @@ struct SourceFolder {
 }
 
 impl Project {
-    /// `given` are the source directories, `files` those that the build names, and `outputs` its objects or records.
-    pub fn find(given: Vec<PathBuf>, here: &Path, files: &[&Path], outputs: &[PathBuf]) -> Self {
-        let sources: Vec<&Path> = files.iter().copied().filter(|file| is_compiled_alone(file)).collect();
+    /// `given` are the source directories, and `files` those that the build names.
+    pub fn find(given: Vec<PathBuf>, here: &Path, files: &[&Path], built: &BuildOutputs) -> Self {
+        let sources: Vec<&Path> = files.iter().copied().filter(|file| is_compiled_alone(file)).sorted().collect();
+        let outputs = &built.files;
         let is_given = !given.is_empty();
         let mut paths = if is_given { given } else { vec![here.to_owned()] };
         paths.retain(|path| path.parent().is_some());
-        let output_folders = output_folders(&paths, &sources, outputs);
+        let mut output_folders = output_folders(&paths, &sources, outputs);
+        // A folder with a build file is one that the build has unpacked.
+        output_folders.extend(built.folders.iter().filter(|folder| !has_build_file(folder)).cloned());
         let mut project = Self { folders: Vec::new(), output_folders, statuses: Statuses::default() };
 
         // The working directory may be a home folder full of other things, and either kind may be a build folder.
@@ -121,6 +124,7 @@ fn steps_to<'a>(file: &'a Path, top: &'a Path) -> impl Iterator<Item = &'a Path>
 }
 
 /// The folders inside the project that hold objects of sources from elsewhere, and no more sources of their own.
+/// `sources` are sorted.
 fn output_folders(source_dirs: &[PathBuf], sources: &[&Path], outputs: &[PathBuf]) -> HashSet<PathBuf> {
     let units: HashSet<PathBuf> = sources.iter().map(|source| unit_of(source)).collect();
     let name = |path: &Path| unit_of(path).file_name().unwrap_or_default().to_owned();
@@ -134,8 +138,9 @@ fn output_folders(source_dirs: &[PathBuf], sources: &[&Path], outputs: &[PathBuf
     let is_own = |(folder, built): &(&Path, Vec<&Path>)| {
         let lies_in = |project: &Path| folder.starts_with(project) && *folder != project;
         let from_elsewhere = built.iter().filter(|source| !source.starts_with(folder)).count();
+        let from_here = sources[sources.partition_point(|source| source < folder)..].iter();
         from_elsewhere > 0
-            && from_elsewhere >= sources.iter().filter(|source| source.starts_with(folder)).count()
+            && from_elsewhere >= from_here.take_while(|source| source.starts_with(folder)).count()
             && !has_build_file(folder)
             && (source_dirs.iter().any(|dir| lies_in(dir)) || built.iter().any(|source| lies_in(project_of(source))))
     };

@@ -203,8 +203,8 @@ fn builds_outside_the_sources_show_the_project_and_nothing_else() {
                  target_include_directories(p PRIVATE include ../sdk ${CMAKE_BINARY_DIR})\n";
     let meson = "project('p', 'c')\nconfigure_file(input: 'template.txt', output: 'generated.h', copy: true)\n\
                  static_library('p', 'src/a.c', include_directories: ['include', '../sdk'], c_args: '-O2')\n";
-    let makefile = "S ?= .\nO ?= .\n$(O)/a.o:\n\tmkdir -p $(O); cp $(S)/template.txt $(O)/generated.h\n\
-                    \tgcc -O2 -I$(O) -I$(S)/include -I$(S)/../sdk -c $(S)/src/a.c -o $@\n";
+    let makefile = "S ?= .\nO ?= .\nG ?= $(O)\n$(O)/a.o:\n\tmkdir -p $(G); cp $(S)/template.txt $(G)/generated.h\n\
+                    \tgcc -O2 $(F) -I$(G) -I$(S)/include -I$(S)/../sdk -c $(S)/src/a.c -o $@\n";
     let names = ["unit", "own", "generated", "vendor"];
     let deep = cmake.replace("src/", "../../src/").replace("template", "../../template");
     let deep = deep.replace("include ../sdk", "../../include ../../../sdk");
@@ -219,6 +219,8 @@ fn builds_outside_the_sources_show_the_project_and_nothing_else() {
             ("", "cmake -S p -B elsewhere; optlens build -- cmake --build elsewhere"),
             ("elsewhere", "cmake ../p/build/cmake; optlens build -- make"),
             ("p", "optlens build -- make O=out"),
+            ("p", "make O=out 'F=-fsave-optimization-record'; optlens out"),
+            ("p", "optlens build -- make G=gen; optlens build -- make G=gen; optlens ."),
             ("p/src", "cp ../Makefile .; optlens build -- make S=.. O=../out"),
             ("elsewhere", "optlens build -s . -- make -f ../p/Makefile S=../p"),
             ("p/out", "optlens build -- make -f ../Makefile S=.."),

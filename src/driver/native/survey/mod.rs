@@ -9,6 +9,7 @@ use std::time::SystemTime;
 
 use anyhow::Result;
 use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
 
 use super::Compile;
 use crate::driver::code::{self, Start};
@@ -21,17 +22,22 @@ use crate::session::manifest::{BuiltUnit, Manifest, Program};
 use crate::session::stamp::{Stamp, modified};
 use crate::sources::{CompileCommand, CompileCommands, Locator};
 
-/// When each record file was last written, before the build.
+/// What the build's folders held before it ran.
 pub struct Before {
     start: Start,
+    folders: Vec<PathBuf>,
+    /// When each record file was last written.
     records: HashMap<PathBuf, Option<SystemTime>>,
+    folders_with_files: HashSet<PathBuf>,
 }
 
 impl Before {
     pub fn take(folders: &[PathBuf]) -> Self {
-        let records =
-            files_of_build(folders).filter(|path| has_record_name(path)).map(|path| (path.clone(), modified(&path)));
-        Self { records: records.collect(), start: Start::now() }
+        let files: Vec<PathBuf> = files_of_build(folders).collect();
+        let records = files.iter().filter(|path| has_record_name(path)).map(|path| (path.clone(), modified(path)));
+        let parents = files.iter().filter_map(|file| file.parent()).dedup();
+        let folders_with_files = parents.flat_map(Path::ancestors).map(Path::to_owned).collect();
+        Self { folders: folders.to_vec(), records: records.collect(), folders_with_files, start: Start::now() }
     }
 
     fn build_wrote(&self, record: &Path) -> bool {
@@ -201,6 +207,7 @@ impl<'a> Survey<'a> {
         let records: BTreeSet<PathBuf> =
             self.units.iter().flat_map(BuiltUnit::record_paths).map(Path::to_owned).collect();
         self.note_programs(&records);
+        self.note_made_folders();
         if self.compiled == 0 && !self.has_caught_up && !records.is_empty() && self.is_whole_build {
             self.notes
                 .push("the build was up to date, so the report is of the records that it made earlier".to_owned());
@@ -212,6 +219,18 @@ impl<'a> Survey<'a> {
         manifest.other_objects.sort_by(|one, other| one.path.cmp(&other.path));
         manifest.other_objects.dedup();
         Findings { manifest, records: records.into_iter().collect(), notes }
+    }
+
+    /// What a build generates in a folder of its own may hold secrets, and is not published.
+    fn note_made_folders(&mut self) {
+        let is_new = |folder: &&Path| {
+            !self.before.folders_with_files.contains(*folder)
+                && self.before.folders.iter().any(|searched| folder.starts_with(searched))
+        };
+        let new = self.files.iter().filter_map(|file| file.ancestors().skip(1).take_while(is_new).last());
+        let earlier = self.manifest.made_folders.iter().map(PathBuf::as_path).filter(|folder| folder.is_dir());
+        let folders: BTreeSet<&Path> = new.chain(earlier).collect();
+        self.manifest.made_folders = folders.into_iter().map(Path::to_owned).collect();
     }
 
     fn note_programs(&mut self, records: &BTreeSet<PathBuf>) {
