@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{decode_text, is_build_folder, normalize, real_path, unit_of};
+use super::{decode_text, is_build_folder, normalize, real_path, unit_of, with_plain_line_ends};
 
 /// One run of a compiler on one source.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -60,7 +60,8 @@ impl CompileCommand {
         let spelled_out = |word: String| {
             let path = word.strip_prefix('@').map(|name| self.folder.join(name));
             let path = path.filter(|path| path.is_file() && !self.is_rustc());
-            path.and_then(|path| shlex::split(&decode_text(&fs::read(path).ok()?))).unwrap_or_else(|| vec![word])
+            let text = path.and_then(|path| Some(with_plain_line_ends(&decode_text(&fs::read(path).ok()?))));
+            text.and_then(|text| shlex::split(&text)).unwrap_or_else(|| vec![word])
         };
         let mut command = self.clone();
         for _ in 0..DEEPEST_NESTING {

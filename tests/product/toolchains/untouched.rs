@@ -105,7 +105,7 @@ fn gcc_under_make_with_modules_a_precompiled_header_and_side_outputs() {
         %.o: %.f90\n\tgfortran -O3 '-J$(CURDIR)/logs' -c $<\n";
     project.write("Makefile", makefile).write("pch.h", "#include <math.h>\n").write("logs/kept", "");
     project
-        .write("more.rsp", "-fstack-usage -save-temps @most.rsp")
+        .write("more.rsp", "-fstack-usage\r\n-save-temps\r\n@most.rsp\r\n")
         .write("most.rsp", "-fdump-tree-optimized=logs/tree");
     project.write("k.c", SUM).write("m.cc", MODULE).write("main.cc", IMPORTER).write("sums.f90", FORTRAN);
     let side_outputs = ["gcm.cache/m.gcm", "logs/k.lst", "vec.txt", "logs/tree", "k.su", "k.i"];
