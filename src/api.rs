@@ -177,7 +177,7 @@ pub struct Finding<'a> {
 impl<'a> Finding<'a> {
     /// The same in another build, though lines have moved.
     pub fn id(&self) -> String {
-        self.analysis.findings.identity(self.finding).id()
+        self.analysis.findings.id(self.finding)
     }
 
     /// Such as `inline`, `loop`, `memory` or `registers`.

@@ -5,6 +5,7 @@ use std::str::FromStr;
 use rayon::prelude::*;
 use regex::Regex;
 
+use super::code::Code;
 use super::findings::{Finding, Instance, Verdict};
 use super::{Analysis, Heat};
 use crate::index::Index;
@@ -29,6 +30,15 @@ pub struct Filter {
 pub enum MinHotness {
     Count(u64),
     Percent(f64),
+}
+
+impl MinHotness {
+    pub fn admits(self, hotness: Option<u64>, heat: &Heat) -> bool {
+        match self {
+            Self::Count(least) => hotness.unwrap_or(0) >= least,
+            Self::Percent(least) => heat.percent_of_hottest(hotness.unwrap_or(0)) >= least,
+        }
+    }
 }
 
 impl FromStr for MinHotness {
@@ -68,21 +78,31 @@ impl FunctionMatches {
         self.by_id[function.index()]
     }
 
-    pub fn holds(&self, index: &Index, finding: &Finding, instance: &Instance) -> bool {
-        holders(index, finding, instance).any(|function| self.has(function))
+    fn holds(&self, index: &Index, code: &Code, place: Location, instance: &Instance) -> bool {
+        holders(index, code, place, instance).any(|function| self.has(function))
+    }
+
+    /// Drops the finding's copies in other functions, unless it has no others.
+    pub(super) fn narrow(&self, index: &Index, code: &Code, finding: &mut Finding) {
+        let place = finding.location;
+        if finding.instances.iter().any(|instance| self.holds(index, code, place, instance)) {
+            finding.instances.retain(|instance| self.holds(index, code, place, instance));
+        }
     }
 }
 
-/// The functions that an instance ended up in, was inlined through, or is written in.
+/// The functions that an instance ended up in, was inlined through, or is written in at `place`.
 pub fn holders<'a>(
     index: &'a Index,
-    finding: &Finding,
+    code: &'a Code,
+    place: Location,
     instance: &'a Instance,
 ) -> impl Iterator<Item = FunctionId> + use<'a> {
     let stack = instance.trace.iter().flat_map(|trace| trace.stack.frames());
-    let functions = stack.filter_map(|frame| frame.function).chain([instance.function]);
+    let functions =
+        stack.filter_map(|frame| frame.function).chain([instance.function]).chain(code.twins_of(instance.function));
     let is_home_known = instance.trace.as_ref().is_some_and(|trace| trace.home_function().is_some());
-    let owner = if is_home_known { None } else { index.tree().owner_of(finding.location) };
+    let owner = if is_home_known { None } else { index.tree().owner_of(place) };
     // Where one of those is an instance of the template around the place, its own name decides.
     let is_unnamed = |owner: &Location| !functions.clone().any(|function| index[function].definition == *owner);
     let definition = owner.map(|owner| index[owner].definition).filter(|owner| owner.has_line()).filter(is_unnamed);
@@ -135,7 +155,7 @@ impl Filter {
         let admits = |id: RemarkId| {
             matches.files[index[id].location.file.index()]
                 && matches.functions.as_ref().is_none_or(|functions| functions.has(index[id].function))
-                && self.admits_hotness(heat.of_remark(index, id), heat)
+                && self.min_hotness.is_none_or(|least| least.admits(heat.of_remark(index, id), heat))
                 && matches.admits_words(id)
         };
         Some((0..index.remarks().len() as u32).into_par_iter().map(|id| admits(RemarkId(id))).collect())
@@ -147,11 +167,14 @@ impl Filter {
         let matches = self.matches(index)?;
         let admits = |finding: &Finding| {
             let is_in_function = |functions: &FunctionMatches| {
-                finding.instances.iter().any(|instance| functions.holds(index, finding, instance))
+                finding
+                    .instances
+                    .iter()
+                    .any(|instance| functions.holds(index, &analysis.code, finding.location, instance))
             };
             matches.files[finding.location.file.index()]
                 && matches.functions.as_ref().is_none_or(is_in_function)
-                && self.admits_hotness(finding.hotness, &analysis.heat)
+                && self.min_hotness.is_none_or(|least| least.admits(finding.hotness, &analysis.heat))
                 && (finding.evidence.iter().any(|&id| matches.admits_words(id)) || self.admits_without_remarks(finding))
         };
         Some(analysis.findings.all().par_iter().map(admits).collect())
@@ -174,14 +197,6 @@ impl Filter {
             && matches(&self.pass, &ty.pass)
             && matches(&self.name, &ty.name)
             && self.exclude_name.as_ref().is_none_or(|pattern| !pattern.is_match(&ty.name))
-    }
-
-    fn admits_hotness(&self, hotness: Option<u64>, heat: &Heat) -> bool {
-        match self.min_hotness {
-            None => true,
-            Some(MinHotness::Count(least)) => hotness.unwrap_or(0) >= least,
-            Some(MinHotness::Percent(least)) => heat.percent_of_hottest(hotness.unwrap_or(0)) >= least,
-        }
     }
 }
 

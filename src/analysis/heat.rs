@@ -33,6 +33,8 @@ impl Heat {
 
     /// Gives the remarks about whole loops the samples of those loops' machine code.
     pub fn with_loops(mut self, index: &Index, code: &Code, loops: &Loops) -> Self {
+        let hottest_loop = loops.all().iter().filter_map(|found| found.samples).max();
+        self.hottest = self.hottest.max(hottest_loop);
         let Some(hotness) = &mut self.from_profile else { return self };
         let mut samples: HashMap<(FunctionId, Location), u64> = HashMap::default();
         for (found, start) in loops.all().iter().filter_map(|found| Some((found, found.recorded_start?))) {
@@ -45,14 +47,15 @@ impl Heat {
                 hotness[id.index()] = Some(count);
             }
         }
-        self.hottest =
-            hotness.iter().copied().max().flatten().max(loops.all().iter().filter_map(|found| found.samples).max());
+        self.hottest = hotness.iter().copied().max().flatten().max(hottest_loop);
         self
     }
 
     /// Linkers write no hotness unless asked, so their records borrow it from compile-time ones at the same
     /// place: in the same function if there is one, else in any, else anywhere on the line.
-    pub fn from_records(index: &Index) -> Self {
+    ///
+    /// `whole_run` is the number of samples of the profile that the records were saved with.
+    pub fn from_records(index: &Index, whole_run: Option<u64>) -> Self {
         let hottest = index.remarks().iter().filter_map(Remark::hotness).max();
         let lacks_hotness = |remark: &Remark| remark.hotness().is_none() && remark.provenance.stage == Stage::Link;
         let mut borrowed = HashMap::default();
@@ -76,7 +79,7 @@ impl Heat {
             }
             first += line.len() as u32;
         }
-        Self { hottest, whole_run: None, is_sampled: index.hotness_sources().samples, from_profile: None, borrowed }
+        Self { hottest, whole_run, is_sampled: index.hotness_sources().samples, from_profile: None, borrowed }
     }
 
     /// Without what is borrowed.

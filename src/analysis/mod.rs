@@ -1,5 +1,5 @@
 //! What the remarks mean. Each stage is a value that is worked out once, from all that was read and from the stages
-//! before it: the machine code's loops, heat, the verdict on each call, findings, and their ranking. A [`View`]
+//! before it: the machine code's loops, heat, the inlining model, the sites, findings, and their ranking. A [`View`]
 //! chooses what is shown of them.
 
 pub mod callees;
@@ -7,17 +7,19 @@ pub mod catalog;
 pub mod check;
 pub mod code;
 pub mod compilers;
-pub mod copies;
 pub mod diff;
+mod facts;
 mod filter;
 pub mod findings;
 mod generated;
 mod heat;
 pub mod inlining;
 mod library;
+pub mod matching;
 pub mod rank;
 pub mod reasons;
 pub mod samples;
+pub mod sites;
 mod survival;
 pub mod trials;
 mod view;
@@ -30,11 +32,13 @@ use findings::Findings;
 pub use heat::Heat;
 use inlining::Inlining;
 use rank::Ranking;
+use regex::Regex;
 pub use survival::FunctionSize;
 pub use view::{RemarkView, View};
 
 use crate::index::Index;
-use crate::model::RemarkId;
+use crate::model::{FunctionId, RemarkId};
+use crate::program::Unread;
 use crate::support::cache::Cache;
 
 /// The remarks, the machine code and the heat: all that is known of a build before any verdict.
@@ -43,6 +47,13 @@ pub struct Evidence {
     pub code: Code,
     pub loops: Loops,
     pub heat: Heat,
+}
+
+impl Evidence {
+    pub fn new(index: Index, code: Code, heat: Heat) -> Self {
+        let loops = Loops::of(&index, &code);
+        Self { heat: heat.with_loops(&index, &code, &loops), index, code, loops }
+    }
 }
 
 pub struct Analysis {
@@ -59,10 +70,12 @@ pub struct Analysis {
 }
 
 impl Analysis {
-    pub fn new(evidence: Evidence, cache: &Cache) -> Self {
+    /// With `only_in`, a finding that has copies in matching functions is about those copies alone.
+    pub fn new(evidence: Evidence, only_in: Option<&Regex>, cache: &Cache) -> Self {
         let stages = || {
             let (inlining, compilers) = rayon::join(|| Inlining::of(&evidence), || Compilers::of(&evidence.index));
-            (Findings::of(&evidence, &compilers, &inlining), compilers, inlining)
+            let only_in = only_in.map(|pattern| FunctionMatches::new(&evidence.index, pattern));
+            (Findings::of(&evidence, &compilers, &inlining, only_in.as_ref()), compilers, inlining)
         };
         // The stages have steps that use one thread, and demangling keeps the others busy meanwhile.
         let ((findings, compilers, inlining), ()) = rayon::join(stages, || evidence.index.demangle_all(cache));
@@ -70,6 +83,22 @@ impl Analysis {
         let (ranking, trials) = Default::default();
         let unranked = Self { index, code, loops, heat, compilers, inlining, findings, ranking, trials };
         Self { ranking: Ranking::of(&unranked), ..unranked }
+    }
+
+    /// From the function's code where that is at hand, and otherwise from its records.
+    pub fn size(&self, function: FunctionId) -> FunctionSize {
+        let recorded = self.inlining.survival.size(function);
+        // A clone is a function of its own, and a twin has the size of the function that it was merged into.
+        let own = if self.code.is_twin(function) { self.code.original(function) } else { function };
+        let bodies = self.code.bodies_of(function).filter(|body| body.function == own);
+        let Some(machine) = bodies.map(|body| body.machine).find(|it| it.unread != Some(Unread::Bytes)) else {
+            return recorded;
+        };
+        // The compiler knows its own frame best.
+        FunctionSize {
+            instructions: Some(machine.instruction_count.into()),
+            stack_bytes: recorded.stack_bytes.or(machine.stack_bytes),
+        }
     }
 
     pub fn hotness(&self, id: RemarkId) -> Option<u64> {

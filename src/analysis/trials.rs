@@ -2,12 +2,10 @@
 
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::xxh3_64;
 
 use super::Analysis;
-use super::findings::{Cause, Finding};
+use super::findings::Finding;
 use super::rank::Ranking;
-use crate::model::Topic;
 use crate::support::wording::grouped;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -102,27 +100,21 @@ impl Trials {
     }
 }
 
+/// A finding's id and line. Part of a build may count its ids otherwise, and the line guards against that.
+pub type TrialKey = (u64, u32);
+
 impl Analysis {
-    /// What stored trials know a finding by. Unlike its id, it is the same under any `--source-dir`.
-    pub fn trial_key(&self, finding: &Finding) -> Option<u64> {
-        let (at, lead) = (finding.location, finding.lead());
-        let path = self.index[at.file].disk_path.as_ref()?;
-        let subject = match lead.cause {
-            Cause::Check { kind, .. } => kind.as_str(),
-            _ if finding.topic == Topic::Inline => self.index.symbol(finding.callee(&self.inlining)?),
-            _ => "",
-        };
-        let key = format!("{}:{}:{}:{}:{subject}", path.display(), at.line, at.column, finding.topic.as_str());
-        Some(xxh3_64(key.as_bytes()))
+    pub fn trial_key(&self, finding: &Finding) -> TrialKey {
+        (self.findings.key(finding).id, finding.location.line)
     }
 
     /// Adds the results for the misses among `by_key`, and ranks the findings again.
-    pub fn add_trials(&mut self, by_key: &HashMap<u64, Vec<Trial>>) {
+    pub fn add_trials(&mut self, by_key: &HashMap<TrialKey, Vec<Trial>>) {
         if by_key.is_empty() {
             return;
         }
         let misses = self.findings.all().iter().filter(|finding| !finding.lead().is_done);
-        let tried = misses.filter_map(|finding| Some((finding.number, by_key.get(&self.trial_key(finding)?)?.clone())));
+        let tried = misses.filter_map(|finding| Some((finding.number, by_key.get(&self.trial_key(finding))?.clone())));
         self.trials = Trials(tried.collect());
         self.ranking = Ranking::of(self);
     }

@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use super::finding_args::FindingArgs;
 use super::input_args::InputArgs;
-use super::values::{Limit, Pattern, Spelled, Url, one_or_many};
+use super::values::{FindingId, Limit, Pattern, Spelled, Url, one_or_many};
 use crate::analysis::callees;
 
 const EXAMPLES: &str = "\
@@ -276,6 +276,9 @@ pub struct DiffArgs {
     /// Exit with 1 if an optimization was lost, and with 2 if the input cannot show that
     #[arg(long)]
     pub fail_on_regression: bool,
+    /// Let the regression with this id pass, with those of the same cause; may be repeated
+    #[arg(long, value_name = "ID")]
+    pub accept: Vec<Spelled<FindingId>>,
     /// Compare remarks exactly, as opt-diff.py does, and print YAML
     #[arg(long, conflicts_with_all = ["format", "fail_on_regression"])]
     pub raw: bool,

@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use super::args::{RuleArgs, SiteArgs};
 use super::input_args::InputArgs;
+use super::values::{FindingId, Spelled};
 use crate::sources::with_plain_line_ends;
 
 const DEFAULT_NAME: &str = "optlens.toml";
@@ -20,6 +21,13 @@ pub struct Config {
     pub input: InputArgs,
     pub report: SiteArgs,
     pub check: RuleArgs,
+    pub diff: DiffSettings,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct DiffSettings {
+    pub accept: Vec<Spelled<FindingId>>,
 }
 
 impl Config {

@@ -10,7 +10,7 @@ use super::{GATE_FAILED, tell};
 use crate::analysis::Filter;
 use crate::driver::WorkFolder;
 use crate::session::manifest::Manifest;
-use crate::session::{Baseline, InputOptions, Remarks, Snapshot};
+use crate::session::{InputOptions, Remarks, Snapshot};
 use crate::sources::short_path;
 use crate::support::cache::Cache;
 use crate::support::progress::Progress;
@@ -110,30 +110,18 @@ impl Run {
     }
 
     /// An earlier build, with its files named as in `new`, which was loaded from `new_paths`.
-    pub fn load_baseline(&mut self, path: &Path, new: &Snapshot, new_paths: &[PathBuf]) -> Result<Baseline> {
-        let new_paths = self.or_last_build(new_paths)?;
-        let options = InputOptions { other_builds: new_paths.clone(), ..self.baseline_options() };
+    pub fn load_baseline(&mut self, path: &Path, new: &Snapshot, new_paths: &[PathBuf]) -> Result<Snapshot> {
+        let options = InputOptions { other_builds: self.or_last_build(new_paths)?, ..self.baseline_options() };
         let old = Snapshot::load_baseline(&[path.to_owned()], &options, new, &self.progress)?;
         self.warnings.absorb(old.warnings.clone());
-        let baseline = Baseline::of(old, new, &new_paths, &self.options)?;
-        baseline.notes(new).iter().for_each(|note| tell(&format!("note: {}", one_line(note))));
-        Ok(baseline)
+        new.notes_on_baseline(&old).iter().for_each(|note| tell(&format!("note: {}", one_line(note))));
+        Ok(old)
     }
 
+    /// A baseline need have no hotness, so that is filtered by the comparison.
     pub fn baseline_options(&self) -> InputOptions {
-        InputOptions {
-            profile: None,
-            binaries: Vec::new(),
-            compile_commands: None,
-            filter: self.baseline_filter(),
-            ..self.options.clone()
-        }
-    }
-
-    /// A baseline's hotness may be absent, or on another scale than a profile's.
-    pub fn baseline_filter(&self) -> Filter {
-        let filter = self.options.filter.clone();
-        Filter { min_hotness: filter.min_hotness.filter(|_| self.options.profile.is_none()), ..filter }
+        let filter = Filter { min_hotness: None, ..self.options.filter.clone() };
+        InputOptions { profile: None, binaries: Vec::new(), compile_commands: None, filter, ..self.options.clone() }
     }
 
     pub fn tell_warnings(&mut self) {

@@ -51,6 +51,20 @@ pub struct Limit {
     pub number: u64,
 }
 
+/// As `diff` prints it.
+#[derive(Clone)]
+pub struct FindingId(pub String);
+
+impl FromStr for FindingId {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let id = text.trim().to_ascii_lowercase();
+        let is_id = id.len() == 12 && id.bytes().all(|byte| byte.is_ascii_hexdigit());
+        if is_id { Ok(Self(id)) } else { Err("expected the id that `optlens diff` prints: 12 hexadecimal digits") }
+    }
+}
+
 impl FromStr for Limit {
     type Err = String;
 

@@ -4,15 +4,15 @@ use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
 
-use super::Index;
+use super::{Index, OpenIndex};
 use crate::sources::last_part;
 
 /// Files of one last name that are tried against each other. Beyond it they are `mod.rs` and the like.
 const MOST_NAMESAKES: usize = 50;
 
-impl Index {
+impl OpenIndex {
     /// Renames this build's files by the one swap of leading folders that makes most of them `other`'s.
-    pub fn in_checkout_of(mut self, other: &Index) -> Self {
+    pub fn move_to_checkout_of(&mut self, other: &Index) {
         let mut by_last_part: HashMap<&str, Vec<&str>> = HashMap::default();
         for file in other.files.iter().skip(1) {
             by_last_part.entry(last_part(&file.name)).or_default().push(&file.name);
@@ -26,13 +26,12 @@ impl Index {
                 *votes.entry(differing_folders(&file.name, name)).or_default() += 1;
             }
         }
-        let Some(((from, to), _)) = votes.into_iter().max_by_key(|(_, votes)| *votes) else { return self };
-        for file in self.files.iter_mut().skip(1).filter(|file| !theirs.contains(file.name.as_str())) {
+        let Some(((from, to), _)) = votes.into_iter().max_by_key(|(_, votes)| *votes) else { return };
+        for file in self.0.files.iter_mut().skip(1).filter(|file| !theirs.contains(file.name.as_str())) {
             if let Some(rest) = file.name.strip_prefix(&from).filter(|rest| !rest.starts_with('/')) {
                 file.name = format!("{to}{rest}");
             }
         }
-        self
     }
 }
 

@@ -28,7 +28,7 @@ pub struct Function {
 }
 
 impl Function {
-    /// Ids, links and listings go by this, so that they are the same with machine code and without.
+    /// Links and listings go by this, so that they are the same with machine code and without.
     pub fn recorded_definition(&self) -> Location {
         if self.is_placed_by_code { Location::NONE } else { self.definition }
     }
@@ -99,24 +99,31 @@ impl Functions {
         for (spelling, symbol) in spellings {
             by_symbol[spelling.index()] = by_symbol[symbol.index()].clone();
         }
-        let is_defined = |id: &FunctionId| all[id.index()].definition.has_line();
-        let mut by_definition: Vec<FunctionId> = (0..all.len() as u32).map(FunctionId).filter(is_defined).collect();
-        by_definition.par_sort_unstable_by_key(|id| (all[id.index()].definition, *id));
-        let definitions = by_definition.iter().map(|id| all[id.index()].definition).collect();
-        Self { all, by_symbol, by_definition, definitions }
+        let mut functions = Self { all, by_symbol, by_definition: Vec::new(), definitions: Vec::new() };
+        functions.sort_by_definition();
+        functions
     }
 
-    /// Adds a function that no record names. It cannot be looked up by symbol or by place.
-    pub(super) fn push(&mut self, symbol: Text, definition: Location) {
-        self.all.push(Function { symbol, alias: None, definition, is_placed_by_code: false, name: OnceLock::new() });
-    }
-
-    /// Gives a place to a function that the records name once and never place. It cannot be looked up by that place.
-    pub(super) fn define(&mut self, id: FunctionId, definition: Location) {
-        let function = &mut self.all[id.index()];
-        if !function.definition.has_line() && self.by_symbol[function.symbol.index()].len() == 1 {
-            (function.definition, function.is_placed_by_code) = (definition, true);
+    /// Adds functions that no record names, and gives places to those that the records name once and never place.
+    pub(super) fn add(&mut self, new: impl Iterator<Item = (Text, Location)>, places: &[(FunctionId, Location)]) {
+        for &(id, definition) in places {
+            let function = &mut self.all[id.index()];
+            if !function.definition.has_line() && self.by_symbol[function.symbol.index()].len() == 1 {
+                (function.definition, function.is_placed_by_code) = (definition.whole_line(), true);
+            }
         }
+        for (symbol, definition) in new {
+            let name = OnceLock::new();
+            self.all.push(Function { symbol, alias: None, definition, is_placed_by_code: false, name });
+        }
+        self.sort_by_definition();
+    }
+
+    fn sort_by_definition(&mut self) {
+        let definition = |id: &FunctionId| self.all[id.index()].definition;
+        self.by_definition = self.ids().filter(|id| definition(id).has_line()).collect();
+        self.by_definition.par_sort_unstable_by_key(|id| (definition(id), *id));
+        self.definitions = self.by_definition.iter().map(definition).collect();
     }
 
     pub fn all(&self) -> &[Function] {
@@ -159,14 +166,6 @@ impl Functions {
         let start = self.definitions.partition_point(|&definition| definition < first.whole_line());
         let count = self.definitions[start..].partition_point(|&definition| definition <= last.whole_line());
         &self.by_definition[start..start + count]
-    }
-
-    /// The last function that the records define at or above `location`. It need not hold the place, but findings'
-    /// ids are made of it.
-    pub fn defined_above(&self, location: Location) -> Option<FunctionId> {
-        let above = &self.definitions[..self.definitions.partition_point(|&definition| definition <= location)];
-        let last = above.last().filter(|definition| definition.file == location.file)?;
-        Some(self.by_definition[above.partition_point(|definition| definition < last)])
     }
 }
 

@@ -2,10 +2,10 @@
 
 use rayon::prelude::*;
 
-use super::Index;
+use super::OpenIndex;
 use super::draft::{Draft, FileRef, PARTS, PartedLists, Reason};
-use super::freeze::freeze;
 use super::numbering::Numbering;
+use super::settle::settle;
 use crate::model::{
     Arg, FileId, FunctionId, HotnessSources, Kind, Lists, Location, Remark, RemarkSet, Text, Texts, TypeId, UnitId,
     UnitSet,
@@ -118,7 +118,7 @@ impl<'a> Linker<'a> {
         });
     }
 
-    pub fn finish(self, units: Vec<Linked>, warnings: &mut Warnings) -> Index {
+    pub fn finish(self, units: Vec<Linked>, warnings: &mut Warnings) -> OpenIndex {
         let mut draft = Draft::default();
         let parts = self.parts.into_iter().map(Locked::into_inner).collect();
         let tables = || (Texts::from_distinct(self.texts.into_values().collect()), self.args.into_values().collect());
@@ -140,7 +140,7 @@ impl<'a> Linker<'a> {
                 *known = std::cmp::min_by_key(*known, symbol, |&text| &draft.texts[text]);
             }
         }
-        freeze(draft, self.locator)
+        settle(draft, self.locator)
     }
 }
 

@@ -1,4 +1,4 @@
-//! Links units into one frozen index, which threads share without locks.
+//! Links units, and what the machine code adds, into one frozen index, which threads share without locks.
 //!
 //! The index depends only on the set of records read: not on thread timing, the order of files, or
 //! whether the records came straight from compilers or through saved listings.
@@ -6,14 +6,14 @@
 mod checkout;
 mod crates;
 mod draft;
-mod extend;
-mod freeze;
 mod functions;
 mod link;
 mod message;
 mod names;
 mod numbering;
+mod open;
 mod order;
+mod settle;
 mod tree;
 
 use std::ops::{self, Range};
@@ -22,6 +22,7 @@ pub use functions::{Function, Functions};
 pub use link::Linker;
 pub use message::{Phrase, Piece};
 pub use names::Names;
+pub use open::{Additions, OpenIndex};
 pub use tree::{Expansion, InlineTree, InlinedCall, Way};
 
 use crate::model::{

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::decode::{self, Flow};
-use super::flow::{ControlFlow, NoReturn};
+use super::flow::{ControlFlow, NoReturn, Unread, stack};
 use super::image::Image;
 use super::loops::{self, MachineLoop};
 use super::symbols::{self, Symbol};
@@ -25,13 +25,14 @@ pub struct MachineFunction {
     pub parts: Vec<Range<u64>>,
     /// Without padding.
     pub instruction_count: u32,
+    /// Absent where it has no bound.
+    pub stack_bytes: Option<u64>,
     /// Parents come before their children.
     pub loops: Vec<MachineLoop>,
     /// In the order of their addresses.
     pub calls: Vec<Call>,
     pub traps: Vec<Trap>,
-    /// Code on a cycle that has several ways in, and so is no natural loop.
-    pub irreducible: Vec<Range<u64>>,
+    pub unread: Option<Unread>,
     /// The ranges of all loops, by address.
     loop_ranges: Vec<(Range<u64>, u32)>,
 }
@@ -64,34 +65,32 @@ impl MachineFunction {
 pub fn analyse_all(image: &Image) -> Vec<MachineFunction> {
     let functions = symbols::with_parts(&image.symbols);
     let no_return = NoReturn::find(image, &functions.iter().map(|(_, parts)| &parts[..]).collect::<Vec<_>>());
-    functions.into_par_iter().filter_map(|(symbol, parts)| analyse(image, &no_return, symbol, parts)).collect()
+    functions.into_par_iter().map(|(symbol, parts)| analyse(image, &no_return, symbol, parts)).collect()
 }
 
-fn analyse(image: &Image, no_return: &NoReturn, symbol: &Symbol, parts: Vec<Range<u64>>) -> Option<MachineFunction> {
+fn analyse(image: &Image, no_return: &NoReturn, symbol: &Symbol, parts: Vec<Range<u64>>) -> MachineFunction {
     let code = decode::decode(image, &parts);
+    let (symbol, aliases, is_weak) = (symbol.name.to_string(), symbol.aliases.clone(), symbol.is_weak);
+    let named =
+        MachineFunction { symbol, aliases, is_weak, parts, unread: Some(Unread::Bytes), ..MachineFunction::default() };
+    // A debug file has symbols and no code.
     if code.is_empty() {
-        return None;
+        return named;
     }
-    let flow = ControlFlow::of(&code, parts[0].start, image, no_return);
+    let flow = ControlFlow::of(&code, named.parts[0].start, image, no_return);
     let (calls, traps) = calls_and_traps(&flow, image);
-    let (loops, irreducible) = loops::find(&flow, image);
+    let (loops, unread) = match flow.unread {
+        Some(Unread::Bytes) => (Vec::new(), flow.unread),
+        _ => loops::find(&flow, image).map_or((Vec::new(), Some(Unread::Depth)), |loops| (loops, flow.unread)),
+    };
     let mut loop_ranges = Vec::new();
     for (position, found) in loops.iter().enumerate() {
         loop_ranges.extend(found.ranges.iter().map(|range| (range.clone(), position as u32)));
     }
     loop_ranges.sort_unstable_by_key(|(range, _)| range.start);
-    Some(MachineFunction {
-        symbol: symbol.name.to_string(),
-        aliases: symbol.aliases.clone(),
-        is_weak: symbol.is_weak,
-        parts,
-        instruction_count: code.iter().filter(|instruction| !instruction.is_padding()).count() as u32,
-        loops,
-        calls,
-        traps,
-        irreducible,
-        loop_ranges,
-    })
+    let instruction_count = code.iter().filter(|instruction| !instruction.is_padding()).count() as u32;
+    let stack_bytes = stack::most_bytes(&flow).filter(|_| unread != Some(Unread::Bytes));
+    MachineFunction { instruction_count, stack_bytes, loops, calls, traps, unread, loop_ranges, ..named }
 }
 
 fn calls_and_traps(flow: &ControlFlow<'_>, image: &Image) -> (Vec<Call>, Vec<Trap>) {

@@ -21,9 +21,10 @@ mod tests;
 mod unusable;
 
 pub use dwarf::{DebugInfo, Origin, SourceLanguage};
+pub use flow::Unread;
 pub use function::{Call, MachineFunction};
 pub use image::Architecture;
 pub use listing::{ListedInstruction, Syntax};
-pub use loops::{LoopFacts, MachineLoop};
+pub use loops::{LoopFacts, MachineLoop, Work};
 pub use module::Module;
 pub use unusable::Unusable;

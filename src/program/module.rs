@@ -12,7 +12,8 @@ use super::binary::{build_id_of, debug_file_candidates, dwarf_in_bundle, has_dwa
 use super::image::Image;
 use super::input::{Input, ObjectFile};
 use super::relocate::Layout;
-use super::{Architecture, DebugInfo, ListedInstruction, MachineFunction, Unusable, dwarf, function, listing};
+use super::{Architecture, DebugInfo, ListedInstruction, MachineFunction, Unusable, Work};
+use super::{decode, dwarf, function, listing, loops};
 use crate::support::cache::Cache;
 
 #[derive(Serialize, Deserialize)]
@@ -20,7 +21,7 @@ pub struct Module {
     /// For a member of an archive, the archive.
     pub path: PathBuf,
     pub is_linked: bool,
-    /// False for a dSYM or a separate debug file, which have no functions and no file offsets.
+    /// False for a dSYM or a separate debug file, which have no instructions and no file offsets.
     pub has_code: bool,
     pub build_id: Option<Vec<u8>>,
     pub architecture: Option<Architecture>,
@@ -161,14 +162,6 @@ impl Module {
         })
     }
 
-    /// The symbol of the function that holds this address. For a cold part, that of the whole function.
-    pub fn symbol_at(&self, address: u64) -> Option<&str> {
-        match self.function_at(address) {
-            Some(position) => Some(&self.functions[position].symbol),
-            None => self.image.symbol_at(address).map(|symbol| &*symbol.name),
-        }
-    }
-
     pub fn function_at(&self, address: u64) -> Option<usize> {
         let (_, position) = *self.parts[..self.parts.partition_point(|(start, _)| *start <= address)].last()?;
         self.functions[position].parts.iter().any(|part| part.contains(&address)).then_some(position)
@@ -176,6 +169,10 @@ impl Module {
 
     pub fn listing<'a>(&self, function: &'a MachineFunction) -> Vec<ListedInstruction<'a>> {
         listing::list(&self.image, function)
+    }
+
+    pub fn work(&self, function: &MachineFunction) -> Vec<Work> {
+        loops::work_in(&decode::decode(&self.image, &function.parts))
     }
 
     /// The `text` and `callee` of a listed instruction in AT&T syntax, which only x86 has.

@@ -123,7 +123,7 @@ fn loops_nest_follow_each_other_and_hold_their_cases() {
         assert_eq!(dispatch.calls.len(), 12, "{build}");
         assert!(dispatch.calls.iter().all(|call| dispatch.loop_at(call.address) == Some(0)), "{build}");
         let tangled = function(&module, "tangled");
-        assert!(tangled.loops.is_empty() && !tangled.irreducible.is_empty(), "{build}");
+        assert!(!tangled.loops.is_empty() && tangled.unread.is_none(), "{build}");
     }
     let module = open("clang-x86.o");
     let [main, remainder] = &function(&module, "scale").loops[..] else { panic!() };
@@ -149,7 +149,7 @@ fn a_cold_part_belongs_to_its_function() {
     for build in ["gcc-x86.o", "linked-x86.so"] {
         let module = open(build);
         let checked = function(&module, "checked");
-        assert_eq!(module.symbol_at(checked.parts[1].start), Some("checked"));
+        assert_eq!(module.function_at(checked.parts[1].start), module.function_at(checked.parts[0].start));
         assert_eq!(module.debug.location_at(checked.parts[1].start).line, line_of("report(i)"));
     }
 }

@@ -33,6 +33,9 @@ pub struct Header {
     pub source_dirs: Vec<String>,
     /// The symbols of functions that the code says nothing about, as opposed to those that it shows to be gone.
     pub without_code: Vec<String>,
+    /// The number of samples in the profile that it was saved with.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub samples: Option<u64>,
     pub code: Vec<CodeEntry>,
 }
 
@@ -40,6 +43,9 @@ pub struct Header {
 pub struct CodeEntry {
     pub name: String,
     pub bytes: u64,
+    /// For a program that was profiled, each address that has samples, with their number.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub samples: Option<Vec<(u64, u64)>>,
 }
 
 /// All of a baseline but its remarks.

@@ -54,7 +54,7 @@ fn is_object_name(path: &Path) -> bool {
     path.extension().is_some_and(|extension| ["o", "obj", "a", "rlib"].iter().any(|known| extension == *known))
 }
 
-/// Adds to `known` what lies beside the records and what `optlens build` made, and keeps all that fits the records.
+/// Adds to `known` what lies beside the records and what `optlens build` made, and trusts all that fits the records.
 pub fn gather(
     index: &Index,
     reading: &Reading,
@@ -75,7 +75,7 @@ pub fn gather(
         .any(|module| module.is_linked);
     for ((path, unit), opened) in found.into_iter().zip(opened) {
         match opened {
-            Ok(modules) => known.extend(modules.into_iter().map(|module| Candidate { module, unit, samples: None })),
+            Ok(modules) => known.extend(modules.into_iter().map(|module| Candidate::new(module, unit))),
             Err(Unusable::NoFunctions) => {}
             Err(Unusable::Bitcode) if has_program => {}
             Err(cause @ Unusable::Damaged(_)) => warnings.add(NOT_OF_RECORDS, shown(&path), None, cause),
@@ -89,21 +89,34 @@ pub fn gather(
     let (names, sizes, times) = (Names::of(index), RecordedSizes::of(index), Times::of(index, reading));
     let misfit = |candidate: &Candidate| misfit(&candidate.module, &names, &sizes, times.rebuilds(candidate, reading));
     let misfits: Vec<Option<String>> = known.par_iter().map(misfit).collect();
-    let mut fitting = Vec::new();
-    for (candidate, misfit) in known.into_iter().zip(misfits) {
-        let path = shown(&candidate.module.path);
-        match misfit {
-            _ if !candidate.module.has_code => {}
-            Some(cause) if candidate.module.architecture.is_none() => warnings.add_mild(NOT_USED, path, cause),
-            Some(cause) => warnings.add(NOT_OF_RECORDS, path, None, cause),
-            None if !candidate.module.debug.missing_split_files.is_empty() => {
-                let missing = &candidate.module.debug.missing_split_files[0];
+    for (candidate, misfit) in known.iter_mut().zip(misfits) {
+        let (path, module) = (shown(&candidate.module.path), &candidate.module);
+        let missing = module.debug.missing_split_files.first();
+        candidate.is_trusted = module.has_code && misfit.is_none() && missing.is_none();
+        match (misfit, missing) {
+            _ if !module.has_code => {}
+            (Some(cause), _) if module.architecture.is_none() => warnings.add_mild(NOT_USED, path, cause),
+            (Some(cause), _) => warnings.add(NOT_OF_RECORDS, path, None, cause),
+            (None, Some(missing)) => {
                 warnings.add_mild(NOT_USED, path, format!("its split debug information, {missing}, is missing"));
             }
-            None => fitting.push(candidate),
+            (None, None) => {}
         }
     }
-    fitting
+    // Code that is another build's would give another build's sizes.
+    known.retain(|it| it.is_trusted || it.samples.is_some() || !it.module.has_code || it.module.architecture.is_none());
+    known
+}
+
+/// Warns of a program that `--binary` names and that can tell nothing.
+pub fn warn_if_useless(module: &Module, names: &Names<'_>, warnings: &mut Warnings) {
+    let path = module.path.display();
+    if module.is_linked && module.debug.scopes.iter().all(|scope| scope.parent.is_none()) {
+        let likely = "it is not optimized, or its .dwo files are gone";
+        warnings.add("a binary's DWARF has no inlined code", path, None, likely);
+    } else if module.debug.files.iter().all(|file| names.file(file).is_none()) {
+        warnings.add("a binary shares no source file with the records", path, None, "is it from this build?");
+    }
 }
 
 /// Reports get published, so they name no folder above the working directory that they need not.

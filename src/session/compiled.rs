@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, anyhow};
 use rayon::prelude::*;
 
-use crate::analysis::code::loops::Loops;
 use crate::analysis::code::{self, Candidate};
 use crate::analysis::{Analysis, Evidence, Heat};
 use crate::index::Linker;
@@ -36,7 +35,7 @@ pub fn analyse(units: &[CompiledUnit<'_>], locator: &Locator) -> Result<Analysis
         || records.par_iter().enumerate().map(read).collect(),
         || units.par_iter().map(|unit| Module::open(unit.object)).collect::<Vec<_>>(),
     );
-    let index = linker.finish(linked, &mut Warnings::default());
+    let mut index = linker.finish(linked, &mut Warnings::default());
 
     let (mut candidates, mut first_record) = (Vec::new(), 0);
     for (unit, opened) in units.iter().zip(opened) {
@@ -49,13 +48,10 @@ pub fn analyse(units: &[CompiledUnit<'_>], locator: &Locator) -> Result<Analysis
                 module.architecture.is_some(),
                 "only x86-64 and AArch64 code in ELF or Mach-O files can be read"
             );
-            candidates.push(Candidate { module, unit: Some(UnitId(first_record)), samples: None });
+            candidates.push(Candidate::new(module, Some(UnitId(first_record))));
         }
         first_record += unit.records.len() as u32;
     }
-    let heat = Heat::from_records(&index);
-    let (index, code) = code::link(index, candidates, locator);
-    let loops = Loops::of(&index, &code);
-    let heat = heat.with_loops(&index, &code, &loops);
-    Ok(Analysis::new(Evidence { index, code, loops, heat }, &Cache::default()))
+    let ((code, _), heat) = (code::link(&mut index, candidates, locator), Heat::from_records(&index, None));
+    Ok(Analysis::new(Evidence::new(index.freeze(), code, heat), None, &Cache::default()))
 }

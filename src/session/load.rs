@@ -15,7 +15,7 @@ use super::gaps::{CurrentRecord, Evidence, Gap, Sifted};
 use super::manifest::{BuiltUnit, Manifest, Program};
 use super::scope::Scope;
 use super::stamp::Stamp;
-use crate::index::{Index, Linker};
+use crate::index::{Linker, OpenIndex};
 use crate::model::UnitId;
 use crate::records::saved::Saved;
 use crate::records::{Format, RecordFile, Stream, Unit, has_listing_name};
@@ -66,7 +66,7 @@ pub fn load(
     locator: &Locator,
     progress: &Progress,
     warnings: &mut Warnings,
-) -> Result<(Index, Reading)> {
+) -> Result<(OpenIndex, Reading)> {
     let mut damage = Warnings::default();
     let Scope { found, places, manifests } = Scope::of(paths, &options.other_builds, &mut damage)?;
     let commands = find_compile_commands(options.compile_commands.as_deref(), &found.files, &places, warnings)?;

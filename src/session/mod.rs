@@ -1,4 +1,4 @@
-//! Loads a build. A [`Snapshot`] never changes; it can be dropped and loaded again, and a filter is a view of it.
+//! Loads a build as a [`Snapshot`]. After that it gains only the stored results of trials, and a filter is a view of it.
 
 mod baseline;
 mod code;
@@ -12,14 +12,13 @@ mod scope;
 pub mod stamp;
 pub mod trials;
 
+use std::cell::LazyCell;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
 use crate::analysis::code::Candidate;
-use crate::analysis::code::loops::Loops;
-use crate::analysis::copies::CodeSizes;
-use crate::analysis::samples::{self, Profile};
+use crate::analysis::samples::{OpenProfile, Profile};
 use crate::analysis::{self, Analysis, Evidence, Filter, Heat, RemarkView, View};
 use crate::index::{Index, Names};
 use crate::sources::{Locator, PathMap, PublishOptions};
@@ -27,9 +26,11 @@ use crate::support::cache::Cache;
 use crate::support::progress::Progress;
 use crate::support::warnings::Warnings;
 use crate::support::wording::{counted, grouped};
-pub use baseline::Baseline;
 pub use load::find_compile_commands;
 use load::{Reading, load};
+
+pub const NO_HOTNESS: &str =
+    "--min-hotness needs hotness, and these records have none; add --profile, or build with -fprofile-use";
 
 /// Checked options, resolved once before any thread starts.
 #[derive(Debug, Clone, Default)]
@@ -54,7 +55,6 @@ pub struct Remarks {
     reading: Reading,
     locator: Locator,
     pub profile: Option<Profile>,
-    code_sizes: Option<CodeSizes>,
     pub warnings: Warnings,
 }
 
@@ -63,107 +63,106 @@ pub struct Snapshot {
     pub reading: Reading,
     pub locator: Locator,
     pub profile: Option<Profile>,
-    pub code_sizes: Option<CodeSizes>,
     pub warnings: Warnings,
+}
+
+/// What a build is loaded for.
+#[derive(Clone, Copy)]
+enum Purpose<'a> {
+    Remarks,
+    Findings,
+    /// To be compared with this later build, which may have been made in another folder.
+    Baseline(&'a Index),
 }
 
 impl Remarks {
     /// Reads no machine code, unless the heat of a profile's loops needs it.
     pub fn load(paths: &[PathBuf], options: &InputOptions, progress: &Progress) -> Result<Self> {
-        Self::read(paths, options, options.profile.is_some(), None, progress)
+        Self::read(paths, options, Purpose::Remarks, progress)
     }
 
-    fn read(
-        paths: &[PathBuf],
-        options: &InputOptions,
-        wants_code: bool,
-        checkout: Option<&Index>,
-        progress: &Progress,
-    ) -> Result<Self> {
+    fn read(paths: &[PathBuf], options: &InputOptions, purpose: Purpose<'_>, progress: &Progress) -> Result<Self> {
         let locator = Locator::new(&options.source_dirs, &options.path_maps)?;
         let mut warnings = Warnings::default();
         let named = code::open_named(&options.binaries, &options.cache, &mut warnings)?;
-        let (index, mut reading) = load(paths, options, &locator, progress, &mut warnings)?;
-        let code_sizes = (!named.is_empty()).then(|| CodeSizes::of(&named, &Names::of(&index), &mut warnings));
-        let mut programs = named.into_iter().map(|module| Candidate { module, unit: None, samples: None }).collect();
-        let (profile, heat) = match &options.profile {
-            Some(path) => samples::read(path, &mut programs, &index, &mut warnings)
-                .map(|(profile, heat)| (Some(profile), heat))?,
-            None => (None, Heat::from_records(&index)),
-        };
+        let (mut index, mut reading) = load(paths, options, &locator, progress, &mut warnings)?;
+        let names = LazyCell::new(|| Names::of(&index));
+        named.iter().for_each(|module| code::warn_if_useless(module, &names, &mut warnings));
+        drop(names);
+        let mut candidates: Vec<Candidate> = named.into_iter().map(|module| Candidate::new(module, None)).collect();
+        let open_profile = |path: &PathBuf| OpenProfile::read(path, &mut candidates, &index, &mut warnings);
+        let profile = options.profile.as_ref().map(open_profile).transpose()?;
         ensure!(
             profile.is_some() || !(index.hotness_sources().samples && index.hotness_sources().compiler),
             "some inputs have hotness from samples and some from the compiler, which cannot share a scale; \
              read them apart, or give one --profile for all"
         );
-        ensure!(
-            options.filter.min_hotness.is_none() || index.remarks().is_empty() || heat.hottest.is_some(),
-            "--min-hotness needs hotness, and these records have none; add --profile, or build with -fprofile-use"
-        );
 
-        let mut fitting = Vec::new();
-        if wants_code && !options.no_code {
+        let is_for_remarks = matches!(purpose, Purpose::Remarks);
+        if options.no_code || (is_for_remarks && profile.is_none()) {
+            candidates.iter_mut().for_each(|candidate| candidate.is_trusted = false);
+        } else {
             let mut misfits = Warnings::default();
-            fitting = code::gather(&index, &reading, programs, &options.cache, &mut misfits);
-            fitting.extend(saved::code_in(&reading, &mut misfits));
+            candidates = code::gather(&index, &reading, candidates, &options.cache, &mut misfits);
+            candidates.extend(saved::code_in(&reading, profile.is_some(), &mut misfits));
             warnings.absorb(misfits.clone());
             reading.misfits = misfits;
         }
-        let (mut index, mut code) = analysis::code::link(index, fitting, &locator);
+        let (mut code, samples) = analysis::code::link(&mut index, candidates, &locator);
         saved::restore_unknown_functions(&reading, &index, &mut code);
-        if let Some(other) = checkout {
-            index = index.in_checkout_of(other);
+        if let Purpose::Baseline(later) = purpose {
+            index.move_to_checkout_of(later);
         }
+        if !is_for_remarks {
+            index.settle_privacy(&options.publishing, &locator, &reading.outputs)?;
+        }
+        let index = index.freeze();
         if let Some(command) = &options.demangler
             && let Err(error) = index.demangle_with(command)
         {
             warnings.add("the demangler failed, so the built-in one is used", command, None, format!("{error:#}"));
         }
-        let loops = Loops::of(&index, &code);
-        let heat = heat.with_loops(&index, &code, &loops);
+
+        let (profile, heat) = profile.map(|it| it.finish(&samples, &index, &mut warnings)).transpose()?.unzip();
+        let heat = heat.unwrap_or_else(|| Heat::from_records(&index, saved::whole_run(&reading)));
+        ensure!(
+            options.filter.min_hotness.is_none() || index.remarks().is_empty() || heat.hottest.is_some(),
+            NO_HOTNESS
+        );
+        let evidence = Evidence::new(index, code, heat);
         progress.stage("read code");
-        Ok(Self { evidence: Evidence { index, code, loops, heat }, reading, locator, profile, code_sizes, warnings })
+        Ok(Self { evidence, reading, locator, profile, warnings })
     }
 
     pub fn view(&self, filter: &Filter) -> RemarkView<'_> {
         RemarkView::new(&self.evidence.index, &self.evidence.heat, filter)
     }
 
-    fn analyse(self, options: &InputOptions, progress: &Progress) -> Result<Snapshot> {
-        let Self { evidence, reading, locator, profile, code_sizes, warnings } = self;
-        let index = evidence.index.with_privacy(&options.publishing, &locator, &reading.outputs)?;
-        let analysis = Analysis::new(Evidence { index, ..evidence }, &options.cache);
+    fn analyse(self, options: &InputOptions, progress: &Progress) -> Snapshot {
+        let Self { evidence, reading, locator, profile, warnings } = self;
+        let analysis = Analysis::new(evidence, options.filter.function.as_ref(), &options.cache);
         progress.stage("analyse");
-        Ok(Snapshot { analysis, reading, locator, profile, code_sizes, warnings })
+        Snapshot { analysis, reading, locator, profile, warnings }
     }
 }
 
 impl Snapshot {
     pub fn load(paths: &[PathBuf], options: &InputOptions, progress: &Progress) -> Result<Self> {
-        Remarks::read(paths, options, true, None, progress)?.analyse(options, progress)
+        Ok(Remarks::read(paths, options, Purpose::Findings, progress)?.analyse(options, progress))
     }
 
-    /// An earlier build, with its files named as in `new`, which may have been built in another folder.
+    /// An earlier build, with its files named as in `new`.
     pub fn load_baseline(
         paths: &[PathBuf],
         options: &InputOptions,
         new: &Snapshot,
         progress: &Progress,
     ) -> Result<Self> {
-        Remarks::read(paths, options, new.has_code(), Some(&new.analysis.index), progress)?.analyse(options, progress)
+        Ok(Remarks::read(paths, options, Purpose::Baseline(&new.analysis.index), progress)?.analyse(options, progress))
     }
 
     pub fn has_code(&self) -> bool {
         !self.analysis.code.is_empty()
-    }
-
-    /// Whether code lies with the records, and was not read.
-    fn has_unused_code(&self) -> bool {
-        let Reading { files, code, saved, .. } = &self.reading;
-        let is_at_hand = !code.is_empty()
-            || saved.iter().any(|(_, saved)| !saved.code.is_empty())
-            || files.iter().any(|file| crate::records::object_beside(&file.path).is_some());
-        is_at_hand && !self.has_code()
     }
 
     pub fn view(&self, filter: &Filter) -> View<'_> {

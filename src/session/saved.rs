@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use foldhash::HashSet;
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::Snapshot;
@@ -14,14 +15,20 @@ use super::load::Reading;
 use crate::analysis::code::{Body, Candidate, Code};
 use crate::index::Index;
 use crate::model::FunctionId;
+use crate::program::recording::Hits;
 use crate::program::{Architecture, Module};
 use crate::records::saved::{CodeEntry, FORMAT_VERSION, Header, Saved};
 use crate::sources::{normalize, strip_folder};
 use crate::support::warnings::Warnings;
 
-/// It fitted the records when it was saved, and neither can have changed since.
-pub(super) fn code_in(reading: &Reading, warnings: &mut Warnings) -> Vec<Candidate> {
-    let mut candidates = Vec::new();
+/// The number of samples, where the build is one baseline that was saved with a profile.
+pub(super) fn whole_run(reading: &Reading) -> Option<u64> {
+    reading.saved.first().filter(|_| reading.files.len() == 1)?.1.header.samples
+}
+
+/// It fitted the records when it was saved, and neither can have changed since. A new profile replaces its samples.
+pub(super) fn code_in(reading: &Reading, has_profile: bool, warnings: &mut Warnings) -> Vec<Candidate> {
+    let (mut candidates, has_own_samples) = (Vec::new(), !has_profile && whole_run(reading).is_some());
     for (unit, Saved { header, code }) in &reading.saved {
         let opened: Vec<_> = code.par_iter().map(Module::from_memory).collect();
         for (entry, opened) in header.code.iter().zip(opened) {
@@ -30,7 +37,9 @@ pub(super) fn code_in(reading: &Reading, warnings: &mut Warnings) -> Vec<Candida
                 Ok(modules) => candidates.extend(modules.into_iter().map(|mut module| {
                     module.path.clone_from(&path);
                     module.debug.files.iter_mut().for_each(|file| make_relative(file, &header.source_dirs));
-                    Candidate { module, unit: Some(*unit), samples: None }
+                    let hits = |&(address, own): &(u64, u64)| (address, Hits { own, ..Hits::default() });
+                    let samples = entry.samples.as_ref().map(|all| all.iter().sorted().map(hits).collect());
+                    Candidate { samples: samples.filter(|_| has_own_samples), ..Candidate::new(module, Some(*unit)) }
                 })),
                 Err(cause) => warnings.add("cannot use the saved machine code", path.display(), None, cause),
             }
@@ -70,7 +79,8 @@ impl Snapshot {
                 continue;
             }
             let name = path.file_name().unwrap_or_default().to_string_lossy();
-            saved.header.code.push(CodeEntry { name: format!("{}-{name}", kept.len()), bytes: bytes.len() as u64 });
+            let (name, samples) = (format!("{}-{name}", kept.len()), self.analysis.code.samples_of(path));
+            saved.header.code.push(CodeEntry { name, bytes: bytes.len() as u64, samples: samples.map(<[_]>::to_vec) });
             saved.code.push(bytes);
             kept.insert(path);
         }
@@ -84,6 +94,7 @@ impl Snapshot {
             incomplete: self.doubts_about_reading(),
             source_dirs: earlier_dirs.chain(own_dirs).collect(),
             without_code: self.functions_without_code(&kept),
+            samples: self.analysis.heat.whole_run,
             code: saved.header.code,
         };
         Ok(saved)

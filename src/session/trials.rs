@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Snapshot;
 use super::stamp::Stamp;
-use crate::analysis::trials::Trial;
+use crate::analysis::trials::{Trial, TrialKey};
 use crate::records::WORK_FOLDER;
 use crate::sources::real_path;
 
@@ -25,8 +25,7 @@ pub struct TriedUnit {
     pub records: Vec<Stamp>,
     /// The unit's source and object, and the files that hold its findings and edits.
     pub inputs: Vec<Stamp>,
-    /// By `Analysis::trial_key`.
-    pub findings: Vec<(u64, Vec<Trial>)>,
+    pub findings: Vec<(TrialKey, Vec<Trial>)>,
 }
 
 impl StoredTrials {
@@ -48,7 +47,7 @@ impl Snapshot {
         let mut roots: Vec<&Path> = records.iter().chain([&here]).flat_map(|path| path.ancestors().skip(1)).collect();
         roots.sort_unstable();
         roots.dedup();
-        let mut by_key: HashMap<u64, Vec<Trial>> = HashMap::default();
+        let mut by_key: HashMap<TrialKey, Vec<Trial>> = HashMap::default();
         for unit in roots.into_iter().flat_map(|root| StoredTrials::current(root).units) {
             if unit.records.iter().any(|record| records.contains(&record.path)) {
                 by_key.extend(unit.findings);

@@ -4,6 +4,7 @@ mod build_folder;
 mod cargo;
 mod compile_commands;
 mod disk_path;
+pub mod highlight;
 mod language;
 mod locate;
 mod owner;

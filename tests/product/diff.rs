@@ -219,7 +219,10 @@ fn churn_inside_the_standard_library_neither_fails_nor_shows() {
     let own = format!("sift@{header}:1");
     let text =
         builds(&build("Inlined", &own), &build("TooCostly", &own)).ok("optlens diff --fail-on-regression old new");
-    assert!(text.starts_with("1 finding added or removed in library code") && !text.contains("sift"), "{text}");
+    assert!(
+        text.starts_with("1 finding added or removed as successes or in library code") && !text.contains("sift"),
+        "{text}"
+    );
     let rows = changes(&build("Inlined", "is_less@a.c:1"), &build("TooCostly", "is_less@a.c:1"));
     find(&rows, json!({"change": "regressed", "callee": "is_less"}));
 }

@@ -4,12 +4,11 @@ use std::cmp::Reverse;
 
 use regex::Regex;
 
-use super::{Callee, callees, likely_definition};
+use super::{callees, likely_definition};
 use crate::analysis::View;
-use crate::analysis::copies::CodeSizes;
 use crate::analysis::function_matches;
 use crate::analysis::inlining::raw::{self, RawCount};
-use crate::analysis::inlining::{CallSite, Observation};
+use crate::analysis::inlining::{CallSite, CalleeSummary, Observation};
 use crate::model::Location;
 
 #[derive(Debug, Clone, Copy)]
@@ -40,21 +39,22 @@ impl Query {
         }
     }
 
-    pub fn run<'a>(&self, view: &'a View<'a>, code_sizes: Option<&'a CodeSizes>) -> Vec<Callee<'a>> {
-        let mut callees = callees(view, code_sizes, |definition| self.admits_definition(view, definition));
-        callees.retain(|callee| {
-            let is_named = self.callee.as_ref().map(|pattern| callee.matches(&view.index, pattern));
+    pub fn run<'a>(&self, view: &'a View<'a>) -> Vec<CalleeSummary<'a>> {
+        let index = &view.index;
+        let mut callees = callees(view, |definition| self.admits_definition(view, definition));
+        callees.retain(|summary| {
+            let is_named = self.callee.as_ref().map(|pattern| function_matches(index, summary.callee, pattern));
             let was_seen = |site: &&CallSite| site.observation != Observation::NoDefinition;
-            let has_body = callee.definition.has_line()
-                || callee.copies.is_some_and(|copies| copies.count > 0)
-                || callee.sites().iter().any(was_seen);
-            is_named.unwrap_or(has_body) && callee.percent() <= self.at_most_percent
+            let has_body = index[summary.callee].definition.has_line()
+                || summary.copies.is_some_and(|copies| copies.count > 0)
+                || summary.sites.iter().any(was_seen);
+            is_named.unwrap_or(has_body) && summary.percent() <= self.at_most_percent
         });
-        callees.sort_by(|a, b| a.name.cmp(&b.name));
+        callees.sort_by_key(|summary| index.name(summary.callee).full());
         match self.order {
             Order::Name => {}
             Order::Percent => callees.sort_by(|a, b| a.percent().total_cmp(&b.percent())),
-            Order::Calls => callees.sort_by_key(|callee| Reverse(callee.not_inlined())),
+            Order::Calls => callees.sort_by_key(|callee| Reverse(callee.not_inlined)),
             Order::Hotness => callees.sort_by_cached_key(|callee| Reverse(callee.remaining_hotness())),
             Order::Bytes => callees.sort_by_key(|callee| Reverse(callee.copies.map(|copies| copies.bytes))),
         }

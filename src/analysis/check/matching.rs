@@ -45,7 +45,10 @@ pub fn match_rules<'a>(view: &'a View<'a>, rules: &[Rule]) -> Result<Vec<Matched
         let Occurrence { finding, instance } = occurrence;
         let mut numbers: Vec<usize> = match instance.cause {
             Cause::Call(site) => rules_of[view.inlining.sites()[site as usize].callee.index()].clone(),
-            _ => holders(index, finding, instance).flat_map(|function| &rules_of[function.index()]).copied().collect(),
+            _ => holders(index, &view.code, finding.location, instance)
+                .flat_map(|function| &rules_of[function.index()])
+                .copied()
+                .collect(),
         };
         numbers.retain(|&number| topics[number] == Some(finding.topic));
         numbers.sort_unstable();

@@ -12,8 +12,10 @@ pub use on_lines::check_comments;
 pub use rules::check_rules;
 
 use super::View;
-use super::findings::{Cause, Finding, Instance, Prospect};
-use crate::model::{FunctionId, Location, Topic};
+use super::findings::{Finding, Instance};
+use super::reasons::Reason;
+use super::sites::{Fate, Subject};
+use crate::model::{FunctionId, Location};
 use crate::support::doubt::Doubt;
 
 const NEEDS_CODE: &str =
@@ -84,8 +86,8 @@ impl<'a> Occurrence<'a> {
     /// Those that an expectation can be about: not a loop around others, nor a pragma.
     fn all_of(finding: &'a Finding) -> impl Iterator<Item = Self> {
         let is_judged = move |instance: &&Instance| {
-            let is_outer_loop = finding.topic == Topic::Loop && instance.prospect == Prospect::None;
-            instance.cause != Cause::PragmaIgnored && !is_outer_loop
+            let reason = instance.loop_state().and_then(|state| state.obstacle).map(|obstacle| obstacle.reason);
+            finding.subject != Subject::Pragma && reason != Some(Reason::OuterLoop)
         };
         finding.instances.iter().filter(is_judged).map(move |instance| Self { finding, instance })
     }
@@ -111,12 +113,14 @@ impl<'a> Outcome<'a> {
         self.failures.push(Failure { rule: self.rule, subject, location, function, finding, cause, advice });
     }
 
-    /// Fails unless the compiler did it. A loop that was unrolled away or became a call is no scalar loop, so it passes.
+    /// Fails unless the compiler did it. A loop that became a call, or left nothing, is no scalar loop, so it passes.
     fn expect(&mut self, occurrence: Occurrence<'a>) {
         let Occurrence { finding, instance } = occurrence;
         if !instance.is_in_code() {
             let cause = self.view.cause_of(finding, instance).to_text(&self.view.index);
             self.fail_at(occurrence, cause, self.view.advice(finding, instance));
+        } else if instance.fate() == Fate::Unrolled {
+            self.cannot_tell(finding.location, "only machine code shows what this loop was unrolled into");
         }
     }
 

@@ -8,13 +8,15 @@ use foldhash::HashSet;
 use super::matching::{Matched, match_rules};
 use super::{Expectation, Occurrence, Outcome, Rule};
 use crate::analysis::View;
-use crate::analysis::findings::Form;
 use crate::analysis::inlining;
+use crate::analysis::sites::{Fate, Obscured};
 use crate::model::{FunctionId, Location};
+use crate::program::Unread;
 
 const CHECK_THE_PATTERN: &str =
     "Names are qualified, as in `app::dot`; check the pattern against `optlens list`, and that the build is optimized.";
-const NEEDS_BACK_END: &str = "Records of the back end are needed; GCC and builds that stop at bitcode have none.";
+const NEEDS_BACK_END: &str =
+    "Machine code, or records of the back end, are needed. Keep the objects beside the records.";
 const WIDEN: &str =
     "Build for a processor with wider vectors, with `-march` or `target-cpu`, and look for a pragma that sets a width.";
 
@@ -30,9 +32,13 @@ pub fn check_rules<'a>(view: &'a View<'a>, rules: &[Rule]) -> Result<Vec<Outcome
         occurrences.iter().for_each(|&occurrence| outcome.expect(occurrence));
         let mut judged = occurrences.len();
         match rule.expectation {
-            Expectation::Inlined | Expectation::Vectorized => {}
+            Expectation::Inlined => {}
+            Expectation::Vectorized => outcome.expect_loops_shown(&functions, &occurrences),
             Expectation::Dropped => judged += functions.iter().filter(|&&it| outcome.fail_if_emitted(it)).count(),
-            Expectation::MinVectorBits(least) => occurrences.iter().for_each(|&it| outcome.expect_width(it, least)),
+            Expectation::MinVectorBits(least) => {
+                occurrences.iter().for_each(|&occurrence| outcome.expect_width(occurrence, least));
+                outcome.expect_loops_shown(&functions, &occurrences);
+            }
             Expectation::NoChecks => {
                 functions.iter().for_each(|&function| outcome.expect_code(function));
                 judged += functions.iter().filter(|function| searched.contains(function)).count();
@@ -58,7 +64,7 @@ fn nothing_to_judge(expectation: Expectation, has_functions: bool) -> (&'static 
             ("no loop is recorded in a matching function", CHECK_THE_PATTERN)
         }
         Expectation::NoChecks => ("no matching function is in the project's machine code", CHECK_THE_PATTERN),
-        _ => ("no matching function has a recorded size; it may have been inlined everywhere", NEEDS_BACK_END),
+        _ => ("no matching function has a known size; it may have been inlined everywhere", NEEDS_BACK_END),
     }
 }
 
@@ -77,8 +83,8 @@ fn searched_for_checks(view: &View<'_>) -> HashSet<FunctionId> {
 
 impl<'a> Outcome<'a> {
     fn expect_width(&mut self, occurrence: Occurrence<'a>, least: u64) {
-        let Some(state) = occurrence.instance.loop_state().filter(|state| state.form == Form::Vector) else { return };
-        match state.vector_bits {
+        let Some(fate) = Some(occurrence.instance.fate()).filter(|fate| fate.is_vector()) else { return };
+        match fate.vector_bits() {
             Some(bits) if u64::from(bits) < least => {
                 self.fail_at(occurrence, format!("the loop's vectors have {bits} bits, fewer than {least}"), WIDEN);
             }
@@ -87,17 +93,36 @@ impl<'a> Outcome<'a> {
         }
     }
 
+    /// Code that could not be followed may have any loop, unless the records tell of the function's loops.
+    fn expect_loops_shown(&mut self, functions: &[FunctionId], loops: &[Occurrence<'a>]) {
+        let (index, code) = (&self.view.index, &self.view.code);
+        let recorded = loops.iter().filter(|found| found.instance.said != Fate::Unknown);
+        let told: HashSet<FunctionId> = recorded.map(|found| code.original(found.instance.function)).collect();
+        for &function in functions.iter().filter(|function| !told.contains(&code.original(**function))) {
+            if let Some(unread) =
+                code.bodies_of(function).find_map(|body| body.machine.unread.filter(|it| it.hides_loops()))
+            {
+                let (name, why) = (index.name(function).short(), Obscured::Unread(unread).in_words());
+                self.cannot_tell(index[function].definition, &format!("the machine code of {name} {why}"));
+            }
+        }
+    }
+
     /// Records say nothing of checks.
     fn expect_code(&mut self, function: FunctionId) {
         let (index, code, survival) = (&self.view.index, &self.view.code, &self.view.inlining.survival);
         let is_unseen = |function: FunctionId| {
-            survival.was_compiled(function) && survival.is_emitted(function) != Some(false) && !code.has(function)
+            code.bodies_of(function).any(|body| body.machine.unread == Some(Unread::Bytes))
+                || survival.was_compiled(function)
+                    && survival.is_emitted(function) != Some(false)
+                    && !code.has(function)
         };
         let has_symbol = index.has_linker_symbol(function);
         let is_own = !index[index[function].definition.file].is_external();
         let mut hosts = index.tree().hosts_of(function).iter().copied().chain([function]);
         if code.is_empty() || (is_own && has_symbol && hosts.any(is_unseen)) {
-            let why = format!("the machine code of {} is not at hand", index.name(function).short());
+            let why =
+                format!("the machine code of {} is not at hand, or cannot be decoded", index.name(function).short());
             self.cannot_tell(index[function].definition, &why);
         }
     }
@@ -121,7 +146,7 @@ impl<'a> Outcome<'a> {
     /// Returns whether the function has a size.
     fn expect_size(&mut self, function: FunctionId, expectation: Expectation) -> bool {
         let index = &self.view.index;
-        let size = self.view.inlining.survival.size(function);
+        let size = self.view.size(function);
         let (actual, limit, unit, advice) = match expectation {
             Expectation::MaxStackBytes(limit) => (
                 size.stack_bytes,

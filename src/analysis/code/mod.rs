@@ -1,5 +1,6 @@
 //! The machine code of the build, in the index's files and functions.
 
+mod copies;
 mod fit;
 mod link;
 pub mod loops;
@@ -7,11 +8,16 @@ pub mod loops;
 use std::ops::Range;
 use std::path::Path;
 
+use foldhash::HashMap;
+
+pub use copies::Copies;
 pub use fit::{Rebuilds, RecordedSizes, misfit};
-pub use link::link;
+pub use link::{Sample, link};
 
 use crate::model::{FileId, Frame, FunctionId, InlineStack, Lists, Location, UnitId};
-use crate::program::{Architecture, ListedInstruction, MachineFunction, Module, SourceLanguage};
+use crate::program::recording::Hits;
+use crate::program::{Architecture, ListedInstruction, MachineFunction, Module, SourceLanguage, Work};
+use crate::support::sorted;
 
 /// An object or program that was opened, with what is known of it.
 pub struct Candidate {
@@ -19,15 +25,23 @@ pub struct Candidate {
     /// The record file that it lies beside.
     pub unit: Option<UnitId>,
     /// By address, where it is a program that was profiled.
-    pub samples: Option<Vec<(u64, u64)>>,
+    pub samples: Option<Vec<(u64, Hits)>>,
+    /// Whether verdicts may rest on its instructions. Without that, it still places samples and tells inlined bytes.
+    pub is_trusted: bool,
+}
+
+impl Candidate {
+    pub fn new(module: Module, unit: Option<UnitId>) -> Self {
+        Self { module, unit, samples: None, is_trusted: true }
+    }
 }
 
 struct LinkedModule {
     module: Module,
+    /// Each address that has samples of its own, with their number.
     samples: Option<Vec<(u64, u64)>>,
-    /// By the module's own numbers.
+    /// These two go by the module's own numbers, and are absent for what is of no interest.
     files: Vec<FileId>,
-    /// By scope; absent for the scopes of functions that are not used.
     scope_functions: Vec<Option<FunctionId>>,
 }
 
@@ -40,6 +54,8 @@ struct BodyEntry {
     /// For each copy inlined into it, the number of its scope.
     inlined_scopes: Vec<u32>,
     has_project_code: bool,
+    /// Further copies of a function are kept only for their samples.
+    is_first: bool,
 }
 
 #[derive(Default)]
@@ -48,8 +64,11 @@ pub struct Code {
     bodies: Vec<BodyEntry>,
     /// By the function that they were made from.
     by_original: Lists<u32>,
-    /// For each function, the one that it is a clone of, or itself.
+    /// For each function, the one that it is a clone of or was merged with, or itself.
     originals: Vec<FunctionId>,
+    /// In order, each function whose code serves another as well, with that one.
+    twins: Vec<(FunctionId, FunctionId)>,
+    copies: HashMap<FunctionId, Copies>,
     /// By function: whether its units' code was read, and has no copy of it.
     absent: Vec<bool>,
 }
@@ -106,6 +125,20 @@ impl Code {
         self.bodies_of(function).next().is_some()
     }
 
+    /// The functions that a compiler or linker merged into this one, since their code was the same.
+    pub fn twins_of(&self, function: FunctionId) -> impl Iterator<Item = FunctionId> + Clone {
+        sorted::with_key(&self.twins, function, |(kept, _)| *kept).iter().map(|(_, twin)| *twin)
+    }
+
+    pub fn is_twin(&self, function: FunctionId) -> bool {
+        self.twins_of(self.original(function)).any(|twin| twin == function)
+    }
+
+    /// Absent where no debug information was read.
+    pub fn copies_of(&self, function: FunctionId) -> Option<Copies> {
+        (!self.modules.is_empty()).then(|| self.copies.get(&function).copied().unwrap_or_default())
+    }
+
     /// Whether the code shows that the function was inlined everywhere, or dropped.
     pub fn lacks(&self, function: FunctionId) -> bool {
         self.absent.get(function.index()).copied().unwrap_or(false)
@@ -118,12 +151,35 @@ impl Code {
         }
     }
 
+    /// Of the program at `path`, if it was profiled.
+    pub fn samples_of(&self, path: &Path) -> Option<&[(u64, u64)]> {
+        self.modules.iter().find(|linked| linked.module.path == path)?.samples.as_deref()
+    }
+
     /// The files that code was taken from, each once.
     pub fn paths(&self) -> Vec<&Path> {
         let mut paths: Vec<&Path> = self.bodies().map(|body| body.linked.module.path.as_path()).collect();
         paths.sort_unstable();
         paths.dedup();
         paths
+    }
+}
+
+impl LinkedModule {
+    /// `host` is the function whose code has the address.
+    fn spots_at(&self, address: u64, host: Option<FunctionId>) -> Vec<Spot> {
+        let debug = &self.module.debug;
+        let mut spots = Vec::with_capacity(8);
+        let (mut location, mut next) = (link::linked(debug.location_at(address), &self.files), debug.scope_at(address));
+        while let Some(number) = next.filter(|&number| debug.scopes[number as usize].parent.is_some()) {
+            let function = self.scope_functions[number as usize];
+            spots.push(Spot { scope: Some(number), frame: Frame { function, location } });
+            let scope = &debug.scopes[number as usize];
+            (location, next) = (link::linked(scope.call, &self.files), scope.parent);
+        }
+        spots.push(Spot { scope: None, frame: Frame { function: host, location } });
+        spots.reverse();
+        spots
     }
 }
 
@@ -162,6 +218,10 @@ impl<'a> Body<'a> {
         self.linked.module.listing(self.machine)
     }
 
+    pub fn work(&self) -> Vec<Work> {
+        self.linked.module.work(self.machine)
+    }
+
     pub fn att_text(&self, address: u64) -> Option<(String, Option<&'a str>)> {
         self.linked.module.att_text(self.machine, address)
     }
@@ -183,18 +243,7 @@ impl<'a> Body<'a> {
 
     /// Outermost first; never empty.
     pub fn spots_at(&self, address: u64) -> Vec<Spot> {
-        let debug = &self.linked.module.debug;
-        let mut spots = Vec::with_capacity(8);
-        let (mut location, mut next) = (self.location_at(address), debug.scope_at(address));
-        while let Some(number) = next.filter(|&number| debug.scopes[number as usize].parent.is_some()) {
-            let function = self.linked.scope_functions[number as usize];
-            spots.push(Spot { scope: Some(number), frame: Frame { function, location } });
-            let scope = &debug.scopes[number as usize];
-            (location, next) = (self.linked_location(scope.call), scope.parent);
-        }
-        spots.push(Spot { scope: None, frame: Frame { function: Some(self.function), location } });
-        spots.reverse();
-        spots
+        self.linked.spots_at(address, Some(self.function))
     }
 
     pub fn stack_at(&self, address: u64) -> InlineStack {
@@ -210,6 +259,10 @@ impl<'a> Body<'a> {
     /// Each call with its callee, which is absent for a call through a pointer.
     pub fn calls(&self) -> impl Iterator<Item = (&'a crate::program::Call, Option<FunctionId>)> + Clone + use<'a> {
         self.machine.calls.iter().zip(self.entry.callees.iter().copied())
+    }
+
+    pub fn callee_at(&self, address: u64) -> Option<FunctionId> {
+        self.entry.callees[self.machine.calls.binary_search_by_key(&address, |call| call.address).ok()?]
     }
 
     pub fn inlined_copies(&self) -> impl Iterator<Item = InlinedCopy> {

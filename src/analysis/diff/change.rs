@@ -2,7 +2,6 @@
 
 use crate::analysis::View;
 use crate::analysis::findings::{Finding, Instance};
-use crate::analysis::library::CheckKind;
 use crate::index::Index;
 use crate::model::{FunctionId, Topic, named_enum};
 use crate::sources::Owner;
@@ -19,8 +18,12 @@ pub struct Change<'a> {
     pub finding: &'a Finding,
     /// The context that changed.
     pub instance: &'a Instance,
+    /// Of the old build: the site that it is compared with.
+    pub before: Option<&'a Finding>,
     pub difference: Option<Difference>,
-    /// The position of the regression or improvement in the same function that this likely follows from.
+    /// Whether it is a regression that was let pass.
+    pub is_accepted: bool,
+    /// The position of the regression or improvement that has the same cause, or that this likely follows from.
     pub follows: Option<usize>,
 }
 
@@ -34,7 +37,11 @@ pub enum Difference {
     },
     StrideTestAdded,
     StrideTestGone,
-    CheckGone(CheckKind),
+    /// In each round.
+    FewerChecks {
+        from: usize,
+        to: usize,
+    },
     /// It does the work of a vector loop that is gone.
     TookOver,
 }
@@ -45,17 +52,21 @@ impl Difference {
             Self::Width { from, to } => format!("The loop's vectors went from {from} to {to} bits"),
             Self::StrideTestAdded => "The loop's vector code now runs only if a stride has one value".to_owned(),
             Self::StrideTestGone => "The loop's vector code no longer hangs on a test of a stride".to_owned(),
-            Self::CheckGone(kind) => format!("The loop has lost its {}", kind.as_str()),
+            Self::FewerChecks { to: 0, .. } => "No check remains in the loop".to_owned(),
+            Self::FewerChecks { from, to } => format!("The checks in the loop went from {from} to {to}"),
             Self::TookOver => "This scalar loop takes the place of a vectorized one".to_owned(),
         }
     }
 }
 
 impl<'a> Change<'a> {
-    pub(super) fn new(kind: ChangeKind, view: &'a View<'a>, number: u32, instance: Option<&Instance>) -> Self {
-        let finding = &view.findings.all()[number as usize];
-        let same = finding.instances.iter().find(|own| instance.is_some_and(|it| std::ptr::eq(*own, it)));
-        Self { kind, view, finding, instance: same.unwrap_or(finding.lead()), difference: None, follows: None }
+    pub(super) fn new(kind: ChangeKind, view: &'a View<'a>, finding: &'a Finding) -> Self {
+        let instance = finding.lead();
+        Self { kind, view, finding, instance, before: None, difference: None, is_accepted: false, follows: None }
+    }
+
+    pub fn label(&self) -> &'static str {
+        if self.is_accepted { "accepted" } else { self.kind.as_str() }
     }
 
     /// What happened, in plain words.
@@ -80,16 +91,16 @@ impl<'a> Change<'a> {
         }
     }
 
-    /// Whether it only came or went in a library's code, as much does with every new use of a template.
-    pub fn is_library_churn(&self) -> bool {
+    /// Whether it only came or went, and is a success or in a library's code. Most of any change is such.
+    pub fn is_churn(&self) -> bool {
         let (index, at) = (&self.view.index, self.finding.location);
         let stands_in_library = if at.has_file() {
             index[at.file].is_external() || index.is_prebuilt(at.file)
         } else {
             is_system_function(index, self.instance.function)
         };
-        let is_inlined_from_library = self.instance.is_done && self.system_callee().is_some();
-        self.kind > ChangeKind::Improved && (stands_in_library || is_inlined_from_library)
+        self.kind > ChangeKind::Improved
+            && (self.instance.is_done || stands_in_library || self.system_callee().is_some())
     }
 
     /// One function of the standard library calls another, far from any line of the project. Which of those are

@@ -1,65 +1,46 @@
-//! Where a comparison cannot tell whether a loop or call got worse, for want of machine code.
+//! Where a comparison cannot tell whether a vector loop is still one.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
-use super::functions::FunctionKey;
-use super::member::{Member, Side};
-use crate::analysis::findings::{Cause, Form, Instance};
-use crate::analysis::inlining::Observation;
-use crate::model::{FunctionId, Topic};
+use crate::analysis::View;
+use crate::analysis::findings::Finding;
+use crate::analysis::matching::Matching;
+use crate::analysis::sites::{FunctionKey, Obscured, Subject};
+use crate::program::Unread;
 use crate::support::doubt::Doubt;
 
 const KEEP_THE_CODE: &str = "Keep both builds' objects beside their records, or make the baseline with `optlens save`.";
+const LOOK_YOURSELF: &str = "Look at the function with `optlens asm`; --allow-partial judges the rest.";
 
-/// Whether only one build has code for the two, and its records would not have given the same verdict.
-pub fn are_unlike(old: &Member<'_>, new: &Member<'_>) -> bool {
-    let has_code = |member: &Member<'_>| member.finding.functions().any(|function| member.side.view.code.has(function));
-    let rests_on_code_alone = |member: &Member<'_>| member.finding.instances.iter().any(|it| is_unrecorded(member, it));
-    has_code(old) != has_code(new) && (rests_on_code_alone(old) || rests_on_code_alone(new))
-}
+/// A loop that has no successor was deleted only if the new build would have shown it.
+pub fn about_lost_loops(Matching { old, new, only_old, .. }: &Matching<'_>, view: &View<'_>) -> Vec<Doubt> {
+    let (index, code) = (&new.analysis.index, &new.analysis.code);
+    let loops = new.analysis.findings.all().iter().filter(|it| it.subject == Subject::Loop && new.is_compared(it));
+    let files_with_loops: HashSet<u64> = loops.map(|finding| new.owner(finding).file).collect();
+    let shown = index.functions().ids().filter(|&function| code.has(function) || code.lacks(function));
+    let mut unread: HashMap<FunctionKey, Option<Unread>> =
+        shown.map(|function| (new.keys.key(function), None)).collect();
+    let bodies = code.bodies().filter(|body| body.machine.unread.is_some_and(Unread::hides_loops));
+    unread.extend(bodies.map(|body| (new.keys.key(body.function), body.machine.unread)));
 
-fn is_unrecorded(member: &Member<'_>, instance: &Instance) -> bool {
-    use Observation::{InlinedUnrecorded, PartRemains, RemainsUnrecorded};
-    let view = member.side.view;
-    let is_overruled = match instance.cause {
-        Cause::Loop(state) => state.is_contradicted || (state.form == Form::Gone && view.code.has(instance.function)),
-        Cause::Call(site) => {
-            let observation = view.inlining.sites()[site as usize].observation;
-            matches!(observation, InlinedUnrecorded | PartRemains | RemainsUnrecorded)
-        }
-        _ => false,
+    let doubt = |finding: &&Finding| {
+        let (_, instance) = old.copies(finding).find(|(fate, _)| fate.is_vector())?;
+        let (host, at) = (old.keys.key(instance.function), finding.location);
+        let is_silent = !files_with_loops.contains(&old.owner(finding).file) && !files_with_loops.contains(&host.file);
+        let (problem, remedy) = match unread.get(&host) {
+            _ if old.keys.is_unmatched(instance.function) || !view.index.is_in_project(at) => return None,
+            Some(Some(unread)) => {
+                (format!("the new machine code {}", Obscured::Unread(*unread).in_words()), LOOK_YOURSELF)
+            }
+            // A compiler that does not run its vectorizer says nothing of loops.
+            known if is_silent && (known.is_none() || !old.uses_code(instance.function)) => {
+                let problem = "the new records tell of no loop in its file: it is gone, or the vectorizer did not run";
+                (problem.to_owned(), KEEP_THE_CODE)
+            }
+            _ => return None,
+        };
+        let place = format!("{}:{}", view.index[at.file].shown_name(), at.line);
+        Some(Doubt::new(place, format!("this loop was vectorized, and {problem}"), remedy))
     };
-    is_overruled || instance.remark.is_none()
-}
-
-pub fn about_unlike(new: &Member<'_>) -> Doubt {
-    Doubt::new(place(new), "only one build has machine code here, and it contradicts the records", KEEP_THE_CODE)
-}
-
-/// A compiler that does not run its vectorizer says nothing of loops, which by records looks as if they were deleted.
-pub fn about_silent_files(only_old: &[Member<'_>], new: &Side<'_>) -> Vec<Doubt> {
-    let (view, keys) = (new.view, &new.keys);
-    let loops = view.findings.all().iter().filter(|finding| finding.topic == Topic::Loop);
-    let with_loops: HashSet<u64> = loops.map(|finding| keys.key_in(finding.location.file, None).file).collect();
-    let is_known = |function: &FunctionId| view.code.has(*function) || view.code.lacks(*function);
-    let with_code: HashSet<FunctionKey> =
-        view.index.functions().ids().filter(is_known).map(|it| keys.key(it)).collect();
-    let is_lost = |member: &&Member<'_>| {
-        let (finding, old, host) = (member.finding, member.side, member.finding.lead().function);
-        finding.lead().loop_state().is_some_and(|state| state.form == Form::Vector)
-            && old.view.shows_finding(finding)
-            && old.view.index.is_in_project(finding.location)
-            && !old.keys.is_unmatched(host)
-            && !with_code.contains(&old.keys.key(host))
-            && !with_loops.contains(&member.owner.file)
-            && !with_loops.contains(&old.keys.key(host).file)
-    };
-    let problem = "this loop was vectorized, and the new records tell of no loop in its file: \
-                   it is gone, or the vectorizer did not run";
-    only_old.iter().filter(is_lost).map(|member| Doubt::new(place(member), problem, KEEP_THE_CODE)).collect()
-}
-
-fn place(member: &Member<'_>) -> String {
-    let at = member.finding.location;
-    format!("{}:{}", member.side.view.index[at.file].shown_name(), at.line)
+    only_old.iter().filter(|finding| view.shows_finding(finding)).filter_map(doubt).collect()
 }

@@ -3,103 +3,157 @@
 use std::hash::Hash;
 
 use foldhash::HashMap;
+use itertools::Itertools;
 
-use super::member::{Grade, Member, Side, is_good};
-use super::{ChangeKind, Difference};
-use crate::analysis::findings::{Instance, stable_number};
+use super::{ChangeKind, Difference, runs_once};
+use crate::analysis::findings::{Finding, Instance};
+use crate::analysis::matching::{Matching, Side};
+use crate::analysis::sites::{Fate, Seen, Subject, stable_number};
 use crate::model::FunctionId;
 
 pub struct Judgement<'a> {
     pub kind: ChangeKind,
-    /// The context of the new finding that shows it.
+    /// Of the new build: the site that shows it, and its copy.
+    pub finding: &'a Finding,
     pub instance: &'a Instance,
     pub difference: Option<Difference>,
 }
 
-/// How the copies in one context fared.
-#[derive(Default)]
-struct Copies<'a> {
-    good: Vec<&'a Instance>,
-    missed: Vec<&'a Instance>,
+type Copies<'a> = Vec<(Fate, &'a Instance)>;
+
+/// One site in both builds.
+struct Pair<'a, 'm> {
+    matching: &'m Matching<'a>,
+    is: &'a Finding,
 }
 
-/// A context that only one build has is not a regression by itself, unless nothing is done any more.
-pub fn judge<'a>(old: &Member<'a>, new: &Member<'a>) -> Option<Judgement<'a>> {
-    let plain = |kind, instance| Some(Judgement { kind, instance, difference: None });
-    let was_done = old.grade >= Grade::Done;
-    match (old.grade, new.grade) {
-        (Grade::Missed, Grade::Missed) => return None,
-        (_, Grade::Missed) if was_done => return plain(ChangeKind::Regressed, new.finding.lead()),
-        (Grade::Missed, Grade::Done | Grade::NoLoop) => return plain(ChangeKind::Improved, new.finding.lead()),
-        _ => {}
-    }
-    // A context keeps its symbol, or else its name; a loop that shares neither is compared as a whole.
-    let by_symbol = in_contexts(old, new, |side, function| stable_number(&side.view.index, function));
-    let judgements = by_symbol
-        .or_else(|| in_contexts(old, new, |side, function| side.keys.key(function)))
-        .or_else(|| in_contexts(old, new, |_, _| ()).filter(|_| was_done && new.grade >= Grade::Done));
-    let worst = judgements.into_iter().flatten().min_by_key(|judgement| judgement.kind);
-    let new_miss = || new.finding.instances.iter().find(|instance| was_done && !is_good(instance));
-    worst.or_else(|| plain(ChangeKind::Added, new_miss()?))
-}
-
-/// `None` where the two share no context.
-fn in_contexts<'a, Key: Hash + Eq + Ord>(
-    old: &Member<'a>,
-    new: &Member<'a>,
-    key: impl Fn(&Side<'_>, FunctionId) -> Key,
-) -> Option<Vec<Judgement<'a>>> {
-    let contexts = |member: &Member<'a>| {
-        let mut contexts: HashMap<Key, Copies<'a>> = HashMap::default();
-        for instance in &member.finding.instances {
-            let copies = contexts.entry(key(member.side, instance.function)).or_default();
-            if is_good(instance) { &mut copies.good } else { &mut copies.missed }.push(instance);
-        }
-        contexts
-    };
-    let (before, mut after) = (contexts(old), contexts(new));
-    let mut shared = Vec::new();
-    // In the order of the instances, so that the hottest context tells.
-    for instance in &new.finding.instances {
-        let key = key(new.side, instance.function);
-        shared.extend(before.get(&key).zip(after.remove(&key)));
-    }
-    let judgements = shared.iter().filter_map(|(before, after)| in_context((old.side, before), (new.side, after)));
-    (!shared.is_empty()).then(|| judgements.collect())
-}
-
-fn in_context<'a>(
-    (old, before): (&Side<'a>, &Copies<'a>),
-    (new, after): (&Side<'a>, &Copies<'a>),
-) -> Option<Judgement<'a>> {
-    let judgement = |kind, instance, difference| Some(Judgement { kind, instance, difference });
-    if after.good.len() < before.good.len() && after.missed.len() > before.missed.len() {
-        return judgement(ChangeKind::Regressed, after.missed[0], None);
-    }
-    if after.good.len() > before.good.len() && after.missed.len() < before.missed.len() {
-        return judgement(ChangeKind::Improved, after.good[0], None);
-    }
-    let widest = |copies: &Copies<'a>| {
-        let widths = copies.good.iter().filter_map(|&instance| Some((instance.loop_state()?.vector_bits?, instance)));
-        widths.max_by_key(|(bits, _)| *bits)
-    };
-    let ((from, was), (to, is)) = (widest(before)?, widest(after)?);
-    if was.basis != is.basis {
+/// A context that only one build has is not a regression by itself, unless nothing is done any more. A check is judged
+/// by the loop that holds it.
+pub fn judge<'a>(matching: &Matching<'a>, was: &'a Finding, is: &'a Finding) -> Option<Judgement<'a>> {
+    if !matches!(is.subject, Subject::Loop | Subject::Call(_)) {
         return None;
     }
-    match (tests_stride(old, was), tests_stride(new, is)) {
-        _ if to < from => judgement(ChangeKind::Regressed, is, Some(Difference::Width { from, to })),
-        (false, true) => judgement(ChangeKind::Regressed, is, Some(Difference::StrideTestAdded)),
-        _ if to > from => judgement(ChangeKind::Improved, is, Some(Difference::Width { from, to })),
-        (true, false) => judgement(ChangeKind::Improved, is, Some(Difference::StrideTestGone)),
-        _ => None,
+    let is_obscured = [was, is].iter().flat_map(|it| &it.instances).any(|it| matches!(it.seen, Seen::Unmatched(_)));
+    let [before, after] = [(&matching.old, was), (&matching.new, is)].map(|(side, finding)| {
+        let copies = side.copies(finding).filter(|(_, instance)| !runs_once(&side.analysis.index, instance));
+        // Where one build's code cannot tell, the other's must not either.
+        let by_records = |(fate, it): (Fate, &'a Instance)| {
+            (if is_obscured && it.said != Fate::Unknown { it.said } else { fate }, it)
+        };
+        copies.map(by_records).collect_vec()
+    });
+    let pair = Pair { matching, is };
+    let all_are = |copies: &Copies<'_>, is_good: bool| copies.iter().all(|(fate, _)| fate.is_good() == is_good);
+    let (was_done, is_done) = (all_are(&before, true), all_are(&after, true));
+    if was_done && all_are(&after, false) || is_done && all_are(&before, false) {
+        return pair.in_context(&before, &after);
+    }
+    // A context keeps its symbol, or else its name; a loop that shares neither is compared as a whole.
+    let judgements = (pair
+        .in_contexts(&before, &after, |side, function| stable_number(&side.analysis.index, function)))
+    .or_else(|| pair.in_contexts(&before, &after, |side, function| side.keys.key(function)))
+    .or_else(|| pair.in_contexts(&before, &after, |_, _| ()).filter(|_| was_done == is_done));
+    let worst = judgements.into_iter().flatten().min_by_key(|judgement| judgement.kind);
+    let new_miss = || after.iter().find(|(fate, _)| was_done && !fate.is_good());
+    worst.or_else(|| pair.judgement(ChangeKind::Added, new_miss()?.1, None))
+}
+
+impl<'a> Pair<'a, '_> {
+    fn judgement(
+        &self,
+        kind: ChangeKind,
+        instance: &'a Instance,
+        difference: Option<Difference>,
+    ) -> Option<Judgement<'a>> {
+        Some(Judgement { kind, finding: self.is, instance, difference })
+    }
+
+    /// `None` where the two share no context.
+    fn in_contexts<Key: Hash + Eq>(
+        &self,
+        before: &Copies<'a>,
+        after: &Copies<'a>,
+        key: impl Fn(&Side<'_>, FunctionId) -> Key,
+    ) -> Option<Vec<Judgement<'a>>> {
+        let Matching { old, new, .. } = self.matching;
+        let [was, mut is] = [(old, before), (new, after)].map(|(side, copies)| {
+            let mut contexts: HashMap<Key, Copies<'a>> = HashMap::default();
+            copies.iter().for_each(|copy| contexts.entry(key(side, copy.1.function)).or_default().push(*copy));
+            contexts
+        });
+        // In the order of the instances, so that the hottest context tells.
+        let keys = after.iter().map(|(_, instance)| key(new, instance.function));
+        let shared = keys.filter_map(|key| was.get(&key).zip(is.remove(&key))).collect_vec();
+        (!shared.is_empty())
+            .then(|| shared.iter().filter_map(|(before, after)| self.in_context(before, after)).collect())
+    }
+
+    fn in_context(&self, before: &Copies<'a>, after: &Copies<'a>) -> Option<Judgement<'a>> {
+        let split =
+            |copies: &Copies<'a>| -> (Copies<'a>, Copies<'a>) { copies.iter().partition(|(fate, _)| fate.is_good()) };
+        let ((was_good, was_missed), (is_good, is_missed)) = (split(before), split(after));
+        // Whether a few scalar instructions are left of an unrolled loop, or none, is no loss of an optimization.
+        let turned = |good: &Copies<'_>, missed: &Copies<'_>| {
+            good.iter().any(|(fate, _)| !matches!(fate, Fate::Gone | Fate::Unrolled))
+                || missed.iter().any(|(fate, _)| *fate != Fate::UnrolledScalar)
+        };
+        if is_good.len() < was_good.len() && is_missed.len() > was_missed.len() && turned(&was_good, &is_missed) {
+            return self.judgement(ChangeKind::Regressed, is_missed[0].1, None);
+        }
+        if is_good.len() > was_good.len() && is_missed.len() < was_missed.len() && turned(&is_good, &was_missed) {
+            return self.judgement(ChangeKind::Improved, is_good[0].1, None);
+        }
+        self.of_vectors(before, after).into_iter().chain(self.of_checks(before, after)).min_by_key(|it| it.kind)
+    }
+
+    fn of_vectors(&self, before: &Copies<'a>, after: &Copies<'a>) -> Option<Judgement<'a>> {
+        let widest = |copies: &Copies<'a>| {
+            copies
+                .iter()
+                .filter_map(|&(fate, instance)| Some((fate.vector_bits()?, instance)))
+                .max_by_key(|(bits, _)| *bits)
+        };
+        let ((from, was), (to, is)) = (widest(before)?, widest(after)?);
+        let (kind, difference) = match (tests_stride(&self.matching.old, was), tests_stride(&self.matching.new, is)) {
+            _ if to < from => (ChangeKind::Regressed, Difference::Width { from, to }),
+            (false, true) => (ChangeKind::Regressed, Difference::StrideTestAdded),
+            _ if to > from => (ChangeKind::Improved, Difference::Width { from, to }),
+            (true, false) => (ChangeKind::Improved, Difference::StrideTestGone),
+            _ => return None,
+        };
+        self.judgement(kind, is, Some(difference))
+    }
+
+    /// By the number of checks in each round. Checks that only move out of the loops inside it, or into those, count
+    /// for those loops.
+    fn of_checks(&self, before: &Copies<'a>, after: &Copies<'a>) -> Option<Judgement<'a>> {
+        let Matching { old, new, pairs, .. } = self.matching;
+        let most_checked = |side: &Side<'a>, copies: &Copies<'a>| {
+            let loops = copies.iter().filter_map(|&(_, instance)| Some((instance, side.source_loop(instance)?)));
+            let (instance, found) = loops.max_by_key(|(instance, _)| side.checks_in(instance).len())?;
+            Some((instance, side.checks_in_nested(found)))
+        };
+        let ((was, nested_before), (is, nested_after)) = (most_checked(old, before)?, most_checked(new, after)?);
+        let (had, has) = (old.checks_in(was), new.checks_in(is));
+        if has.len() > had.len() && nested_after >= nested_before {
+            let was_there = |check: &Finding| {
+                let earlier =
+                    pairs.binary_search_by_key(&check.number, |(_, is)| is.number).map(|at| pairs[at].0.number);
+                had.iter().any(|(known, _)| Ok(known.number) == earlier)
+            };
+            let &(finding, instance) = has.iter().min_by_key(|(check, _)| was_there(check))?;
+            return Some(Judgement { kind: ChangeKind::Regressed, finding, instance, difference: None });
+        }
+        let fewer = Difference::FewerChecks { from: had.len(), to: has.len() };
+        self.judgement(ChangeKind::Improved, is, Some(fewer))
+            .filter(|_| has.len() < had.len() && nested_after <= nested_before)
     }
 }
 
 /// Vector code that steps by a constant, beside scalar code that steps by a variable, runs for one stride only.
 fn tests_stride(side: &Side<'_>, instance: &Instance) -> bool {
-    let Some(found) = side.machine_loop(instance) else { return false };
-    let body = side.view.code.body(found.body);
+    let Some(found) = side.source_loop(instance) else { return false };
+    let body = side.analysis.code.body(found.body);
     let mut scalar = found.machine_loops(body).filter(|part| part.vector_bits.is_none());
     found.main(body).stride_bytes.is_some()
         && scalar.any(|part| part.stride_bytes.is_none() && part.facts.has_induction)

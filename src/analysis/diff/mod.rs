@@ -1,13 +1,8 @@
 //! What got better or worse between two builds. It compares findings, so it needs no sources.
 
 mod change;
-mod checks;
 mod doubts;
-mod functions;
 mod judge;
-mod member;
-mod operations;
-mod pairing;
 mod sizes;
 mod trades;
 
@@ -16,52 +11,93 @@ use std::sync::OnceLock;
 
 use foldhash::{HashMap, HashSet};
 
-use super::View;
-use super::findings::stable_number;
-use crate::model::{Location, Topic};
+use super::findings::{Finding, Instance};
+use super::matching::{Matching, Side};
+use super::sites::{FunctionKey, stable_number};
+use super::{MinHotness, View};
+use crate::index::Index;
+use crate::model::{FunctionId, Location};
 use crate::support::doubt::Doubt;
 pub use change::{Change, ChangeKind, Difference};
-use checks::Holder;
-use functions::FunctionKeys;
-use member::{Member, Side, Subject};
-use pairing::Pairing;
 use sizes::{SizeChange, size_changes};
+
+/// Parts of the names of the functions that compilers write to initialize globals.
+const STATIC_INITIALIZERS: [&str; 3] = ["_GLOBAL__", "__cxx_global_", "__static_initialization_and_destruction"];
 
 pub struct Comparison<'a> {
     pub old: &'a View<'a>,
     pub new: &'a View<'a>,
+    pub matching: Matching<'a>,
     /// Regressions, improvements, then the rest; hottest first.
     pub changes: Vec<Change<'a>>,
     /// Largest first.
     pub sizes: Vec<SizeChange<'a>>,
     /// What may be a regression, though the two builds do not show it.
     pub doubts: Vec<Doubt>,
-    new_definitions: OnceLock<HashMap<u64, Location>>,
+    /// The new build's functions, by their instances' numbers and by their keys.
+    new_functions: OnceLock<(HashMap<u64, FunctionId>, HashMap<FunctionKey, FunctionId>)>,
 }
 
 impl<'a> Comparison<'a> {
     pub fn of(old: &'a View<'a>, new: &'a View<'a>) -> Self {
-        let ((changes, doubts), sizes) = rayon::join(|| find_changes(old, new), || size_changes(old, new));
-        let mut comparison = Self { old, new, changes, sizes, doubts, new_definitions: OnceLock::new() };
-        comparison.changes.retain(|change| change.view.shows_finding(change.finding));
-        comparison.changes.sort_by_key(|Change { kind, view, finding, instance, .. }| {
-            let section = (*kind).min(ChangeKind::Added);
-            (section, Reverse((instance.hotness, view.ranking.estimate(finding))), *kind, finding.number)
+        Self::of_hot(old, new, None)
+    }
+
+    /// Only the changes with `least` hotness count: in the new build if that has hotness, and otherwise in the old.
+    pub fn of_hot(old: &'a View<'a>, new: &'a View<'a>, least: Option<MinHotness>) -> Self {
+        let matching = Matching::of(old, new);
+        let (mut changes, sizes) =
+            rayon::join(|| find_changes(&matching, old, new), || size_changes(&matching, old, new));
+        let is_hot = |change: &Change<'_>| {
+            let is_by_new = new.heat.hottest.is_some() && change.kind != ChangeKind::Removed;
+            let (finding, heat) =
+                if is_by_new { (Some(change.finding), &new.heat) } else { (change.before, &old.heat) };
+            least.is_none_or(|least| least.admits(finding.and_then(|finding| finding.hotness), heat))
+        };
+        changes.retain(|change| change.view.shows_finding(change.finding) && is_hot(change));
+        changes.sort_by_key(|Change { kind, view, finding, before, .. }| {
+            let worth = (finding.hotness, before.and_then(|it| it.hotness), view.ranking.estimate(finding));
+            ((*kind).min(ChangeKind::Added), Reverse(worth), *kind, finding.number)
         });
+        let doubts = doubts::about_lost_loops(&matching, old);
+        let mut comparison = Self { old, new, matching, changes, sizes, doubts, new_functions: OnceLock::new() };
         comparison.attach_knock_on_changes();
         comparison
     }
 
+    /// Lets the regressions with these ids pass, with those that follow from them. Returns the ids that none has.
+    pub fn accept<'i>(&mut self, ids: &'i [String]) -> Vec<&'i String> {
+        let id_of = |change: &Change<'_>| change.view.findings.id(change.finding);
+        let is_named = |change: &Change<'_>| change.kind == ChangeKind::Regressed && ids.contains(&id_of(change));
+        let named: Vec<bool> = self.changes.iter().map(is_named).collect();
+        for (position, change) in self.changes.iter_mut().enumerate().filter(|(_, it)| it.kind == ChangeKind::Regressed)
+        {
+            change.is_accepted = named[position] || change.follows.is_some_and(|leader| named[leader]);
+        }
+        ids.iter().filter(|id| !self.changes.iter().any(|change| change.is_accepted && id_of(change) == **id)).collect()
+    }
+
+    pub fn has_regressed(&self) -> bool {
+        self.changes.iter().any(|change| change.kind == ChangeKind::Regressed && !change.is_accepted)
+    }
+
+    /// The regressions, or improvements, of one cause count once.
     pub fn count(&self, kind: ChangeKind) -> usize {
-        self.changes.iter().filter(|change| change.kind == kind).count()
+        let counts =
+            |change: &&Change<'_>| change.kind == kind && (kind > ChangeKind::Improved || change.follows.is_none());
+        self.changes.iter().filter(counts).count()
     }
 
     pub fn summary(&self) -> String {
         if self.changes.is_empty() {
             return "no changes".to_owned();
         }
-        let counts: Vec<String> =
+        let mut counts: Vec<String> =
             ChangeKind::ALL.iter().map(|&kind| format!("{} {}", self.count(kind), kind.as_str())).collect();
+        let accepted = self.changes.iter().filter(|change| change.is_accepted && change.follows.is_none()).count();
+        if accepted > 0 {
+            counts[0] += &format!(" ({accepted} accepted)");
+        }
         counts.join(", ")
     }
 
@@ -75,15 +111,14 @@ impl<'a> Comparison<'a> {
         groups
     }
 
-    /// What changed, by the number of each finding in `view`. That is the new build, perhaps with more evidence.
-    pub fn kinds_in(&self, view: &View<'_>) -> Vec<(u32, ChangeKind)> {
-        let same_finding = |change: &Change<'_>| {
-            let (at, id) = (change.finding.location, self.new.findings.identity(change.finding).id());
-            let mut on_line = view.findings.between(at, at.whole_line()).iter();
-            let finding = on_line.find(|finding| view.findings.identity(finding).id() == id)?;
-            Some((finding.number, change.kind))
-        };
-        self.changes.iter().filter(|change| change.kind != ChangeKind::Removed).filter_map(same_finding).collect()
+    /// What a function of the old build has become.
+    pub fn function_in_new(&self, function: FunctionId) -> Option<FunctionId> {
+        let (by_number, by_key) = self.new_functions.get_or_init(|| {
+            let (index, keys) = (&self.new.index, &self.matching.new.keys);
+            index.functions().ids().map(|id| ((stable_number(index, id), id), (keys.key(id), id))).unzip()
+        });
+        let same_instance = by_number.get(&stable_number(&self.old.index, function));
+        same_instance.or_else(|| by_key.get(&self.matching.old.keys.key(function))).copied()
     }
 
     /// For a finding that is gone, the definition of the function that held it, if that is still there.
@@ -91,87 +126,80 @@ impl<'a> Comparison<'a> {
         if change.kind != ChangeKind::Removed {
             return Some(change.finding.location);
         }
-        let definitions = self.new_definitions.get_or_init(|| {
-            let index = &self.new.index;
-            index
-                .functions()
-                .ids()
-                .map(|function| (stable_number(index, function), index[function].definition))
-                .collect()
-        });
-        let owner = change.finding.written_in(&self.old.index)?;
-        definitions.get(&stable_number(&self.old.index, owner)).copied()
+        Some(self.new.index[self.function_in_new(change.finding.written_in(&self.old.index)?)?].definition)
     }
 
     fn attach_knock_on_changes(&mut self) {
-        let mut leaders: HashMap<u64, usize> = HashMap::default();
+        let Matching { old, new, .. } = &self.matching;
+        let mut by_cause: HashMap<(ChangeKind, Result<FunctionKey, Location>), usize> = HashMap::default();
+        let mut by_function: HashMap<FunctionKey, usize> = HashMap::default();
         for (position, change) in self.changes.iter_mut().enumerate() {
-            let index = &change.view.index;
-            let owner = change.view.findings.identity(change.finding).owner;
-            let functions = [owner, stable_number(index, change.instance.function)];
+            let side = if change.kind == ChangeKind::Removed { old } else { new };
+            let functions = [side.owner(change.finding), side.keys.key(change.instance.function)];
             if change.kind > ChangeKind::Improved {
-                change.follows = functions.iter().find_map(|function| leaders.get(function)).copied();
+                change.follows = functions.iter().find_map(|function| by_function.get(function)).copied();
                 continue;
             }
-            // A callee that is no longer inlined gets findings of its own.
-            let callee = change.finding.callee(&change.view.inlining).filter(|_| change.finding.topic == Topic::Inline);
-            for function in functions.into_iter().chain(callee.map(|callee| stable_number(index, callee))) {
-                leaders.entry(function).or_insert(position);
+            // One callee that is no longer inlined is one cause, at all its calls and in the loops that they block.
+            let blocked = change.before.filter(|_| change.kind == ChangeKind::Improved).map(|before| (old, before));
+            let (holder, missed) = blocked.unwrap_or((new, change.finding));
+            let callee = missed.callee(&holder.analysis.inlining).map(|callee| holder.keys.key(callee));
+            let leader = *by_cause.entry((change.kind, callee.ok_or(change.finding.location))).or_insert(position);
+            change.follows = Some(leader).filter(|leader| *leader != position);
+            for function in functions.into_iter().chain(callee) {
+                by_function.entry(function).or_insert(leader);
             }
         }
     }
 }
 
-fn find_changes<'a>(old: &'a View<'a>, new: &'a View<'a>) -> (Vec<Change<'a>>, Vec<Doubt>) {
-    let (old_keys, new_keys) = FunctionKeys::of_both(old, new);
-    let (before, after) = (Side::new(old, old_keys), Side::new(new, new_keys));
-    let pairing = Pairing::of(before.members(), after.members());
-    let Pairing { pairs, only_old, only_new } = &pairing;
-    let mut doubts = doubts::about_silent_files(only_old, &after);
+/// What initializes globals runs once, and what is inlined there changes with every new global.
+fn runs_once(index: &Index, instance: &Instance) -> bool {
+    STATIC_INITIALIZERS.iter().any(|part| index.symbol(instance.function).contains(part))
+}
 
-    let mut judgements = Vec::new();
-    for (was, is) in pairs {
-        let Some(judgement) = judge::judge(was, is) else { continue };
-        if !doubts::are_unlike(was, is) {
-            judgements.push((*is, judgement));
-        } else if judgement.kind == ChangeKind::Regressed && new.shows_finding(is.finding) {
-            doubts.push(doubts::about_unlike(is));
-        }
-    }
-    judgements.extend(trades::find(&before, &after, &pairing));
+fn find_changes<'a>(matching: &Matching<'a>, old: &'a View<'a>, new: &'a View<'a>) -> Vec<Change<'a>> {
+    let judged = matching.pairs.iter().filter_map(|&(was, is)| Some((was, judge::judge(matching, was, is)?)));
+    let mut judgements: Vec<_> = judged.chain(trades::find(matching)).collect();
     judgements.sort_by_key(|(_, judgement)| judgement.kind);
 
     // A finding has one change, so that its id can stand for that.
     let (mut changes, mut told) = (Vec::new(), HashSet::default());
-    for (member, judgement) in judgements {
-        if told.insert(member.finding.number) {
-            let change = Change::new(judgement.kind, new, member.finding.number, Some(judgement.instance));
-            let kind = if change.is_within_system_library() { ChangeKind::Added } else { change.kind };
-            changes.push(Change { kind, difference: judgement.difference, ..change });
+    for (was, judge::Judgement { kind, finding, instance, difference }) in judgements {
+        if told.insert(finding.number) {
+            let change = Change { instance, before: Some(was), difference, ..Change::new(kind, new, finding) };
+            changes.push(Change {
+                kind: if change.is_within_system_library() { ChangeKind::Added } else { kind },
+                ..change
+            });
         }
     }
-    let loops = || pairs.iter().filter(|(was, _)| matches!(was.subject, Subject::Loop | Subject::OuterLoop));
-    let new_loops = loops().map(|&(was, is)| Holder { own: is, partner: Some(was) });
-    for (check, instance, _) in checks::in_shared_loops(only_new, new_loops.chain(only_new.iter().map(alone))) {
-        told.insert(check.finding.number);
-        changes.push(Change::new(ChangeKind::Regressed, new, check.finding.number, Some(instance)));
-    }
-    let old_loops = loops().map(|&(was, is)| Holder { own: was, partner: Some(is) });
-    for (check, _, holder) in checks::in_shared_loops(only_old, old_loops.chain(only_old.iter().map(alone))) {
-        if let Subject::Check(kind) = check.subject
-            && told.insert(holder.finding.number)
-        {
-            let change = Change::new(ChangeKind::Improved, new, holder.finding.number, None);
-            changes.push(Change { difference: Some(Difference::CheckGone(kind)), ..change });
-        }
-    }
-    let added = only_new.iter().map(|member| member.finding).filter(|it| it.is_listed() && !told.contains(&it.number));
-    changes.extend(added.map(|finding| Change::new(ChangeKind::Added, new, finding.number, None)));
-    let removed = only_old.iter().map(|member| member.finding).filter(|finding| finding.is_listed());
-    changes.extend(removed.map(|finding| Change::new(ChangeKind::Removed, old, finding.number, None)));
-    (changes, doubts)
+    // The code drops some calls and loops that the records have, so by records alone those would seem to come or go.
+    let same_records = std::cell::LazyCell::new(|| with_same_records(&matching.old, &matching.new));
+    let is_news = |side: &Side<'_>, finding: &Finding| {
+        let host = finding.lead().function;
+        finding.is_listed()
+            && !runs_once(&side.analysis.index, finding.lead())
+            && (side.uses_code(host) || !same_records.contains(&side.keys.key(host)))
+    };
+    let added = matching.only_new.iter().filter(|it| is_news(&matching.new, it) && !told.contains(&it.number));
+    changes.extend(added.map(|finding| Change::new(ChangeKind::Added, new, finding)));
+    let removed = matching.only_old.iter().filter(|finding| is_news(&matching.old, finding));
+    changes.extend(
+        removed.map(|finding| Change { before: Some(finding), ..Change::new(ChangeKind::Removed, old, finding) }),
+    );
+    changes
 }
 
-fn alone<'a>(member: &Member<'a>) -> Holder<'a> {
-    Holder { own: *member, partner: None }
+/// The functions that have as many remarks of each name in both builds.
+fn with_same_records(old: &Side<'_>, new: &Side<'_>) -> HashSet<FunctionKey> {
+    let mut balances: HashMap<(FunctionKey, &str), i64> = HashMap::default();
+    for (side, step) in [(old, -1), (new, 1)] {
+        let index = &side.analysis.index;
+        for remark in index.remarks() {
+            *balances.entry((side.keys.key(remark.function), &index[remark.ty].name)).or_default() += step;
+        }
+    }
+    let changed: HashSet<FunctionKey> = balances.iter().filter(|(_, it)| **it != 0).map(|((key, _), _)| *key).collect();
+    balances.into_keys().map(|(key, _)| key).filter(|key| !changed.contains(key)).collect()
 }

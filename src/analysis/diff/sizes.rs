@@ -4,14 +4,15 @@ use std::cmp::Reverse;
 
 use foldhash::{HashMap, HashSet};
 
-use crate::analysis::findings::stable_number;
+use crate::analysis::matching::{Matching, Side};
+use crate::analysis::sites::stable_number;
 use crate::analysis::{FunctionSize, View};
 use crate::model::FunctionId;
 
 pub struct SizeChange<'a> {
     /// The new build, or the old one for a function that is no longer emitted.
-    view: &'a View<'a>,
-    function: FunctionId,
+    pub view: &'a View<'a>,
+    pub function: FunctionId,
     old: FunctionSize,
     new: FunctionSize,
 }
@@ -29,16 +30,12 @@ impl SizeChange<'_> {
             before_and_after(self.old.stack_bytes, self.new.stack_bytes),
         ]
     }
-
-    pub fn function(&self) -> (&View<'_>, FunctionId) {
-        (self.view, self.function)
-    }
 }
 
 /// Largest first.
-pub fn size_changes<'a>(old: &'a View<'a>, new: &'a View<'a>) -> Vec<SizeChange<'a>> {
-    let (mut before, after) = rayon::join(|| sizes(old), || sizes(new));
-    // A build without records of the back end says nothing about sizes.
+pub fn size_changes<'a>(matching: &Matching<'_>, old: &'a View<'a>, new: &'a View<'a>) -> Vec<SizeChange<'a>> {
+    let (mut before, after) = rayon::join(|| sizes(&matching.old), || sizes(&matching.new));
+    // A build without code or records of the back end says nothing about sizes.
     if before.is_empty() || after.is_empty() {
         return Vec::new();
     }
@@ -69,10 +66,11 @@ fn shown<'a>(view: &View<'_>, changes: impl Iterator<Item = SizeChange<'a>>) -> 
 }
 
 /// Clones of a function, and instances that differ only in a hash, count as one.
-fn sizes(view: &View<'_>) -> HashMap<u64, (FunctionId, FunctionSize)> {
+fn sizes(side: &Side<'_>) -> HashMap<u64, (FunctionId, FunctionSize)> {
+    let view = side.analysis;
     let mut sizes: HashMap<u64, (FunctionId, FunctionSize)> = HashMap::default();
     for function in view.index.functions().ids() {
-        let size = view.inlining.survival.size(function);
+        let size = if side.uses_code(function) { view.size(function) } else { view.inlining.survival.size(function) };
         if size != FunctionSize::default() {
             let (_, total) =
                 sizes.entry(stable_number(&view.index, function)).or_insert((function, FunctionSize::default()));

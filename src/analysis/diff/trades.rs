@@ -1,55 +1,49 @@
 //! Compares a function as a whole where one of its vector loops has no successor. Its work may now be done by a
 //! scalar loop that both builds have: in a helper that it has begun to use, or further down in its own text.
 
-use std::collections::BTreeSet;
-
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
-use super::functions::FunctionKey;
-use super::member::{Member, Side, Subject};
-use super::operations::Work;
-use super::pairing::Pairing;
-use super::{ChangeKind, Difference, judge::Judgement};
-use crate::analysis::findings::{Form, Instance};
+use super::judge::Judgement;
+use super::{ChangeKind, Difference};
+use crate::analysis::findings::{Finding, Instance};
 use crate::analysis::inlining::Outcome;
+use crate::analysis::matching::{Matching, Side};
+use crate::analysis::sites::{Fate, FunctionKey, Subject};
 use crate::model::FunctionId;
 
-/// One copy of a loop.
+/// One copy of an innermost loop.
 #[derive(Clone, Copy)]
 struct LoopCopy<'a> {
     /// The same in both builds for loops that were paired.
     number: usize,
-    member: Member<'a>,
+    fate: Fate,
+    finding: &'a Finding,
     instance: &'a Instance,
 }
 
-impl LoopCopy<'_> {
-    fn form(&self) -> Option<Form> {
-        self.instance.loop_state().map(|state| state.form)
-    }
-}
-
 /// The loops of one build, by the function whose code holds them.
-struct Hosts<'a> {
-    side: &'a Side<'a>,
+struct Hosts<'a, 'm> {
+    side: &'m Side<'a>,
     loops: HashMap<FunctionKey, Vec<LoopCopy<'a>>>,
-    functions: HashMap<FunctionKey, Vec<FunctionId>>,
+    functions: std::collections::HashMap<FunctionKey, Vec<FunctionId>>,
 }
 
-impl<'a> Hosts<'a> {
-    fn of(side: &'a Side<'a>, members: impl Iterator<Item = (usize, Member<'a>)>) -> Self {
-        let mut hosts = Self { side, loops: HashMap::default(), functions: HashMap::default() };
-        for (number, member) in members.filter(|(_, member)| member.subject == Subject::Loop) {
-            for instance in &member.finding.instances {
-                let copy = LoopCopy { number, member, instance };
-                hosts.loops.entry(side.keys.key(instance.function)).or_default().push(copy);
+impl<'a, 'm> Hosts<'a, 'm> {
+    fn of(side: &'m Side<'a>, findings: impl Iterator<Item = (usize, &'a Finding)>) -> Self {
+        let mut loops: HashMap<FunctionKey, Vec<LoopCopy<'a>>> = HashMap::default();
+        for (number, finding) in findings.filter(|(_, finding)| finding.subject == Subject::Loop) {
+            for (fate, instance) in side.copies(finding).filter(|(_, instance)| !side.is_outer(instance)) {
+                for host in std::iter::once(instance.function).chain(side.analysis.code.twins_of(instance.function)) {
+                    loops.entry(side.keys.key(host)).or_default().push(LoopCopy { number, fate, finding, instance });
+                }
             }
         }
-        for function in side.view.index.functions().ids() {
-            hosts.functions.entry(side.keys.key(function)).or_default().push(function);
+        Self {
+            side,
+            loops,
+            functions: side.analysis.index.functions().ids().into_group_map_by(|&id| side.keys.key(id)),
         }
-        hosts
     }
 
     fn own(&self, host: FunctionKey) -> &[LoopCopy<'a>] {
@@ -59,40 +53,53 @@ impl<'a> Hosts<'a> {
     /// With those of the functions that it calls.
     fn reached(&self, host: FunctionKey) -> Vec<LoopCopy<'a>> {
         let functions = self.functions.get(&host).into_iter().flatten();
-        let calls = functions.flat_map(|&function| self.side.view.inlining.calls_in(function));
+        let calls = functions.flat_map(|&function| self.side.analysis.inlining.calls_in(function));
         let callees = calls.filter(|site| site.outcome == Outcome::Remains).map(|site| self.side.keys.key(site.callee));
         std::iter::once(host).chain(callees).unique().flat_map(|key| self.own(key)).copied().collect()
     }
+
+    /// The kinds of arithmetic that a loop does, and from how many lines of the source. Unrolling changes neither.
+    fn work(&self, copy: &LoopCopy<'_>) -> Option<(u32, usize)> {
+        let body = self.side.analysis.code.body(self.side.source_loop(copy.instance)?.body);
+        let main = self.side.main_loop(copy.instance)?;
+        let lines = main.work.iter().map(|&address| body.location_at(address).whole_line());
+        Some((main.operations, lines.filter(|line| line.has_line()).unique().count()))
+    }
 }
 
-/// Each scalar loop of the new build that took over from a vector loop.
-pub fn find<'a>(old: &'a Side<'a>, new: &'a Side<'a>, pairing: &Pairing<'a>) -> Vec<(Member<'a>, Judgement<'a>)> {
-    let Pairing { pairs, only_old, only_new } = pairing;
+/// Each scalar loop of the new build that took over from a vector loop, with that one.
+pub fn find<'a>(matching: &Matching<'a>) -> Vec<(&'a Finding, Judgement<'a>)> {
+    let Matching { old, new, pairs, only_old, only_new } = matching;
     let before = Hosts::of(old, pairs.iter().map(|(was, _)| *was).chain(only_old.iter().copied()).enumerate());
     let arrived = (pairs.len() + only_old.len()..).zip(only_new.iter().copied());
     let after = Hosts::of(new, pairs.iter().map(|(_, is)| *is).enumerate().chain(arrived));
 
     let mut trades = Vec::new();
     for &host in before.loops.keys().sorted() {
-        let is_own_vector = |copy: &&LoopCopy<'_>| {
-            copy.form() == Some(Form::Vector) && old.view.index.is_in_project(copy.member.finding.location)
-        };
-        let vectors: Vec<LoopCopy<'_>> = before.own(host).iter().filter(is_own_vector).copied().collect();
+        let is_own_vector =
+            |copy: &&LoopCopy<'_>| copy.fate.is_vector() && old.analysis.index.is_in_project(copy.finding.location);
+        let vectors = before.own(host).iter().filter(is_own_vector).copied().collect_vec();
         if without(&vectors, after.own(host)).is_empty() {
             continue;
         }
         let (was, is) = (before.reached(host), after.reached(host));
-        let (good, scalar): (Vec<_>, Vec<_>) =
-            without(&is, &was).into_iter().partition(|copy| copy.instance.is_in_code());
+        let (good, scalar): (Vec<_>, Vec<_>) = without(&is, &was).into_iter().partition(|copy| copy.fate.is_good());
         let lost = without(&vectors, &is);
         if lost.len() <= good.len() {
             continue;
         }
-        let scalar_gone = without(&was, &is).iter().filter(|copy| !copy.instance.is_in_code()).count();
-        let successor = scalar.get(scalar_gone).copied().or_else(|| grown(&lost, before.own(host), after.own(host)));
-        if let Some(LoopCopy { member, instance, .. }) = successor {
+        // Two loops that were merged leave one with the work of both.
+        let lost_operations = lost.iter().filter_map(|copy| before.work(copy)).fold(0, |all, work| all | work.0);
+        let has_grown = |copy: &&LoopCopy<'a>| {
+            let earlier = before.own(host).iter().find(|other| other.number == copy.number);
+            let works = earlier.and_then(|earlier| before.work(earlier)).zip(after.work(copy));
+            works.is_some_and(|(was, is)| is.0 & !was.0 & lost_operations != 0 || is.1 > was.1)
+        };
+        let scalar_gone = without(&was, &is).iter().filter(|copy| !copy.fate.is_good()).count();
+        let grown = || after.own(host).iter().filter(|copy| copy.fate == Fate::Scalar).find(has_grown);
+        if let Some(&LoopCopy { finding, instance, .. }) = scalar.get(scalar_gone).or_else(grown) {
             let difference = Some(Difference::TookOver);
-            trades.push((member, Judgement { kind: ChangeKind::Regressed, instance, difference }));
+            trades.push((lost[0].finding, Judgement { kind: ChangeKind::Regressed, finding, instance, difference }));
         }
     }
     trades
@@ -102,18 +109,4 @@ pub fn find<'a>(old: &'a Side<'a>, new: &'a Side<'a>, pairing: &Pairing<'a>) -> 
 fn without<'a>(copies: &[LoopCopy<'a>], others: &[LoopCopy<'a>]) -> Vec<LoopCopy<'a>> {
     let mut seen: HashSet<usize> = others.iter().map(|copy| copy.number).collect();
     copies.iter().filter(|copy| seen.insert(copy.number)).copied().collect()
-}
-
-/// A scalar loop that has taken on the work of one of `lost`, or more lines, as when the two were merged.
-fn grown<'a>(lost: &[LoopCopy<'a>], before: &[LoopCopy<'a>], after: &[LoopCopy<'a>]) -> Option<LoopCopy<'a>> {
-    let lost_work: BTreeSet<Work<'a>> =
-        lost.iter().filter_map(|copy| copy.member.operations()).flat_map(|it| it.work).collect();
-    let earlier: HashMap<usize, Member<'a>> = before.iter().map(|copy| (copy.number, copy.member)).collect();
-    let has_grown = |copy: &&LoopCopy<'a>| {
-        let Some(member) = earlier.get(&copy.number) else { return false };
-        let (Some(was), Some(is)) = (member.operations(), copy.member.operations()) else { return false };
-        is.work.difference(&was.work).any(|work| lost_work.contains(work))
-            || (is.exact != was.exact && copy.member.lines_of_work() > member.lines_of_work())
-    };
-    after.iter().filter(|copy| !copy.instance.is_in_code()).find(has_grown).copied()
 }

@@ -1,11 +1,12 @@
 //! A finding's reason, and which of that reason's advice fits it. In advice, backticks mark code.
 
-use super::{Cause, CheckPosition, Finding, Instance};
+use super::{Cause, Finding, Instance};
 use crate::analysis::Analysis;
 use crate::analysis::compilers::Toolchain;
 use crate::analysis::inlining::{CallSite, NOTHING_TO_DO, Observation, Outcome};
 use crate::analysis::library::{CheckKind, Known, Library, is_from_runtime};
 use crate::analysis::reasons::{Advice, Circumstance, Fix, Reason, Situation};
+use crate::analysis::sites::CheckPosition;
 use crate::model::{Detail, FunctionId, Location};
 use crate::program::Architecture;
 

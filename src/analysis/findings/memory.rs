@@ -5,12 +5,12 @@ use std::cmp::Reverse;
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::identity::Seat;
 use super::repeated_loads::RepeatedLoads;
-use super::trace::Tracer;
-use super::{Cause, Facts, Finding, Found, Instance, Prospect, Trace};
+use super::{Cause, Finding, Instance, Prospect};
+use crate::analysis::facts::Facts;
+use crate::analysis::sites::{Subject, Trace, Tracer};
 use crate::index::Index;
-use crate::model::{Detail, FunctionId, Location, RemarkId, Role, Text, Topic};
+use crate::model::{Detail, FunctionId, Location, RemarkId, Role, Text};
 
 /// What loads are gathered by.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -45,17 +45,10 @@ pub(super) fn culprit_of(index: &Index, id: RemarkId) -> Option<(Location, bool)
     Some((arg.location, index[arg.value].starts_with("call") || index[arg.value].starts_with("invoke")))
 }
 
-pub(super) fn find(facts: Facts<'_>) -> Found {
+pub(super) fn find(facts: Facts<'_>) -> Vec<Finding> {
     let index = facts.index;
-    let blamed = blamed_loads(facts);
-    // Where each finding would stand if none were traced. One that still stands there keeps the id of that place.
-    let mut seats: HashMap<Blame, RemarkId> = HashMap::default();
-    for &(id, blame) in &blamed {
-        let interest = |&id: &RemarkId| interest(facts, id, index[id].location, blame);
-        seats.entry(blame).and_modify(|best| *best = std::cmp::max_by_key(*best, id, interest)).or_insert(id);
-    }
     let mut loads = facts.for_each_function(
-        blamed,
+        blamed_loads(facts),
         |&(id, _)| index[id].function,
         |tracer, loads| {
             let repeated = RepeatedLoads::of(facts, loads.iter().map(|&(id, _)| id));
@@ -68,25 +61,10 @@ pub(super) fn find(facts: Facts<'_>) -> Found {
         },
     );
     loads.par_sort_unstable_by_key(|load| (load.blame, load.user, index[load.id].function, load.id));
-    let findings: Vec<(Finding, Blame)> = loads
+    loads
         .par_chunk_by(|a, b| (a.blame, a.user) == (b.blame, b.user))
         .filter_map(|loads| finding(facts, loads))
-        .collect();
-
-    let mut found = Found::default();
-    for (mut finding, blame) in findings {
-        let has_stayed = seats.get(&blame).is_some_and(|&id| or_blamed(index[id].location, blame) == finding.location);
-        finding.id_anchor = has_stayed.then(|| blame.location());
-        if has_stayed {
-            seats.remove(&blame);
-        }
-        found.findings.push(finding);
-    }
-    for (blame, id) in seats {
-        let location = or_blamed(index[id].location, blame);
-        found.vacated.push(Seat { location, ..Seat::new(Topic::Memory, blame.location()) });
-    }
-    found
+        .collect()
 }
 
 fn blamed_loads(facts: Facts<'_>) -> Vec<(RemarkId, Blame)> {
@@ -165,8 +143,8 @@ fn interest(facts: Facts<'_>, id: RemarkId, at: Location, blame: Blame) -> impl 
     (facts.heat.of_remark(index, id), nearness, index.role(id) == Role::LoadClobbered, Reverse(id))
 }
 
-/// `loads` have one blame, and are in order of function. It comes with the recorded blame of its leading load.
-fn finding(facts: Facts<'_>, loads: &[Load]) -> Option<(Finding, Blame)> {
+/// `loads` have one blame, and are in order of function.
+fn finding(facts: Facts<'_>, loads: &[Load]) -> Option<Finding> {
     let index = facts.index;
     let interest = |load: &&Load| interest(facts, load.id, index[load.id].location, load.recorded_blame);
     let by_function = loads.chunk_by(|a, b| index[a.id].function == index[b.id].function);
@@ -185,10 +163,10 @@ fn finding(facts: Facts<'_>, loads: &[Load]) -> Option<(Finding, Blame)> {
         };
         // Otherwise a local variable saves one load, and often the call or store does change the value.
         let prospect = if load.is_in_every_iteration { Prospect::Normal } else { Prospect::Remote };
-        Instance { trace: load.trace.clone(), prospect, ..facts.instance(load.id, false, cause) }
+        Instance { trace: load.trace.clone(), prospect, ..Instance::of_remark(facts, load.id, cause) }
     };
     let lead = best.first()?;
     let location = lead.trace.as_ref().map_or(or_blamed(index[lead.id].location, lead.blame), |trace| trace.place());
     let evidence = loads.iter().map(|load| load.id).collect();
-    Some((Finding::new(Topic::Memory, location, best.iter().map(instance).collect(), evidence)?, lead.recorded_blame))
+    Some(Finding::new(Subject::Reload, location, best.iter().map(instance).collect(), evidence))
 }

@@ -1,18 +1,13 @@
-//! A remark is what the compiler said; a finding is the one verdict on a place, with its cause.
-//!
-//! Where there is machine code, it has the last word; the remarks then tell why.
+//! A remark is what the compiler said; a finding is the one verdict on a site, with its cause.
 
 mod advice;
 mod calls;
-mod checks;
 mod describe;
-mod identity;
 mod loops;
 mod memory;
 mod registers;
 mod repeated_loads;
 mod stakes;
-mod trace;
 
 use std::cmp::Reverse;
 use std::sync::OnceLock;
@@ -20,21 +15,18 @@ use std::sync::OnceLock;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-pub use checks::CheckPosition;
-pub use identity::{Identity, stable_number, written_name};
-pub use loops::{Form, LIKELY_BODY_LINES, LoopState, Obstacle};
-pub use trace::{Trace, is_driven_by_rust_library};
+pub use loops::{Form, LoopState, Obstacle};
 
-use super::code::Code;
-use super::code::loops::Loops;
+use super::Evidence;
 use super::compilers::Compilers;
+use super::facts::Facts;
+use super::filter::FunctionMatches;
 use super::inlining::Inlining;
 use super::library::{CheckKind, Library};
 use super::reasons::Circumstance;
-use super::{Evidence, Heat};
+use super::sites::{self, CheckPosition, Fate, Names, Seen, Site, SiteCopy, SiteKey, Subject, Trace, verdict};
 use crate::index::Index;
 use crate::model::{Basis, FileId, Frame, FunctionId, Location, RemarkId, Topic, named_enum};
-use crate::sources::SourceText;
 use crate::support::sorted;
 use crate::support::symbols::is_local_function;
 
@@ -62,15 +54,16 @@ pub enum Cause {
     },
 }
 
-/// The outcome in one inline context.
+/// One copy of a site, with its verdict and the cause of that.
 #[derive(Debug, Clone)]
 pub struct Instance {
     pub function: FunctionId,
+    pub said: Fate,
+    pub seen: Seen,
     pub is_done: bool,
     pub cause: Cause,
     /// The remark that says it best. What only the machine code shows has none.
     pub remark: Option<RemarkId>,
-    pub basis: Basis,
     pub hotness: Option<u64>,
     pub prospect: Prospect,
     /// What only its machine code shows, and its advice depends on.
@@ -85,12 +78,13 @@ pub enum Prospect {
     Normal,
     /// Nothing short of a rewrite would change it, such as a loop that walks a list.
     Remote,
-    /// A call into a library or the compiler's runtime, or a loop around others. It is never listed, and only a diff looks at it.
+    /// A call into a library or the compiler's runtime. It is never listed, and only a diff looks at it.
     None,
 }
 
 #[derive(Debug)]
 pub struct Finding {
+    pub subject: Subject,
     pub topic: Topic,
     pub verdict: Verdict,
     pub location: Location,
@@ -98,13 +92,11 @@ pub struct Finding {
     pub instances: Vec<Instance>,
     /// In order.
     pub evidence: Vec<RemarkId>,
-    /// Of the hottest instance that was missed, or of all where none was.
+    /// Its one share: the samples of all its copies. A compiler's counts do not add up, so there it is the first copy's.
     pub hotness: Option<u64>,
     pub prospect: Prospect,
     /// A helper's loop is a finding both in the helper and at each call of it. One of the two is the echo.
     pub is_echo: bool,
-    /// For a finding that stands where its remarks do, the place that its id is counted from.
-    id_anchor: Option<Location>,
     /// The finding's position in [`Findings::all`].
     pub number: u32,
 }
@@ -112,69 +104,33 @@ pub struct Finding {
 pub struct Findings {
     /// By location.
     all: Vec<Finding>,
-    identities: Vec<Identity>,
+    keys: Vec<SiteKey>,
+    pub names: Names,
+    /// By position in `Loops::all`, the number of the finding that counts it.
+    by_loop: Vec<Option<u32>>,
     /// Each place in a library from which a finding was traced to the project's code, with its number. In order.
     by_origin: Vec<(Location, u32)>,
 }
 
-/// What one topic's search gives.
-#[derive(Default)]
-struct Found {
-    findings: Vec<Finding>,
-    /// Where remarks stand whose findings all moved to the project's code. They keep their turn among the ids.
-    vacated: Vec<identity::Seat>,
-}
-
-/// What every kind of finding is made from.
-#[derive(Clone, Copy)]
-struct Facts<'a> {
-    index: &'a Index,
-    heat: &'a Heat,
-    code: &'a Code,
-    loops: &'a Loops,
-    compilers: &'a Compilers,
-    library: &'a Library<'a>,
-    inlining: &'a Inlining,
-    /// By file, read when a pragma is looked for.
-    sources: &'a [OnceLock<Option<SourceText>>],
-    /// By function: whether it is the project's, or has some of the project's code inlined.
-    holds_project_code: &'a [bool],
-}
-
-impl Facts<'_> {
-    fn instance(&self, remark: RemarkId, is_done: bool, cause: Cause) -> Instance {
-        Instance {
-            function: self.index[remark].function,
-            is_done,
-            cause,
-            remark: Some(remark),
-            basis: Basis::Records,
-            hotness: self.heat.of_remark(self.index, remark),
-            prospect: Prospect::Normal,
-            circumstance: None,
-            trace: None,
-        }
-    }
-
-    fn survives(&self, id: RemarkId) -> bool {
-        self.inlining.survival.survives(&self.index[id])
-    }
-}
-
 impl Instance {
-    /// What only the machine code shows.
-    fn in_code(function: FunctionId, is_done: bool, cause: Cause, trace: Trace) -> Self {
-        Self {
-            function,
-            is_done,
-            cause,
-            remark: None,
-            basis: Basis::Code,
-            hotness: None,
-            prospect: Prospect::Normal,
-            circumstance: None,
-            trace: Some(Box::new(trace)),
-        }
+    fn of(copy: SiteCopy, cause: Cause) -> Self {
+        let SiteCopy { host: function, trace, said, seen, samples: hotness, .. } = copy;
+        let (is_done, prospect) = (verdict(said, seen).fate.is_good(), Prospect::Normal);
+        Self { function, said, seen, is_done, cause, remark: None, hotness, prospect, circumstance: None, trace }
+    }
+
+    /// A miss that is no site, and that only a remark tells of.
+    fn of_remark(facts: Facts<'_>, id: RemarkId, cause: Cause) -> Self {
+        let copy = SiteCopy::new(facts.index[id].function, None, Fate::Remains, Seen::NoCode);
+        Self { remark: Some(id), hotness: facts.heat.of_remark(facts.index, id), ..Self::of(copy, cause) }
+    }
+
+    pub fn fate(&self) -> Fate {
+        verdict(self.said, self.seen).fate
+    }
+
+    pub fn basis(&self) -> Basis {
+        verdict(self.said, self.seen).basis
     }
 
     fn order(&self) -> impl Ord + use<> {
@@ -187,89 +143,74 @@ impl Instance {
 
     /// Whether the compiler did what was asked. Vector code that is seldom reached is a miss, but it is there.
     pub fn is_in_code(&self) -> bool {
-        self.is_done || self.loop_state().is_some_and(|state| state.form == Form::Vector)
-    }
-}
-
-/// An instance, with the line that it is traced to.
-struct Placed {
-    place: Location,
-    instance: Instance,
-    /// Beside the instance's own remark.
-    evidence: Vec<RemarkId>,
-}
-
-impl Found {
-    fn joined(parts: Vec<Found>) -> Self {
-        let findings = Vec::with_capacity(parts.iter().map(|part| part.findings.len()).sum());
-        let mut whole = Self { findings, vacated: Vec::new() };
-        for part in parts {
-            whole.findings.extend(part.findings);
-            whole.vacated.extend(part.vacated);
-        }
-        whole
-    }
-
-    /// Adds a finding for each place among `placed`. Their remarks stand at `seat`.
-    fn add(&mut self, seat: identity::Seat, placed: Vec<Placed>) {
-        let first = self.findings.len();
-        self.add_moved(seat.topic, placed);
-        match self.findings[first..].iter_mut().find(|finding| finding.location == seat.anchor) {
-            Some(stayed) => stayed.id_anchor = Some(seat.anchor),
-            None => self.vacated.push(seat),
-        }
-    }
-
-    fn add_moved(&mut self, topic: Topic, mut placed: Vec<Placed>) {
-        placed.sort_by_key(|placed| placed.place);
-        let mut placed = placed.into_iter().peekable();
-        while let Some(place) = placed.peek().map(|next| next.place) {
-            let (mut instances, mut evidence) = (Vec::new(), Vec::new());
-            while let Some(next) = placed.next_if(|next| next.place == place) {
-                evidence.extend(next.evidence.into_iter().chain(next.instance.remark));
-                instances.push(next.instance);
-            }
-            let finding = Finding::new(topic, place, instances, evidence);
-            self.findings.extend(finding.map(|finding| Finding { id_anchor: None, ..finding }));
-        }
+        self.fate().is_good()
     }
 }
 
 impl Finding {
-    fn new(
-        topic: Topic,
-        location: Location,
-        mut instances: Vec<Instance>,
-        mut evidence: Vec<RemarkId>,
-    ) -> Option<Self> {
-        instances.sort_by_key(Instance::order);
+    /// `instances` are not empty.
+    fn new(subject: Subject, location: Location, mut instances: Vec<Instance>, mut evidence: Vec<RemarkId>) -> Self {
         instances.shrink_to_fit();
+        evidence.extend(instances.iter().filter_map(|instance| instance.remark));
         evidence.sort_unstable();
         evidence.dedup();
-        let (first, last) = (instances.first()?, instances.last()?);
-        let verdict = match (first.is_done, last.is_done) {
+        let (topic, verdict, hotness, prospect) = (subject.topic(), Verdict::Done, None, Prospect::Normal);
+        let mut finding = Self {
+            subject,
+            topic,
+            verdict,
+            location,
+            instances,
+            evidence,
+            hotness,
+            prospect,
+            is_echo: false,
+            number: 0,
+        };
+        finding.sum_up(|_| false);
+        finding
+    }
+
+    fn of_site(facts: Facts<'_>, reloads: &loops::Reloads, Site { subject, place, copies }: Site) -> Self {
+        let evidence = copies.iter().flat_map(|copy| &copy.remarks).map(|note| note.id).collect();
+        let instance = |copy: SiteCopy| match (copy.call, subject, copy.seen) {
+            (Some(number), ..) => calls::instance(facts, number, copy),
+            (_, Subject::Check(kind), Seen::Check { position, circumstance, .. }) => {
+                let prospect = if position == CheckPosition::InLoop { Prospect::Normal } else { Prospect::Remote };
+                Instance { prospect, circumstance, ..Instance::of(copy, Cause::Check { kind, position }) }
+            }
+            _ => loops::instance(facts, reloads, copy),
+        };
+        Self::new(subject, place, copies.into_iter().map(instance).collect(), evidence)
+    }
+
+    /// Works out what follows from the instances. `is_sampled` tells the functions whose code has its samples.
+    fn sum_up(&mut self, is_sampled: impl Fn(FunctionId) -> bool) {
+        self.instances.sort_by_key(Instance::order);
+        let (first, last) = (&self.instances[0], &self.instances[self.instances.len() - 1]);
+        self.verdict = match (first.is_done, last.is_done) {
             (true, _) => Verdict::Done,
             (false, true) => Verdict::Partial,
             (false, false) => Verdict::Missed,
         };
-        Some(Self {
-            topic,
-            verdict,
-            location,
-            hotness: first.hotness,
-            prospect: first.prospect,
-            instances,
-            evidence,
-            is_echo: false,
-            id_anchor: Some(location),
-            number: 0,
-        })
+        let alike = || self.instances.iter().take_while(|instance| instance.is_done == first.is_done);
+        self.prospect = match (self.topic, alike().map(|instance| instance.prospect).min()) {
+            (Topic::Inline, Some(best)) if self.verdict == Verdict::Partial => best.min(Prospect::Remote),
+            (Topic::Inline, Some(best)) => best,
+            _ => first.prospect,
+        };
+        let samples = |instance: &Instance| instance.hotness.filter(|_| is_sampled(instance.function));
+        let sum = match self.subject {
+            Subject::Loop | Subject::Check(_) => self.instances.iter().filter_map(samples).sum1(),
+            // The others have the samples of their line, which the copies in one function share.
+            _ => alike().unique_by(|instance| instance.function).filter_map(samples).sum1(),
+        };
+        self.hotness = sum.or(first.hotness);
     }
 
-    /// After a change of the instances' hotness.
-    fn put_in_order(&mut self) {
-        self.instances.sort_by_key(Instance::order);
-        self.hotness = self.lead().hotness;
+    /// The place that orders it among its like. For loads it is the culprit, which does not move with the heat.
+    pub fn anchor(&self) -> Location {
+        self.culprit().filter(|_| self.subject == Subject::Reload).unwrap_or(self.location)
     }
 
     /// The instance that the finding's cause is told from.
@@ -328,34 +269,69 @@ impl Finding {
 }
 
 impl Findings {
-    pub fn of(evidence: &Evidence, compilers: &Compilers, inlining: &Inlining) -> Self {
+    /// With `only_in`, a finding that has copies in those functions keeps no others.
+    pub fn of(
+        evidence: &Evidence,
+        compilers: &Compilers,
+        inlining: &Inlining,
+        only_in: Option<&FunctionMatches>,
+    ) -> Self {
         let Evidence { index, code, loops, heat } = evidence;
         let sources: &Vec<_> = &index.file_ids().map(|_| OnceLock::new()).collect();
         let library = &Library::new(index);
-        let holds_project_code = &trace::functions_with_project_code(index);
+        let holds_project_code = &sites::functions_with_project_code(index);
         let facts = Facts { index, heat, code, loops, compilers, library, inlining, sources, holds_project_code };
-        let searches: [fn(Facts<'_>) -> Found; 5] =
-            [calls::find, memory::find, loops::find, registers::find, checks::find];
-        let Found { findings: mut all, vacated } = Found::joined(searches.par_iter().map(|find| find(facts)).collect());
-        if code.bodies().any(|body| body.is_sampled()) {
+        let reloads = loops::Reloads::of(facts);
+        let (mut all, others): (Vec<Finding>, _) = rayon::join(
+            || sites::all(facts).map(|site| Finding::of_site(facts, &reloads, site)).collect(),
+            || [memory::find(facts), registers::find(facts)],
+        );
+        all.extend(others.into_iter().flatten());
+        loops::add_findings_at_callers(index, &mut all);
+        loops::add_ignored_pragmas(facts, &mut all);
+        let has_samples = code.bodies().any(|body| body.is_sampled());
+        if has_samples {
             stakes::weigh(&mut all, facts);
         } else if heat.is_sampled {
             calls::defer_to_hot_loops(&mut all, facts);
         }
         all.par_sort_by_key(|finding| (finding.location, finding.topic));
-        let mut by_origin = Vec::new();
+
+        let sites: Vec<_> =
+            all.par_iter().map(|it| (it.subject, it.anchor(), it.written_in(index), it.is_echo)).collect();
+        let names = Names::of(index);
+        let keys = sites::keys(index, &names, &sites);
+        if has_samples || only_in.is_some() {
+            all.par_iter_mut().for_each(|finding| {
+                only_in.into_iter().for_each(|functions| functions.narrow(index, code, finding));
+                finding.sum_up(|function| code.bodies_of(function).any(|body| body.is_sampled()));
+            });
+        }
+        let (mut by_origin, mut by_loop) = (Vec::new(), vec![None; loops.all().len()]);
         for (finding, number) in all.iter_mut().zip(0..) {
             finding.number = number;
             let origin = finding.via().last().map(|frame| frame.location).filter(|at| index[at.file].is_external());
             by_origin.extend(origin.map(|origin| (origin.whole_line(), number)));
+            let counted = finding.instances.iter().filter(|it| !finding.is_echo && !code.is_twin(it.function));
+            counted
+                .filter_map(|it| it.seen.loop_number())
+                .for_each(|position| by_loop[position as usize] = Some(number));
         }
         by_origin.par_sort_unstable();
-        let identities = identity::identify(&all, &vacated, facts);
-        Self { all, identities, by_origin }
+        Self { all, keys, names, by_loop, by_origin }
     }
 
-    pub fn identity(&self, finding: &Finding) -> &Identity {
-        &self.identities[finding.number as usize]
+    pub fn key(&self, finding: &Finding) -> SiteKey {
+        self.keys[finding.number as usize]
+    }
+
+    pub fn id(&self, finding: &Finding) -> String {
+        self.key(finding).id_text()
+    }
+
+    /// `position` is a loop's in `Loops::all`.
+    pub fn of_loop(&self, position: u32) -> Option<&Finding> {
+        self.by_loop[position as usize].map(|number| &self.all[number as usize])
     }
 
     pub fn in_file(&self, file: FileId) -> &[Finding] {

@@ -4,14 +4,14 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
-use super::identity::Seat;
-use super::trace::Tracer;
-use super::{Cause, Facts, Found, Placed, Prospect, Trace, is_driven_by_rust_library};
+use super::{Cause, Finding, Instance, Prospect};
 use crate::analysis::code::loops::SourceLoop;
+use crate::analysis::facts::Facts;
 use crate::analysis::reasons::Circumstance;
+use crate::analysis::sites::{Subject, Trace, Tracer};
 use crate::analysis::survival::is_of_kernel_twin;
 use crate::index::Index;
-use crate::model::{Location, RemarkId, Role, Topic};
+use crate::model::{Location, RemarkId, Role};
 use crate::sources::Language;
 
 /// Fewer spills and reloads than this are the usual price of a call in a loop.
@@ -25,7 +25,7 @@ pub(super) fn spills_and_reloads(index: &Index, id: RemarkId) -> (u64, u64) {
     (sum(["NumSpills", "NumFoldedSpills"]), sum(["NumReloads", "NumFoldedReloads"]))
 }
 
-pub(super) fn find(facts: Facts<'_>) -> Found {
+pub(super) fn find(facts: Facts<'_>) -> Vec<Finding> {
     let index = facts.index;
     let spills = |&id: &RemarkId| {
         index.role(id) == Role::LoopSpills
@@ -38,17 +38,16 @@ pub(super) fn find(facts: Facts<'_>) -> Found {
         |&id| index[id].function,
         |tracer, ids| ids.iter().map(|&id| place(facts, tracer, id)).collect(),
     );
-    let seat = |placed: &Placed| {
-        let Some(remark) = placed.instance.remark.map(|id| &index[id]) else { return placed.place };
-        let is_driven = is_driven_by_rust_library(index, remark.location, remark.function);
-        if is_driven { index[remark.function].definition } else { remark.location }
+    placed.sort_by_key(|(place, instance)| (*place, instance.remark));
+    let finding = |same: &[(Location, Instance)]| {
+        Finding::new(
+            Subject::Spills,
+            same[0].0,
+            same.iter().map(|(_, instance)| instance.clone()).collect(),
+            Vec::new(),
+        )
     };
-    placed.sort_by_key(|placed| (seat(placed), placed.instance.remark));
-    let mut found = Found::default();
-    for (anchor, placed) in &placed.into_iter().chunk_by(seat) {
-        found.add(Seat::new(Topic::Registers, anchor), placed.collect());
-    }
-    found
+    placed.chunk_by(|a, b| a.0 == b.0).map(finding).collect()
 }
 
 /// The copies of the loop that a remark is about. Where its place fits several loops, its counts tell which.
@@ -73,7 +72,7 @@ fn loops_on_line<'a>(facts: Facts<'a>, tracer: &Tracer<'_>, line: Location) -> V
     let machine_loop = |&(body, address): &(u32, u64)| Some((body, facts.code.body(body).machine.loop_at(address)?));
     let source_loop = |(body, number): (u32, u32)| {
         let mut loops = facts.loops.in_body(body).map(|(_, found)| found);
-        loops.find(|found| found.parts.iter().any(|part| part.machine_loop == Some(number)))
+        loops.find(|found| found.parts.iter().any(|part| part.machine_loop == number))
     };
     let machine_loops = tracer.rows_on_line(line).iter().filter_map(machine_loop).unique();
     machine_loops.take(MOST_CANDIDATES).filter_map(source_loop).collect()
@@ -105,10 +104,10 @@ fn makes_call(facts: Facts<'_>, found: &SourceLoop) -> bool {
     found.parts.iter().flat_map(|part| &part.ranges).any(has_call) || found.nested.iter().any(has_inner_call)
 }
 
-fn place(facts: Facts<'_>, tracer: &Tracer<'_>, id: RemarkId) -> Placed {
+fn place(facts: Facts<'_>, tracer: &Tracer<'_>, id: RemarkId) -> (Location, Instance) {
     let remark = &facts.index[id];
     let (spills, reloads) = spills_and_reloads(facts.index, id);
-    let mut instance = facts.instance(id, false, Cause::Spills);
+    let mut instance = Instance::of_remark(facts, id, Cause::Spills);
     if spills + reloads < FEW {
         instance.prospect = Prospect::Remote;
     }
@@ -133,9 +132,5 @@ fn place(facts: Facts<'_>, tracer: &Tracer<'_>, id: RemarkId) -> Placed {
         first.doubt(traces.iter().map(Trace::place));
         instance.trace = Some(Box::new(first));
     }
-    Placed {
-        place: instance.trace.as_ref().map_or(remark.location, |trace| trace.place()),
-        instance,
-        evidence: Vec::new(),
-    }
+    (instance.trace.as_ref().map_or(remark.location, |trace| trace.place()), instance)
 }

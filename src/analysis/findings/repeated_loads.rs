@@ -2,8 +2,8 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::Facts;
 use super::memory::culprit_of;
+use crate::analysis::facts::Facts;
 use crate::model::{Location, RemarkId, Role, Text};
 use crate::sources::Language;
 

@@ -3,8 +3,9 @@
 
 use foldhash::HashMap;
 
-use super::{Cause, Facts, Finding};
+use super::{Cause, Finding};
 use crate::analysis::code::{Body, Code};
+use crate::analysis::facts::Facts;
 use crate::model::{FunctionId, Location};
 
 /// Passing arguments, saving registers and returning take about so many instructions.
@@ -68,7 +69,6 @@ pub(super) fn weigh(findings: &mut [Finding], facts: Facts<'_>) {
                 _ => {}
             }
         }
-        finding.put_in_order();
     }
 }
 

@@ -2,9 +2,10 @@
 
 use super::{Decision, Observation};
 use crate::analysis::Heat;
+use crate::analysis::sites::{Fate, Seen, verdict};
 use crate::analysis::survival::Survival;
 use crate::index::Index;
-use crate::model::{Basis, Detail, FileId, FunctionId, Location, RemarkId, Role, Stage, Text};
+use crate::model::{Detail, FileId, FunctionId, Location, RemarkId, Role, Stage, Text};
 use crate::support::symbols::KERNEL_BODY_PREFIX;
 
 /// LLVM's threshold for a call that it takes to be cold.
@@ -25,12 +26,14 @@ pub struct CallSite {
     pub location: Location,
     pub caller: FunctionId,
     pub callee: FunctionId,
+    pub said: Fate,
+    pub seen: Seen,
+    /// The verdict that follows from those two.
     pub outcome: Outcome,
     pub decision: Decision,
     pub observation: Observation,
     /// The remark that settled it. A call that only the machine code shows has none.
     pub remark: Option<RemarkId>,
-    pub basis: Basis,
     pub hotness: Option<u64>,
     /// The values of the remark's args of these names, or empty.
     reason: Text,
@@ -46,34 +49,47 @@ impl CallSite {
         callee: FunctionId,
         observation: Observation,
     ) -> Self {
-        let decision = observation.facts().decision;
-        let outcome = if decision == Decision::Success { Outcome::Inlined } else { Outcome::Remains };
-        let (remark, basis, hotness, [reason, cost, threshold]) = (None, Basis::Code, None, [Text::EMPTY; 3]);
-        Self {
+        let (decision, outcome, [reason, cost, threshold]) =
+            (observation.facts().decision, Outcome::Vanished, [Text::EMPTY; 3]);
+        let (said, seen, remark, hotness) = (Fate::Unknown, Seen::NoCode, None, None);
+        let mut site = Self {
             location,
             caller,
             callee,
+            said,
+            seen,
             outcome,
             decision,
             observation,
             remark,
-            basis,
             hotness,
             reason,
             cost,
             threshold,
-        }
+        };
+        site.see(if decision == Decision::Success { Seen::InlinedBody } else { Seen::Call });
+        site
     }
 
-    /// Takes the verdict of the machine code in place of the remark's.
-    pub(super) fn overrule(&mut self, observation: Observation) {
-        let in_code = Self::in_code(self.location, self.caller, self.callee, observation);
-        *self = Self { remark: self.remark, hotness: self.hotness, ..in_code };
+    /// Notes what the code shows, and takes the verdict that follows.
+    pub(super) fn see(&mut self, seen: Seen) {
+        self.seen = seen;
+        self.outcome = match verdict(self.said, seen).fate {
+            Fate::Inlined => Outcome::Inlined,
+            Fate::Remains => Outcome::Remains,
+            _ => Outcome::Vanished,
+        };
+    }
+
+    /// Where the code contradicts the remark, the remark's reason no longer holds.
+    pub(super) fn explain_by(&mut self, observation: Observation) {
+        (self.observation, self.decision) = (observation, observation.facts().decision);
+        [self.reason, self.cost, self.threshold] = [Text::EMPTY; 3];
     }
 
     /// The same refusal, in a function that its caller was inlined into.
     pub(super) fn carried_to(&self, caller: FunctionId) -> Self {
-        Self { caller, outcome: Outcome::Remains, basis: Basis::Code, ..self.clone() }
+        Self { caller, said: Fate::Remains, seen: Seen::Call, outcome: Outcome::Remains, ..self.clone() }
     }
 
     /// The compiler's own words where it gave a reason, else the observation's id.
@@ -153,10 +169,10 @@ pub(super) fn settle(index: &Index, heat: &Heat, survival: &Survival, file: File
         let is_cold = || index[threshold].parse() == Ok(COLD_THRESHOLD);
         let observation =
             if observation == Observation::TooCostly && is_cold() { Observation::ColdCall } else { observation };
-        let outcome = match role {
-            Role::CallInlined => Outcome::Inlined,
-            Role::CallRefused if survival.survives(&index[remark]) => Outcome::Remains,
-            _ => Outcome::Vanished,
+        let (said, outcome) = match role {
+            Role::CallInlined => (Fate::Inlined, Outcome::Inlined),
+            Role::CallRefused if survival.survives(&index[remark]) => (Fate::Remains, Outcome::Remains),
+            _ => (Fate::Vanished, Outcome::Vanished),
         };
         let (location, caller, callee) = records[0].0;
         let hotness = ids().filter_map(|id| heat.own(index, id)).max().or_else(|| heat.of_remark(index, remark));
@@ -164,11 +180,12 @@ pub(super) fn settle(index: &Index, heat: &Heat, survival: &Survival, file: File
             location,
             caller,
             callee,
+            said,
+            seen: Seen::NoCode,
             outcome,
             decision: observation.facts().decision,
             observation,
             remark: Some(remark),
-            basis: Basis::Records,
             hotness,
             reason,
             cost,

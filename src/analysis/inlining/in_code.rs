@@ -1,5 +1,4 @@
-//! Holds each call's verdict against the machine code. A call that is not in the code does not remain, and one that
-//! is, does.
+//! What the machine code shows of each call of the records, and the calls that only it has.
 
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
@@ -7,9 +6,11 @@ use rayon::prelude::*;
 use super::{CallSite, Observation, Outcome};
 use crate::analysis::Evidence;
 use crate::analysis::code::{Body, Code};
+use crate::analysis::sites::{Fate, Obscured, Seen};
 use crate::analysis::survival::Survival;
 use crate::index::Index;
-use crate::model::{Basis, FunctionId, Location};
+use crate::model::{FunctionId, Location};
+use crate::program::Unread;
 use crate::support::sorted;
 use crate::support::symbols::base_symbol;
 
@@ -25,7 +26,7 @@ struct MachineCall<'a> {
 }
 
 /// `sites` are in order of place, and stay so.
-pub fn reconcile(sites: &mut Vec<CallSite>, evidence: &Evidence, survival: &Survival) {
+pub fn look_up(sites: &mut Vec<CallSite>, evidence: &Evidence, survival: &Survival) {
     let (index, code) = (&evidence.index, &evidence.code);
     if code.is_empty() {
         return;
@@ -47,7 +48,13 @@ pub fn reconcile(sites: &mut Vec<CallSite>, evidence: &Evidence, survival: &Surv
             })
             .collect();
         for site in &mut own {
-            judge_site(index, code, site, &mut calls, &inlined);
+            let seen = find(index, code, site, &mut calls, &inlined);
+            let is_unread = code.bodies_of(caller).any(|body| body.machine.unread == Some(Unread::Bytes));
+            site.see(if is_unread && seen == Seen::Absent {
+                Seen::Unmatched(Obscured::Unread(Unread::Bytes))
+            } else {
+                seen
+            });
         }
         let added = Unrecorded { index, code, survival, all_sites: sites, own: &own }.sites(caller, &calls);
         own.extend(added);
@@ -55,9 +62,7 @@ pub fn reconcile(sites: &mut Vec<CallSite>, evidence: &Evidence, survival: &Surv
     };
     let judged: Vec<CallSite> = by_caller.par_iter().flat_map_iter(judge).collect();
     sites.retain(|site| !code.has(site.caller));
-    for site in sites.iter_mut().filter(|site| code.lacks(site.caller) && site.outcome == Outcome::Remains) {
-        site.outcome = Outcome::Vanished;
-    }
+    sites.iter_mut().filter(|site| code.lacks(site.caller)).for_each(|site| site.see(Seen::Absent));
     sites.extend(judged);
     sites.par_sort_by_key(|site| (site.location, site.caller, site.callee));
 }
@@ -77,24 +82,24 @@ fn machine_calls(code: &Code, caller: FunctionId) -> Vec<MachineCall<'_>> {
     calls
 }
 
-fn judge_site(
+/// Claims the site's calls, and gives it a new explanation where they contradict its remark.
+fn find(
     index: &Index,
     code: &Code,
     site: &mut CallSite,
     calls: &mut [MachineCall<'_>],
     inlined: &HashSet<(Location, FunctionId)>,
-) {
+) -> Seen {
     let (callee, at) = (code.original(site.callee), site.location);
     // GCC's messages name a function that it has no body for only readably, so its calls are known by their line.
     if !index.has_linker_symbol(site.callee) {
         let here = calls.iter_mut().filter(|call| call.location.whole_line() == at.whole_line());
         here.for_each(|call| call.is_claimed |= site.outcome == Outcome::Remains);
-        return;
+        return Seen::NoCode;
     }
     let start = calls.partition_point(|call| call.callee < callee);
     let count = calls[start..].partition_point(|call| call.callee == callee);
     let calls = &mut calls[start..start + count];
-    site.basis = Basis::Code;
 
     let is_exact = |call: &MachineCall<'_>| call.location == at && at.has_line() && !call.is_clone;
     let is_part_from_here = |call: &MachineCall<'_>| {
@@ -108,17 +113,24 @@ fn judge_site(
         found = found.max(Some(!call.is_clone));
     }
     // Like calls are merged into one. LLVM gives that no line, and GCC the line of one of them.
-    let may_be_merged = |call: &MachineCall<'_>| !call.location.has_line() || call.body.is_from_gcc();
-    match (found, site.outcome) {
-        (Some(true), Outcome::Inlined) => site.overrule(Observation::RemainsUnrecorded),
-        (Some(false), Outcome::Inlined) => site.overrule(Observation::PartRemains),
-        (Some(_), _) if site.observation == Observation::Considered => site.overrule(Observation::RemainsUnrecorded),
-        (Some(_), _) => site.outcome = Outcome::Remains,
-        (None, Outcome::Inlined) => {}
-        (None, _) if inlined.contains(&(at, callee)) => site.overrule(Observation::InlinedUnrecorded),
-        (None, Outcome::Remains) if calls.iter().any(may_be_merged) || (!at.has_line() && !calls.is_empty()) => {}
-        (None, _) => site.outcome = Outcome::Vanished,
-    }
+    let may_be_merged = |call: &MachineCall<'_>| {
+        !call.location.has_line() || !at.has_line() || call.body.is_from_gcc() || code.is_twin(site.caller)
+    };
+    let (seen, explanation) = match (found, site.said) {
+        (Some(false), Fate::Inlined) => (Seen::Call, Some(Observation::PartRemains)),
+        (Some(true), Fate::Inlined) => (Seen::Call, Some(Observation::RemainsUnrecorded)),
+        (Some(_), _) if site.observation == Observation::Considered => {
+            (Seen::Call, Some(Observation::RemainsUnrecorded))
+        }
+        (Some(_), _) => (Seen::Call, None),
+        (None, _) if was_refused && inlined.contains(&(at, callee)) => {
+            (Seen::InlinedBody, Some(Observation::InlinedUnrecorded))
+        }
+        (None, Fate::Remains) if calls.iter().any(may_be_merged) => (Seen::Call, None),
+        (None, _) => (Seen::Absent, None),
+    };
+    explanation.into_iter().for_each(|observation| site.explain_by(observation));
+    seen
 }
 
 /// Finds the calls and inlined copies in one function's code that its own remarks do not tell of.

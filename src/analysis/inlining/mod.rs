@@ -14,6 +14,7 @@ pub use observation::{Decision, NOTHING_TO_DO, Observation};
 pub use summary::CalleeSummary;
 
 use super::Evidence;
+use super::sites::Fate;
 use super::survival::Survival;
 use crate::index::Index;
 use crate::model::{FileId, FunctionId, Lists, Location, Remark, RemarkId, Role, Stage};
@@ -42,7 +43,7 @@ impl Inlining {
             files.into_par_iter().map(|file| call_site::settle(index, heat, &survival, file)).unzip();
         let mut sites = sites.concat();
         carry_calls_into_callers(&mut sites, evidence, &survival);
-        in_code::reconcile(&mut sites, evidence, &survival);
+        in_code::look_up(&mut sites, evidence, &survival);
         soften_obstacles_that_were_avoided(&mut sites, index);
         let order_by = |function: fn(&CallSite) -> FunctionId| {
             Lists::positions_by_key(index.functions().all().len(), sites.iter().map(|site| function(site).index()))
@@ -109,7 +110,7 @@ fn carry_calls_into_callers(sites: &mut [CallSite], evidence: &Evidence, surviva
     };
     let carried: Vec<bool> = sites.par_iter().map(is_carried).collect();
     for (site, _) in sites.iter_mut().zip(carried).filter(|(_, is_carried)| *is_carried) {
-        site.outcome = Outcome::Remains;
+        (site.said, site.outcome) = (Fate::Remains, Outcome::Remains);
     }
 }
 

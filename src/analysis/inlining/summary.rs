@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use super::{CallSite, Observation, Outcome};
 use crate::analysis::View;
+use crate::analysis::code::Copies;
 use crate::model::{FunctionId, named_enum};
 
 named_enum! {
@@ -14,6 +15,7 @@ named_enum! {
         Everywhere = "inlined everywhere",
         CallsRemain = "calls remain",
         NoCalls = "no call to it is recorded",
+        Unrecorded = "inlined without a remark",
     }
 }
 
@@ -24,6 +26,8 @@ pub struct CalleeSummary<'a> {
     pub inlined: usize,
     pub not_inlined: usize,
     pub emitted: Option<bool>,
+    /// Present where debug information was read.
+    pub copies: Option<Copies>,
 }
 
 impl<'a> CalleeSummary<'a> {
@@ -36,7 +40,14 @@ impl<'a> CalleeSummary<'a> {
         let not_inlined = sites.len() - inlined;
         sites.retain(|site| view.shows_site(site));
         sites.sort_by_key(|site| (site.outcome == Outcome::Inlined, Reverse(site.hotness)));
-        Self { callee, sites, inlined, not_inlined, emitted: inlining.survival.is_emitted(callee) }
+        Self {
+            callee,
+            sites,
+            inlined,
+            not_inlined,
+            emitted: inlining.survival.is_emitted(callee),
+            copies: view.code.copies_of(callee),
+        }
     }
 
     pub fn total(&self) -> usize {
@@ -53,6 +64,7 @@ impl<'a> CalleeSummary<'a> {
 
     pub fn extent(&self) -> Extent {
         match self.emitted {
+            _ if self.total() == 0 && self.copies.is_some_and(|copies| copies.count > 0) => Extent::Unrecorded,
             _ if self.total() == 0 => Extent::NoCalls,
             _ if self.not_inlined > 0 => Extent::CallsRemain,
             Some(true) => Extent::CopyEmitted,

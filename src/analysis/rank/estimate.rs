@@ -41,8 +41,7 @@ fn call_weight(analysis: &Analysis, site: &CallSite) -> f64 {
         ) => 4.0,
         // The size of the callee's own copy tells whether LTO would inline it.
         (Observation::NoDefinition, ..) => {
-            let in_code = analysis.code.bodies_of(site.callee).next().map(|body| body.machine.instruction_count.into());
-            if matches!(analysis.inlining.survival.size(site.callee).instructions.or(in_code), Some(..=40)) {
+            if matches!(analysis.size(site.callee).instructions, Some(..=40)) {
                 6.0
             } else {
                 1.0

@@ -5,8 +5,9 @@ use rayon::prelude::*;
 
 use crate::analysis::Analysis;
 use crate::analysis::code::loops::SourceLoop;
-use crate::analysis::findings::{Finding, LIKELY_BODY_LINES, Prospect, Trace};
+use crate::analysis::findings::{Finding, Prospect};
 use crate::analysis::reasons::Reason;
+use crate::analysis::sites::{LIKELY_BODY_LINES, Trace};
 use crate::model::{Location, Role, Topic};
 
 pub struct LoopLines<'a> {

@@ -12,7 +12,8 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::Analysis;
-use super::findings::{Finding, Prospect, Verdict};
+use super::findings::{Finding, Instance, Prospect, Verdict};
+use super::sites::Subject;
 use crate::model::Topic;
 use loop_lines::LoopLines;
 use roots::Root;
@@ -76,11 +77,12 @@ impl Ranking {
             findings.iter().filter(|finding| finding.is_listed()).map(|finding| finding.number).collect();
         order.par_sort_by_cached_key(|&number| {
             let (finding, rank) = (&findings[number as usize], ranks[number as usize]);
-            let never_ran = finding.hotness == Some(0);
+            let missed = at_stake(analysis, finding);
+            let never_ran = missed == Some(0);
             // Without hotness, the estimate has weighed the prospect already.
             let prospect = if analysis.heat.hottest.is_some() { finding.prospect } else { Prospect::Normal };
             let did_nothing = analysis.trials.did_nothing(finding);
-            let at_stake = if rank.adds_up { totals.get(&rank.root).copied() } else { finding.hotness };
+            let at_stake = if rank.adds_up { totals.get(&rank.root).copied() } else { missed };
             let is_slight = analysis.heat.is_slight(at_stake);
             let worth = Reverse((at_stake, finding.hotness, rank.estimate));
             (finding.verdict == Verdict::Done, never_ran, !rank.is_actionable, is_slight, did_nothing, prospect, worth)
@@ -97,6 +99,19 @@ impl Ranking {
     pub fn estimate(&self, finding: &Finding) -> u32 {
         self.ranks[finding.number as usize].estimate
     }
+}
+
+/// Of a loop's share, only what runs outside vector code can be saved.
+fn at_stake(analysis: &Analysis, finding: &Finding) -> Option<u64> {
+    let in_vectors = |instance: &Instance| match instance.seen.loop_number() {
+        _ if instance.is_done => instance.hotness.unwrap_or(0),
+        Some(position) => analysis.loops.all()[position as usize].vector_samples(),
+        None => 0,
+    };
+    let is_sampled = |instance: &&Instance| analysis.code.bodies_of(instance.function).any(|body| body.is_sampled());
+    let copies =
+        finding.instances.iter().filter(|_| finding.subject == Subject::Loop && finding.verdict != Verdict::Done);
+    finding.hotness.map(|share| share.saturating_sub(copies.filter(is_sampled).map(in_vectors).sum()))
 }
 
 impl Analysis {

@@ -49,6 +49,8 @@ named_enum! {
         IndirectLoad = "indirect-load",
         /// The loop has an `assert` of C or C++.
         Assertion = "assertion",
+        /// The loop was unrolled away, and scalar code is left.
+        UnrolledScalar = "unrolled-scalar",
 
         /// A call whose callee is too large.
         TooLarge = "too-large",

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::extent::last_line_of_loop;
 use super::{Profile, Unit};
-use crate::analysis::findings::is_driven_by_rust_library;
+use crate::analysis::sites::is_driven_by_rust_library;
 use crate::index::Index;
 use crate::model::{FileId, Frame, FunctionId, Location, Remark, Role, Text};
 use crate::program::recording::Hits;
@@ -36,6 +36,8 @@ pub struct Tally {
     pub samples: u64,
     pub events: u64,
     pub matched: u64,
+    /// How many files and functions the records name. The machine code's own come after those.
+    recorded: (usize, usize),
     counts: BTreeMap<(Context, Location), Counts>,
     by_line: HashMap<Location, u64>,
     by_function: HashMap<FunctionId, u64>,
@@ -45,6 +47,10 @@ pub struct Tally {
 }
 
 impl Tally {
+    pub fn for_records_of(index: &Index) -> Self {
+        Self { recorded: (index.files().len(), index.functions().all().len()), ..Self::default() }
+    }
+
     pub fn add_line(&mut self, line: Option<Location>, samples: u64) {
         // With the total in range, no part of it can overflow.
         let samples = samples.min(u64::MAX - self.samples);
@@ -72,7 +78,7 @@ impl Tally {
         let mut contexts = vec![Context::Any];
         if let &[function] = functions {
             // Remarks from before inlining were made in the function that the line is written in.
-            let written_in = index.functions().defined_above(line).map(|holder| index[holder].definition);
+            let written_in = index.tree().innermost_around(line).map(|holder| index[holder].definition);
             contexts = vec![Context::Function(function)];
             if let Some(inlined) = written_in.filter(|holder| *holder != index[function].definition) {
                 contexts.push(Context::Definition(inlined));
@@ -89,23 +95,21 @@ impl Tally {
         *self.events_by_function.entry(function).or_default() += hits.events;
     }
 
-    /// `frames` are innermost first. A remark may have been made in any function around its place.
+    /// `frames` are outermost first. A remark may have been made in any function around its place.
     pub fn add_frames(&mut self, frames: &[Frame], hits: Hits, index: &Index) {
-        let context_of = |frame: &Frame| match frame.function {
+        let (files, functions) = self.recorded;
+        let context_of = |frame: &Frame| match frame.function.filter(|function| function.index() < functions) {
             Some(function) => Some(Context::Function(function)),
-            None => index
-                .functions()
-                .defined_above(frame.location)
-                .map(|function| Context::Definition(index[function].definition)),
+            None => Some(Context::Definition(index[index.tree().innermost_around(frame.location)?].definition)),
         };
         let contexts: Vec<Option<Context>> = frames.iter().map(context_of).collect();
         for (depth, frame) in frames.iter().enumerate().filter(|(_, frame)| frame.location.has_line()) {
-            let mut around: Vec<Context> = contexts[depth..].iter().flatten().copied().collect();
+            let mut around: Vec<Context> = contexts[..=depth].iter().flatten().copied().collect();
             around.sort_unstable();
             around.dedup();
             for context in around {
                 let counts = self.counts.entry((context, frame.location)).or_default();
-                if depth == 0 {
+                if depth + 1 == frames.len() {
                     counts.own += hits.own;
                     counts.in_callee += hits.in_callee;
                 } else {
@@ -113,13 +117,13 @@ impl Tally {
                 }
             }
         }
-        if frames.iter().any(|frame| frame.location.has_file()) {
+        if frames.iter().any(|frame| frame.location.has_file() && frame.location.file.index() < files) {
             self.matched += hits.own;
         }
-        if let Some(innermost) = frames.first().filter(|frame| frame.location.has_line() && hits.own > 0) {
+        if let Some(innermost) = frames.last().filter(|frame| frame.location.has_line() && hits.own > 0) {
             *self.by_line.entry(innermost.location.whole_line()).or_default() += hits.own;
         }
-        if let Some(function) = frames.last().and_then(|frame| frame.function) {
+        if let Some(function) = frames.first().and_then(|frame| frame.function) {
             self.add_to_function(function, hits);
         }
     }

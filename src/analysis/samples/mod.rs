@@ -8,10 +8,10 @@ mod symbolize;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use foldhash::HashMap;
 
-use super::code::Candidate;
+use super::code::{Candidate, Sample};
 use crate::program::{callgrind, perf, table};
 
 use super::Heat;
@@ -22,6 +22,7 @@ use crate::sources::with_plain_line_ends;
 use crate::support::warnings::Warnings;
 use attribute::Tally;
 use programs::Chooser;
+use symbolize::Suspicions;
 
 /// Below this share of matched samples, something is probably wrong.
 const SUSPICIOUS_PERCENT: f64 = 5.0;
@@ -70,33 +71,47 @@ impl Profile {
     }
 }
 
-/// The heat takes the place of every remark's own, so that samples and compiler counts never share a scale.
-pub fn read(
-    path: &Path,
-    programs: &mut Vec<Candidate>,
-    index: &Index,
-    warnings: &mut Warnings,
-) -> Result<(Profile, Heat)> {
-    let mut tally = Tally::default();
-    let (unit, likely_cause) = read_into(&mut tally, path, programs, &Names::of(index), warnings)
-        .with_context(|| format!("cannot use the profile {}", path.display()))?;
-    let heat = Heat::from_profile(tally.hotness_of_remarks(index), tally.samples);
-    let profile = tally.into_profile(path, unit);
-    if profile.share(profile.matched) < SUSPICIOUS_PERCENT {
-        let detail = format!("{} of {} do; likely {likely_cause}", profile.matched, profile.samples);
-        warnings.add("almost no samples fall in files that have records", path.display(), None, detail);
-    }
-    Ok((profile, heat))
+/// A profile whose addresses are yet to be given their lines, which the linker of debug information does.
+pub struct OpenProfile {
+    path: PathBuf,
+    unit: Unit,
+    tally: Tally,
+    suspicions: Suspicions,
 }
 
-/// Also returns the likeliest cause, should few samples have matched.
+impl OpenProfile {
+    /// Adds the profiled programs to `programs`, and gives each its samples.
+    pub fn read(path: &Path, programs: &mut Vec<Candidate>, index: &Index, warnings: &mut Warnings) -> Result<Self> {
+        let mut tally = Tally::for_records_of(index);
+        let (unit, suspicions) = read_into(&mut tally, path, programs, &Names::of(index), warnings)
+            .with_context(|| format!("cannot use the profile {}", path.display()))?;
+        Ok(Self { path: path.to_owned(), unit, tally, suspicions })
+    }
+
+    /// The heat takes the place of every remark's own, so that samples and compiler counts never share a scale.
+    pub fn finish(self, samples: &[Sample], index: &Index, warnings: &mut Warnings) -> Result<(Profile, Heat)> {
+        let Self { path, unit, mut tally, suspicions: Suspicions { likely_cause, stale } } = self;
+        samples.iter().for_each(|(frames, hits)| tally.add_frames(frames, *hits, index));
+        if let Some(reason) = stale.filter(|_| tally.matched == 0) {
+            bail!("cannot use the profile {}: {reason}", path.display());
+        }
+        let heat = Heat::from_profile(tally.hotness_of_remarks(index), tally.samples);
+        let profile = tally.into_profile(&path, unit);
+        if profile.share(profile.matched) < SUSPICIOUS_PERCENT {
+            let detail = format!("{} of {} do; likely {likely_cause}", profile.matched, profile.samples);
+            warnings.add("almost no samples fall in files that have records", path.display(), None, detail);
+        }
+        Ok((profile, heat))
+    }
+}
+
 fn read_into(
     tally: &mut Tally,
     path: &Path,
     programs: &mut Vec<Candidate>,
     names: &Names<'_>,
     warnings: &mut Warnings,
-) -> Result<(Unit, &'static str)> {
+) -> Result<(Unit, Suspicions)> {
     let path = &perf::main_file(path)?;
     let (unit, recording) = if perf::is_perf_data(path)? {
         (Unit::Samples, perf::read(path, warnings)?)
@@ -105,7 +120,8 @@ fn read_into(
         ensure!(!text.trim().is_empty(), "it is empty");
         let Some(event) = callgrind::first_event(&text) else {
             add_rows(tally, &table::parse(&text, &name, warnings)?, names, &name, warnings);
-            return Ok((Unit::Samples, "its file names are not those of the records"));
+            let likely_cause = "its file names are not those of the records";
+            return Ok((Unit::Samples, Suspicions { likely_cause, stale: None }));
         };
         let unit = if event == "Ir" { Unit::Instructions } else { Unit::Events };
         (unit, callgrind::parse(&text, &name, warnings)?)

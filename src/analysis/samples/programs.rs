@@ -60,7 +60,7 @@ impl Chooser {
         if self.has_other_code(object, &module) {
             return Ok(Choice::Stale(OTHER_CODE.to_owned()));
         }
-        programs.push(Candidate { module, unit: None, samples: None });
+        programs.push(Candidate::new(module, None));
         Ok(Choice::Program(programs.len() - 1))
     }
 

@@ -1,4 +1,4 @@
-//! From a recording's addresses to lines in their inline contexts.
+//! Gives each of a recording's programs its samples, or where it has no addresses, counts them by their lines.
 
 use anyhow::{Result, bail};
 
@@ -7,15 +7,21 @@ use super::lines::Lines;
 use super::programs::{Choice, Chooser};
 use crate::analysis::code::Candidate;
 use crate::index::Names;
-use crate::model::{FileId, Frame, Location};
+use crate::model::FileId;
 use crate::program::Unusable;
 use crate::program::binary::exports_of_stripped;
 use crate::program::recording::{ProfiledObject, Recording};
 use crate::sources::Owner;
 use crate::support::warnings::Warnings;
 
+/// What to tell, should few samples match.
+pub struct Suspicions {
+    pub likely_cause: &'static str,
+    /// A program that has changed since, and how.
+    pub stale: Option<String>,
+}
+
 /// Adds the profiled programs to `programs`, which has those that the user named, and gives each its samples.
-/// Returns the likeliest cause, should few samples have matched.
 pub fn tally(
     recording: &Recording,
     chooser: Chooser,
@@ -23,7 +29,7 @@ pub fn tally(
     names: &Names<'_>,
     tally: &mut Tally,
     warnings: &mut Warnings,
-) -> Result<&'static str> {
+) -> Result<Suspicions> {
     (tally.samples, tally.events) = (recording.total.own, recording.total.events);
     let mut lines = Lines::new(recording, names);
     let mut likely_cause = "the profile is of another program, or its time went to libraries or the kernel";
@@ -58,7 +64,13 @@ pub fn tally(
             {
                 programs.pop();
             }
-            Choice::Program(position) => symbolize(object, chooser, &mut programs[position], names, tally),
+            Choice::Program(position) => {
+                let Candidate { module, samples, .. } = &mut programs[position];
+                let hits = object.hits.iter().filter_map(|(at, hits)| Some((chooser.address(module, *at)?, *hits)));
+                let samples = samples.get_or_insert_default();
+                samples.extend(hits);
+                samples.sort_unstable_by_key(|(address, _)| *address);
+            }
             Choice::Unusable(cause) => {
                 match cause {
                     _ if !is_main => {}
@@ -77,10 +89,7 @@ pub fn tally(
             }
         }
     }
-    match stale {
-        Some(reason) if tally.matched == 0 => bail!("{reason}"),
-        _ => Ok(likely_cause),
-    }
+    Ok(Suspicions { likely_cause, stale })
 }
 
 /// Valgrind's package installs the C library's debug file, which takes far longer to read than most programs do.
@@ -104,31 +113,4 @@ fn is_installed(object: &ProfiledObject) -> bool {
 fn has_own_source(program: &Candidate, names: &Names<'_>) -> bool {
     let mut files = program.module.debug.files.iter().filter_map(|path| names.file(path));
     files.any(|file| names.index[file].owner != Owner::System)
-}
-
-fn symbolize(object: &ProfiledObject, chooser: Chooser, program: &mut Candidate, names: &Names<'_>, tally: &mut Tally) {
-    let (module, debug) = (&program.module, &program.module.debug);
-    let mut files: Vec<Option<Option<FileId>>> = vec![None; debug.files.len()];
-    let samples = program.samples.get_or_insert_default();
-    for (address, hits) in
-        object.hits.iter().filter_map(|(position, hits)| Some((chooser.address(module, *position)?, hits)))
-    {
-        let mut linked = |frame: &Frame| {
-            let local = frame.location.file.index();
-            let file = *files[local].get_or_insert_with(|| names.file(&debug.files[local]));
-            let location = file.map_or(Location::NONE, |file| Location { file, ..frame.location });
-            let origin = frame.function.map(|origin| &debug.origins[origin.index()]);
-            let function =
-                origin.and_then(|it| names.function(it.linkage_name.as_ref().unwrap_or(&it.name), location.file));
-            Frame { function, location }
-        };
-        let mut frames: Vec<Frame> = debug.stack_at(address).frames().iter().rev().map(&mut linked).collect();
-        // With line tables only, DWARF has no mangled names, but the symbol table has the outermost one.
-        if let (Some(outermost), Some(symbol)) = (frames.last_mut(), module.symbol_at(address)) {
-            outermost.function = names.function(symbol, outermost.location.file).or(outermost.function);
-        }
-        tally.add_frames(&frames, *hits, names.index);
-        samples.extend((hits.own > 0).then_some((address, hits.own)));
-    }
-    samples.sort_unstable();
 }

@@ -13,8 +13,8 @@ use crate::cli::run::Run;
 use crate::cli::tell;
 use crate::driver::watch::Watch;
 use crate::driver::{self, Built, Outcome, WorkFolder, process};
+use crate::session::Snapshot;
 use crate::session::manifest::{LastBuild, Manifest};
-use crate::session::{Baseline, InputOptions, Snapshot};
 use crate::sources::{real_path, short_path};
 use crate::support::wording::one_line;
 
@@ -136,11 +136,8 @@ fn build_once(run: &mut Run, command: &[OsString], tries: bool, destination: &De
     let baseline = match &destination.baseline {
         Some(path) => Some(Earlier::Named(run.load_baseline(path, &snapshot, &paths)?)),
         None => {
-            let no_code = !snapshot.has_code();
-            let fits = |(likely, old): &(PreviousBuild, Snapshot)| *likely == previous && !(no_code && old.has_code());
-            let old = likely_previous.filter(fits).map(|(_, old)| old);
-            let old = old.or_else(|| previous.load(InputOptions { no_code, ..run.baseline_options() }));
-            old.map(|old| Baseline::of(old, &snapshot, &paths, &run.options)).transpose()?.map(Earlier::Previous)
+            let old = likely_previous.filter(|(likely, _)| *likely == previous).map(|(_, old)| old);
+            old.or_else(|| previous.load(run.baseline_options())).map(Earlier::Previous)
         }
     };
     let (written, stored) =

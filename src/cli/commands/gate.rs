@@ -7,30 +7,34 @@ use itertools::Itertools;
 
 use super::gate_output::Results;
 use crate::analysis::check::{self, Comment, Expectation, Rule};
-use crate::analysis::diff::{ChangeKind, Comparison};
+use crate::analysis::diff::Comparison;
 use crate::analysis::{Filter, View};
 use crate::cli::args::{CheckArgs, DiffArgs, GateFormat, RuleArgs};
 use crate::cli::run::Run;
 use crate::cli::values::{Limit, Pattern, Spelled};
-use crate::cli::{GATE_FAILED, print};
+use crate::cli::{GATE_FAILED, print, tell};
 use crate::report::ci::Repository;
 use crate::report::text::{changes, failures, raw_diff};
+use crate::session::NO_HOTNESS;
 use crate::sources::{Language, Withheld, read_private_source};
 use crate::support::doubt::Doubt;
 
-pub fn diff(DiffArgs { old, new, fail_on_regression, raw, output, input }: DiffArgs) -> Result<u8> {
+pub fn diff(DiffArgs { old, new, fail_on_regression, mut accept, raw, output, input }: DiffArgs) -> Result<u8> {
     let new_name = new.as_ref().map_or("the last build".to_owned(), |path| path.display().to_string());
     let (old_path, new_paths) = (old, Vec::from_iter(new));
     output.telling_errors(Run::start(input, |run| {
         run.options.other_builds.push(old_path.clone());
+        accept.append(&mut run.config.diff.accept);
+        // Either build's hotness will do, so it is not asked of the new one alone.
+        let least = if raw { None } else { run.options.filter.min_hotness.take() };
         let snapshot = run.load(&new_paths)?;
         let baseline = run.load_baseline(&old_path, &snapshot, &new_paths)?;
-        let old = &baseline.old.view(&run.baseline_filter());
-        let new = &baseline.counterpart(&snapshot).view(&run.options.filter);
+        let (old, new) = (&baseline.view(&run.options.filter), &snapshot.view(&run.options.filter));
+        ensure!(least.is_none() || old.heat.hottest.or(new.heat.hottest).is_some(), NO_HOTNESS);
         if raw {
             return print(|out| raw_diff::yaml(old, new, out)).map(|()| 0);
         }
-        let mut doubts = baseline.old.doubts(&old_path.to_string_lossy());
+        let mut doubts = baseline.doubts(&old_path.to_string_lossy());
         doubts.extend(snapshot.doubts(&new_name));
         doubts.extend(about_filters(&[old, new]));
         let mut doubts = doubts.into_iter().unique().collect_vec();
@@ -40,8 +44,13 @@ pub fn diff(DiffArgs { old, new, fail_on_regression, raw, output, input }: DiffA
         }
 
         // A regression that was seen stands, whatever else is in doubt.
-        let comparison = Comparison::of(old, new);
-        let has_regressed = comparison.count(ChangeKind::Regressed) > 0;
+        let mut comparison = Comparison::of_hot(old, new, least);
+        let accepted = accept.into_iter().map(|Spelled(id)| id.0).collect_vec();
+        let unused = comparison.accept(&accepted).into_iter().join(", ");
+        if !unused.is_empty() {
+            tell(&format!("note: no regression has the accepted id {unused}"));
+        }
+        let has_regressed = comparison.has_regressed();
         doubts.extend(comparison.doubts.iter().unique().cloned());
         if needs_all && !has_regressed && !doubts.is_empty() {
             return output.refuse(&doubts);
@@ -51,11 +60,10 @@ pub fn diff(DiffArgs { old, new, fail_on_regression, raw, output, input }: DiffA
             _ => changes::text(&comparison, out),
         };
         output.print(&doubts, plain, || {
-            let view = &snapshot.view(&run.options.filter);
-            let links = output.site_links(view, run.config.report.single_file);
+            let links = output.site_links(new, run.config.report.single_file);
             Results {
                 summary: comparison.summary(),
-                notes: baseline.notes(&snapshot),
+                notes: snapshot.notes_on_baseline(&baseline),
                 annotations: changes::annotations(&comparison, &Repository::around(snapshot.locator.roots()), &links),
                 table: Some(changes::size_table(&comparison)),
             }
@@ -144,7 +152,7 @@ fn comments(view: &View<'_>, doubts: &mut Vec<Doubt>) -> Vec<Comment> {
         let file = &index[id];
         let problem = match read_private_source(file) {
             Ok(source) => {
-                comments.extend(check::comments_in(id, file.language, &source));
+                comments.extend(check::comments_in(id, &file.name, &source));
                 continue;
             }
             Err(Withheld::Unreadable(error)) => format!("cannot be read ({error})"),

@@ -38,8 +38,7 @@ impl PreviousBuild {
     pub fn load(&self, options: InputOptions) -> Option<Snapshot> {
         let mut binaries = entries(&self.folder);
         binaries.retain(|path| !path.ends_with(LISTING) && !options.no_code);
-        let filter = Filter::default();
-        let options = InputOptions { binaries, filter, source_dirs: self.source_dirs.clone(), ..options };
+        let options = InputOptions { binaries, source_dirs: self.source_dirs.clone(), ..options };
         let old = Snapshot::load(&[self.folder.join(LISTING)], &options, &Progress::new(false)).ok()?;
         (!old.warnings.has_serious()).then_some(old)
     }

@@ -66,7 +66,7 @@ pub fn inline(args: InlineArgs) -> Result<u8> {
     Run::start(args.records.input, |run| {
         let snapshot = run.load(&args.records.paths)?;
         let view = &snapshot.view(&run.options.filter);
-        let callees = || query.run(view, snapshot.code_sizes.as_ref());
+        let callees = || query.run(view);
         print(|out| match args.format {
             _ if args.raw => inline::raw_text(view, &query, out),
             TableFormat::Text => inline::text(view, &callees(), query.verbose, out),

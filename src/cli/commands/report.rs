@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use clap::CommandFactory;
-use itertools::Itertools;
 
 use crate::analysis::diff::{Change, ChangeKind, Comparison};
 use crate::cli::args::{Cli, ReportArgs, SiteArgs};
@@ -13,8 +12,8 @@ use crate::cli::run::Run;
 use crate::cli::{print, tell};
 use crate::report::site::{self, SiteOptions};
 use crate::report::text::findings;
+use crate::session::Snapshot;
 use crate::session::gaps::{Gap, KnownFrom};
-use crate::session::{Baseline, Snapshot};
 use crate::support::wording::{counted, one_line, some_of};
 
 const DEFAULT_FOLDER: &str = "html";
@@ -83,25 +82,18 @@ impl Destination {
 
 pub enum Earlier {
     /// By `--baseline`.
-    Named(Baseline),
+    Named(Snapshot),
     /// The build before this one.
-    Previous(Baseline),
+    Previous(Snapshot),
 }
 
 pub fn write(run: &mut Run, snapshot: &Snapshot, earlier: Option<&Earlier>, destination: &Destination) -> Result<u8> {
     let view = snapshot.view(&run.options.filter);
-    let sides = earlier.map(|(Earlier::Named(baseline) | Earlier::Previous(baseline))| {
-        (baseline.old.view(&run.baseline_filter()), baseline.counterpart(snapshot).view(&run.options.filter))
-    });
-    let mut comparison = sides.as_ref().map(|(old, new)| Comparison::of(old, new));
+    let old = earlier.map(|(Earlier::Named(old) | Earlier::Previous(old))| old.view(&run.baseline_options().filter));
+    let comparison = old.as_ref().map(|old| Comparison::of_hot(old, &view, run.options.filter.min_hotness));
     let mut changes = Vec::new();
-    match (earlier, &mut comparison) {
-        (Some(Earlier::Previous(_)), Some(comparison)) => {
-            tell_changes(comparison, &mut changes)?;
-            // The page of changes looks a removed finding's file up among the new build's, which may be fewer.
-            let files = view.index.files().len();
-            comparison.changes.retain(|change| change.finding.location.file.index() < files);
-        }
+    match (earlier, &comparison) {
+        (Some(Earlier::Previous(_)), Some(comparison)) => tell_changes(comparison, &mut changes)?,
         (_, Some(comparison)) => writeln!(changes, "Since the baseline: {}.", comparison.summary())?,
         (_, None) => {}
     }
@@ -148,8 +140,7 @@ fn tell_changes(comparison: &Comparison<'_>, out: &mut dyn Write) -> io::Result<
     }
     writeln!(out, "Since the last build: {summary}.")?;
     for kind in [ChangeKind::Regressed, ChangeKind::Improved] {
-        // The copies of an inlined loop read alike.
-        let lines = comparison.changes.iter().filter(|change| change.kind == kind).map(describe).unique();
+        let lines = comparison.changes.iter().filter(|it| it.kind == kind && it.follows.is_none()).map(describe);
         lines.take(CHANGES_TOLD).try_for_each(|line| writeln!(out, "  {}: {line}", kind.as_str()))?;
     }
     Ok(())
@@ -157,7 +148,6 @@ fn tell_changes(comparison: &Comparison<'_>, out: &mut dyn Write) -> io::Result<
 
 fn describe(change: &Change<'_>) -> String {
     let (index, at) = (&change.view.index, change.finding.location);
-    let cause = change.view.cause_of(change.finding, change.instance).to_text(index);
     let place = if at.has_file() { format!("{}:{}: ", index[at.file].shown_name(), at.line) } else { String::new() };
-    one_line(&(place + &cause)).into_owned()
+    one_line(&(place + &change.cause())).into_owned()
 }

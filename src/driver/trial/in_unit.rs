@@ -6,10 +6,11 @@ use rayon::prelude::*;
 
 use super::change::Change;
 use super::compile::{Bench, Compiled, has_lto};
-use super::judge::{Sighting, Target};
+use super::judge::Target;
 use super::units::Unit;
 use super::{LTO_NOTE, PatchFile};
 use crate::analysis::diff::{ChangeKind, Comparison};
+use crate::analysis::matching::Matching;
 use crate::analysis::reasons::Reason;
 use crate::analysis::trials::{Outcome, Patch, Trial};
 use crate::analysis::{Analysis, Filter, View};
@@ -22,8 +23,8 @@ const MOST_FIXES_TOGETHER: usize = 3;
 const OTHER_CODE_NOTE: &str = "The unit now compiles to other code than the build's object has; \
     its source or flags may have changed since, or it may use a profile.";
 
-pub struct Miss {
-    pub target: Target,
+pub struct Miss<'a> {
+    pub target: Target<'a>,
     pub changes: Vec<Change>,
 }
 
@@ -38,7 +39,7 @@ pub struct UnitResults {
 struct Control<'a> {
     compiled: &'a Compiled,
     analysis: &'a Analysis,
-    sightings: Vec<Sighting<'a>>,
+    targets: Vec<Target<'a>>,
     note: Option<&'static str>,
 }
 
@@ -54,13 +55,21 @@ struct Attempt {
     next: Option<(Reason, Vec<Change>)>,
 }
 
-pub fn run(bench: &Bench<'_>, unit: &Unit, misses: &[Miss], adds_fixes: bool) -> Result<UnitResults> {
+/// `misses` are of `build`.
+pub fn run(
+    bench: &Bench<'_>,
+    build: &Analysis,
+    unit: &Unit,
+    misses: &[Miss<'_>],
+    adds_fixes: bool,
+) -> Result<UnitResults> {
     let compiled = bench.compile(unit, &Change::default(), None).context("it does not compile as it is")?;
     let analysis = bench.analyse(&[&compiled])?;
-    let sightings = misses.iter().map(|miss| miss.target.find_in(&analysis, None)).collect();
-    let control = Control { compiled: &compiled, analysis: &analysis, sightings, note: note_on(unit, &compiled) };
+    let matching = Matching::of(build, &analysis);
+    let targets = misses.iter().map(|miss| miss.target.followed(&matching).on_line_of(&miss.target)).collect();
+    let control = Control { compiled: &compiled, analysis: &analysis, targets, note: note_on(unit, &compiled) };
 
-    let trials = control.sightings.iter().map(|sighting| sighting.miss().map(|_| Vec::new())).collect();
+    let trials = control.targets.iter().map(|target| target.miss().map(|_| Vec::new())).collect();
     let mut results = UnitResults { trials, patches: Vec::new() };
     let mut wanted: Vec<(usize, Change)> = Vec::new();
     for (position, miss) in misses.iter().enumerate().filter(|(position, _)| results.trials[*position].is_some()) {
@@ -69,7 +78,7 @@ pub fn run(bench: &Bench<'_>, unit: &Unit, misses: &[Miss], adds_fixes: bool) ->
     for _ in 0..if adds_fixes { MOST_FIXES_TOGETHER } else { 1 } {
         let jobs = share_compiles(&wanted);
         bench.bar.inc_length(jobs.len() as u64);
-        let done: Vec<_> = jobs.par_iter().with_max_len(1).map(|job| job.run(bench, unit, misses, &control)).collect();
+        let done: Vec<_> = jobs.par_iter().with_max_len(1).map(|job| job.run(bench, unit, &control)).collect();
         let mut attempts = Vec::new();
         for (of_job, patch) in done {
             attempts.extend(of_job);
@@ -127,13 +136,7 @@ impl Job {
         &self.askers[0].1
     }
 
-    fn run(
-        &self,
-        bench: &Bench<'_>,
-        unit: &Unit,
-        misses: &[Miss],
-        control: &Control<'_>,
-    ) -> (Vec<Attempt>, Option<PatchFile>) {
+    fn run(&self, bench: &Bench<'_>, unit: &Unit, control: &Control<'_>) -> (Vec<Attempt>, Option<PatchFile>) {
         let (mut patch, mut patch_file) = (None, None);
         let mut compile_and_judge = || -> Result<Vec<Attempt>> {
             let mut edited = None;
@@ -150,7 +153,7 @@ impl Job {
             if let Some(lost) = is_c_edit.then(|| compiled.lost_function(control.compiled)).flatten() {
                 bail!("the unit would no longer define `{}` for other units", demangle(lost));
             }
-            Ok(self.judge(&compiled, &bench.analyse(&[&compiled])?, misses, control))
+            Ok(self.judge(&compiled, &bench.analyse(&[&compiled])?, control))
         };
         let mut attempts = compile_and_judge().unwrap_or_else(|error| {
             let failed = |(miss, change): &(usize, Change)| Attempt {
@@ -164,21 +167,22 @@ impl Job {
         (attempts, patch_file)
     }
 
-    fn judge(&self, compiled: &Compiled, analysis: &Analysis, misses: &[Miss], control: &Control<'_>) -> Vec<Attempt> {
+    fn judge(&self, compiled: &Compiled, analysis: &Analysis, control: &Control<'_>) -> Vec<Attempt> {
         let [old, new] = [control.analysis, analysis].map(|it| View::new(it, &Filter::default()));
         let comparison = Comparison::of(&old, &new);
         let has_new_code = !code::have_same_code(&control.compiled.object, &compiled.object);
         let attempt = |(miss, change): &(usize, Change)| {
-            let before = &control.sightings[*miss];
+            let before = &control.targets[*miss];
             let edit = change.edit.as_ref();
-            let after = misses[*miss].target.find_in(analysis, edit).or_in_body(before);
+            let after = before.followed(&comparison.matching);
             let Some(verdict) = after.verdict(before) else {
                 let trial = control.failed_trial(change, "the loop cannot be found in the new code".to_owned());
                 return Attempt { miss: *miss, trial, next: None };
             };
             let is_mended = verdict.is_mended && has_new_code;
             let others = |kind: ChangeKind| {
-                let changes = comparison.changes.iter().filter(|it| it.kind == kind && !after.has(it.finding));
+                let own = after.finding.map(|finding| finding.number);
+                let changes = comparison.changes.iter().filter(|it| it.kind == kind && Some(it.finding.number) != own);
                 let told = changes.map(|it| {
                     let at = it.finding.location;
                     let line = edit.map_or(at.line, |edit| edit.line_before(analysis, at));
@@ -193,8 +197,8 @@ impl Job {
                 improved: others(ChangeKind::Improved),
                 regressed: others(ChangeKind::Regressed),
                 code_bytes_after: Some(compiled.code_bytes),
-                code_before: if is_mended { before.code() } else { Vec::new() },
-                code_after: if is_mended { after.code() } else { Vec::new() },
+                code_before: if is_mended { before.code(None) } else { Vec::new() },
+                code_after: if is_mended { after.code(before.line_in(analysis, edit)) } else { Vec::new() },
                 ..control
                     .failed_trial(change, if has_new_code { verdict.effect } else { "the code is the same".to_owned() })
             };

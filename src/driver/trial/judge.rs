@@ -1,42 +1,23 @@
-//! Finds a miss again in another compile of its unit, and reads from the machine code whether it is mended.
-
-use std::iter::successors;
-use std::ops::RangeInclusive;
-
-use itertools::Itertools;
+//! Follows a miss into another compile of its unit, and reads from the machine code whether it is mended.
 
 use super::edit::SourceEdit;
 use super::excerpt;
 use crate::analysis::Analysis;
 use crate::analysis::code::Body;
-use crate::analysis::code::loops::SourceLoop;
-use crate::analysis::findings::{Cause, CheckPosition, Finding, Form, Instance};
+use crate::analysis::findings::{Finding, Form, Instance};
+use crate::analysis::matching::Matching;
 use crate::analysis::reasons::Reason;
-use crate::model::{Basis, FileId, Frame, FunctionId, Location, Topic};
+use crate::analysis::sites::{CheckPosition, Fate, Seen, Subject};
+use crate::model::{Basis, FunctionId, Location};
 use crate::support::symbols::stable_symbol;
 
-/// A miss, in terms that hold from one compile to the next.
-pub struct Target {
-    file: String,
-    line: u32,
-    column: u32,
-    topic: Topic,
-    /// The callee of a call, or the kind of a check.
-    subject: Option<String>,
-    /// The function whose code has the miss.
-    function: String,
-}
-
-/// What one compile has at a target.
-pub struct Sighting<'a> {
+/// What one compile has of a miss.
+pub struct Target<'a> {
     analysis: &'a Analysis,
-    target: &'a Target,
-    edit: Option<&'a SourceEdit>,
-    file: Option<FileId>,
-    lines: RangeInclusive<u32>,
-    findings: Vec<&'a Finding>,
-    /// The code of the target's function.
-    own_bodies: Vec<Body<'a>>,
+    /// Absent where this compile has no such site.
+    pub finding: Option<&'a Finding>,
+    /// The function whose code had the miss, by a name that holds from one compile to the next.
+    function: String,
 }
 
 pub struct Verdict {
@@ -50,197 +31,95 @@ fn name_of(analysis: &Analysis, function: FunctionId) -> String {
     stable_symbol(analysis.index.symbol(analysis.code.original(function))).into_owned()
 }
 
-fn subject_of(analysis: &Analysis, finding: &Finding) -> Option<String> {
-    match finding.lead().cause {
-        Cause::Call(_) => finding.callee(&analysis.inlining).map(|callee| name_of(analysis, callee)),
-        Cause::Check { kind, .. } => Some(kind.as_str().to_owned()),
-        _ => None,
-    }
-}
-
-/// The lines that stand for `line` after the edit, and their findings.
-fn on_line<'a>(
-    analysis: &'a Analysis,
-    file: Option<FileId>,
-    line: u32,
-    edit: Option<&SourceEdit>,
-) -> (RangeInclusive<u32>, &'a [Finding]) {
-    let Some(file) = file else { return (line..=line, &[]) };
-    let lines = edit.filter(|edit| edit.is_in(&analysis.index[file])).map_or(line..=line, |edit| edit.lines_for(line));
-    let [first, last] = [*lines.start(), *lines.end()].map(|line| Location { file, line, column: 0 });
-    (lines, analysis.findings.between(first, last))
-}
-
-impl Target {
+impl<'a> Target<'a> {
     /// Only the machine code can prove a change, and it tells nothing of reloads, spills or ignored pragmas.
     pub fn can_be(finding: &Finding) -> bool {
-        let lead = finding.lead();
-        !lead.is_in_code()
+        !finding.lead().is_in_code()
             && finding.location.has_line()
-            && matches!(lead.cause, Cause::Loop(_) | Cause::Call(_) | Cause::Check { .. })
+            && matches!(finding.subject, Subject::Loop | Subject::Call(_) | Subject::Check(_))
     }
 
-    pub fn of(analysis: &Analysis, finding: &Finding) -> Self {
-        let Location { file, line, column } = finding.location;
-        Self {
-            file: analysis.index[file].name.clone(),
-            line,
-            column,
-            topic: finding.topic,
-            subject: subject_of(analysis, finding),
-            function: name_of(analysis, finding.lead().function),
-        }
+    pub fn of(analysis: &'a Analysis, finding: &'a Finding) -> Self {
+        Self { analysis, finding: Some(finding), function: name_of(analysis, finding.lead().function) }
     }
 
-    pub fn find_in<'a>(&'a self, analysis: &'a Analysis, edit: Option<&'a SourceEdit>) -> Sighting<'a> {
-        let index = &analysis.index;
-        let file = index.file_ids().find(|&file| index[file].name == self.file);
-        let (lines, on_lines) = on_line(analysis, file, self.line, edit);
-        let mut findings: Vec<&Finding> = on_lines
-            .iter()
-            .filter(|finding| finding.topic == self.topic && subject_of(analysis, finding) == self.subject)
-            .collect();
-        // An edit on the line moves the columns, and GCC's move with its flags, so the line alone may have to do.
-        if findings.iter().any(|finding| finding.location.column == self.column) {
-            findings.retain(|finding| finding.location.column == self.column);
-        }
-        let own_bodies = analysis.code.bodies().filter(|it| name_of(analysis, it.function) == self.function).collect();
-        Sighting { analysis, target: self, edit, file, lines, findings, own_bodies }
-    }
-}
-
-impl<'a> Sighting<'a> {
-    /// The instances in the target's function, or all if that has none: it may have been inlined.
-    fn instances(&self) -> Vec<(&'a Finding, &'a Instance)> {
-        let all = || self.findings.iter().flat_map(|&finding| finding.instances.iter().map(move |it| (finding, it)));
-        let own: Vec<_> = all().filter(|(_, it)| name_of(self.analysis, it.function) == self.target.function).collect();
-        if own.is_empty() && (self.target.topic == Topic::Loop || self.own_bodies.is_empty()) {
-            all().collect()
-        } else {
-            own
-        }
+    /// The old build of `matching` is this target's.
+    pub fn followed<'b>(&self, matching: &Matching<'b>) -> Target<'b> {
+        let finding = self.finding.and_then(|finding| matching.successor(finding));
+        Target { analysis: matching.new.analysis, finding, function: self.function.clone() }
     }
 
-    /// The code in which the target would be.
-    fn bodies(&self) -> Vec<Body<'a>> {
-        if self.own_bodies.is_empty() { self.analysis.code.bodies().collect() } else { self.own_bodies.clone() }
+    /// The same source has its sites on the same lines, so one that is elsewhere is another.
+    pub fn on_line_of(self, earlier: &Target<'_>) -> Self {
+        let line = earlier.finding.map(|finding| finding.location.line);
+        Self { finding: self.finding.filter(|finding| Some(finding.location.line) == line), ..self }
+    }
+
+    /// Where the target's line is in another compile.
+    pub fn line_in(&self, other: &Analysis, edit: Option<&SourceEdit>) -> Option<Location> {
+        let (at, index) = (self.finding?.location, &other.index);
+        let file = index.file_ids().find(|&file| index[file].name == self.analysis.index[at.file].name)?;
+        let line = edit.filter(|edit| edit.is_in(&index[file])).map_or(at.line, |edit| edit.line_after(at.line));
+        Some(Location { file, line, column: 0 })
+    }
+
+    fn own_bodies(&self) -> impl Iterator<Item = Body<'a>> {
+        self.analysis.code.bodies().filter(|body| name_of(self.analysis, body.function) == self.function)
+    }
+
+    /// The copies in the target's function, or all if that has none: it may have been inlined.
+    fn instances(&self) -> Vec<&'a Instance> {
+        let Some(finding) = self.finding else { return Vec::new() };
+        let own: Vec<_> =
+            finding.instances.iter().filter(|it| name_of(self.analysis, it.function) == self.function).collect();
+        let is_elsewhere = own.is_empty() && (finding.subject == Subject::Loop || self.own_bodies().next().is_none());
+        if is_elsewhere { finding.instances.iter().collect() } else { own }
     }
 
     pub fn miss(&self) -> Option<(&'a Finding, &'a Instance)> {
-        self.instances().into_iter().find(|(_, instance)| !instance.is_in_code())
+        self.finding.zip(self.instances().into_iter().find(|instance| !instance.is_in_code()))
     }
 
-    pub fn has(&self, finding: &Finding) -> bool {
-        self.findings.iter().any(|own| std::ptr::eq(*own, finding))
-    }
-
-    fn is_at(&self, body: Body<'_>, address: u64) -> bool {
-        let is_here = |at: Location| Some(at.file) == self.file && self.lines.contains(&at.line);
-        body.spots_at(address).iter().any(|spot| is_here(spot.frame.location))
-    }
-
-    /// The calls of the callee in the target's function: those on its line, and all of them.
-    fn calls(&self) -> (usize, usize) {
-        let (mut here, mut all) = (0, 0);
-        for body in self.bodies() {
-            for (call, callee) in body.calls() {
-                if callee.map(|callee| name_of(self.analysis, callee)) == self.target.subject {
-                    here += usize::from(self.is_at(body, call.address));
-                    all += 1;
-                }
-            }
+    /// The calls of the function called `callee`, in the target's function or, if that was inlined, in all.
+    fn count_calls(&self, callee: &str) -> usize {
+        let mut bodies: Vec<Body<'_>> = self.own_bodies().collect();
+        if bodies.is_empty() {
+            bodies.extend(self.analysis.code.bodies());
         }
-        (here, all)
+        let callees = bodies.into_iter().flat_map(|body| body.calls()).filter_map(|(_, callee)| callee);
+        callees.filter(|&function| name_of(self.analysis, function) == callee).count()
     }
 
-    fn machine_loops(&self) -> impl Iterator<Item = &'a SourceLoop> {
-        let numbers = self.instances().into_iter().filter_map(|(_, instance)| instance.loop_state()?.in_code);
-        numbers.map(|number| &self.analysis.loops.all()[number as usize])
-    }
-
-    /// The lines of the function that it is written in which the loop has code from.
-    fn lines_of_loop(&self) -> Vec<u32> {
-        let home = self.miss().and_then(|(_, instance)| instance.trace.as_ref()?.home_function());
-        let is_own =
-            |frame: &Frame| Some(frame.location.file) == self.file && (home.is_none() || frame.function == home);
-        let mut lines = vec![self.target.line];
-        for found in self.machine_loops() {
-            let body = self.analysis.code.body(found.body);
-            let rows = found.parts.iter().flat_map(|part| body.row_starts(&part.ranges));
-            let frames = rows.flat_map(|row| body.spots_at(row)).map(|spot| spot.frame);
-            lines
-                .extend(frames.filter(is_own).map(|frame| frame.location.line).filter(|line| *line > self.target.line));
-        }
-        lines.into_iter().unique().collect()
-    }
-
-    /// The most loops around any instruction of these lines, which are numbered as before the edit.
-    fn depth_of(&self, lines: &[u32]) -> Option<usize> {
-        let lines: Vec<u32> =
-            lines.iter().flat_map(|&line| on_line(self.analysis, self.file, line, self.edit).0).collect();
-        let is_here = |at: Location| Some(at.file) == self.file && lines.contains(&at.line);
-        let in_body = |body: Body<'_>| {
-            let rows = body.row_starts(&body.machine.parts);
-            let here = rows.filter(|&row| body.spots_at(row).iter().any(|spot| is_here(spot.frame.location)));
-            let parent = |number: &u32| body.machine.loops[*number as usize].parent;
-            let is_on_cycle = |row: u64| body.machine.irreducible.iter().any(|range| range.contains(&row));
-            here.map(|row| successors(body.machine.loop_at(row), parent).count() + usize::from(is_on_cycle(row))).max()
+    /// `None` if the new code does not show what became of the miss.
+    pub fn verdict(&self, before: &Target<'_>) -> Option<Verdict> {
+        let plain = |is_mended: bool, effect: &str| {
+            Some(Verdict { is_mended, effect: effect.to_owned(), form: None, vector_bits: None })
         };
-        self.bodies().into_iter().filter_map(in_body).max()
-    }
-
-    /// A change can put a loop on a line of its body, as GCC's `omp simd` does. A loop that is new there is this one.
-    pub fn or_in_body(mut self, before: &Sighting<'_>) -> Self {
-        if self.target.topic != Topic::Loop || self.machine_loops().next().is_some() {
-            return self;
-        }
-        let is_loop = |finding: &Finding| finding.lead().loop_state().is_some_and(|state| state.in_code.is_some());
-        let had_loop = |line: u32| on_line(before.analysis, before.file, line, None).1.iter().any(is_loop);
-        let own_lines = before.lines_of_loop();
-        let lines = own_lines.iter().copied().filter(|line| !had_loop(*line));
-        let on_lines = lines.flat_map(|line| on_line(self.analysis, self.file, line, self.edit).1);
-        let moved: Vec<&Finding> = on_lines.filter(|finding| is_loop(finding)).collect();
-        // A loop that came in with an inlined callee is new there too, but it lies deeper.
-        if !moved.is_empty() && self.depth_of(&own_lines) <= before.depth_of(&own_lines) {
-            self.findings = moved;
-        }
-        self
-    }
-
-    /// None if the new code has no trace of the loop.
-    pub fn verdict(&self, before: &Sighting<'_>) -> Option<Verdict> {
-        let plain = |is_mended: bool, effect: String| Verdict { is_mended, effect, form: None, vector_bits: None };
-        match self.target.topic {
-            Topic::Loop => self.verdict_on_loop(before),
-            Topic::Inline => {
-                let ((here, all), (here_before, all_before)) = (self.calls(), before.calls());
+        let is_in_loop = |target: &Target<'_>| {
+            target.instances().iter().any(|it| matches!(it.seen, Seen::Check { position: CheckPosition::InLoop, .. }))
+        };
+        match before.finding?.subject {
+            Subject::Loop => self.verdict_on_loop(before),
+            Subject::Call(_) => {
                 // Compilers merge like calls, and the merged one has no line or another's.
-                let is_gone = self.miss().is_none() && here == 0 && (here_before > 0 || all < all_before);
-                Some(plain(is_gone, if is_gone { "this call is inlined" } else { "the call remains" }.to_owned()))
+                let callee = name_of(before.analysis, before.finding?.callee(&before.analysis.inlining)?);
+                let is_inlined =
+                    !self.instances().is_empty() || self.count_calls(&callee) < before.count_calls(&callee);
+                let is_gone = self.miss().is_none() && is_inlined;
+                plain(is_gone, if is_gone { "this call is inlined" } else { "the call remains" })
             }
-            _ => {
-                let in_loop = |sighting: &Sighting<'_>| {
-                    let mut causes = sighting.instances().into_iter().map(|(_, instance)| instance.cause);
-                    causes.any(|cause| matches!(cause, Cause::Check { position: CheckPosition::InLoop, .. }))
-                };
-                Some(match self.miss() {
-                    None => plain(true, "this check is gone".to_owned()),
-                    Some(_) if in_loop(before) && !in_loop(self) => {
-                        plain(true, "this check leaves the loop".to_owned())
-                    }
-                    Some(_) => plain(false, "the check remains".to_owned()),
-                })
-            }
+            _ if self.miss().is_none() => plain(true, "this check is gone"),
+            _ if is_in_loop(before) && !is_in_loop(self) => plain(true, "this check leaves the loop"),
+            _ => plain(false, "the check remains"),
         }
     }
 
-    fn verdict_on_loop(&self, before: &Sighting<'_>) -> Option<Verdict> {
-        let reason = |sighting: &Sighting<'_>| sighting.analysis.reason(sighting.miss()?.1);
-        let instances = self.instances();
-        let in_code = instances.iter().filter(|(_, instance)| instance.basis == Basis::Code);
-        let states: Vec<_> = in_code.filter_map(|(_, instance)| instance.loop_state()).collect();
-        let vector_bits = states.iter().filter_map(|state| state.vector_bits).max();
-        if self.miss().is_some() {
+    fn verdict_on_loop(&self, before: &Target<'_>) -> Option<Verdict> {
+        let reason = |target: &Target<'_>| target.analysis.reason(target.miss()?.1);
+        let in_code = self.instances().into_iter().filter(|instance| instance.basis() == Basis::Code);
+        let best = in_code.max_by_key(|instance| (instance.fate().vector_bits(), instance.fate() == Fate::Replaced));
+        let vector_bits = best.and_then(|instance| instance.fate().vector_bits());
+        if let Some((_, miss)) = self.miss() {
             let effect = match reason(self).filter(|new| Some(*new) != reason(before)) {
                 _ if vector_bits.is_some() => "a copy of the loop stays scalar".to_owned(),
                 Some(new) if new != Reason::Unknown => {
@@ -248,35 +127,30 @@ impl<'a> Sighting<'a> {
                 }
                 _ => "the loop stays scalar".to_owned(),
             };
-            return Some(Verdict { is_mended: false, effect, form: Some(Form::Scalar), vector_bits: None });
+            return Some(Verdict { is_mended: false, effect, form: Some(miss.loop_state()?.form), vector_bits: None });
         }
-        let lines = before.lines_of_loop();
-        let (form, effect) = match (vector_bits, states.first().map(|state| state.form)) {
-            (Some(bits), _) => (Form::Vector, format!("this loop is vector code, {bits} bits")),
-            // Its lines are as deep in loops as before, so it has only lost its finding, as a loop around others does.
-            _ if self.depth_of(&lines)? >= before.depth_of(&lines)? => {
-                let has_vectors = |body: &Body<'_>| body.machine.loops.iter().any(|it| it.vector_bits.is_some());
-                let effect = "the loop stays scalar".to_owned();
-                let scalar = Verdict { is_mended: false, effect, form: Some(Form::Scalar), vector_bits: None };
-                return (!self.bodies().iter().any(has_vectors)).then_some(scalar);
-            }
-            (_, Some(Form::Call)) => (Form::Call, "this loop is a call of `memset` or the like".to_owned()),
-            _ => (Form::Gone, "this loop is unrolled or removed".to_owned()),
+        let effect = match best?.fate() {
+            Fate::Vector(Some(bits)) => format!("this loop is vector code, {bits} bits"),
+            Fate::UnrolledVector(bits) => format!("this loop is unrolled into vector code, {bits} bits"),
+            Fate::Replaced => "this loop is a call of `memset` or the like".to_owned(),
+            _ => "this loop is removed".to_owned(),
         };
-        Some(Verdict { is_mended: true, effect, form: Some(form), vector_bits })
+        Some(Verdict { is_mended: true, effect, form: Some(best?.loop_state()?.form), vector_bits })
     }
 
-    /// The main machine loop, or else the instructions of the line.
-    pub fn code(&self) -> Vec<String> {
-        let main = self.machine_loops().max_by_key(|found| found.vector_bits());
-        let is_on_line = |body: &Body<'_>| body.row_starts(&body.machine.parts).any(|at| self.is_at(*body, at));
-        let body =
-            main.map(|main| self.analysis.code.body(main.body)).or_else(|| self.bodies().into_iter().find(is_on_line));
-        let Some(body) = body else { return Vec::new() };
-        let is_wanted = |address: u64| match main {
-            Some(main) => main.parts[0].ranges.iter().any(|range| range.contains(&address)),
-            None => self.is_at(body, address),
-        };
-        excerpt::of(body, is_wanted)
+    /// The main machine loop, or else the instructions of `line`.
+    pub fn code(&self, line: Option<Location>) -> Vec<String> {
+        let loops = self.instances().into_iter().filter_map(|instance| instance.seen.loop_number());
+        let loops = loops.map(|number| &self.analysis.loops.all()[number as usize]);
+        if let Some(found) = loops.max_by_key(|found| found.vector_bits()) {
+            let is_in_main = |address: u64| found.parts[0].ranges.iter().any(|range| range.contains(&address));
+            return excerpt::of(self.analysis.code.body(found.body), is_in_main);
+        }
+        let line = self.finding.map(|finding| finding.location).or(line).map(Location::whole_line);
+        let is_on_line =
+            |body: Body<'_>, at: u64| body.spots_at(at).iter().any(|it| Some(it.frame.location.whole_line()) == line);
+        let mut bodies = self.own_bodies().chain(self.analysis.code.bodies());
+        let body = bodies.find(|&body| body.row_starts(&body.machine.parts).any(|at| is_on_line(body, at)));
+        body.map(|body| excerpt::of(body, |address| is_on_line(body, address))).unwrap_or_default()
     }
 }

@@ -112,7 +112,7 @@ impl<'a> Lab<'a> {
         };
         let homes = self.units.of_findings(view, findings);
         let (mut by_unit, mut homeless, mut redundant) =
-            (BTreeMap::<usize, (Vec<usize>, Vec<Miss>)>::new(), vec![], vec![]);
+            (BTreeMap::<usize, (Vec<usize>, Vec<Miss<'_>>)>::new(), vec![], vec![]);
         for (position, (finding, home)) in findings.iter().zip(&homes).enumerate() {
             let Some((unit, _)) = home else {
                 homeless.push(place(position));
@@ -135,8 +135,8 @@ impl<'a> Lab<'a> {
         );
 
         let (bench, jobs) = (self.bench(by_unit.len())?, Vec::from_iter(by_unit));
-        let try_unit = |(unit, (_, misses)): &(usize, (_, Vec<Miss>))| {
-            in_unit::run(&bench, &self.units.all[*unit], misses, flags.is_empty())
+        let try_unit = |(unit, (_, misses)): &(usize, (_, Vec<Miss<'_>>))| {
+            in_unit::run(&bench, view, &self.units.all[*unit], misses, flags.is_empty())
         };
         let outcomes: Vec<_> = jobs.par_iter().with_max_len(1).map(try_unit).collect();
         drop(bench);

@@ -10,7 +10,7 @@ use foldhash::HashSet;
 use super::units::Unit;
 use crate::analysis::Analysis;
 use crate::analysis::findings::Finding;
-use crate::analysis::trials::Trial;
+use crate::analysis::trials::{Trial, TrialKey};
 use crate::driver::WorkFolder;
 use crate::driver::work_folder::{entries, replace_file};
 use crate::session::stamp::Stamp;
@@ -27,7 +27,7 @@ pub struct PatchFile {
 pub struct Entry {
     records: BTreeSet<PathBuf>,
     inputs: BTreeSet<PathBuf>,
-    findings: Vec<(u64, Vec<Trial>)>,
+    findings: Vec<(TrialKey, Vec<Trial>)>,
     patches: Vec<PatchFile>,
 }
 
@@ -53,7 +53,7 @@ impl Entry {
     ) {
         self.records.extend(records.cloned());
         self.inputs.extend(analysis.index[finding.location.file].disk_path.clone());
-        self.findings.extend(analysis.trial_key(finding).map(|key| (key, trials.to_vec())));
+        self.findings.push((analysis.trial_key(finding), trials.to_vec()));
     }
 }
 
@@ -64,7 +64,7 @@ impl<'a> Store<'a> {
 
     /// The new results take the place of earlier ones for the same findings of the same records.
     pub fn add(&mut self, Entry { records, inputs, findings, patches }: Entry) {
-        let keys: HashSet<u64> = findings.iter().map(|(key, _)| *key).collect();
+        let keys: HashSet<TrialKey> = findings.iter().map(|(key, _)| *key).collect();
         let is_same_unit = |unit: &&mut TriedUnit| unit.records.iter().any(|record| records.contains(&record.path));
         for earlier in self.stored.units.iter_mut().filter(is_same_unit) {
             earlier.findings.retain(|(key, _)| !keys.contains(key));

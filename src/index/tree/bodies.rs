@@ -57,6 +57,19 @@ impl Bodies {
         Self { starts, all }
     }
 
+    pub fn with_more(&self, index: &Index, more_places: Vec<Frame>) -> Self {
+        let start = |id| Some(self.start_of(id)).filter(|start| start.has_line()).unwrap_or(index[id].definition);
+        let last_place = |body: &Body| Frame {
+            function: Some(body.function),
+            location: Location { line: body.last_known_line, ..body.start },
+        };
+        Self::new(
+            index,
+            index.functions().ids().map(start).collect(),
+            self.all.iter().map(last_place).chain(more_places),
+        )
+    }
+
     pub fn start_of(&self, function: FunctionId) -> Location {
         self.starts.get(function.index()).copied().unwrap_or(Location::NONE)
     }
@@ -66,6 +79,11 @@ impl Bodies {
         let above = self.all[..self.all.partition_point(|body| body.start <= location)].iter().rev();
         let above = above.take(MOST_NESTED).take_while(move |body| body.start.file == location.file);
         (above.clone().take_while(|body| body.is_nested), above.clone().find(|body| !body.is_nested))
+    }
+
+    pub fn nearest_above(&self, location: Location) -> Option<FunctionId> {
+        let (mut nested, outer) = self.above(location);
+        nested.next().or(outer).map(|body| body.function)
     }
 
     pub fn outermost_around(&self, location: Location) -> Option<FunctionId> {

@@ -90,6 +90,11 @@ impl InlineTree {
         self.bodies = Bodies::new(index, starts, known_places);
     }
 
+    /// After the index has gained functions or definitions. Each of `places` is in the text of its function.
+    pub(super) fn add_places(&mut self, index: &Index, places: Vec<Frame>) {
+        self.bodies = self.bodies.with_more(index, places);
+    }
+
     /// In order of place. Functions that only the machine code names have none.
     pub fn calls_in(&self, host: FunctionId) -> &[InlinedCall] {
         self.calls.get_or_empty(host.0)
@@ -129,6 +134,11 @@ impl InlineTree {
     pub fn stated_stack(&self, index: &Index, id: RemarkId) -> Option<InlineStack> {
         let chain = Chain::of(index, id);
         (chain.is_nested() || index.type_of(id).states_stack).then(|| chain.resolve(index, self))
+    }
+
+    /// The last function that starts at or above `location`, though it be a lambda.
+    pub fn innermost_around(&self, location: Location) -> Option<FunctionId> {
+        self.bodies.nearest_above(location)
     }
 
     /// The function whose text holds `location`. For a place in a lambda or closure, it is the function around that.

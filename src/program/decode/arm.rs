@@ -5,7 +5,7 @@ use yaxpeax_arm::armv8::a64::{self, InstDecoder, Opcode, Operand, SIMDSizeCode, 
 
 use super::arm_opcodes::class_of;
 use super::sve::{self, is_sve};
-use super::{FIRST_VECTOR, FLAGS, Flow, Instruction, Memory, Operation, Register, Registers, STACK_POINTER, Sum};
+use super::{FIRST_VECTOR, FLAGS, Flow, Instruction, Memory, Operation, Register, Registers, Sum};
 
 const NOP: u32 = 0xd503_201f;
 /// `x0` to `x18`, `x30`, and everything else but `v8` to `v15`.
@@ -23,9 +23,7 @@ pub fn decode(bytes: &[u8], start: u64, code: &mut Vec<Instruction>) {
         } else if let Some(raw) = parse(word) {
             convert(&raw, &mut out);
         } else {
-            // Most instructions name their result in the lowest bits.
-            out.writes = Registers((1 | 1 << FIRST_VECTOR) << (word & 31) | 1 << FLAGS);
-            out.writes.remove(STACK_POINTER);
+            out.is_undecoded = true;
         }
         code.push(out);
     }

@@ -154,6 +154,10 @@ pub struct Instruction {
     pub extends_sign: bool,
     /// The width of the vectors that it works on, or 0.
     pub packed_bits: u16,
+    /// Of x86's `push`, or less than zero of its `pop`.
+    pub pushed_bytes: i16,
+    /// It is data, or newer than the decoder.
+    pub is_undecoded: bool,
 }
 
 impl Instruction {

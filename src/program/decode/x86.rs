@@ -44,6 +44,8 @@ fn convert(raw: &Raw, info: &InstructionInfo) -> Instruction {
         length: raw.len() as u8,
         operation: class.operation,
         is_float: class.is_float,
+        pushed_bytes: -raw.stack_pointer_increment() as i16,
+        is_undecoded: raw.is_invalid(),
         ..Instruction::default()
     };
     if out.is_padding() || raw.mnemonic() == Mnemonic::Xchg && raw.op0_register() == raw.op1_register() {

@@ -74,9 +74,8 @@ impl UnitInfo {
                     gimli::ColumnType::Column(column) => column.get() as u32,
                 },
             };
-            if rows.last().is_none_or(|(_, last)| *last != location) {
-                rows.push((row.address(), location));
-            }
+            // A row that repeats the last is kept: from GCC, it says that the instruction has a place of its own.
+            rows.push((row.address(), location));
         }
         Ok(info)
     }

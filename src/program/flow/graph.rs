@@ -28,6 +28,8 @@ pub struct Graph {
     pub order: Vec<usize>,
     /// For each block, the entry or landing pad from which it was reached.
     pub roots: Vec<usize>,
+    /// For each block, when the search came to it and when it left it.
+    visits: Vec<Range<usize>>,
 }
 
 impl Graph {
@@ -86,8 +88,13 @@ impl Graph {
             }
             blocks[block].successors = successors;
         }
-        let (order, roots) = search(&blocks, block_of[entry]);
-        Self { blocks, entry: block_of[entry], order, roots }
+        let (order, roots, visits) = search(&blocks, block_of[entry]);
+        Self { blocks, entry: block_of[entry], order, roots, visits }
+    }
+
+    /// Whether the search came to `block` by way of `above`, or the two are one.
+    pub fn is_below(&self, block: usize, above: usize) -> bool {
+        self.visits[above].contains(&self.visits[block].start)
     }
 
     /// Without the edges by which a landing pad rejoins other code, as they would look like a second way into a loop.
@@ -96,27 +103,30 @@ impl Graph {
     }
 }
 
-fn search(blocks: &[Block], entry: usize) -> (Vec<usize>, Vec<usize>) {
+fn search(blocks: &[Block], entry: usize) -> (Vec<usize>, Vec<usize>, Vec<Range<usize>>) {
     const UNSEEN: usize = usize::MAX;
     let (mut order, mut roots, mut path) = (Vec::new(), vec![UNSEEN; blocks.len()], Vec::new());
+    let (mut visits, mut clock) = (vec![0..0; blocks.len()], 0);
     let orphans = (0..blocks.len()).filter(|block| blocks[*block].predecessors.is_empty());
     for root in [entry].into_iter().chain(orphans).chain(0..blocks.len()) {
         if roots[root] != UNSEEN {
             continue;
         }
         let first = order.len();
-        roots[root] = root;
+        (roots[root], visits[root].start) = (root, clock);
         path.push((root, blocks[root].successors.iter()));
         while let Some((block, successors)) = path.last_mut() {
+            clock += 1;
             if let Some(&next) = successors.find(|next| roots[**next] == UNSEEN) {
-                roots[next] = root;
+                (roots[next], visits[next].start) = (root, clock);
                 path.push((next, blocks[next].successors.iter()));
             } else {
+                visits[*block].end = clock;
                 order.push(*block);
                 path.pop();
             }
         }
         order[first..].reverse();
     }
-    (order, roots)
+    (order, roots, visits)
 }

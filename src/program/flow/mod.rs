@@ -3,24 +3,47 @@
 mod constants;
 mod graph;
 mod no_return;
+pub mod stack;
 mod tables;
 
 use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
+use serde::{Deserialize, Serialize};
 
 pub use constants::through_stub;
 pub use graph::{Block, Graph};
 pub use no_return::NoReturn;
 
-use super::decode::{Flow, Instruction, STACK_POINTER};
+use super::decode::{Flow, Instruction};
 use super::image::Image;
 use constants::Resolved;
+use tables::Cases;
 
 /// A table can be found only once the jumps that lead to it are known.
 const MOST_ROUNDS: usize = 6;
-/// Threaded interpreters have an edge from each case to each other one.
-const MOST_TABLE_EDGES_PER_INSTRUCTION: usize = 64;
+/// How the names of functions start that stand in for a jump through a register.
+const JUMP_THUNKS: [&str; 3] = ["__x86_indirect_thunk", "__llvm_retpoline", "__llvm_external_retpoline"];
+
+/// Why a function may have loops or calls beside those that were found.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Unread {
+    /// Some of its bytes are data, or instructions that the decoder does not know. Nothing in it can be trusted.
+    Bytes,
+    /// It is not known where one of its jumps leads.
+    Jump,
+    /// One of its callees only seems never to return.
+    Return,
+    /// Its loops nest too deeply.
+    Depth,
+}
+
+impl Unread {
+    /// Whether whole loops may have been missed.
+    pub fn hides_loops(self) -> bool {
+        self != Self::Return
+    }
+}
 
 /// A function's instructions and where each leads. Instructions are named by their position in `code`.
 pub struct ControlFlow<'a> {
@@ -32,38 +55,85 @@ pub struct ControlFlow<'a> {
     pub dead_ends: HashSet<usize>,
     /// The instructions that read a constant pool or the GOT.
     pub constant_loads: HashSet<usize>,
+    pub unread: Option<Unread>,
 }
 
 impl<'a> ControlFlow<'a> {
     pub fn of(code: &'a [Instruction], entry: u64, image: &Image, no_return: &NoReturn) -> Self {
         let entry = position_of(code, entry).unwrap_or(0);
-        let mut cases: HashMap<usize, Vec<usize>> = HashMap::default();
-        let mut edges_left = code.len() * MOST_TABLE_EDGES_PER_INSTRUCTION;
-        let (mut resolved, mut rounds) = (Resolved::default(), 0);
+        let (mut cases, mut resolved) = (Cases::default(), Resolved::default());
         let mut callees = find_callees(code, image, &resolved, &cases);
-        let mut dead_ends = find_dead_ends(code, &callees, no_return);
-        let mut graph = Graph::new(code, entry, &cases, &dead_ends);
-        loop {
+        let mut dead_ends = no_return.dead_ends(code, &callees, &cases.targets);
+        let mut graph = Graph::new(code, entry, &cases.targets, &dead_ends);
+        for _ in 0..MOST_ROUNDS {
             resolved = constants::propagate(code, &graph, image);
-            let known = (cases.len(), dead_ends.len());
-            tables::read(code, image, &resolved.tables, &mut cases, &mut edges_left);
+            let known = (cases.targets.len(), dead_ends.len());
+            tables::read(code, image, &resolved.tables, &mut cases);
             callees = find_callees(code, image, &resolved, &cases);
-            dead_ends.extend(find_dead_ends(code, &callees, no_return));
-            if known == (cases.len(), dead_ends.len()) {
+            dead_ends.extend(no_return.dead_ends(code, &callees, &cases.targets));
+            if known == (cases.targets.len(), dead_ends.len()) {
                 break;
             }
-            graph = Graph::new(code, entry, &cases, &dead_ends);
-            rounds += 1;
-            if rounds == MOST_ROUNDS {
-                break;
-            }
+            graph = Graph::new(code, entry, &cases.targets, &dead_ends);
         }
-        let known = cases.len();
-        guess_cases(code, &graph, &mut callees, &mut cases, edges_left);
-        if cases.len() != known {
-            graph = Graph::new(code, entry, &cases, &dead_ends);
+        let mut flow = Self { code, graph, callees, dead_ends, constant_loads: resolved.constant_loads, unread: None };
+        flow.unread = flow.find_unread(no_return);
+        if flow.unread == Some(Unread::Jump) {
+            flow.guess_cases(&mut cases.targets);
+            flow.graph = Graph::new(code, entry, &cases.targets, &flow.dead_ends);
         }
-        Self { code, graph, callees, dead_ends, constant_loads: resolved.constant_loads }
+        flow
+    }
+
+    /// The first instructions of the blocks that nothing is known to lead to: landing pads, and cases.
+    fn orphans(&self) -> impl Iterator<Item = usize> {
+        let is_orphan = |&(number, block): &(usize, &Block)| {
+            block.predecessors.is_empty() && number != self.graph.entry && !self.code[block.code.start].is_padding()
+        };
+        self.graph.blocks.iter().enumerate().filter(is_orphan).map(|(_, block)| block.code.start)
+    }
+
+    fn find_unread(&self, no_return: &NoReturn) -> Option<Unread> {
+        let code = self.code;
+        let is_within_instruction = |target: u64| {
+            let before = code[..code.partition_point(|instruction| instruction.address < target)].last();
+            before.is_some_and(|before| target < before.end())
+        };
+        // A thunk that was written in place calls into its own function, and leaves by a return.
+        let entry = self.graph.blocks[self.graph.entry].code.start;
+        let leads_anywhere = |(&position, callee): (&usize, &Option<u64>)| match callee {
+            Some(callee) => position_of(code, *callee).is_some_and(|target| target != entry),
+            None => code[position].flow == Flow::Jump && !self.leaves_frame(position),
+        };
+        let is_guess = |position: &usize| {
+            !no_return::is_last_call(code, *position) && self.callees[position].is_some_and(|it| no_return.is_guess(it))
+        };
+        if code.iter().any(|it| it.is_undecoded || it.target.is_some_and(is_within_instruction)) {
+            Some(Unread::Bytes)
+        } else if self.callees.iter().any(leads_anywhere) && self.orphans().next().is_some() {
+            Some(Unread::Jump)
+        } else {
+            self.dead_ends.iter().filter(|it| self.callees.contains_key(it)).any(is_guess).then_some(Unread::Return)
+        }
+    }
+
+    /// Whether the stack frame is given up just before this jump, as for a tail call.
+    fn leaves_frame(&self, jump: usize) -> bool {
+        let block = self.graph.blocks.partition_point(|block| block.code.end <= jump);
+        let earlier = self.code[self.graph.blocks[block].code.start..jump].iter().rev();
+        earlier.take_while(|it| it.flow != Flow::Call).any(stack::gives_back)
+    }
+
+    /// The indirect jumps whose tables were not found lead to the blocks after the first that nothing else leads to.
+    fn guess_cases(&mut self, cases: &mut HashMap<usize, Vec<usize>>) {
+        let is_open = |&jump: &usize| {
+            self.code[jump].flow == Flow::Jump && self.callees.get(&jump) == Some(&None) && !self.leaves_frame(jump)
+        };
+        let jumps: Vec<usize> = self.graph.blocks.iter().map(Block::last).filter(is_open).collect();
+        let Some(&first) = jumps.first() else { return };
+        cases.extend(jumps.iter().map(|&jump| (jump, vec![first])));
+        cases.insert(first, self.orphans().filter(|orphan| *orphan > first).collect());
+        self.callees.retain(|position, _| !cases.contains_key(position));
     }
 
     pub fn last_of(&self, block: usize) -> &Instruction {
@@ -127,62 +197,20 @@ fn find_callees(
     code: &[Instruction],
     image: &Image,
     resolved: &Resolved,
-    cases: &HashMap<usize, Vec<usize>>,
+    cases: &Cases,
 ) -> HashMap<usize, Option<u64>> {
     let mut callees = HashMap::default();
     for (position, instruction) in code.iter().enumerate() {
-        if !matches!(instruction.flow, Flow::Call | Flow::Jump | Flow::Branch) || cases.contains_key(&position) {
+        if !matches!(instruction.flow, Flow::Call | Flow::Jump | Flow::Branch) || cases.targets.contains_key(&position)
+        {
             continue;
         }
         let target = constants::plain_target(instruction, image).or_else(|| resolved.targets.get(&position).copied());
         if instruction.flow == Flow::Call || target.is_none_or(|target| is_outside(code, image, target)) {
-            callees.insert(position, target.map(|target| through_stub(image, target)));
+            let is_thunk = |name: &str| JUMP_THUNKS.iter().any(|start| name.starts_with(start));
+            let callee = target.map(|target| through_stub(image, target));
+            callees.insert(position, callee.filter(|&callee| !image.name_at(callee).is_some_and(|it| is_thunk(it))));
         }
     }
     callees
-}
-
-fn find_dead_ends(code: &[Instruction], callees: &HashMap<usize, Option<u64>>, no_return: &NoReturn) -> HashSet<usize> {
-    let is_dead_end = |position: usize, callee: Option<u64>| {
-        callee.is_some_and(|callee| no_return.contains(callee)) || no_return::is_last_call(code, position)
-    };
-    callees
-        .iter()
-        .filter(|(position, callee)| is_dead_end(**position, **callee))
-        .map(|(position, _)| *position)
-        .collect()
-}
-
-/// An indirect jump whose table was not found leads to the blocks after it that nothing else leads to.
-fn guess_cases(
-    code: &[Instruction],
-    graph: &Graph,
-    callees: &mut HashMap<usize, Option<u64>>,
-    cases: &mut HashMap<usize, Vec<usize>>,
-    mut edges_left: usize,
-) {
-    let is_orphan = |block: &&Block| {
-        block.predecessors.is_empty()
-            && block.code.start != graph.blocks[graph.entry].code.start
-            && !code[block.code.start].is_padding()
-    };
-    let orphans: Vec<usize> = graph.blocks.iter().filter(is_orphan).map(|block| block.code.start).collect();
-    for block in &graph.blocks {
-        let jump = block.last();
-        if code[jump].flow != Flow::Jump || callees.get(&jump) != Some(&None) {
-            continue;
-        }
-        // A tail call gives up the stack frame first.
-        let mut since_call = code[block.code.clone()].iter().rev().take_while(|it| it.flow != Flow::Call);
-        let leaves_frame = since_call.any(|it| {
-            it.writes.contains(STACK_POINTER)
-                || it.memory.is_some_and(|memory| memory.base == Some(STACK_POINTER) && memory.write_back.is_some())
-        });
-        let following = &orphans[orphans.partition_point(|orphan| *orphan <= jump)..];
-        if !leaves_frame && !following.is_empty() && following.len() <= edges_left {
-            edges_left -= following.len();
-            cases.insert(jump, following.to_vec());
-            callees.remove(&jump);
-        }
-    }
 }

@@ -1,5 +1,6 @@
 //! Which callees never return. Without this, a failure's block would seem to run on into the next one.
 
+use std::cell::LazyCell;
 use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
@@ -35,7 +36,12 @@ const MOST_ROUNDS: usize = 4;
 /// Landing pads and cases can follow a call that does not return, so a few such calls prove nothing.
 const MOST_CONTINUED_PER_LAST: usize = 3;
 
-pub struct NoReturn(HashSet<u64>);
+pub struct NoReturn {
+    /// By their names, or by their own code.
+    known: HashSet<u64>,
+    /// By what follows their calls.
+    guessed: HashSet<u64>,
+}
 
 /// What comes after the calls of one callee.
 #[derive(Default)]
@@ -65,31 +71,49 @@ impl NoReturn {
             sites.surely_continued |= more.surely_continued;
         }
         let local: HashMap<u64, &Summary> = functions.iter().map(|parts| parts[0].start).zip(&summaries).collect();
-        let mut found: HashSet<u64> =
-            image.imports().filter(|(_, name)| is_well_known(name)).map(|(at, _)| at).collect();
-        for (callee, sites) in &sites {
-            // A call of any function can be followed by `__builtin_trap`, so the other calls have a say.
-            let looks_final = sites.last > 0 && !sites.surely_continued;
+        let own = sites.keys().filter_map(|&callee| Some((callee, &*image.symbol_at(callee)?.name)));
+        let named = image.imports().chain(own).filter(|(_, name)| is_well_known(name));
+        let mut known: HashSet<u64> = named.map(|(callee, _)| callee).collect();
+        // A call of any function can be followed by `__builtin_unreachable`, so the other calls have a say.
+        let looks_final = |(callee, sites): &(&u64, &Sites)| {
             let is_outvoted = sites.continued > sites.last * MOST_CONTINUED_PER_LAST
                 || sites.continued > 0 && local.get(callee).is_some_and(|summary| summary.may_return);
-            if looks_final && !is_outvoted || image.symbol_at(*callee).is_some_and(|symbol| is_well_known(&symbol.name))
-            {
-                found.insert(*callee);
-            }
-        }
+            sites.last > 0 && !sites.surely_continued && !is_outvoted
+        };
+        let guessed: HashSet<u64> = sites.iter().filter(looks_final).map(|(callee, _)| *callee).collect();
         for _ in 0..MOST_ROUNDS {
             let has_no_way_out = |summary: &Summary| {
-                !summary.may_return && summary.tail_callees.iter().all(|callee| found.contains(callee))
+                !summary.may_return && summary.tail_callees.iter().all(|callee| known.contains(callee))
             };
             let more: Vec<u64> =
                 local.iter().filter(|(_, summary)| has_no_way_out(summary)).map(|(at, _)| *at).collect();
-            found.extend(more);
+            known.extend(more);
         }
-        Self(found)
+        Self { known, guessed }
     }
 
-    pub fn contains(&self, callee: u64) -> bool {
-        self.0.contains(&callee)
+    pub fn is_guess(&self, callee: u64) -> bool {
+        self.guessed.contains(&callee) && !self.known.contains(&callee)
+    }
+
+    /// The positions of the calls that do not return. A guess never cuts off code that has no other way in.
+    pub fn dead_ends(
+        &self,
+        code: &[Instruction],
+        callees: &HashMap<usize, Option<u64>>,
+        cases: &HashMap<usize, Vec<usize>>,
+    ) -> HashSet<usize> {
+        let targets = LazyCell::new(|| {
+            let cases = cases.values().flatten().map(|&position| code[position].address);
+            code.iter().filter_map(|instruction| instruction.target).chain(cases).collect::<HashSet<u64>>()
+        });
+        let is_dead_end = |&(&position, callee): &(&usize, &Option<u64>)| {
+            let next = || code[position + 1..].iter().find(|next| !next.is_padding());
+            let has_other_way = || next().is_some_and(|next| targets.contains(&next.address));
+            is_last_call(code, position)
+                || callee.is_some_and(|it| self.known.contains(&it) || self.guessed.contains(&it) && has_other_way())
+        };
+        callees.iter().filter(is_dead_end).map(|(position, _)| *position).collect()
     }
 }
 
@@ -125,7 +149,8 @@ fn summarize(image: &Image, parts: &[Range<u64>]) -> Summary {
                 let sites = summary.sites.entry(through_stub(image, target)).or_default();
                 let mut after = code[position + 1..].iter().take_while(|it| !targets.contains(&it.address)).peekable();
                 if is_last_call(&code, position) {
-                    sites.last += 1;
+                    // The trap may be the source's own, after a call that returns.
+                    sites.last += usize::from(after.peek().is_none_or(|next| next.flow != Flow::Trap));
                 } else if let Some(next) = after.peek().filter(|next| !next.is_padding()) {
                     sites.continued += 1;
                     let tests_result = next.operation == Operation::Compare && next.reads.contains(0);

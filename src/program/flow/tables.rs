@@ -8,9 +8,18 @@ use crate::program::image::Image;
 
 /// How far before the jump its range check is looked for.
 const MOST_STEPS_BACK: usize = 16;
+/// As many as an index of 16 bits can reach.
+const MOST_ENTRIES: u64 = 1 << 16;
+
+/// Where indirect jumps lead. All numbers are positions of instructions.
+#[derive(Default)]
+pub struct Cases {
+    pub targets: HashMap<usize, Vec<usize>>,
+    first_jumps: HashMap<Table, usize>,
+}
 
 /// A case is at `origin + entry * factor`.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Table {
     pub address: u64,
     pub origin: u64,
@@ -20,26 +29,27 @@ pub struct Table {
 }
 
 /// Adds the cases of each jump whose table leads into the function.
-pub fn read(
-    code: &[Instruction],
-    image: &Image,
-    tables: &[(usize, Table)],
-    cases: &mut HashMap<usize, Vec<usize>>,
-    edges_left: &mut usize,
-) {
+///
+/// An interpreter ends each case with a jump through one table. All but the first of those lead to the first, so that
+/// they make one loop, and not one for each case.
+pub fn read(code: &[Instruction], image: &Image, tables: &[(usize, Table)], cases: &mut Cases) {
     let mut starts: Vec<u64> = tables.iter().map(|(_, table)| table.address).collect();
     starts.sort_unstable();
     for &(jump, table) in tables {
         let size = u64::from(table.entry_bytes);
         let checked_count = checked_count(code, jump);
         // Almost any byte leads to some instruction, so a table of short entries does not show where it ends.
-        if cases.contains_key(&jump) || checked_count.is_none() && size < 4 {
+        if cases.targets.contains_key(&jump) || checked_count.is_none() && size < 4 {
+            continue;
+        }
+        if let Some(&first) = cases.first_jumps.get(&table) {
+            cases.targets.insert(jump, vec![first]);
             continue;
         }
         let next_table = starts.get(starts.partition_point(|start| *start <= table.address));
         let room = next_table.map_or(u64::MAX, |next| (next - table.address) / size);
         let mut targets = Vec::new();
-        for index in 0..checked_count.unwrap_or(u64::MAX).min(room).min(*edges_left as u64) {
+        for index in 0..checked_count.unwrap_or(u64::MAX).min(room).min(MOST_ENTRIES) {
             let Some(mut entry) = image.constant(table.address.wrapping_add(index * size), size as usize) else {
                 break;
             };
@@ -47,7 +57,6 @@ pub fn read(
                 let unused_bits = 64 - 8 * size;
                 entry = ((entry << unused_bits) as i64 >> unused_bits) as u64;
             }
-            *edges_left -= 1;
             let target = table.origin.wrapping_add(entry.wrapping_mul(table.factor.into()));
             match position_of(code, target) {
                 Some(position) => targets.push(position),
@@ -57,7 +66,8 @@ pub fn read(
             }
         }
         if !targets.is_empty() {
-            cases.insert(jump, targets);
+            cases.targets.insert(jump, targets);
+            cases.first_jumps.insert(table, jump);
         }
     }
 }

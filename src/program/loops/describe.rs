@@ -2,12 +2,12 @@
 
 use std::collections::VecDeque;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::shapes::Shapes;
 use super::values::{PLACE_COUNT, Values};
 use super::{Context, Exit, MachineLoop, carried, width};
-use crate::program::decode::{Flow, Operation};
+use crate::program::decode::{Flow, Instruction, Operation};
 
 /// How many edges the search for a loop's later siblings follows. A remainder loop is only a few blocks away.
 const MOST_SIBLING_STEPS: usize = 512;
@@ -62,6 +62,7 @@ fn describe(context: &Context<'_>, current: usize, exits: &[(usize, bool)]) -> M
         exits: exits.iter().map(exit).collect(),
         instruction_count: own.len() as u32,
         vector_bits: width::vector_bits(context, &values, &shapes, &own),
+        operations: own.iter().fold(0, |bits, (position, _)| bits | width::operation_bit(&flow.code[*position])),
         stride_bytes: width::stride_bytes(&values, &shapes),
         reaches: later_siblings(context, current, exits),
         ..MachineLoop::default()
@@ -73,6 +74,7 @@ fn describe(context: &Context<'_>, current: usize, exits: &[(usize, bool)]) -> M
     for &block in &blocks {
         add_block(context, current, block, &mut out);
     }
+    out.facts.float_under_branch = float_under_branch(context, current);
     carried::add_facts(&values, &shapes, &mut out.facts);
     out
 }
@@ -133,17 +135,30 @@ fn add_block(context: &Context<'_>, current: usize, number: usize, out: &mut Mac
         last.address,
     );
     note(&mut out.facts.switch, is_fork && last.flow == Flow::Jump, last.address);
+}
 
-    if out.facts.float_under_branch.is_none() {
-        let mut arithmetic = flow.code[block.code.clone()].iter().filter(|it| {
-            use Operation::*;
-            it.is_float && matches!(it.operation, Add | Multiply | MultiplyAdd | Divide | SquareRoot)
-        });
-        if let Some(first) = arithmetic.next() {
-            let is_skipped = found.latches.iter().any(|latch| !nest.dominates(number, *latch));
-            note(&mut out.facts.float_under_branch, is_skipped, first.address);
+/// Floating-point arithmetic in a block that some way round the loop passes by.
+fn float_under_branch(context: &Context<'_>, current: usize) -> Option<u64> {
+    let (nest, flow) = (context.nest, context.flow);
+    let found = &nest.loops[current];
+    let ranks: HashMap<usize, usize> = found.nodes.iter().copied().zip(0..).collect();
+    let rank_of = |next: &usize| if *next == found.header { Some(usize::MAX) } else { ranks.get(next).copied() };
+    let is_float_arithmetic = |it: &&Instruction| {
+        use Operation::*;
+        it.is_float && matches!(it.operation, Add | Multiply | MultiplyAdd | Divide | SquareRoot)
+    };
+    // The nodes are in the order of the ways through the loop, so an edge passes by all that lie between its ends.
+    let mut furthest = 0;
+    for (rank, &node) in found.nodes.iter().enumerate().filter(|(_, node)| nest.loop_of[**node] == Some(current)) {
+        let block = &flow.graph.blocks[node];
+        if furthest > rank
+            && let Some(first) = flow.code[block.code.clone()].iter().find(is_float_arithmetic)
+        {
+            return Some(first.address);
         }
+        furthest = block.successors.iter().filter_map(rank_of).fold(furthest, usize::max);
     }
+    None
 }
 
 fn later_siblings(context: &Context<'_>, current: usize, exits: &[(usize, bool)]) -> Vec<u32> {

@@ -1,4 +1,4 @@
-//! The natural loops of a function, and what each does.
+//! The loops of a function, and what each does.
 
 mod carried;
 mod describe;
@@ -16,6 +16,7 @@ use super::flow::ControlFlow;
 use super::image::Image;
 use nest::Nest;
 use values::Effects;
+pub use width::{Work, work_in};
 
 /// All lists of addresses are in order, and leave out nested loops unless they say otherwise.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -31,6 +32,8 @@ pub struct MachineLoop {
     pub instruction_count: u32,
     /// The width, if most of its arithmetic, or with none most of its stores, is packed.
     pub vector_bits: Option<u16>,
+    /// A bit for each kind of arithmetic. Vector code has those of the scalar code that it was made from.
+    pub operations: u32,
     /// How far its fastest access advances in one iteration.
     pub stride_bytes: Option<u64>,
     /// The siblings that can run after it within one iteration of the parent.
@@ -95,11 +98,10 @@ struct Context<'a> {
     fails: Vec<bool>,
 }
 
-/// The loops, and the code on irreducible cycles.
-pub fn find(flow: &ControlFlow<'_>, image: &Image) -> (Vec<MachineLoop>, Vec<Range<u64>>) {
-    let Some(nest) = Nest::of(&flow.graph) else { return Default::default() };
-    let context = Context::new(flow, image, &nest);
-    (describe::all(&context), flow.ranges(&nest.irreducible))
+/// `None` where they nest too deeply.
+pub fn find(flow: &ControlFlow<'_>, image: &Image) -> Option<Vec<MachineLoop>> {
+    let nest = Nest::of(&flow.graph)?;
+    Some(if nest.loops.is_empty() { Vec::new() } else { describe::all(&Context::new(flow, image, &nest)) })
 }
 
 impl<'a> Context<'a> {

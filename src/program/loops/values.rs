@@ -148,7 +148,7 @@ impl<'a> Values<'a> {
     }
 
     fn join(&mut self, nodes: impl Iterator<Item = usize>, after: &HashMap<usize, State>, effects: &Effects) -> State {
-        // A node that has not run yet is on an irreducible cycle.
+        // A node that has not run yet is on a cycle with another way in.
         let states: Vec<Option<&State>> = nodes.map(|node| after.get(&node)).collect();
         if let [Some(only)] = states[..] {
             return *only;

@@ -3,7 +3,7 @@
 use super::Context;
 use super::shapes::{Shapes, Step};
 use super::values::Values;
-use crate::program::decode::{FIRST_MASK, Flow, Instruction, Operation};
+use crate::program::decode::{FIRST_MASK, FRAME_POINTER, Flow, Instruction, Operation, STACK_POINTER};
 
 /// How the names of functions that take vectors start.
 const VECTOR_ABIS: [&str; 4] = ["_ZGV", "__svml_", "Sleef_", "armpl_v"];
@@ -73,6 +73,47 @@ pub fn is_arithmetic(instruction: &Instruction) -> bool {
     use Operation::*;
     instruction.flow == Flow::Next
         && !matches!(instruction.operation, Padding | Control | Move | ZeroExtend | SignExtend | Shuffle | Address)
+}
+
+/// 0 for what every loop does to count, and for what differs between vector and scalar code.
+pub fn operation_bit(instruction: &Instruction) -> u32 {
+    let kind = match instruction.operation {
+        Operation::Add if instruction.is_float => 0,
+        Operation::Multiply | Operation::MultiplyAdd => 1,
+        Operation::Divide => 2,
+        Operation::SquareRoot => 3,
+        Operation::MinMax if instruction.is_float => 4,
+        _ if instruction.flow == Flow::Call => 5,
+        _ => return 0,
+    };
+    1 << (2 * kind + u32::from(instruction.is_float))
+}
+
+/// An instruction that computes, calls or stores.
+#[derive(Clone, Copy)]
+pub struct Work {
+    pub address: u64,
+    /// Equal for instructions that do the same.
+    pub kind: u8,
+    pub is_store: bool,
+    /// The width of its vectors, or 0.
+    pub packed_bits: u16,
+}
+
+pub fn work_in(code: &[Instruction]) -> Vec<Work> {
+    let work = |it: &Instruction| {
+        let is_spill = |base| matches!(base, Some(STACK_POINTER | FRAME_POINTER));
+        let store = it.memory.filter(|memory| memory.stores && !is_arithmetic(it));
+        // Scalar code also masks and blends whole registers.
+        let is_mask = it.is_float && matches!(it.operation, Operation::Bitwise | Operation::Select);
+        let counts = match store {
+            Some(store) => !is_spill(store.base) || store.index.is_some() || it.packed_bits > 0,
+            None => it.flow == Flow::Call || is_arithmetic(it) && !is_mask,
+        };
+        let packed_bits = store.map_or(it.packed_bits, |store| it.packed_bits.min(store.bytes.saturating_mul(8)));
+        counts.then_some(Work { address: it.address, kind: it.operation as u8, is_store: store.is_some(), packed_bits })
+    };
+    code.iter().filter_map(work).collect()
 }
 
 /// The largest constant step of an address, unless another address moves by an amount that is not known.

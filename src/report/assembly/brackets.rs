@@ -37,7 +37,7 @@ pub fn draw(view: &View<'_>, body: Body<'_>, instructions: &mut [Instruction]) -
     let mut by_machine_loop = HashMap::default();
     for (bracket, (_, _, part)) in parts.iter().enumerate() {
         ranges.extend(part.ranges.iter().map(|range| (range, bracket)));
-        by_machine_loop.extend(part.machine_loop.map(|number| (number, bracket)));
+        by_machine_loop.insert(part.machine_loop, bracket);
     }
     ranges.sort_by_key(|(range, _)| range.start);
 
@@ -52,7 +52,7 @@ pub fn draw(view: &View<'_>, body: Body<'_>, instructions: &mut [Instruction]) -
 
     let loops = &body.machine.loops;
     let bracket = |(&(source_loop, found, part), size): (&(u32, &SourceLoop, &Part), usize)| {
-        let own = part.machine_loop.map_or(found.main(body), |number| &loops[number as usize]);
+        let own = &loops[part.machine_loop as usize];
         let mut around = std::iter::successors(own.parent, |&number| loops[number as usize].parent);
         let (name, purpose) = name_and_purpose(found, part.kind);
         Bracket {
@@ -62,7 +62,7 @@ pub fn draw(view: &View<'_>, body: Body<'_>, instructions: &mut [Instruction]) -
             start: home_line(&view.index, found.stack.frames()),
             parent: around.find_map(|number| by_machine_loop.get(&number).copied()),
             name,
-            facts: facts(view, body, part, size),
+            facts: facts(view, body, source_loop, part, size),
             purpose,
         }
     };
@@ -80,9 +80,16 @@ fn name_and_purpose(found: &SourceLoop, kind: PartKind) -> (&'static str, &'stat
     }
 }
 
-fn facts(view: &View<'_>, body: Body<'_>, part: &Part, size: usize) -> String {
+/// The main loop has the share of its site, as the findings give it.
+fn facts(view: &View<'_>, body: Body<'_>, source_loop: u32, part: &Part, size: usize) -> String {
     let form = part.vector_bits.map_or("scalar".to_owned(), |bits| format!("vector, {bits} bits"));
-    let share = share_of_run(view, part.samples).filter(|_| body.is_sampled());
-    let share = share.map(|share| format!(" · {share} of the run")).unwrap_or_default();
+    let own = share_of_run(view, part.samples).filter(|_| body.is_sampled());
+    let site = view.findings.of_loop(source_loop).filter(|_| part.kind == PartKind::Main);
+    let share = match (own, site.and_then(|finding| share_of_run(view, finding.hotness?))) {
+        (None, _) => String::new(),
+        (Some(own), Some(whole)) if own == whole => format!(" · {whole} of the run"),
+        (Some(own), Some(whole)) => format!(" · {whole} of the run, {own} in these instructions"),
+        (Some(own), None) => format!(" · {own} in these instructions"),
+    };
     format!("{form} · {}{share}", counted(size, "instruction"))
 }

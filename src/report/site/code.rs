@@ -3,7 +3,7 @@
 use askama::Template;
 
 use super::escaped::Escaped;
-use super::highlight::Span;
+use crate::sources::highlight::Span;
 use crate::support::limits;
 
 #[derive(Template)]

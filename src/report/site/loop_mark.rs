@@ -26,6 +26,7 @@ impl LoopMark {
             Form::Scalar => ("scalar", "scalar".to_owned()),
             Form::Vector => ("vector", widest.map_or("vector".to_owned(), |bits| format!("vec {bits}"))),
             Form::Call => ("other", "call".to_owned()),
+            Form::Gone if widest.is_some() => ("vector", "unrolled".to_owned()),
             Form::Gone => ("other", "no loop".to_owned()),
         };
         let told = forms.iter().map(|&(form, bits)| in_words(form, bits)).join("; elsewhere ");
@@ -39,6 +40,7 @@ fn in_words(form: Form, bits: Option<u16>) -> String {
         (Form::Vector, Some(bits)) => format!("vector code: {bits} bits at a time"),
         (Form::Vector, None) => "vector code".to_owned(),
         (Form::Call, _) => "a call of memset, memcpy or the like".to_owned(),
-        (Form::Gone, _) => "unrolled or removed".to_owned(),
+        (Form::Gone, Some(bits)) => format!("unrolled into vector code: {bits} bits at a time"),
+        (Form::Gone, None) => "unrolled or removed".to_owned(),
     }
 }

@@ -8,7 +8,6 @@ mod data;
 mod definitions;
 mod escaped;
 mod function_keys;
-mod highlight;
 mod layout;
 mod loop_mark;
 mod notes;
@@ -183,7 +182,8 @@ impl<'a> Site<'a> {
         for id in view.findings.all().iter().flat_map(|finding| &finding.evidence) {
             is_in_finding[id.index()] = true;
         }
-        let changes = comparison.iter().flat_map(|comparison| comparison.kinds_in(view)).collect();
+        let changes = comparison.iter().flat_map(|it| &it.changes).filter(|change| change.kind != ChangeKind::Removed);
+        let changes = changes.map(|change| (change.finding.number, change.kind)).collect();
         Self {
             snapshot,
             view,

@@ -105,7 +105,7 @@ impl<'a> Linker<'a> {
             badge: self.site.change_of(finding),
             advice: if shows_advice { self.site.advice(finding, finding.lead()) } else { Advice::default() },
             remark: None,
-            key: Some(view.findings.identity(finding).id()),
+            key: Some(view.findings.id(finding)),
             ..row
         }
     }

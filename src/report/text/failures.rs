@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::{Place, json_line, place_text};
 use crate::analysis::View;
 use crate::analysis::check::Failure;
-use crate::analysis::findings::stable_number;
+use crate::analysis::sites::stable_number;
 use crate::model::Location;
 use crate::report::ci::{Annotation, Level, Repository};
 use crate::support::wording::one_line;
@@ -39,7 +39,7 @@ pub fn jsonl(view: &View<'_>, failures: &[Failure<'_>], out: &mut dyn Write) -> 
             function_name: failure.function.map(|function| index.name(function).full()),
             cause: &failure.cause,
             advice: failure.advice,
-            finding: failure.finding.map(|finding| view.findings.identity(finding).id()),
+            finding: failure.finding.map(|finding| view.findings.id(finding)),
         };
         json_line(out, &line)
     })
@@ -71,7 +71,7 @@ pub fn annotations(
     let mut seen: HashMap<u64, usize> = HashMap::default();
     let annotation = |failure: &Failure<'_>| {
         let (at, file) = (failure.location, view.index.file_name(failure.location));
-        let finding = failure.finding.map(|finding| view.findings.identity(finding).id());
+        let finding = failure.finding.map(|finding| view.findings.id(finding));
         let function = failure.function.map(|function| stable_number(&view.index, function));
         let parts = [
             failure.rule,

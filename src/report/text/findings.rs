@@ -6,9 +6,10 @@ use serde::Serialize;
 
 use super::{Place, in_parallel, json_line, place_text, table};
 use crate::analysis::View;
-use crate::analysis::findings::{Cause, CheckPosition, Finding, Instance, Verdict};
+use crate::analysis::findings::{Cause, Finding, Instance, Verdict};
 use crate::analysis::rank::Entry;
 use crate::analysis::reasons::Reason;
+use crate::analysis::sites::CheckPosition;
 use crate::analysis::trials::{Outcome, Trial};
 use crate::index::Index;
 use crate::model::Frame;
@@ -113,7 +114,7 @@ impl<'a> FindingJson<'a> {
         };
         let other_calls = finding.lead().trace.iter().flat_map(|trace| &trace.other_calls);
         Self {
-            id: view.findings.identity(finding).id(),
+            id: view.findings.id(finding),
             topic: finding.topic.as_str(),
             verdict: finding.verdict.as_str(),
             place: Place::of(index, finding.location),
@@ -121,7 +122,7 @@ impl<'a> FindingJson<'a> {
             function_names: finding.functions().map(|function| index.name(function).full()).collect(),
             callee: callee.map(|callee| index.symbol(callee)),
             callee_name: callee.map(|callee| index.name(callee).full()),
-            hotness: instance.hotness,
+            hotness: finding.hotness,
             cause: view.cause_of(finding, instance).to_text(index),
             advice: view.advice(finding, instance),
             caveat: view.caveat(finding, instance),
@@ -131,7 +132,7 @@ impl<'a> FindingJson<'a> {
             missed_in: finding.functions_where(false).map(|function| index.symbol(function)).collect(),
             done_in: finding.functions_where(true).map(|function| index.symbol(function)).collect(),
             echo: finding.is_echo,
-            evidence: instance.basis.as_str(),
+            evidence: instance.basis().as_str(),
             reason: view.reason(instance).map(Reason::as_str),
             form: instance.loop_state().map(|state| state.form.as_str()),
             vector_bits: instance.loop_state().and_then(|state| state.vector_bits),
@@ -203,7 +204,7 @@ pub fn footnote(view: &View<'_>, entries: &[Entry<'_>]) -> Option<&'static str> 
     )
 }
 
-fn heat_text(view: &View<'_>, hotness: u64) -> String {
+pub fn heat_text(view: &View<'_>, hotness: u64) -> String {
     let share = view.heat.label(Some(hotness));
     if view.heat.whole_run.is_some() { format!("{share} of the run") } else { format!("hotness {share}") }
 }

@@ -6,8 +6,8 @@ use serde::Serialize;
 
 use super::{Place, json_line, place_text, table};
 use crate::analysis::View;
-use crate::analysis::callees::{Callee, Query};
-use crate::analysis::inlining::{CallSite, Outcome};
+use crate::analysis::callees::Query;
+use crate::analysis::inlining::{CallSite, CalleeSummary, Outcome};
 use crate::support::wording::{grouped, one_line};
 
 const CSV_COLUMNS: &[&str] = &[
@@ -58,7 +58,7 @@ struct SiteJson<'a> {
     hotness: Option<u64>,
 }
 
-fn to_json<'a>(view: &'a View<'a>, callee: &'a Callee<'_>) -> CalleeJson<'a> {
+fn to_json<'a>(view: &'a View<'a>, callee: &'a CalleeSummary<'_>) -> CalleeJson<'a> {
     let index = &view.index;
     let site = |site: &&CallSite| {
         let facts = site.observation.facts();
@@ -77,36 +77,42 @@ fn to_json<'a>(view: &'a View<'a>, callee: &'a Callee<'_>) -> CalleeJson<'a> {
             hotness: site.hotness,
         }
     };
-    let definition = Place::of(index, callee.definition);
+    let definition = Place::of(index, index[callee.callee].definition);
     CalleeJson {
-        callee: callee.symbol,
-        callee_name: &callee.name,
+        callee: index.symbol(callee.callee),
+        callee_name: index.name(callee.callee).full(),
         file: definition.file,
         line: definition.line,
-        inlined: callee.inlined(),
-        not_inlined: callee.not_inlined(),
-        fully_inlined: callee.summary.as_ref().is_some_and(|summary| summary.is_fully_inlined()),
-        emitted: callee.summary.as_ref().and_then(|summary| summary.emitted),
+        inlined: callee.inlined,
+        not_inlined: callee.not_inlined,
+        fully_inlined: callee.is_fully_inlined(),
+        emitted: callee.emitted,
         copies: callee.copies.map(|copies| copies.count),
         inlined_bytes: callee.copies.map(|copies| copies.bytes),
         own_inlined_bytes: callee.copies.map(|copies| copies.own_bytes),
-        sites: callee.sites().iter().map(site).collect(),
+        sites: callee.sites.iter().map(site).collect(),
     }
 }
 
-pub fn jsonl(view: &View<'_>, callees: &[Callee<'_>], out: &mut dyn Write) -> io::Result<()> {
+pub fn jsonl(view: &View<'_>, callees: &[CalleeSummary<'_>], out: &mut dyn Write) -> io::Result<()> {
     callees.iter().try_for_each(|callee| json_line(out, &to_json(view, callee)))
 }
 
-pub fn csv(view: &View<'_>, callees: &[Callee<'_>], out: &mut dyn Write) -> io::Result<()> {
+pub fn csv(view: &View<'_>, callees: &[CalleeSummary<'_>], out: &mut dyn Write) -> io::Result<()> {
     table::write_csv(out, CSV_COLUMNS, callees.iter().map(|callee| to_json(view, callee)))
 }
 
-pub fn text(view: &View<'_>, callees: &[Callee<'_>], verbose: bool, out: &mut dyn Write) -> io::Result<()> {
+pub fn text(view: &View<'_>, callees: &[CalleeSummary<'_>], verbose: bool, out: &mut dyn Write) -> io::Result<()> {
     let index = &view.index;
     for callee in callees {
-        let total = callee.inlined() + callee.not_inlined();
-        write!(out, "{}  {:.1}% {}/{total}", one_line(&callee.name), callee.percent(), callee.inlined())?;
+        let total = callee.total();
+        write!(
+            out,
+            "{}  {:.1}% {}/{total}",
+            one_line(index.name(callee.callee).full()),
+            callee.percent(),
+            callee.inlined
+        )?;
         if let Some(copies) = callee.copies {
             write!(
                 out,
@@ -116,12 +122,12 @@ pub fn text(view: &View<'_>, callees: &[Callee<'_>], verbose: bool, out: &mut dy
                 grouped(copies.own_bytes)
             )?;
         }
-        let Some(summary) = callee.summary.as_ref().filter(|_| verbose) else {
+        if !verbose {
             writeln!(out)?;
             continue;
-        };
-        writeln!(out, "  ({})", summary.extent().as_str())?;
-        for site in &summary.sites {
+        }
+        writeln!(out, "  ({})", callee.extent().as_str())?;
+        for site in &callee.sites {
             let verdict = if site.outcome == Outcome::Inlined { "inlined into" } else { "not inlined into" };
             let hotness = site.hotness.map(|hotness| format!(", hotness {hotness}")).unwrap_or_default();
             let said = format!(

@@ -48,7 +48,7 @@ pub fn jsonl(view: &View<'_>, tried: &[(&Finding, Vec<Trial>)], patches: &Path, 
     for (finding, trials) in tried {
         for trial in trials {
             let row = TrialJson {
-                id: view.findings.identity(finding).id(),
+                id: view.findings.id(finding),
                 place: Place::of(&view.index, finding.location),
                 topic: finding.topic.as_str(),
                 reason: view.reason(finding.lead()).map(Reason::as_str),

@@ -22,14 +22,12 @@ pub fn functions(index: &Index, code: &Code, mut covered: HashSet<UnitId>) -> Ve
     for (&(function, _), &id) in &sets {
         units.entry(function).or_default().extend(index.units_of(id));
     }
+    let has_program = code.bodies().any(|body| body.linked.module.is_linked);
     for (function, units) in &mut units {
         units.sort_unstable();
         units.dedup();
         let is_own = index[index[*function].definition.file].owner != Owner::System;
-        if is_own
-            && in_code.contains(function)
-            && (units.len() == 1 || code.modules.iter().any(|it| it.module.is_linked))
-        {
+        if is_own && in_code.contains(function) && (units.len() == 1 || has_program) {
             covered.extend(units.iter().copied());
         }
     }

@@ -1,4 +1,5 @@
-//! Chooses the machine code of each function, and gives its files and functions the index's ids.
+//! The one linker of debug information: it chooses the machine code of each function, and gives the files and
+//! functions of its lines, inlined copies, calls and samples the index's ids.
 
 mod absent;
 mod lookup;
@@ -9,22 +10,27 @@ pub(super) use lookup::linked;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
-use super::{BodyEntry, Candidate, Code, LinkedModule};
-use crate::index::{Index, Names};
-use crate::model::{FileId, FunctionId, Lists, Location, UnitId};
+use super::{BodyEntry, Candidate, Code, LinkedModule, copies};
+use crate::index::{Additions, Index, Names, OpenIndex};
+use crate::model::{FileId, Frame, FunctionId, Lists, Location, Text, UnitId};
+use crate::program::recording::Hits;
 use crate::program::{Module, Origin};
 use crate::sources::{Locator, SourceFile};
+use crate::support::sorted;
 use crate::support::symbols::{base_symbol, canonical_symbol};
 use lookup::Recorded;
 use survey::Surveyed;
 
-/// The index with what only the code names, and the code. A linked program outranks objects.
-pub fn link(index: Index, mut candidates: Vec<Candidate>, locator: &Locator) -> (Index, Code) {
+/// What a profile has at one address. The frames are outermost first.
+pub type Sample = (Vec<Frame>, Hits);
+
+/// Adds what only the code names to the index. A linked program outranks objects.
+pub fn link(index: &mut OpenIndex, mut candidates: Vec<Candidate>, locator: &Locator) -> (Code, Vec<Sample>) {
     if candidates.is_empty() {
-        return (index, Code::default());
+        return Default::default();
     }
-    candidates.sort_by_key(|candidate| (candidate.samples.is_none(), !candidate.module.is_linked));
-    let names = Names::of(&index);
+    candidates.sort_by_key(|it| (!it.is_trusted, it.samples.is_none(), !it.module.is_linked));
+    let names = Names::of(index);
     let mut paths: Vec<&String> = candidates.iter().flat_map(|candidate| &candidate.module.debug.files).collect();
     paths.sort_unstable();
     paths.dedup();
@@ -41,19 +47,17 @@ pub fn link(index: Index, mut candidates: Vec<Candidate>, locator: &Locator) -> 
     let files: HashMap<&str, FileRef> = paths.into_iter().map(String::as_str).zip(described).collect();
     let mut has_remarks = vec![false; index.functions().all().len()];
     index.remarks().iter().for_each(|remark| has_remarks[remark.function.index()] = true);
-    let survey = |candidate: &Candidate| {
-        let own_files: Vec<&FileRef> = candidate.module.debug.files.iter().map(|path| &files[path.as_str()]).collect();
-        survey::functions(candidate, &own_files, &names, &has_remarks)
-    };
-    let surveys: Vec<Vec<Surveyed>> = candidates.par_iter().map(survey).collect();
+    let surveys: Vec<Vec<Surveyed<'_>>> =
+        candidates.par_iter().map(|candidate| survey::functions(candidate, &files, &names, &has_remarks)).collect();
 
-    let (next_file, next_function) = index.next_ids();
     let mut linker = Linker {
         files,
-        new_files: Numbered::starting_at(next_file.0),
-        new_functions: Numbered::starting_at(next_function.0),
+        new_files: Numbered::starting_at(index.files().len()),
+        new_functions: Numbered::starting_at(index.functions().all().len()),
         has_remarks,
+        forwards: forwards(index),
         bodies: Vec::new(),
+        twins: Vec::new(),
         definitions: Vec::new(),
         taken: HashSet::default(),
         inlined_in_programs: HashSet::default(),
@@ -71,37 +75,82 @@ pub fn link(index: Index, mut candidates: Vec<Candidate>, locator: &Locator) -> 
         let scope_functions = linker.name_functions(module, &files, &mut bodies[first..end], &recorded[first..end]);
         tables.push((files, scope_functions));
     }
-    let (definitions, new_files, new_functions) =
-        (linker.definitions, linker.new_files.values, linker.new_functions.values);
+    let Linker { definitions, new_files, new_functions, mut twins, .. } = linker;
+    let mut additions =
+        Additions { files: new_files.values, functions: new_functions.values, definitions, places: Vec::new() };
 
-    let with_object: HashSet<UnitId> = candidates.iter().filter_map(|candidate| candidate.unit).collect();
-    let linked = |(candidate, (files, scope_functions)): (Candidate, _)| LinkedModule {
-        module: candidate.module,
-        samples: candidate.samples,
-        files,
-        scope_functions,
-    };
-    let modules = candidates.into_iter().zip(tables).map(linked).collect();
-    let original_of = |symbol: &str, definition: Location| {
-        names
-            .exact_function(base_symbol(symbol), definition.file)
-            .filter(|_| base_symbol(symbol) != canonical_symbol(symbol))
-    };
-    let recorded =
-        index.functions().par_ids().map(|id| original_of(index.symbol(id), index[id].definition).unwrap_or(id));
-    let added = new_functions.par_iter().zip(next_function.0..u32::MAX);
-    let originals: Vec<FunctionId> =
-        recorded.chain(added.map(|((symbol, at), id)| original_of(symbol, *at).unwrap_or(FunctionId(id)))).collect();
+    let is_trusted: Vec<bool> = candidates.iter().map(|candidate| candidate.is_trusted).collect();
+    let with_object: HashSet<UnitId> = candidates.iter().filter(|it| it.is_trusted).filter_map(|it| it.unit).collect();
+    let (mut modules, mut samples) = (Vec::new(), Vec::new());
+    for (number, (candidate, (files, scope_functions))) in candidates.into_iter().zip(tables).enumerate() {
+        let own = |hits: &Vec<(u64, Hits)>| hits.iter().filter(|it| it.1.own > 0).map(|it| (it.0, it.1.own)).collect();
+        let (module, own_samples) = (candidate.module, candidate.samples.as_ref().map(own));
+        let linked = LinkedModule { module, samples: own_samples, files, scope_functions };
+        let bodies = sorted::with_key(&bodies, number, |body| body.module);
+        samples
+            .extend(candidate.samples.into_iter().flatten().map(|(at, hits)| (frames_at(&linked, bodies, at), hits)));
+        additions.places.extend(bodies.iter().flat_map(|body| places_of_calls(&linked, body)));
+        modules.push(linked);
+    }
+    let copies = copies::count(&modules, &bodies);
+    bodies.retain(|body| is_trusted[body.module]);
+
+    let mut originals = originals(&names, &additions);
+    let with_body: HashSet<FunctionId> = bodies.iter().map(|body| originals[body.function.index()]).collect();
+    twins.retain(|(kept, twin)| with_body.contains(kept) && !with_body.contains(&originals[twin.index()]));
+    twins.sort_unstable();
+    twins.iter().for_each(|&(kept, twin)| originals[twin.index()] = kept);
     let by_original =
         Lists::positions_by_key(originals.len(), bodies.iter().map(|body| originals[body.function.index()].index()));
-    let mut code = Code { modules, bodies, by_original, originals, absent: Vec::new() };
-    code.absent = absent::functions(&index, &code, with_object);
-    (index.extended(new_files, new_functions).with_definitions(definitions), code)
+    let mut code = Code { modules, bodies, by_original, originals, twins, copies, absent: Vec::new() };
+    code.absent = absent::functions(index, &code, with_object);
+    index.add(additions);
+    (code, samples)
+}
+
+/// GCC merges a function into another by making it call that, and the record of this call has no place.
+fn forwards(index: &Index) -> HashMap<FunctionId, FunctionId> {
+    let calls = index.in_file(FileId::NONE).filter(|&id| index.role(id).is_call()).map(|id| &index[id]);
+    calls.filter_map(|call| Some((call.function, index.function_in(call, index.arg(call, Text::CALLEE)?)?))).collect()
+}
+
+/// `bodies` are the module's.
+fn frames_at(linked: &LinkedModule, bodies: &[BodyEntry], address: u64) -> Vec<Frame> {
+    let body = |position: usize| sorted::with_key(bodies, position, |body| body.position).first();
+    let host = linked.module.function_at(address).and_then(body).map(|body| body.function);
+    linked.spots_at(address, host).into_iter().map(|spot| spot.frame).collect()
+}
+
+/// An inlined call is in the text of the function around it, which shows how far that text goes.
+fn places_of_calls(linked: &LinkedModule, body: &BodyEntry) -> impl Iterator<Item = Frame> {
+    let scopes = body.inlined_scopes.iter().map(|&number| &linked.module.debug.scopes[number as usize]);
+    scopes.map(|scope| Frame {
+        function: scope.parent.and_then(|parent| linked.scope_functions[parent as usize]).or(Some(body.function)),
+        location: lookup::linked(scope.call, &linked.files),
+    })
+}
+
+/// For each function, the one that it is a clone of, or itself.
+fn originals(names: &Names<'_>, additions: &Additions) -> Vec<FunctionId> {
+    let index: &Index = names.index;
+    let recorded = index.functions().par_ids().map(|id| (index.symbol(id), index[id].definition));
+    let added = additions.functions.par_iter().map(|(symbol, definition)| (symbol.as_str(), *definition));
+    let original = |(number, (symbol, definition)): (usize, (&str, Location))| {
+        let base = Some(base_symbol(symbol)).filter(|base| *base != canonical_symbol(symbol));
+        base.and_then(|base| names.exact_function(base, definition.file)).unwrap_or(FunctionId(number as u32))
+    };
+    recorded.chain(added).enumerate().map(original).collect()
 }
 
 enum FileRef {
     Known(FileId),
     New(SourceFile),
+}
+
+impl FileRef {
+    fn known(&self) -> FileId {
+        if let Self::Known(id) = self { *id } else { FileId::NONE }
+    }
 }
 
 /// Values that get the next free ids, in order of arrival.
@@ -112,8 +161,8 @@ struct Numbered<Key, Value> {
 }
 
 impl<Key: std::hash::Hash + Eq, Value> Numbered<Key, Value> {
-    fn starting_at(first: u32) -> Self {
-        Self { first, numbers: HashMap::default(), values: Vec::new() }
+    fn starting_at(first: usize) -> Self {
+        Self { first: first as u32, numbers: HashMap::default(), values: Vec::new() }
     }
 
     fn number(&mut self, key: Key, value: impl FnOnce() -> Value) -> u32 {
@@ -131,7 +180,10 @@ struct Linker<'a> {
     /// By symbol. A name that is not mangled comes with its file, since static functions share names.
     new_functions: Numbered<(&'a str, FileId), (String, Location)>,
     has_remarks: Vec<bool>,
+    forwards: HashMap<FunctionId, FunctionId>,
     bodies: Vec<BodyEntry>,
+    /// A function with code, and one that was merged into it.
+    twins: Vec<(FunctionId, FunctionId)>,
     /// Where the code of the records' functions starts.
     definitions: Vec<(FunctionId, Location)>,
     /// Each function that has code, with the symbol of that code: clones have one each.
@@ -142,21 +194,33 @@ struct Linker<'a> {
 
 impl<'a> Linker<'a> {
     /// Adds the bodies that stand for their functions. Returns the ids of the module's files, where those need them.
-    fn choose_bodies(&mut self, number: usize, module: &'a Module, functions: Vec<Surveyed>) -> Vec<FileId> {
-        let mut files = vec![FileId::NONE; module.debug.files.len()];
+    fn choose_bodies(&mut self, number: usize, module: &'a Module, functions: Vec<Surveyed<'a>>) -> Vec<FileId> {
+        let mut files: Vec<FileId> = module.debug.files.iter().map(|path| self.files[path.as_str()].known()).collect();
         for ((position, machine), mut surveyed) in module.functions.iter().enumerate().zip(functions) {
             let Surveyed { start, recorded, has_project_code, has_samples, .. } = surveyed;
             let is_of_interest =
                 has_project_code || has_samples || recorded.is_some_and(|id| self.has_remarks[id.index()]);
             let is_outdone = !module.is_linked && self.inlined_in_programs.contains(machine.symbol.as_str());
-            if !start.has_file() || is_outdone || !is_of_interest {
+            let is_stand_in = !has_samples && (!start.has_file() || machine.instruction_count == 1);
+            if let Some((&twin, &kept)) =
+                recorded.and_then(|id| self.forwards.get_key_value(&id)).filter(|_| is_stand_in)
+            {
+                self.twins.push((kept, twin));
+                continue;
+            }
+            if !(start.has_file() || has_samples && recorded.is_some()) || is_outdone || !is_of_interest {
                 continue;
             }
             self.number_file(module, start.file, &mut files);
             let start = lookup::linked(start, &files);
             self.definitions.extend(recorded.map(|function| (function, start)));
             let function = recorded.unwrap_or_else(|| self.added_function(&machine.symbol, start));
-            if self.taken.insert((function, canonical_symbol(&machine.symbol))) {
+            for &(symbol, recorded) in &surveyed.twins {
+                let twin = recorded.unwrap_or_else(|| self.added_function(symbol, Location::NONE));
+                self.twins.push((function, twin));
+            }
+            let is_first = self.taken.insert((function, canonical_symbol(&machine.symbol)));
+            if is_first || has_samples {
                 surveyed.files.iter().for_each(|&file| self.number_file(module, file, &mut files));
                 surveyed.scopes.retain(|&scope| module.debug.scopes[scope as usize].parent.is_some());
                 let (callees, inlined_scopes) = (Vec::new(), surveyed.scopes);
@@ -167,6 +231,7 @@ impl<'a> Linker<'a> {
                     callees,
                     inlined_scopes,
                     has_project_code,
+                    is_first,
                 });
             }
         }
@@ -178,11 +243,10 @@ impl<'a> Linker<'a> {
     }
 
     fn number_file(&mut self, module: &Module, local: FileId, files: &mut [FileId]) {
-        if files[local.index()] == FileId::NONE {
-            files[local.index()] = match &self.files[&*module.debug.files[local.index()]] {
-                FileRef::Known(id) => *id,
-                FileRef::New(file) => FileId(self.new_files.number(file.name.clone(), || file.clone())),
-            };
+        if let (FileId::NONE, FileRef::New(file)) =
+            (files[local.index()], &self.files[&*module.debug.files[local.index()]])
+        {
+            files[local.index()] = FileId(self.new_files.number(file.name.clone(), || file.clone()));
         }
     }
 

@@ -1,5 +1,6 @@
 //! What can be said of each function of a module before any is chosen, and so on all threads.
 
+use foldhash::HashMap;
 use itertools::Itertools;
 use rayon::prelude::*;
 
@@ -8,12 +9,16 @@ use crate::analysis::code::Candidate;
 use crate::index::Names;
 use crate::model::{FileId, FunctionId, Location};
 use crate::program::MachineFunction;
+use crate::program::recording::Hits;
+use crate::support::symbols::{base_symbol, find_base_object_form};
 
 /// Its places are the module's own.
-pub struct Surveyed {
+pub struct Surveyed<'a> {
     pub start: Location,
     /// The function of the records that it is the code of.
     pub recorded: Option<FunctionId>,
+    /// The other functions that have this code: each one's symbol, and the function of the records.
+    pub twins: Vec<(&'a str, Option<FunctionId>)>,
     /// Parents first.
     pub scopes: Vec<u32>,
     /// All that its rows and scopes name.
@@ -22,9 +27,15 @@ pub struct Surveyed {
     pub has_samples: bool,
 }
 
-/// `files` are the module's, and `has_remarks` goes by the records' functions.
-pub fn functions(candidate: &Candidate, files: &[&FileRef], names: &Names<'_>, has_remarks: &[bool]) -> Vec<Surveyed> {
+/// `files` go by their paths, and `has_remarks` by the records' functions.
+pub fn functions<'a>(
+    candidate: &'a Candidate,
+    files: &HashMap<&str, FileRef>,
+    names: &Names<'_>,
+    has_remarks: &[bool],
+) -> Vec<Surveyed<'a>> {
     let (module, debug) = (&candidate.module, &candidate.module.debug);
+    let files: Vec<&FileRef> = debug.files.iter().map(|path| &files[path.as_str()]).collect();
     let is_project = |file: &&FileRef| match file {
         FileRef::Known(id) => *id != FileId::NONE && !names.index[*id].is_external(),
         // Start-up code and prebuilt libraries name files that are not here.
@@ -41,16 +52,24 @@ pub fn functions(candidate: &Candidate, files: &[&FileRef], names: &Names<'_>, h
         }
     }
 
-    let survey = |(machine, scopes): (&MachineFunction, Vec<u32>)| {
+    let survey = |(machine, scopes): (&'a MachineFunction, Vec<u32>)| {
         let root = debug.stack_at(machine.parts[0].start).frames()[0];
         let declared = root.function.map(|origin| debug.origins[origin.index()].declared);
         let start = declared.filter(|declared| declared.has_line()).unwrap_or(root.location);
-        let known_file = match files[start.file.index()] {
-            FileRef::Known(id) => *id,
-            FileRef::New(_) => FileId::NONE,
+        let start_in_index = Location { file: files[start.file.index()].known(), ..start.whole_line() };
+        let symbols = std::iter::once(&machine.symbol).chain(&machine.aliases).map(String::as_str);
+        let named: Vec<_> = symbols.map(|symbol| (symbol, names.function(symbol, start_in_index.file))).collect();
+        // Merged functions share the lines of one of them.
+        let strangeness = |id: &FunctionId| (names.index[*id].definition != start_in_index, !has_remarks[id.index()]);
+        let recorded = named.iter().filter_map(|(_, function)| *function).min_by_key(strangeness);
+        let is_twin = |&(symbol, function): &(&str, Option<FunctionId>)| {
+            let is_same = |other: &str| (base_symbol(other) == base_symbol(&machine.symbol)).then_some(());
+            match function {
+                Some(_) => function != recorded,
+                None if recorded.is_some() && symbol == machine.symbol => true,
+                None => is_same(symbol).or_else(|| find_base_object_form(symbol, is_same)).is_none(),
+            }
         };
-        let symbols = std::iter::once(&machine.symbol).chain(&machine.aliases);
-        let recorded = symbols.filter_map(|symbol| names.function(symbol, known_file));
 
         let rows = machine.parts.iter().flat_map(|part| debug.row_starts(part)).map(|at| debug.location_at(at).file);
         let copies = || scopes.iter().map(|&scope| &debug.scopes[scope as usize]).filter(|it| it.parent.is_some());
@@ -58,7 +77,8 @@ pub fn functions(candidate: &Candidate, files: &[&FileRef], names: &Names<'_>, h
         let declaring = copies().map(|copy| debug.origins[copy.origin.index()].declared.file);
         Surveyed {
             start,
-            recorded: recorded.min_by_key(|function| !has_remarks[function.index()]),
+            recorded,
+            twins: named.iter().copied().filter(is_twin).collect(),
             has_project_code: with_code.iter().any(|file| is_project[file.index()]),
             files: with_code.into_iter().chain(declaring).dedup().collect(),
             has_samples: candidate.samples.as_ref().is_some_and(|samples| has_samples_in(samples, machine)),
@@ -68,7 +88,7 @@ pub fn functions(candidate: &Candidate, files: &[&FileRef], names: &Names<'_>, h
     module.functions.par_iter().zip(scopes_by_function).map(survey).collect()
 }
 
-fn has_samples_in(samples: &[(u64, u64)], machine: &MachineFunction) -> bool {
+fn has_samples_in(samples: &[(u64, Hits)], machine: &MachineFunction) -> bool {
     let first_from = |start: u64| samples.get(samples.partition_point(|(address, _)| *address < start));
     machine.parts.iter().any(|part| first_from(part.start).is_some_and(|(address, _)| *address < part.end))
 }

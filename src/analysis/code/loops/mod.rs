@@ -29,8 +29,7 @@ named_enum! {
 
 pub struct Part {
     pub kind: PartKind,
-    /// Absent for a remainder with several ways in, which is no natural loop.
-    pub machine_loop: Option<u32>,
+    pub machine_loop: u32,
     /// Without nested loops.
     pub ranges: Vec<Range<u64>>,
     pub vector_bits: Option<u16>,
@@ -44,13 +43,15 @@ pub struct SourceLoop {
     pub stack: InlineStack,
     /// Where the compiler's remarks put it.
     pub recorded_start: Option<Location>,
+    /// The loops of one macro share a place. This many of them come before it.
+    pub nth_in_macro: u32,
     /// The main loop is the first.
     pub parts: Vec<Part>,
     /// The positions in [`Loops::all`] of the loops right inside it.
     pub nested: Vec<u32>,
     /// Those of its lines outside its parts: the tests before it, and leftover iterations that were unrolled.
     pub samples_around: u64,
-    /// With those of nested loops. Absent where the code was not profiled.
+    /// Those and its parts', without those of nested loops. Absent where the code was not profiled.
     pub samples: Option<u64>,
 }
 
@@ -59,12 +60,16 @@ impl SourceLoop {
         self.parts[0].vector_bits
     }
 
+    pub fn is_scalar_around_others(&self) -> bool {
+        !self.nested.is_empty() && self.vector_bits().is_none()
+    }
+
     pub fn main<'a>(&self, body: Body<'a>) -> &'a MachineLoop {
-        &body.machine.loops[self.parts[0].machine_loop.unwrap_or_default() as usize]
+        &body.machine.loops[self.parts[0].machine_loop as usize]
     }
 
     pub fn machine_loops<'a>(&self, body: Body<'a>) -> impl Iterator<Item = &'a MachineLoop> {
-        self.parts.iter().filter_map(move |part| Some(&body.machine.loops[part.machine_loop? as usize]))
+        self.parts.iter().map(move |part| &body.machine.loops[part.machine_loop as usize])
     }
 
     pub fn vector_samples(&self) -> u64 {

@@ -37,35 +37,60 @@ pub fn group(index: &Index, body: Body<'_>, placed: Vec<Placed>) -> Vec<SourceLo
         }
     }
 
-    // Inner loops come later, so a line that two share goes to the inner one.
-    let mut by_line: HashMap<ScopedLine, usize> = HashMap::default();
-    for (number, members) in groups.iter().enumerate() {
-        let Some(own) = placed[members[0]].spots.last() else { continue };
-        let in_own_scope = placed[members[0]].work.iter().filter(|spot| spot.scope == own.scope);
-        by_line.extend(in_own_scope.chain([own]).map(|spot| (line_of(spot), number)));
-    }
-    let loop_of =
-        |address: u64| body.spots_at(address).iter().rev().find_map(|spot| by_line.get(&line_of(spot)).copied());
-    for range in &body.machine.irreducible {
-        let owner = body.row_starts(std::slice::from_ref(range)).find_map(loop_of);
-        if let Some(owner) =
-            owner.filter(|&owner| loops[owner].nested.is_empty() && body.machine.loop_at(range.start).is_none())
-        {
-            let samples = body.sample_count(std::slice::from_ref(range));
-            let ranges = vec![range.clone()];
-            loops[owner].parts.push(Part {
-                kind: PartKind::Remainder,
-                machine_loop: None,
-                ranges,
-                vector_bits: None,
-                samples,
-            });
-        }
+    let mut counts: HashMap<Option<&Spot>, u32> = HashMap::default();
+    for (found, members) in loops.iter_mut().zip(&groups).filter(|(_, members)| placed[members[0]].is_from_macro()) {
+        let count = counts.entry(placed[members[0]].spots.last()).or_default();
+        (found.nth_in_macro, *count) = (*count, *count + 1);
     }
     if body.is_sampled() {
-        count_samples(body, &mut loops, &group_of, loop_of);
+        let owners = Owners::of(machine, &placed, &group_of);
+        count_samples(body, &mut loops, &group_of, &owners);
     }
     loops
+}
+
+/// The loop that each place and each line of the source is in: the innermost, or none where two loops side by side
+/// have it.
+struct Owners(HashMap<ScopedLine, Option<usize>>);
+
+impl Owners {
+    fn of(machine: &[MachineLoop], placed: &[Placed], group_of: &[Option<usize>]) -> Self {
+        let mut owners: HashMap<ScopedLine, Option<usize>> = HashMap::default();
+        for (number, it) in placed.iter().enumerate() {
+            let Some(start) = it.spots.last() else { continue };
+            let around = || std::iter::successors(Some(number as u32), |&inner| machine[inner as usize].parent);
+            let spots = it.work.iter().filter(|spot| spot.scope == start.scope).chain([start]);
+            for key in spots.flat_map(|spot| [(spot.scope, spot.frame.location), line_of(spot)]) {
+                // Outer loops come first.
+                let owner = owners.entry(key).or_insert(group_of[number]);
+                let is_around = owner.is_some() && around().any(|outer| group_of[outer as usize] == *owner);
+                *owner = group_of[number].filter(|_| is_around);
+            }
+        }
+        Self(owners)
+    }
+
+    fn at(&self, spots: &[Spot]) -> Option<usize> {
+        let keys = spots.iter().rev().flat_map(|spot| [(spot.scope, spot.frame.location), line_of(spot)]);
+        keys.filter_map(|key| self.0.get(&key)).next().copied().flatten()
+    }
+}
+
+/// Whether two machine loops of one macro are two loops of the source. Their places cannot tell.
+fn are_two_loops(machine: &[MachineLoop], earlier: usize, later: usize) -> bool {
+    let (a, b) = (&machine[earlier], &machine[later]);
+    let work = |it: &MachineLoop| (it.operations, it.facts.recurrence.is_some(), it.facts.pointer_chase.is_some());
+    // A remainder comes after its vector loop, and takes smaller steps.
+    let is_no_remainder = |first: &MachineLoop, next: &MachineLoop| {
+        work(first) != work(next)
+            || first.vector_bits < next.vector_bits
+            || first.vector_bits == next.vector_bits
+                && first.stride_bytes.is_some()
+                && first.stride_bytes == next.stride_bytes
+    };
+    b.parent == Some(earlier as u32)
+        || a.reaches.contains(&(later as u32)) && is_no_remainder(a, b)
+        || b.reaches.contains(&(earlier as u32)) && is_no_remainder(b, a)
 }
 
 /// The machine loops of each source loop, and the reverse.
@@ -92,7 +117,12 @@ fn gather(index: &Index, machine: &[MachineLoop], placed: &[Placed]) -> (Vec<Vec
         let wider_loop = machine[number].parent.filter(|parent| child_counts[parent] > 1);
         let wider_group = wider_loop.and_then(|parent| group_of[parent as usize]);
         let same_start = by_start.get(&start).copied().filter(|&group| Some(group) != wider_group);
-        let group = same_start.or_else(copied).unwrap_or(groups.len());
+        let is_another = |&other: &usize| {
+            it.is_from_macro() && placed[other].is_from_macro() && are_two_loops(machine, other, number)
+        };
+        let group =
+            same_start.or_else(copied).filter(|&group| !groups[group].iter().take(MOST_SIBLINGS).any(is_another));
+        let group = group.unwrap_or(groups.len());
         if group == groups.len() {
             groups.push(Vec::new());
         }
@@ -130,7 +160,7 @@ fn source_loop(body: Body<'_>, members: &[usize], placed: &[Placed]) -> SourceLo
             _ => PartKind::Version,
         };
         let (ranges, samples) = (found.ranges.clone(), body.sample_count(&found.ranges));
-        Part { kind, machine_loop: Some(number as u32), ranges, vector_bits: found.vector_bits, samples }
+        Part { kind, machine_loop: number as u32, ranges, vector_bits: found.vector_bits, samples }
     };
     let named =
         members.iter().map(|&number| &placed[number]).find(|it| it.recorded_start.is_some()).unwrap_or(&placed[main]);
@@ -139,6 +169,7 @@ fn source_loop(body: Body<'_>, members: &[usize], placed: &[Placed]) -> SourceLo
         function: body.function,
         stack: InlineStack(named.spots.iter().map(|spot| spot.frame).collect()),
         recorded_start: named.recorded_start,
+        nth_in_macro: 0,
         parts: members.iter().map(part).collect(),
         nested: Vec::new(),
         samples_around: 0,
@@ -146,29 +177,16 @@ fn source_loop(body: Body<'_>, members: &[usize], placed: &[Placed]) -> SourceLo
     }
 }
 
-fn count_samples(
-    body: Body<'_>,
-    loops: &mut [SourceLoop],
-    group_of: &[Option<usize>],
-    loop_of: impl Fn(u64) -> Option<usize>,
-) {
-    let mut own: Vec<u64> = loops.iter().map(|found| found.parts.iter().map(|part| part.samples).sum()).collect();
+/// A sample belongs to the machine loop that it is in, unless its place is in a loop inside that one.
+fn count_samples(body: Body<'_>, loops: &mut [SourceLoop], group_of: &[Option<usize>], owners: &Owners) {
+    loops.iter_mut().for_each(|found| found.samples = Some(0));
     for &(address, count) in body.machine.parts.iter().flat_map(|part| body.samples_in(part)) {
         let around = body.machine.loop_at(address).and_then(|number| group_of[number as usize]);
-        let is_in_part =
-            |found: &SourceLoop| found.parts.iter().flat_map(|part| &part.ranges).any(|range| range.contains(&address));
-        if let Some(owner) =
-            loop_of(address).filter(|&owner| around.is_none_or(|around| around < owner) && !is_in_part(&loops[owner]))
-        {
-            loops[owner].samples_around += count;
-            own[owner] += count;
-            if let Some(around) = around {
-                own[around] -= count;
-            }
+        let is_inside = |&owner: &usize| around.is_none_or(|around| loops[around].nested.contains(&(owner as u32)));
+        let by_place = owners.at(&body.spots_at(address)).filter(is_inside);
+        if let Some(found) = by_place.or(around).map(|owner| &mut loops[owner]) {
+            found.samples = found.samples.map(|samples| samples + count);
+            found.samples_around += if by_place.is_some() { count } else { 0 };
         }
-    }
-    for number in (0..loops.len()).rev() {
-        let nested: u64 = loops[number].nested.iter().filter_map(|&inner| loops[inner as usize].samples).sum();
-        loops[number].samples = Some(own[number] + nested);
     }
 }

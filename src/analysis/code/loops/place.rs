@@ -28,6 +28,13 @@ pub struct Placed {
     pub work: HashSet<Spot>,
 }
 
+impl Placed {
+    /// All code of a macro has the one place at which it is used.
+    pub fn is_from_macro(&self) -> bool {
+        self.spots.last().is_some_and(|start| self.work.iter().all(|spot| spot.scope != start.scope || spot == start))
+    }
+}
+
 /// A branch that closes or leaves a loop.
 struct Control {
     spots: Vec<Spot>,
@@ -112,7 +119,10 @@ pub fn shares_work(a: &Placed, b: &Placed) -> bool {
 fn start_without_branch<'a>(index: &Index, placed: &Placed, starts: &'a [Start]) -> Option<(&'a Start, Option<usize>)> {
     let above = |depth: usize| {
         let (first, calls) = (placed.spots[depth].frame.location, &placed.spots[..depth]);
-        let earlier = &starts[..starts.partition_point(|start| start.location.whole_line() <= first.whole_line())];
+        // Of several loops on the line, it is the last before the code; but a `do` loop's test comes after its body.
+        let has_start_before = starts_on_line(starts, first).first().is_some_and(|start| start.location <= first);
+        let limit = if has_start_before { first } else { Location { column: u32::MAX, ..first } };
+        let earlier = &starts[..starts.partition_point(|start| start.location <= limit)];
         let mut earlier = earlier.iter().rev().take_while(|start| start.location.file == first.file);
         let is_in_same_copy = |start: &&Start| match &start.calls {
             Some(stated) => stated.iter().copied().eq(calls.iter().map(|spot| spot.frame.location.whole_line())),

@@ -5,6 +5,7 @@ use crate::analysis::Analysis;
 use crate::analysis::code::loops::{PartKind, SourceLoop};
 use crate::analysis::findings::{Finding, Form, Instance, LoopState, Obstacle};
 use crate::analysis::reasons::Reason;
+use crate::analysis::sites::Fate;
 use crate::index::{Index, Phrase};
 use crate::model::Role;
 use crate::support::wording::{counted, percent};
@@ -23,11 +24,15 @@ pub fn describe<'a>(analysis: &'a Analysis, finding: &Finding, instance: &Instan
             _ => start.text("Loop vectorized"),
         },
         (Form::Call, ..) => start.text("Loop replaced by a call to memset, memcpy or the like"),
-        (Form::Gone, ..) => match (number("UnrollCount"), instance.remark.map(|id| index.role(id))) {
-            (Some(count), _) => start.text(format!("Loop completely unrolled: {}", counted(count, "iteration"))),
-            (None, Some(Role::LoopRemovedByUnrolling)) => start.text("Loop completely unrolled"),
-            _ => start.text("Loop removed: no loop is left in the code"),
-        },
+        (Form::Gone, ..) if instance.fate() == Fate::Gone && instance.said != Fate::Unrolled => {
+            start.text("Loop removed: no loop is left in the code")
+        }
+        (Form::Gone, obstacle, bits) => {
+            let rounds = number("UnrollCount").map(|count| format!(": {}", counted(count, "iteration")));
+            let scalar = obstacle.map(|_| ", and the code that is left is scalar".to_owned());
+            let left = bits.map(|bits| format!(", and the code that is left is vector code, {bits} bits")).or(scalar);
+            start.text("Loop completely unrolled").text(rounds.unwrap_or_default()).text(left.unwrap_or_default())
+        }
         (Form::Scalar, obstacle, _) => {
             let opening = if state.was_requested {
                 "Loop not vectorized, though a pragma asks for it: "

@@ -3,10 +3,11 @@
 mod loops;
 
 use super::registers::spills_and_reloads;
-use super::{Cause, CheckPosition, Finding, Form, Instance, Trace, Verdict};
+use super::{Cause, Finding, Instance, Verdict};
 use crate::analysis::Analysis;
 use crate::analysis::inlining::{CallSite, Observation};
 use crate::analysis::library::CheckKind;
+use crate::analysis::sites::{CheckPosition, Seen, Trace};
 use crate::index::{Index, Phrase, Piece};
 use crate::model::{Detail, Location, RemarkId, Text, Topic};
 use crate::support::wording::counted;
@@ -18,7 +19,7 @@ impl Analysis {
             return phrase;
         }
         let done = || finding.instances.iter().filter(|instance| instance.is_done);
-        let is_vector = |instance: &Instance| instance.loop_state().is_some_and(|state| state.form == Form::Vector);
+        let is_vector = |instance: &Instance| instance.fate().is_vector();
         let achievement = match (finding.topic, done().any(is_vector), done().all(is_vector)) {
             (Topic::Inline, ..) => "inlined",
             (_, _, true) => "vectorized",
@@ -74,6 +75,10 @@ impl Analysis {
                 start.text("Too few registers for this loop, so values live on the stack: ").text(counts.join(" and "))
             }
             (_, None) => start,
+        };
+        let phrase = match instance.seen {
+            Seen::Unmatched(why) => phrase.text("; so the records say, and the machine code ").text(why.in_words()),
+            _ => phrase,
         };
         match &instance.trace {
             Some(trace) => with_trace(phrase, index, trace),

@@ -2,7 +2,7 @@
 
 use super::Obstacle;
 use super::clues::{Clues, LoopCall};
-use crate::analysis::findings::Facts;
+use crate::analysis::facts::Facts;
 use crate::analysis::inlining::{Observation, Outcome};
 use crate::analysis::library::Known;
 use crate::analysis::reasons::Reason;

@@ -2,16 +2,15 @@
 
 use itertools::Itertools;
 
-use super::copies::is_within;
 use super::reloads::Reloads;
 use crate::analysis::code::Body;
 use crate::analysis::code::loops::SourceLoop;
 use crate::analysis::compilers::Toolchain;
-use crate::analysis::findings::trace::Tracer;
-use crate::analysis::findings::{Facts, Trace, is_driven_by_rust_library};
+use crate::analysis::facts::Facts;
 use crate::analysis::inlining::Outcome;
 use crate::analysis::library::{CheckKind, Known};
-use crate::model::{Detail, FunctionId, Location, RemarkId, Role};
+use crate::analysis::sites::{LoopNote, SiteCopy, Trace, is_driven_by_rust_library};
+use crate::model::{Detail, FunctionId, Location, Role};
 use crate::program::{LoopFacts, MachineLoop};
 use crate::sources::{Language, SourceText, read_private_source};
 
@@ -28,44 +27,43 @@ pub struct LoopCall {
     pub trace: Trace,
 }
 
-/// One copy of a loop, and what may be asked about it.
-pub struct Subject<'a, 'b> {
-    pub tracer: &'b Tracer<'a>,
-    pub reloads: &'b Reloads,
-    pub function: FunctionId,
-    pub trace: &'b Trace,
-    /// Where its remarks stand.
-    pub start: Location,
-    pub remarks: &'b [RemarkId],
-    pub code: Option<LoopCode<'a>>,
-}
-
 pub struct Clues<'a, 'b> {
     pub facts: Facts<'a>,
-    subject: &'b Subject<'a, 'b>,
+    reloads: &'b Reloads,
+    trace: Trace,
+    /// Where its remarks stand.
+    start: Location,
     pub function: FunctionId,
     pub code: Option<LoopCode<'a>>,
     pub toolchain: Toolchain,
     /// What the vectorizer said, each with its remark.
-    details: Vec<(Detail, RemarkId)>,
+    details: Vec<(Detail, &'b LoopNote)>,
     pub was_vectorized: bool,
     pub calls: Vec<LoopCall>,
 }
 
 impl<'a, 'b> Clues<'a, 'b> {
-    pub fn of(facts: Facts<'a>, subject: &'b Subject<'a, 'b>) -> Self {
-        let (index, function, code) = (facts.index, subject.function, subject.code);
+    pub fn of(facts: Facts<'a>, reloads: &'b Reloads, copy: &'b SiteCopy) -> Self {
+        let (index, function) = (facts.index, copy.host);
+        let code = copy.seen.loop_number().map(|number| {
+            let found = &facts.loops.all()[number as usize];
+            let body = facts.code.body(found.body);
+            LoopCode { body, found, main: found.main(body) }
+        });
         let mut details = Vec::new();
-        for &id in subject.remarks {
-            let stated = index.args(&index[id]).filter_map(|arg| Detail::of_clue(&index[arg.key]));
-            let is_verdict = index.role(id).is_vectorizer_verdict();
-            details.extend(stated.filter(|_| is_verdict).chain([index.type_of(id).detail]).map(|detail| (detail, id)));
+        for note in &copy.remarks {
+            let stated = index.args(&index[note.id]).filter_map(|arg| Detail::of_clue(&index[arg.key]));
+            let stated = stated.filter(|_| index.role(note.id).is_vectorizer_verdict());
+            details.extend(stated.chain([index.type_of(note.id).detail]).map(|detail| (detail, note)));
         }
         details.retain(|(detail, _)| !matches!(detail, Detail::None | Detail::VectorizationRequested));
-        let toolchain = facts.compilers.toolchain(index, facts.code, function, subject.trace.place());
-        let was_vectorized = subject.remarks.iter().all(|&id| index.role(id) != Role::LoopNotVectorized)
-            && subject.remarks.iter().any(|&id| index.role(id) == Role::LoopVectorized);
-        let mut clues = Self { facts, subject, function, code, toolchain, details, was_vectorized, calls: Vec::new() };
+        let trace = copy.trace.as_deref().cloned().unwrap_or_else(|| Trace::new(index, Default::default()));
+        let toolchain = facts.compilers.toolchain(index, facts.code, function, trace.place());
+        let has = |role: Role| copy.remarks.iter().any(|note| index.role(note.id) == role);
+        let was_vectorized = has(Role::LoopVectorized) && !has(Role::LoopNotVectorized);
+        let (start, calls) = (copy.remarks.first().map_or(Location::NONE, |note| note.start), Vec::new());
+        let mut clues =
+            Self { facts, reloads, trace, start, function, code, toolchain, details, was_vectorized, calls };
         clues.calls = code.map_or_else(|| clues.recorded_calls(), |code| clues.calls_in_code(code));
         clues
     }
@@ -74,7 +72,7 @@ impl<'a, 'b> Clues<'a, 'b> {
         let calls = code
             .body
             .calls()
-            .filter(|(call, _)| code.body.machine.loop_at(call.address) == code.found.parts[0].machine_loop);
+            .filter(|(call, _)| code.body.machine.loop_at(call.address) == Some(code.found.parts[0].machine_loop));
         let trace = |address: u64| Trace::new(self.facts.index, code.body.stack_at(address));
         calls
             .map(|(call, callee)| LoopCall { callee, is_indirect: callee.is_none(), trace: trace(call.address) })
@@ -82,18 +80,11 @@ impl<'a, 'b> Clues<'a, 'b> {
     }
 
     fn recorded_calls(&self) -> Vec<LoopCall> {
-        let call = |&(_, id): &(Detail, RemarkId)| {
-            let callee = self.facts.inlining.callee_at(self.facts.index[id].location, self.function);
-            LoopCall { callee, is_indirect: false, trace: self.trace_of(id) }
+        let call = |&(_, note): &(Detail, &LoopNote)| {
+            let callee = self.facts.inlining.callee_at(self.facts.index[note.id].location, self.function);
+            LoopCall { callee, is_indirect: false, trace: note.trace.as_ref().unwrap_or(&self.trace).clone() }
         };
         self.details.iter().filter(|(detail, _)| *detail == Detail::Call).map(call).collect()
-    }
-
-    /// Of the ways to a reason, the one through this copy of the loop.
-    fn trace_of(&self, reason: RemarkId) -> Trace {
-        let mut traces = self.subject.tracer.of_remark(reason);
-        let own = traces.iter().position(|trace| is_within(&trace.stack, &self.subject.trace.stack));
-        traces.swap_remove(own.unwrap_or(0))
     }
 
     pub fn has(&self, wanted: Detail) -> bool {
@@ -106,10 +97,9 @@ impl<'a, 'b> Clues<'a, 'b> {
 
     /// The project's line for a reason of this kind; nowhere, if the reason is about the whole loop.
     pub fn place_of(&self, wanted: Detail) -> Option<Location> {
-        let &(_, id) = self.details.iter().find(|(detail, _)| *detail == wanted)?;
-        let trace = self.trace_of(id);
-        let is_own_place = self.facts.index[id].location != self.subject.start && trace.is_line_known;
-        Some(if is_own_place { trace.place() } else { Location::NONE })
+        let &(_, note) = self.details.iter().find(|(detail, _)| *detail == wanted)?;
+        let is_own_place = |trace: &&Trace| self.facts.index[note.id].location != self.start && trace.is_line_known;
+        Some(note.trace.as_ref().filter(is_own_place).map_or(Location::NONE, Trace::place))
     }
 
     pub fn place_at(&self, address: u64) -> Location {
@@ -128,7 +118,7 @@ impl<'a, 'b> Clues<'a, 'b> {
     /// The functions that the loop's branches, or without code its own remarks, were inlined from.
     pub fn inlined_functions(&self) -> Vec<FunctionId> {
         let Some(code) = self.code else {
-            return self.subject.trace.via().iter().filter_map(|frame| frame.function).collect();
+            return self.trace.via().iter().filter_map(|frame| frame.function).collect();
         };
         let depth = code.found.stack.frames().len() - 1;
         let spots =
@@ -150,13 +140,13 @@ impl<'a, 'b> Clues<'a, 'b> {
 
     /// Without code, a pointer that is loaded again cannot be told from any other value that is.
     pub fn may_reload_pointer(&self) -> bool {
-        self.code.is_none() && self.subject.reloads.has_load_near(self.subject.start, self.function)
+        self.code.is_none() && self.reloads.has_load_near(self.start, self.function)
     }
 
     /// A recurrence in the loop's body, as opposed to the state of the library's iterator that drives it.
     pub fn recurrence_in_body(&self) -> Option<Location> {
         let LoopCode { body, main, found } = self.code?;
-        let (header, index) = (self.subject.trace.place().whole_line(), self.facts.index);
+        let (header, index) = (self.trace.place().whole_line(), self.facts.index);
         let is_in_body = |at: &Location| at.has_line() && index.is_in_project(*at) && at.whole_line() != header;
         let has_line = |address: &&u64| body.location_at(**address).has_line() && found.nested.is_empty();
         main.facts.recurrences.iter().filter(has_line).map(|&address| self.place_at(address)).find(is_in_body)
@@ -164,8 +154,8 @@ impl<'a, 'b> Clues<'a, 'b> {
 
     /// What a Rust `for` loop runs over, as it is written. Bare line tables do not name the iterator's type.
     pub fn written_iterator(&self) -> Option<&str> {
-        let place = self.subject.trace.place();
-        let is_rust = self.toolchain.language == Language::Rust && self.subject.trace.is_line_known;
+        let place = self.trace.place();
+        let is_rust = self.toolchain.language == Language::Rust && self.trace.is_line_known;
         let line = self.source_of(place).filter(|_| is_rust)?.line(place.line)?;
         let (_, rest) = line.trim_start().strip_prefix("for ")?.split_once(" in ")?;
         rest.split('{').next()
@@ -179,7 +169,7 @@ impl<'a, 'b> Clues<'a, 'b> {
 
     fn recorded_bound(&self) -> Option<Location> {
         let is_uncountable = self.has(Detail::Uncountable) || self.has(Detail::EarlyExit);
-        self.subject.reloads.bound_of(self.facts.index, self.subject.start, self.function).filter(|_| is_uncountable)
+        self.reloads.bound_of(self.facts.index, self.start, self.function).filter(|_| is_uncountable)
     }
 
     pub fn aliasing_store(&self) -> Location {
@@ -192,7 +182,7 @@ impl<'a, 'b> Clues<'a, 'b> {
     /// Without code: a bounds check where a Rust loop is said to start, or anywhere in the function of one that its
     /// library drives.
     pub fn recorded_bounds_check(&self) -> Option<Location> {
-        let (index, start) = (self.facts.index, self.subject.start);
+        let (index, start) = (self.facts.index, self.start);
         let has_second_exit =
             [Detail::Uncountable, Detail::EarlyExit, Detail::SeveralExits].iter().any(|&detail| self.has(detail));
         if index[start.file].language != Language::Rust || !has_second_exit {
@@ -209,7 +199,7 @@ impl<'a, 'b> Clues<'a, 'b> {
     /// clang reports a loop whose pragma switches vectorization off as one that is not worth it.
     pub fn has_disabling_pragma(&self) -> bool {
         const WORDS: [&str; 3] = ["vectorize(disable)", "vectorize_width(1)", "GCC novector"];
-        let start = self.subject.trace.stack.innermost();
+        let start = self.trace.stack.innermost();
         if !self.has(Detail::NotBeneficial) && self.has_reasons() {
             return false;
         }

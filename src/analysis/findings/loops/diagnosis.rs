@@ -5,9 +5,11 @@
 
 use super::clues::Clues;
 use super::{Obstacle, callees};
-use crate::analysis::findings::{Facts, Prospect, checks};
+use crate::analysis::facts::Facts;
+use crate::analysis::findings::Prospect;
 use crate::analysis::library::{CheckKind, Known};
 use crate::analysis::reasons::{Compiler, Reason};
+use crate::analysis::sites::{failures, trace_of_check};
 use crate::model::{Detail, Location};
 use crate::program::LoopFacts;
 
@@ -25,7 +27,7 @@ pub(super) fn prospect(facts: Facts<'_>, obstacle: Obstacle) -> Prospect {
             Prospect::Normal
         }
         Call | IndirectCall | Dependence | IndirectStore | PointerChase | EarlyExit | Branches | Atomic | OuterLoop
-        | IndirectLoad | Sanitizer | Cost | Unknown => Prospect::Remote,
+        | IndirectLoad | Sanitizer | Cost | UnrolledScalar | Unknown => Prospect::Remote,
         // A loop that only grows a container can be sized first; one that allocates for other ends cannot.
         Allocation if obstacle.callee.is_none_or(|callee| facts.library.known(callee) != Some(Known::Growth)) => {
             Prospect::Remote
@@ -127,8 +129,7 @@ fn early_exit(clues: &Clues<'_, '_>) -> Option<Obstacle> {
     if (is_counted && !has_doubts) || clues.was_vectorized {
         return None;
     }
-    let guards: Vec<u64> =
-        checks::failures(clues.facts, code.body).flat_map(|(_, _, guards)| guards).copied().collect();
+    let guards: Vec<u64> = failures(clues.facts, code.body).flat_map(|(_, _, guards)| guards).copied().collect();
     let exits = &code.main.exits;
     let exit =
         exits.iter().find(|exit| !exit.is_counted && !exit.tests_reloaded_bound && !guards.contains(&exit.address))?;
@@ -143,10 +144,10 @@ fn checked(clues: &Clues<'_, '_>) -> Option<Obstacle> {
     let in_loop = |address: &u64| code.main.ranges.iter().any(|range| range.contains(address));
     let in_this_loop = |(kind, failure, guards): (CheckKind, u64, &[u64])| {
         let guard = guards.iter().copied().chain([failure]).find(in_loop)?;
-        let place = checks::trace_of_check(clues.facts, code.body, failure, guard, guards.len() > 1).place();
+        let place = trace_of_check(clues.facts, code.body, failure, guard, guards.len() > 1).place();
         Some(Obstacle::at(Reason::of_check(kind), place))
     };
-    checks::failures(clues.facts, code.body).filter_map(in_this_loop).max_by_key(|obstacle| obstacle.reason)
+    failures(clues.facts, code.body).filter_map(in_this_loop).max_by_key(|obstacle| obstacle.reason)
 }
 
 fn memory(clues: &Clues<'_, '_>) -> Option<Obstacle> {

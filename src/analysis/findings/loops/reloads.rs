@@ -2,28 +2,24 @@
 
 use foldhash::HashSet;
 
-use super::LIKELY_BODY_LINES;
-use super::recorded::LoopRemark;
-use crate::analysis::findings::Facts;
+use crate::analysis::facts::Facts;
 use crate::analysis::findings::memory::culprit_of;
+use crate::analysis::sites::LIKELY_BODY_LINES;
 use crate::index::Index;
 use crate::model::{Detail, FunctionId, Location, RemarkId, Role};
 
 /// Loads of a fixed address that stay in a loop because something there may change the value.
-pub(super) struct Reloads {
+pub struct Reloads {
     by_load: Vec<(FunctionId, Location, RemarkId)>,
     /// The same loads where a store is named, by that store.
     by_store: Vec<(FunctionId, Location, RemarkId)>,
 }
 
 impl Reloads {
-    pub fn of(facts: Facts<'_>, loops: &[LoopRemark]) -> Self {
+    pub fn of(facts: Facts<'_>) -> Self {
         let index = facts.index;
-        let mut has_loop = vec![false; index.functions().all().len()];
-        loops.iter().for_each(|remark| has_loop[remark.function.index()] = true);
         let with_role = |role: Role| {
-            let has_loop = &has_loop;
-            index.remark_ids().filter(move |&id| has_loop[index[id].function.index()] && index.role(id) == role)
+            index.remark_ids().filter(move |&id| index.role(id) == role && !facts.code.has(index[id].function))
         };
         let is_invalidated = |&id: &RemarkId| index.type_of(id).detail == Detail::Invalidated;
         let mut by_load: Vec<_> = with_role(Role::LoadNotHoisted)

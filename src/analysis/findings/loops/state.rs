@@ -36,12 +36,6 @@ pub struct LoopState {
     pub was_requested: bool,
 }
 
-impl LoopState {
-    pub(super) fn of(form: Form) -> Self {
-        Self { form, vector_bits: None, in_code: None, obstacle: None, is_contradicted: false, was_requested: false }
-    }
-}
-
 impl Obstacle {
     pub(super) fn of(reason: Reason) -> Self {
         Self { reason, culprit: Location::NONE, callee: None }

@@ -94,14 +94,10 @@ impl SourceEdit {
         })
     }
 
-    /// The lines of the edited file that stand for a line of the original: itself, and any that were put above it.
-    pub fn lines_for(&self, line: u32) -> std::ops::RangeInclusive<u32> {
+    /// The line in the edited file for one of the original.
+    pub fn line_after(&self, line: u32) -> u32 {
         let moved = u32::try_from(i64::from(line) + self.added_lines).unwrap_or(line);
-        match line.cmp(&self.first_line) {
-            std::cmp::Ordering::Less => line..=line,
-            std::cmp::Ordering::Equal => line..=moved.max(line),
-            std::cmp::Ordering::Greater => moved..=moved,
-        }
+        if line < self.first_line { line } else { moved.max(self.first_line) }
     }
 
     /// Whether `file`, of an analysis of the edited unit, is the edited one.

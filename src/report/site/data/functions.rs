@@ -5,8 +5,8 @@ use std::borrow::Cow;
 use serde::Serialize;
 
 use super::heat;
-use crate::analysis::findings::stable_number;
 use crate::analysis::inlining::{CalleeSummary, Outcome};
+use crate::analysis::sites::stable_number;
 use crate::index::{Index, InlinedCall};
 use crate::model::{Frame, FunctionId};
 use crate::report::site::{Site, variants};
@@ -65,9 +65,9 @@ pub fn variants(site: &Site<'_>, ids: &[FunctionId]) -> Vec<String> {
 }
 
 pub fn calls(site: &Site<'_>, ids: &[FunctionId]) -> Vec<Calls> {
-    let (view, index, inlining) = (site.view, site.index, &site.view.inlining);
+    let (view, index) = (site.view, site.index);
     let calls = |&id: &FunctionId| {
-        let (summary, size) = (CalleeSummary::of(view, id), inlining.survival.size(id));
+        let (summary, size) = (CalleeSummary::of(view, id), view.size(id));
         let mut sites = Vec::with_capacity(summary.sites.len() * 8);
         for call in &summary.sites {
             let is_inlined = u32::from(call.outcome == Outcome::Inlined);
@@ -84,7 +84,7 @@ pub fn calls(site: &Site<'_>, ids: &[FunctionId]) -> Vec<Calls> {
             .map(|call| steps(index, id, call))
             .collect();
         inlined.dedup();
-        let copies = site.snapshot.code_sizes.as_ref().and_then(|sizes| sizes.by_function.get(&id));
+        let copies = summary.copies.filter(|copies| copies.count > 0);
         let bodies = view.code.bodies_of(id).filter(|body| site.published.has(body.id));
         Calls {
             extent: summary.extent().as_str(),

@@ -197,7 +197,7 @@ impl<'a> Shard<'a> {
         });
         let [missed_in, done_in] =
             [false, true].map(|is_done| finding.functions_where(is_done).map(|function| function.0).collect());
-        let (id, change) = (site.view.findings.identity(finding).id(), site.change_of(finding));
+        let (id, change) = (site.view.findings.id(finding), site.change_of(finding));
         self.details.push(Details(id, standing.rank, standing.group, guidance, missed_in, done_in, change));
     }
 

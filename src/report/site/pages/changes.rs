@@ -2,13 +2,12 @@
 
 use anyhow::Result;
 use askama::Template;
-use foldhash::HashMap;
 
 use super::Frame;
 use super::listing::{self, Html, Pager};
 use crate::analysis::View;
 use crate::analysis::diff::{Change, ChangeKind, Comparison};
-use crate::analysis::findings::{Instance, stable_number};
+use crate::analysis::findings::Instance;
 use crate::index::Piece;
 use crate::model::FunctionId;
 use crate::report::site::Site;
@@ -66,26 +65,18 @@ pub fn label(kind: ChangeKind, instance: &Instance) -> &'static str {
 }
 
 /// Spells changes with links into this site, whichever of the two builds they come from.
-struct Teller<'a> {
+struct ChangeWriter<'a> {
     site: &'a Site<'a>,
     comparison: &'a Comparison<'a>,
-    /// This build's functions, by their lasting numbers.
-    functions: HashMap<u64, FunctionId>,
 }
 
-impl<'a> Teller<'a> {
-    fn new(site: &'a Site<'a>, comparison: &'a Comparison<'a>) -> Self {
-        let functions = site.index.functions().ids().map(|function| (stable_number(site.index, function), function));
-        Self { site, comparison, functions: functions.collect() }
-    }
-
+impl<'a> ChangeWriter<'a> {
     fn is_this_build(&self, view: &View<'_>) -> bool {
         std::ptr::eq(&view.index, self.site.index)
     }
 
     fn function(&self, view: &View<'_>, function: FunctionId) -> Part<'a> {
-        let same = || self.functions.get(&stable_number(&view.index, function)).copied();
-        match if self.is_this_build(view) { Some(function) } else { same() } {
+        match if self.is_this_build(view) { Some(function) } else { self.comparison.function_in_new(function) } {
             Some(function) => self.site.linker().function(function),
             None => Part::Text(view.index.name(function).short().to_owned().into()),
         }
@@ -115,7 +106,7 @@ impl<'a> Teller<'a> {
         };
         ChangeLine {
             label: label(change.kind, change.instance),
-            heat: change.view.heat.label(change.instance.hotness),
+            heat: change.view.heat.label(change.finding.hotness),
             place,
             cause: self.cause(change),
             function: self.function(change.view, change.instance.function),
@@ -148,18 +139,18 @@ impl<'a> Teller<'a> {
 }
 
 pub fn cards<'a>(site: &'a Site<'a>, comparison: &'a Comparison<'a>, most: usize) -> Result<Vec<Html>> {
-    Teller::new(site, comparison).cards(most)
+    ChangeWriter { site, comparison }.cards(most)
 }
 
 pub fn write(site: &Site<'_>, sink: &dyn Sink) -> Result<()> {
     let Some(comparison) = site.comparison else { return Ok(()) };
-    let teller = Teller::new(site, comparison);
+    let writer = ChangeWriter { site, comparison };
     let mut sizes = Vec::new();
     for change in comparison.sizes.iter().take(MOST_SIZES) {
-        let ([_, instructions, stack_bytes], (view, function)) = (change.cells(), change.function());
-        sizes.push(SizeRow { function: teller.function(view, function), instructions, stack_bytes });
+        let [_, instructions, stack_bytes] = change.cells();
+        sizes.push(SizeRow { function: writer.function(change.view, change.function), instructions, stack_bytes });
     }
-    listing::write(&site.frame(CHANGES, "Changes"), &teller.cards(usize::MAX)?, sink, |sheet| {
+    listing::write(&site.frame(CHANGES, "Changes"), &writer.cards(usize::MAX)?, sink, |sheet| {
         let (summary, size_count) = (comparison.summary(), comparison.sizes.len());
         ChangesPage { frame: sheet.frame, changes: sheet.items, pager: sheet.pager, summary, sizes: &sizes, size_count }
             .render()

@@ -222,7 +222,7 @@ fn card<'a>(site: &'a Site<'a>, rank: usize, entry: &Entry<'a>, excerpt: Option<
             .map(|repeat| (linker.finding_place(repeat), cause(repeat)))
             .collect(),
         related_count: entry.repeats.len(),
-        id: view.findings.identity(finding).id(),
+        id: view.findings.id(finding),
     }
 }
 

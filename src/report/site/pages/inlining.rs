@@ -10,14 +10,13 @@ use rayon::prelude::*;
 use super::Frame;
 use super::listing::{self, Html, Pager};
 use super::table::{self, Key, TableRow};
-use crate::analysis::callees::{Callee, callees};
-use crate::analysis::copies::Copies;
-use crate::analysis::inlining::{CallSite, Observation, Outcome};
+use crate::analysis::callees::callees;
+use crate::analysis::code::Copies;
+use crate::analysis::inlining::{CallSite, CalleeSummary, Observation, Outcome};
 use crate::report::site::page_names::INLINING;
 use crate::report::site::parts::Part;
 use crate::report::site::sink::Sink;
 use crate::report::site::{Site, variants};
-use crate::support::symbols::shorten;
 use crate::support::wording::{clipped, grouped};
 
 const SITES_PER_CALLEE: usize = 6;
@@ -89,19 +88,19 @@ struct InliningPage<'a> {
 }
 
 pub fn write(site: &Site<'_>, sink: &dyn Sink) -> Result<()> {
-    let mut callees = callees(site.view, site.snapshot.code_sizes.as_ref(), |_| true);
+    let mut callees = callees(site.view, |_| true);
     callees.par_sort_by_cached_key(|callee| {
         let heat = callee.remaining_hotness().unwrap_or(0);
-        let counts = (callee.not_inlined(), callee.inlined());
-        (has_no_body(callee), callee.not_inlined() == 0, Reverse(heat), is_external(site, callee), Reverse(counts))
+        let counts = (callee.not_inlined, callee.inlined);
+        (has_no_body(site, callee), callee.not_inlined == 0, Reverse(heat), is_external(site, callee), Reverse(counts))
     });
     let rows = rows(site, &callees);
     let shards = table::write(INLINING, &rows, sink)?;
     let written = Html::of_each(&rows[..rows.len().min(MOST_WRITTEN_CALLEES)])?;
 
-    let is_across_units = |callee: &Callee<'_>| {
-        let obstacle = callee.summary.as_ref().and_then(|summary| summary.main_obstacle());
-        let had_lto = callee.sites().first().is_some_and(|call| call.was_not_imported(site.index));
+    let is_across_units = |callee: &CalleeSummary<'_>| {
+        let obstacle = callee.main_obstacle();
+        let had_lto = callee.sites.first().is_some_and(|call| call.was_not_imported(site.index));
         obstacle == Some(Observation::NoDefinition)
             && !had_lto
             && callee.remaining_hotness() != Some(0)
@@ -109,7 +108,7 @@ pub fn write(site: &Site<'_>, sink: &dyn Sink) -> Result<()> {
     };
     let across_units = callees.iter().zip(&rows).filter(|(callee, _)| is_across_units(callee));
     let across_units: Vec<Html> = across_units.take(HIGHLIGHTS).map(|(_, row)| Html::of(row)).try_collect()?;
-    let bytes = |callee: &Callee<'_>| callee.copies.filter(|copies| copies.count > 0).map(|copies| copies.bytes);
+    let bytes = |callee: &CalleeSummary<'_>| callee.copies.filter(|copies| copies.count > 0).map(|copies| copies.bytes);
     let mut by_bytes: Vec<(u64, &CalleeRow<'_>)> =
         callees.iter().zip(&rows).filter_map(|(callee, row)| Some((bytes(callee)?, row))).collect();
     by_bytes.sort_by_key(|(bytes, _)| Reverse(*bytes));
@@ -124,7 +123,7 @@ pub fn write(site: &Site<'_>, sink: &dyn Sink) -> Result<()> {
             total: grouped(callees.len() as u64),
             written: (written.len() < rows.len()).then(|| grouped(written.len() as u64)),
             shards,
-            has_copies: site.snapshot.code_sizes.is_some(),
+            has_copies: callees.iter().any(|callee| callee.copies.is_some()),
             across_units: if is_first { &across_units } else { &[] },
             largest: if is_first { &largest } else { &[] },
         };
@@ -133,18 +132,20 @@ pub fn write(site: &Site<'_>, sink: &dyn Sink) -> Result<()> {
 }
 
 /// Such as `memcpy`: nothing that the project does would get it inlined.
-fn has_no_body(callee: &Callee<'_>) -> bool {
-    !callee.definition.has_line() && callee.inlined() == 0 && callee.copies.is_none_or(|copies| copies.count == 0)
+fn has_no_body(site: &Site<'_>, callee: &CalleeSummary<'_>) -> bool {
+    !site.index[callee.callee].definition.has_line()
+        && callee.inlined == 0
+        && callee.copies.is_none_or(|copies| copies.count == 0)
 }
 
-fn is_external(site: &Site<'_>, callee: &Callee<'_>) -> bool {
-    has_no_body(callee) || site.index[callee.definition.file].is_external()
+fn is_external(site: &Site<'_>, callee: &CalleeSummary<'_>) -> bool {
+    has_no_body(site, callee) || site.index[site.index[callee.callee].definition.file].is_external()
 }
 
-fn rows<'a>(site: &'a Site<'a>, callees: &'a [Callee<'_>]) -> Vec<CalleeRow<'a>> {
+fn rows<'a>(site: &'a Site<'a>, callees: &'a [CalleeSummary<'_>]) -> Vec<CalleeRow<'a>> {
     let mut rows: Vec<CalleeRow<'a>> = callees.par_iter().map(|callee| row(site, callee)).collect();
     let instances = callees.iter().zip(&rows).map(|(callee, row)| variants::Instance {
-        definition: callee.definition,
+        definition: site.index[callee.callee].definition,
         short: &row.name,
         full: row.full_name,
     });
@@ -154,7 +155,7 @@ fn rows<'a>(site: &'a Site<'a>, callees: &'a [Callee<'_>]) -> Vec<CalleeRow<'a>>
     rows
 }
 
-fn row<'a>(site: &'a Site<'a>, callee: &'a Callee<'_>) -> CalleeRow<'a> {
+fn row<'a>(site: &'a Site<'a>, callee: &'a CalleeSummary<'_>) -> CalleeRow<'a> {
     let (linker, heat) = (site.linker(), &site.view.heat);
     let site_row = |call: &&CallSite| SiteRow {
         is_inlined: call.outcome == Outcome::Inlined,
@@ -163,34 +164,24 @@ fn row<'a>(site: &'a Site<'a>, callee: &'a Callee<'_>) -> CalleeRow<'a> {
         heat: heat.label(call.hotness),
         explanation: clipped(&call.explanation(site.index), 300).into_owned(),
     };
-    let verdict = match &callee.summary {
-        Some(summary) => {
-            summary.main_obstacle().map_or(summary.extent().as_str(), |obstacle| obstacle.facts().description)
-        }
-        None => "inlined without a remark",
-    };
+    let verdict = callee.main_obstacle().map_or(callee.extent().as_str(), |obstacle| obstacle.facts().description);
     // Where nothing remains, the sites answer no question; the function's page has them.
-    let listed = callee.not_inlined().min(SITES_PER_CALLEE).min(callee.sites().len());
-    let function = callee.summary.as_ref().map(|summary| summary.callee);
-    let name = match function {
-        Some(function) => site.index.name(function).short().to_owned(),
-        None => shorten(&callee.name).unwrap_or_else(|| callee.name.to_string()),
-    };
-    let definition = function.map_or(callee.definition, |function| site.definition(function));
+    let listed = callee.not_inlined.min(SITES_PER_CALLEE).min(callee.sites.len());
+    let (name, definition) = (site.index.name(callee.callee), site.definition(callee.callee));
     CalleeRow {
-        name,
-        full_name: &callee.name,
+        name: name.short().to_owned(),
+        full_name: name.full(),
         variant: String::new(),
-        page: function.map(|function| linker.function_page(function)),
+        page: Some(linker.function_page(callee.callee)),
         definition: definition.has_line().then(|| linker.place(definition)),
         is_external: is_external(site, callee),
         hotness: callee.remaining_hotness(),
         heat: site.has_hotness().then(|| heat.label(callee.remaining_hotness())),
-        inlined: callee.inlined(),
-        remaining: callee.not_inlined(),
+        inlined: callee.inlined,
+        remaining: callee.not_inlined,
         verdict,
         copies: callee.copies,
-        sites: callee.sites()[..listed].iter().map(site_row).collect(),
-        more_sites: callee.sites().len() - listed,
+        sites: callee.sites[..listed].iter().map(site_row).collect(),
+        more_sites: callee.sites.len() - listed,
     }
 }

@@ -7,11 +7,11 @@ use crate::analysis::inlining::CalleeSummary;
 use crate::model::{FileId, FunctionId, Location};
 use crate::report::site::agenda::{Agenda, Allowance};
 use crate::report::site::code::Code;
-use crate::report::site::highlight::Highlights;
 use crate::report::site::loop_mark::LoopMark;
 use crate::report::site::notes::Notes;
 use crate::report::site::parts::Linker;
 use crate::sources::SourceText;
+use crate::sources::highlight::Highlights;
 use crate::support::wording::{counted, percent};
 
 /// The percentages above which a line counts as one step warmer.
@@ -97,7 +97,7 @@ impl<'a> LineWriter<'a> {
     fn function_link(&self, functions: &[FunctionId]) -> Option<(String, String)> {
         let (view, first) = (self.linker.site.view, *functions.first()?);
         let summary = CalleeSummary::of(view, first);
-        let label = match view.inlining.survival.size(first).instructions {
+        let label = match view.size(first).instructions {
             _ if functions.len() > 1 => counted(functions.len(), "instance"),
             _ if summary.total() > 0 => format!("inlined {}/{}", summary.inlined, summary.total()),
             Some(count) => counted(count as usize, "instruction"),

@@ -7,8 +7,8 @@ use foldhash::HashMap;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::Facts;
 use crate::analysis::code::Code;
+use crate::analysis::facts::Facts;
 use crate::index::{Expansion, Index, Way};
 use crate::model::{Frame, FunctionId, InlineStack, Location, RemarkId};
 use crate::sources::Language;
@@ -58,7 +58,7 @@ impl Trace {
 
 /// One of the ways by which a place got into a function.
 #[derive(Clone, Copy)]
-pub(super) struct Route {
+pub struct Route {
     /// The innermost call on the way that the project's code makes, if any.
     pub project_call: Location,
     source: RouteSource,
@@ -71,7 +71,7 @@ enum RouteSource {
 }
 
 /// Answers for the remarks of one function.
-pub(super) struct Tracer<'a> {
+pub struct Tracer<'a> {
     index: &'a Index,
     code: &'a Code,
     function: FunctionId,
@@ -175,12 +175,12 @@ impl<'a> Tracer<'a> {
 
 impl<'a> Facts<'a> {
     /// Whether a remark at `location` in `function` may belong on another line, in the project's code.
-    pub(super) fn may_move(&self, location: Location, function: FunctionId) -> bool {
+    pub fn may_move(&self, location: Location, function: FunctionId) -> bool {
         self.holds_project_code[function.index()] && self.index[location.file].is_external()
     }
 
     /// Runs `work` on the items of each function, on all threads. The results are in order of function.
-    pub(super) fn for_each_function<Item: Send + Sync, Result: Send>(
+    pub fn for_each_function<Item: Send + Sync, Result: Send>(
         &self,
         mut items: Vec<Item>,
         function_of: impl Fn(&Item) -> FunctionId + Sync,
@@ -192,7 +192,7 @@ impl<'a> Facts<'a> {
     }
 }
 
-pub(super) fn functions_with_project_code(index: &Index) -> Vec<bool> {
+pub fn functions_with_project_code(index: &Index) -> Vec<bool> {
     // GCC gives most functions no definition.
     let may_be_own = |function: FunctionId| !index[index[function].definition.file].is_external();
     let mut holds: Vec<bool> = index.functions().ids().map(may_be_own).collect();

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use foldhash::HashSet;
 
-use crate::analysis::findings::Facts;
+use crate::analysis::facts::Facts;
 use crate::index::Index;
 use crate::model::{Detail, FunctionId, Location, RemarkId, Role};
 use crate::sources::Language;

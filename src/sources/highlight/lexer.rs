@@ -201,7 +201,7 @@ mod tests {
             name in "a\\.(c|rs|swift)",
             text in r#"(/\*|\*/|\*/|//|\n|\n|if| |1|é|[/*"'#\\]|R"\(|r\#"){0,30}"#,
         ) {
-            let grammar = crate::report::site::highlight::grammar_for(&name).unwrap();
+            let grammar = crate::sources::highlight::grammar_for(&name).unwrap();
             let (mut quick, mut thorough) = (Lexer::new(grammar), Lexer::new(grammar));
             for line in text.lines() {
                 let (mut skimmed, mut parsed) = (Vec::new(), Vec::new());

@@ -3,13 +3,13 @@
 use rayon::prelude::*;
 
 use super::draft::{Draft, FileRef, PartedLists};
-use super::{Functions, Index, InlineTree, crates};
+use super::{Functions, Index, InlineTree, OpenIndex, crates};
 use crate::model::{
     Arg, FileId, Kind, Lists, Location, Meaning, Remark, RemarkType, Text, Texts, TypeId, is_gcc_loop_pass,
 };
-use crate::sources::{Locator, SourceFile, short_names};
+use crate::sources::{Locator, SourceFile};
 
-pub fn freeze(mut draft: Draft, locator: &Locator) -> Index {
+pub fn settle(mut draft: Draft, locator: &Locator) -> OpenIndex {
     crates::settle_owners(&mut draft, locator);
     let Draft { mut texts, mut args, arg_lists, mut remarks, mut reasons, aliases, .. } = draft;
     let symbol_of = |name: Text| aliases.get(&name).copied().unwrap_or(name);
@@ -51,7 +51,7 @@ pub fn freeze(mut draft: Draft, locator: &Locator) -> Index {
 
     let mut index = Index {
         texts,
-        short_file_names: short_names(&files),
+        short_file_names: Vec::new(),
         files,
         types,
         args,
@@ -65,7 +65,7 @@ pub fn freeze(mut draft: Draft, locator: &Locator) -> Index {
     };
     index.take_in_order(remarks, reasons, arg_lists);
     index.tree = InlineTree::of(&index);
-    index
+    OpenIndex(index)
 }
 
 /// An arg that was replaced, or whose record was damaged, must not keep a file or function alive.

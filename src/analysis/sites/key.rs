@@ -1,0 +1,113 @@
+//! What makes a site the same one in another build: never its line, cost, hotness or wording.
+
+use std::sync::OnceLock;
+
+use foldhash::HashMap;
+use rayon::prelude::*;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::Subject;
+use crate::index::Index;
+use crate::model::{FileId, FunctionId, Location};
+use crate::sources::{last_part, portable_name};
+use crate::support::symbols::{bare_name, is_local_function, stable_symbol};
+
+/// A function as it is written. Overloads, clones and the instances of a template share one.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct FunctionKey {
+    pub file: u64,
+    pub name: u64,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct SiteKey {
+    /// The function that the site is written in.
+    pub function: FunctionKey,
+    /// Made of the last part of the file's name, the function's name, the subject, and how many like sites stand above
+    /// it there. It is the same in any checkout, and under any `--source-dir`.
+    pub id: u64,
+}
+
+impl SiteKey {
+    pub fn id_text(&self) -> String {
+        format!("{:012x}", self.id >> 16)
+    }
+}
+
+/// The hashes that keys are made of.
+pub struct Names {
+    files: Vec<u64>,
+    functions: Vec<OnceLock<u64>>,
+}
+
+impl Names {
+    pub fn of(index: &Index) -> Self {
+        Self {
+            files: index.files().iter().map(|file| xxh3_64(portable_name(&file.name).as_bytes())).collect(),
+            functions: index.functions().ids().map(|_| OnceLock::new()).collect(),
+        }
+    }
+
+    /// The key of `function` for what is written in `file`.
+    pub fn key(&self, index: &Index, file: FileId, function: Option<FunctionId>) -> FunctionKey {
+        let name = |function: FunctionId| {
+            *self.functions[function.index()].get_or_init(|| {
+                // A lambda's name has the types of its surroundings, so its first instance stands for all.
+                let first = index.functions().defined_at(index[function].definition).first().copied();
+                written_name(index, first.filter(|_| is_local_function(index.symbol(function))).unwrap_or(function))
+            })
+        };
+        FunctionKey { file: self.files[file.index()], name: function.map_or(0, name) }
+    }
+}
+
+/// A key for each of `sites`, which are each a subject, a place, the function that it is written in, and whether it is
+/// an echo.
+pub fn keys(index: &Index, names: &Names, sites: &[(Subject, Location, Option<FunctionId>, bool)]) -> Vec<SiteKey> {
+    let series = |&(subject, place, function, is_echo): &(Subject, Location, Option<FunctionId>, bool)| {
+        let (function, file) = (names.key(index, place.file, function), last_part(&index[place.file].name));
+        let subject = match subject {
+            Subject::Call(callee) => names.key(index, FileId::NONE, Some(callee)).name,
+            Subject::Check(kind) => xxh3_64(kind.as_str().as_bytes()),
+            Subject::Pragma => xxh3_64(b"pragma"),
+            other => xxh3_64(other.topic().as_str().as_bytes()),
+        };
+        SiteKey { function, id: hash([xxh3_64(file.as_bytes()), function.name, subject, is_echo.into()]) }
+    };
+    let mut keys: Vec<SiteKey> = sites.par_iter().map(series).collect();
+    let mut in_order: Vec<usize> = (0..sites.len()).collect();
+    in_order.par_sort_by_key(|&number| sites[number].1);
+    let mut counts: HashMap<u64, u64> = HashMap::default();
+    for number in in_order {
+        let count = counts.entry(keys[number].id).or_default();
+        keys[number].id = hash([keys[number].id, *count]);
+        *count += 1;
+    }
+    keys
+}
+
+/// A number for one instance of a function that lasts from build to build, whatever suffix or hash its symbol gets.
+/// Links have it, so this recipe must not change.
+pub fn stable_number(index: &Index, function: FunctionId) -> u64 {
+    let file = portable_name(&index[index[function].recorded_definition().file].name);
+    hash([xxh3_64(stable_symbol(index.symbol(function)).as_bytes()), xxh3_64(file.as_bytes())])
+}
+
+fn hash<const N: usize>(numbers: [u64; N]) -> u64 {
+    xxh3_64(numbers.map(u64::to_le_bytes).as_flattened())
+}
+
+/// The name without template arguments, and without the numbers that compilers give closures.
+fn written_name(index: &Index, function: FunctionId) -> u64 {
+    let name = bare_name(index.name(function).full());
+    let mut is_serial = false;
+    let mut previous = ' ';
+    let keeps = |c: &char| {
+        is_serial = c.is_ascii_digit() && (is_serial || previous == '#' || previous == '$');
+        if *c != '_' {
+            previous = *c;
+        }
+        !is_serial
+    };
+    xxh3_64(stable_symbol(&name).chars().filter(keeps).collect::<String>().as_bytes())
+}
