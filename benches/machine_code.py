@@ -74,7 +74,8 @@ def agreement(work: Path) -> None:
         lines = sorted(line for tally in tallies for line in tally.disagreements)
         (work / f"disagreements/{name}.tsv").write_text("".join(f"{line}\n" for line in lines))
         results.append([name, *map(str, tallies)])
-    table(["Project", "Forms that hold", "Loops with a finding", "Remaining calls that exist", "Calls told"], results)
+    columns = ["Forms that hold", "Gone loops that are", "Loops with a finding", "Remaining calls that exist", "Calls told"]
+    table(["Project", *columns], results)
     print(f"Each disagreement is in {work / 'disagreements'}; addresses count from the function's start.\n")
 
 

@@ -10,7 +10,7 @@ from typing import Any
 from oracle.flow import Flow
 from oracle.form import vector_bits
 from oracle.image import Image, Stack, original
-from oracle.loops import Loop, natural_loops
+from oracle.loops import Loop, loops_of
 from oracle.place import Place, in_project, place
 from oracle.source import around
 
@@ -42,7 +42,8 @@ class Seen:
 
     @cached_property
     def bits(self) -> int | None:
-        return vector_bits([self.flow.function.code[at] for at in sorted(self.loop.body)], self.loop.control)
+        own = sorted(self.loop.body - self.loop.nested)
+        return vector_bits([self.flow.function.code[at] for at in own], self.loop.control)
 
     def stands_on(self, file: str, line: int, or_body: bool) -> bool:
         statement = self.place.statement
@@ -71,7 +72,7 @@ class Code:
         self.loops: dict[str, list[Seen]] = defaultdict(list)
         self.stacks: dict[Image, dict[int, Stack]] = {}
         self.unique: list[tuple[Flow, list[Seen]]] = []
-        loops = {flow: natural_loops(flow) for flow in flows}
+        loops = {flow: loops_of(flow) for flow in flows}
         asked: dict[Image, set[int]] = defaultdict(set)
         for flow in flows:
             asked[flow.image].update(flow.callees, *(loop.body for loop in loops[flow]))
@@ -97,7 +98,7 @@ class Code:
 def claim(finding: Row, context: str) -> str:
     if context == (finding["missed_in"] or finding["functions"])[0]:
         return str(finding["form"])
-    return "scalar" if context in finding["missed_in"] else "done"
+    return "missed" if context in finding["missed_in"] else "done"
 
 
 def holds(said: str, bits: int | None, seen: list[Seen]) -> bool:
@@ -107,46 +108,54 @@ def holds(said: str, bits: int | None, seen: list[Seen]) -> bool:
         copies[each.flow, each.place] = max(copies[each.flow, each.place], each.bits or 0)
     widths = set(copies.values())
     verdicts = {"scalar": 0 in widths, "vector": bits in widths and 0 not in widths, "done": 0 not in widths}
-    return verdicts.get(said, not widths)
+    return verdicts.get(said, not widths) if said != "missed" else widths <= {0} or 0 in widths
 
 
-def loops(code: Code, findings: list[Row]) -> tuple[Tally, Tally]:
-    forms, found = Tally(), Tally()
+def machine_loops(code: Code, finding: Row, context: str) -> list[Seen]:
+    file, nearby = code.path(finding["file"]), code.loops[original(context)]
+    seen = [each for each in nearby if each.stands_on(file, finding["line"], False)]
+    if seen or claim(finding, context) not in ("scalar", "vector", "missed"):
+        return seen
+    return [each for each in nearby if each.stands_on(file, finding["line"], True)]
+
+
+def loops(code: Code, findings: list[Row]) -> tuple[Tally, Tally, Tally]:
+    """Whether each form holds, whether each loop that is called gone is, and whether each loop has a finding."""
+    forms, gone, found = Tally(), Tally(), Tally()
     named: set[int] = set()
     for finding in findings:
-        if finding["topic"] != "loop" or finding["echo"] or finding["evidence"] != "code":
+        if finding["topic"] != "loop" or finding["echo"] or finding["form"] is None:
             continue
         file, line = code.path(finding["file"]), finding["line"]
         for context in dict.fromkeys(finding["missed_in"] + finding["done_in"]):
             said, name = claim(finding, context), original(context)
-            nearby = code.loops[name]
-            seen = [each for each in nearby if each.stands_on(file, line, False)]
-            if not seen and said in ("scalar", "vector"):
-                seen = [each for each in nearby if each.stands_on(file, line, True)]
+            seen = machine_loops(code, finding, context)
             named.update(id(each.whole) for each in seen)
-            if holds(said, finding["vector_bits"], seen):
-                forms.add(None)
+            if finding["evidence"] != "code":
                 continue
-            kind = "form" if seen else "no-loop" if code.flows[name] else "no-function"
+            tally = gone if said in ("gone", "call") else forms
+            if holds(said, finding["vector_bits"], seen):
+                tally.add(None)
+                continue
+            kind = "gone" if tally is gone else "form" if seen else "no-loop" if code.flows[name] else "no-function"
+            nearby = code.loops[name]
             close = [each for each in nearby if each.place.file == file and abs(each.place.statement.first - line) < 30]
             has = "; ".join(map(str, (seen or close)[:6]))
             image = code.flows[name][0].image.name if code.flows[name] else "-"
             said += f" {finding['vector_bits']}" if said == "vector" else ""
-            forms.add(
+            tally.add(
                 f"{kind}\t{image} {context}\t{finding['file']}:{line}\tsaid {said}\t{'has' if seen else 'near'} {has}"
             )
     counted = set()
     for flow, seen in code.unique:
-        outer = {each.place for each in seen if not each.whole.innermost}
         for each in seen:
             key = (flow.function.symbols[0], each.place)
-            own = each.place.file.startswith(code.root)
-            if own and each.loop is each.whole and each.place not in outer and key not in counted:
+            if each.place.file.startswith(code.root) and each.loop is each.whole and key not in counted:
                 counted.add(key)
                 told = any(id(other.whole) in named for other in seen if other.place == each.place)
                 line = f"{each.place.file.removeprefix(code.root)}:{each.place.statement.first}"
                 found.add(None if told else f"lost\t{where(flow)}\t{line}\t{each}")
-    return forms, found
+    return forms, gone, found
 
 
 def calls(code: Code, callees: list[Row], compiled: set[str]) -> tuple[Tally, Tally]:

@@ -1,4 +1,4 @@
-"""Natural loops, from dominators."""
+"""Natural loops, from dominators, and the cycles with several ways in that are left."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -11,7 +11,7 @@ class Loop:
     header: int
     body: set[int]
     control: set[int]  # Its backward branches and its exits.
-    innermost: bool = True
+    nested: set[int] = field(default_factory=set)  # The code of the loops inside it.
     rounds: list["Loop"] = field(default_factory=list)  # One for each back edge: nested loops can share a header.
 
 
@@ -56,11 +56,36 @@ def back_edges(order: list[int], predecessors: dict[int, list[int]]) -> dict[int
     return latches
 
 
-def natural_loops(flow: Flow) -> list[Loop]:
+def with_one_dispatch(flow: Flow) -> dict[int, list[int]]:
+    """The jumps of a threaded interpreter are one dispatch, so each leads to the first with the same cases."""
+    firsts: dict[frozenset[int], int] = {}
+    successors = dict(flow.successors)
+    for at, cases in sorted(flow.successors.items()):
+        if len(cases) > 2 and (first := firsts.setdefault(frozenset(cases), at)) != at:
+            successors[at] = [first]
+    return successors
+
+
+def reachable(edges: dict[int, list[int]], start: int) -> set[int]:
+    seen, work = {start}, [start]
+    while work:
+        new = set(edges.get(work.pop(), ())) - seen
+        seen |= new
+        work += new
+    return seen
+
+
+def loops_of(flow: Flow) -> list[Loop]:
+    successors = with_one_dispatch(flow)
     predecessors = defaultdict(list)
-    for at, successors in flow.successors.items():
-        for successor in successors:
+    for at, following in successors.items():
+        for successor in following:
             predecessors[successor].append(at)
+
+    def control(body: set[int], latches: list[int]) -> set[int]:
+        jumps = (at for at in body if flow.function.code[at].name[0] == "j")
+        jumps = (at for at in jumps if len(successors[at]) > 1)  # A plain jump has the line of anything.
+        return {at for at in jumps if at in latches or not body.issuperset(successors[at])}
 
     def loop(header: int, latches: list[int]) -> Loop:
         body, work = {header}, list(latches)
@@ -68,17 +93,30 @@ def natural_loops(flow: Flow) -> list[Loop]:
             if (at := work.pop()) not in body:
                 body.add(at)
                 work += predecessors[at]
-        jumps = (at for at in body if flow.function.code[at].name[0] == "j")
-        jumps = (at for at in jumps if len(flow.successors[at]) > 1)  # A plain jump has the line of anything.
-        return Loop(header, body, {at for at in jumps if at in latches or not body.issuperset(flow.successors[at])})
+        return Loop(header, body, control(body, latches))
 
     loops = []
     for root in flow.roots:
-        for header, latches in back_edges(postorder(flow.successors, root), predecessors).items():
+        order = postorder(successors, root)
+        natural = back_edges(order, predecessors)
+        for header, latches in natural.items():
             loops.append(loop(header, latches))
             if len(latches) > 1:
                 loops[-1].rounds = [loop(header, [latch]) for latch in latches]
-    headers = {each.header for each in loops}
+        rank = {at: index for index, at in enumerate(order)}
+        forward = {at: [to for to in successors[at] if at not in natural.get(to, ())] for at in order}
+        backward = {to: [at for at in predecessors[to] if at not in natural.get(to, ())] for to in order}
+        tangled: set[int] = set()
+        for header in reversed(order):
+            latches = [at for at in backward[header] if rank[at] <= rank[header]]
+            if latches and header not in tangled:
+                cycle = reachable(forward, header) & reachable(backward, header)
+                tangled |= cycle
+                body = cycle.union(*(each.body for each in loops if each.header in cycle and each.header != header))
+                loops.append(Loop(header, body, control(body, latches)))
     for each in loops:
-        each.innermost = len(headers & each.body) == 1
+        inner = (other.body for other in loops if other.header in each.body and other.body < each.body)
+        each.nested = set().union(*inner)
+        for one in each.rounds:
+            one.nested = each.nested
     return loops

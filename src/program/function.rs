@@ -33,6 +33,7 @@ pub struct MachineFunction {
     pub calls: Vec<Call>,
     pub traps: Vec<Trap>,
     pub unread: Option<Unread>,
+    pub never_returns: bool,
     /// The ranges of all loops, by address.
     loop_ranges: Vec<(Range<u64>, u32)>,
 }
@@ -90,7 +91,8 @@ fn analyse(image: &Image, no_return: &NoReturn, symbol: &Symbol, parts: Vec<Rang
     loop_ranges.sort_unstable_by_key(|(range, _)| range.start);
     let instruction_count = code.iter().filter(|instruction| !instruction.is_padding()).count() as u32;
     let stack_bytes = stack::most_bytes(&flow).filter(|_| unread != Some(Unread::Bytes));
-    MachineFunction { instruction_count, stack_bytes, loops, calls, traps, unread, loop_ranges, ..named }
+    let never_returns = no_return.is_known(named.parts[0].start);
+    MachineFunction { instruction_count, stack_bytes, loops, calls, traps, unread, never_returns, loop_ranges, ..named }
 }
 
 fn calls_and_traps(flow: &ControlFlow<'_>, image: &Image) -> (Vec<Call>, Vec<Trap>) {

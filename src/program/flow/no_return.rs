@@ -92,6 +92,10 @@ impl NoReturn {
         Self { known, guessed }
     }
 
+    pub fn is_known(&self, callee: u64) -> bool {
+        self.known.contains(&callee)
+    }
+
     pub fn is_guess(&self, callee: u64) -> bool {
         self.guessed.contains(&callee) && !self.known.contains(&callee)
     }

@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 use super::shapes::Shapes;
 use super::values::{PLACE_COUNT, Values};
 use super::{Context, Exit, MachineLoop, carried, width};
-use crate::program::decode::{Flow, Instruction, Operation};
+use crate::program::decode::{Flow, Operation};
 
 /// How many edges the search for a loop's later siblings follows. A remainder loop is only a few blocks away.
 const MOST_SIBLING_STEPS: usize = 512;
@@ -74,7 +74,14 @@ fn describe(context: &Context<'_>, current: usize, exits: &[(usize, bool)]) -> M
     for &block in &blocks {
         add_block(context, current, block, &mut out);
     }
-    out.facts.float_under_branch = float_under_branch(context, current);
+    for (block, is_skipped) in in_order(context, current) {
+        for instruction in &flow.code[flow.graph.blocks[block].code.clone()] {
+            use Operation::*;
+            let is_arithmetic = matches!(instruction.operation, Add | Multiply | MultiplyAdd | Divide | SquareRoot);
+            note(&mut out.facts.float_under_branch, is_skipped && is_arithmetic && instruction.is_float, instruction.address);
+            out.calls_in_each_round.extend((!is_skipped && instruction.flow == Flow::Call).then_some(instruction.address));
+        }
+    }
     carried::add_facts(&values, &shapes, &mut out.facts);
     out
 }
@@ -137,28 +144,21 @@ fn add_block(context: &Context<'_>, current: usize, number: usize, out: &mut Mac
     note(&mut out.facts.switch, is_fork && last.flow == Flow::Jump, last.address);
 }
 
-/// Floating-point arithmetic in a block that some way round the loop passes by.
-fn float_under_branch(context: &Context<'_>, current: usize) -> Option<u64> {
-    let (nest, flow) = (context.nest, context.flow);
+/// The loop's own blocks, each with whether some way round the loop passes it by.
+fn in_order(context: &Context<'_>, current: usize) -> Vec<(usize, bool)> {
+    let (nest, graph) = (context.nest, &context.flow.graph);
     let found = &nest.loops[current];
     let ranks: HashMap<usize, usize> = found.nodes.iter().copied().zip(0..).collect();
-    let rank_of = |next: &usize| if *next == found.header { Some(usize::MAX) } else { ranks.get(next).copied() };
-    let is_float_arithmetic = |it: &&Instruction| {
-        use Operation::*;
-        it.is_float && matches!(it.operation, Add | Multiply | MultiplyAdd | Divide | SquareRoot)
-    };
+    let rank_of = |block: usize| ranks.get(&nest.node_in(Some(current), block)?).copied();
     // The nodes are in the order of the ways through the loop, so an edge passes by all that lie between its ends.
-    let mut furthest = 0;
-    for (rank, &node) in found.nodes.iter().enumerate().filter(|(_, node)| nest.loop_of[**node] == Some(current)) {
-        let block = &flow.graph.blocks[node];
-        if furthest > rank
-            && let Some(first) = flow.code[block.code.clone()].iter().find(is_float_arithmetic)
-        {
-            return Some(first.address);
-        }
-        furthest = block.successors.iter().filter_map(rank_of).fold(furthest, usize::max);
+    let mut earliest = found.latches.iter().filter_map(|&latch| rank_of(latch)).min().unwrap_or(0);
+    let mut blocks = Vec::new();
+    for (rank, &node) in found.nodes.iter().enumerate().rev() {
+        blocks.extend((nest.loop_of[node] == Some(current)).then_some((node, earliest < rank)));
+        earliest = graph.predecessors(node).filter_map(rank_of).fold(earliest, usize::min);
     }
-    None
+    blocks.reverse();
+    blocks
 }
 
 fn later_siblings(context: &Context<'_>, current: usize, exits: &[(usize, bool)]) -> Vec<u32> {

@@ -91,7 +91,17 @@ impl Loops {
         let starts = RecordedStarts::of(index, code);
         let bodies: Vec<Body<'_>> = code.bodies().filter(|body| !body.machine.loops.is_empty()).collect();
         let of_body = |&body: &Body<'_>| {
-            let placed = place::place_all(index, body, starts.in_function(code.original(body.function)));
+            let mut placed = place::place_all(index, body, starts.in_function(code.original(body.function)));
+            // An object does not show that a function of another never returns, so its call seems to run on.
+            let never_returns = |call: &u64| {
+                let callee = body.callee_at(*call).filter(|&callee| code.has(callee));
+                callee.is_some_and(|callee| code.bodies_of(callee).all(|it| it.machine.never_returns))
+            };
+            for (found, placed) in body.machine.loops.iter().zip(&mut placed) {
+                if found.calls_in_each_round.iter().any(never_returns) {
+                    placed.spots.clear();
+                }
+            }
             parts::group(index, body, placed)
         };
         let mut all = Vec::new();

@@ -63,7 +63,13 @@ pub fn place_all(index: &Index, body: Body<'_>, starts: &[Start]) -> Vec<Placed>
     let controls = evidence.iter().flat_map(|evidence| &evidence.controls);
     let pinned: HashSet<Location> =
         controls.flat_map(|control| &control.spots).map(|spot| spot.frame.location).collect();
-    let mut placed: Vec<Placed> = evidence.iter().map(|evidence| evidence.place(starts, &pinned)).collect();
+    let mut inner: Vec<HashSet<Spot>> = vec![HashSet::default(); loops.len()];
+    for (number, parent) in loops.iter().enumerate().rev().filter_map(|(number, it)| Some((number, it.parent?))) {
+        let deeper = inner[number].clone();
+        inner[parent as usize].extend(evidence[number].all().flatten().copied().chain(deeper));
+    }
+    let place = |(evidence, inner): (&Evidence, _)| evidence.place(starts, &pinned, inner);
+    let mut placed: Vec<Placed> = evidence.iter().zip(&inner).map(place).collect();
 
     // Each inlined copy of a loop has a start of its own.
     let claim = |it: &Placed, depth: usize, start: Location| (it.spots[depth].scope, start);
@@ -177,10 +183,11 @@ impl Evidence {
         self.all().filter(|spots| is_inside(spots, depth, scope)).count() * 10 / self.all().count().max(1)
     }
 
-    /// `pinned` has the exact place of every branch of the function's loops.
-    fn place(&self, starts: &[Start], pinned: &HashSet<Location>) -> Placed {
+    /// `pinned` has the exact place of every branch of the function's loops, and `inner` all places of the loops
+    /// inside this one.
+    fn place(&self, starts: &[Start], pinned: &HashSet<Location>, inner: &HashSet<Spot>) -> Placed {
         let work = self.work.iter().flatten().filter(|spot| spot.frame.location.has_line()).copied().collect();
-        let mut spots = self.first_line();
+        let mut spots = self.first_line(inner);
         let Some((start, control, depth)) = self.recorded_start(starts, pinned) else {
             return Placed { spots, recorded_start: None, is_only_mentioned: false, work };
         };
@@ -193,7 +200,7 @@ impl Evidence {
         Placed { spots, recorded_start: Some(start.location), is_only_mentioned: start.is_only_mentioned, work }
     }
 
-    fn first_line(&self) -> Vec<Spot> {
+    fn first_line(&self, inner: &HashSet<Spot>) -> Vec<Spot> {
         let Some(lead) = self.all().next() else { return Vec::new() };
         // A few instructions may have been sunk into the loop from its callers.
         let holds_loop = |&depth: &usize| {
@@ -204,10 +211,11 @@ impl Evidence {
         for depth in (0..=deepest).rev() {
             let first = |stacks: &mut dyn Iterator<Item = &Vec<Spot>>| {
                 let inside = stacks.filter(|spots| is_inside(spots, depth, lead[depth].scope));
-                inside.map(|spots| spots[depth]).filter(|spot| spot.frame.location.has_line()).min()
+                let own = inside.map(|spots| spots[depth]).filter(|spot| spot.frame.location.has_line());
+                own.min_by_key(|spot| (inner.contains(spot), *spot))
             };
             let mut regular = self.controls.iter().filter(|control| !control.is_failure).map(|control| &control.spots);
-            if let Some(spot) = first(&mut regular).or_else(|| first(&mut self.all())) {
+            if let Some(spot) = first(&mut regular).filter(|spot| !inner.contains(spot)).or_else(|| first(&mut self.all())) {
                 return [&lead[..depth], &[spot]].concat();
             }
         }
