@@ -78,8 +78,13 @@ fn describe(context: &Context<'_>, current: usize, exits: &[(usize, bool)]) -> M
         for instruction in &flow.code[flow.graph.blocks[block].code.clone()] {
             use Operation::*;
             let is_arithmetic = matches!(instruction.operation, Add | Multiply | MultiplyAdd | Divide | SquareRoot);
-            note(&mut out.facts.float_under_branch, is_skipped && is_arithmetic && instruction.is_float, instruction.address);
-            out.calls_in_each_round.extend((!is_skipped && instruction.flow == Flow::Call).then_some(instruction.address));
+            note(
+                &mut out.facts.float_under_branch,
+                is_skipped && is_arithmetic && instruction.is_float,
+                instruction.address,
+            );
+            out.calls_in_each_round
+                .extend((!is_skipped && instruction.flow == Flow::Call).then_some(instruction.address));
         }
     }
     carried::add_facts(&values, &shapes, &mut out.facts);
@@ -141,6 +146,7 @@ fn add_block(context: &Context<'_>, current: usize, number: usize, out: &mut Mac
         is_fork && last.flow == Flow::Branch && block.successors.iter().all(stays),
         last.address,
     );
+    out.forks.extend((is_fork || last.flow == Flow::Jump && last.target.is_none()).then_some(last.address));
     note(&mut out.facts.switch, is_fork && last.flow == Flow::Jump, last.address);
 }
 

@@ -38,6 +38,8 @@ pub struct MachineLoop {
     pub stride_bytes: Option<u64>,
     /// The siblings that can run after it within one iteration of the parent.
     pub reaches: Vec<u32>,
+    /// Its own conditional branches and indirect jumps.
+    pub forks: Vec<u64>,
     pub calls_in_each_round: Vec<u64>,
     pub stack_accesses: Vec<u64>,
     /// Loads from the same address in every iteration: not of constants, nor of what the loop itself stores there.

@@ -44,6 +44,7 @@ struct Control {
 
 struct Evidence {
     controls: Vec<Control>,
+    forks: Vec<Vec<Spot>>,
     work: Vec<Vec<Spot>>,
 }
 
@@ -170,6 +171,7 @@ impl Evidence {
         let work = found.work.iter().step_by(found.work.len().div_ceil(MOST_WORK).max(1)).filter(|at| is_placed(at));
         Self {
             controls: latches.chain(exits).filter(|control| has_line(&control.spots)).collect(),
+            forks: found.forks.iter().take(MOST_WORK).filter(|at| is_placed(at)).map(|&at| body.spots_at(at)).collect(),
             work: work.map(|&address| body.spots_at(address)).filter(|spots| has_line(spots)).collect(),
         }
     }
@@ -188,7 +190,7 @@ impl Evidence {
     fn place(&self, starts: &[Start], pinned: &HashSet<Location>, inner: &HashSet<Spot>) -> Placed {
         let work = self.work.iter().flatten().filter(|spot| spot.frame.location.has_line()).copied().collect();
         let mut spots = self.first_line(inner);
-        let Some((start, control, depth)) = self.recorded_start(starts, pinned) else {
+        let Some((start, control, depth)) = self.recorded_start(starts, pinned, inner) else {
             return Placed { spots, recorded_start: None, is_only_mentioned: false, work };
         };
         let is_same_line =
@@ -214,8 +216,11 @@ impl Evidence {
                 let own = inside.map(|spots| spots[depth]).filter(|spot| spot.frame.location.has_line());
                 own.min_by_key(|spot| (inner.contains(spot), *spot))
             };
-            let mut regular = self.controls.iter().filter(|control| !control.is_failure).map(|control| &control.spots);
-            if let Some(spot) = first(&mut regular).filter(|spot| !inner.contains(spot)).or_else(|| first(&mut self.all())) {
+            let regular = self.controls.iter().filter(|control| !control.is_failure).map(|control| &control.spots);
+            let mut regular = regular.chain(&self.forks);
+            if let Some(spot) =
+                first(&mut regular).filter(|spot| !inner.contains(spot)).or_else(|| first(&mut self.all()))
+            {
                 return [&lead[..depth], &[spot]].concat();
             }
         }
@@ -227,10 +232,13 @@ impl Evidence {
         &self,
         starts: &'a [Start],
         pinned: &HashSet<Location>,
+        inner: &HashSet<Spot>,
     ) -> Option<(&'a Start, &Control, usize)> {
         let mut best: Option<(Fit, &Start, &Control)> = None;
         for control in &self.controls {
-            for (depth, spot) in control.spots.iter().enumerate() {
+            for (depth, spot) in
+                control.spots.iter().enumerate().filter(|(_, spot)| control.is_latch || !inner.contains(spot))
+            {
                 for start in starts_on_line(starts, spot.frame.location) {
                     let is_other_column = start.location != spot.frame.location;
                     let fit = Fit {
