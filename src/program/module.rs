@@ -172,7 +172,7 @@ impl Module {
     }
 
     pub fn work(&self, function: &MachineFunction) -> Vec<Work> {
-        loops::work_in(&decode::decode(&self.image, &function.parts))
+        loops::work_in(&decode::decode(&self.image, &function.parts), function)
     }
 
     /// The `text` and `callee` of a listed instruction in AT&T syntax, which only x86 has.

@@ -3,6 +3,7 @@
 use super::Context;
 use super::shapes::{Shapes, Step};
 use super::values::Values;
+use crate::program::MachineFunction;
 use crate::program::decode::{FIRST_MASK, FRAME_POINTER, Flow, Instruction, Operation, STACK_POINTER};
 
 /// How the names of functions that take vectors start.
@@ -100,7 +101,9 @@ pub struct Work {
     pub packed_bits: u16,
 }
 
-pub fn work_in(code: &[Instruction]) -> Vec<Work> {
+pub fn work_in(code: &[Instruction], function: &MachineFunction) -> Vec<Work> {
+    // A tail call is a jump.
+    let is_call = |it: &Instruction| function.calls.binary_search_by_key(&it.address, |call| call.address).is_ok();
     let work = |it: &Instruction| {
         let is_spill = |base| matches!(base, Some(STACK_POINTER | FRAME_POINTER));
         let store = it.memory.filter(|memory| memory.stores && !is_arithmetic(it));
@@ -108,7 +111,7 @@ pub fn work_in(code: &[Instruction]) -> Vec<Work> {
         let is_mask = it.is_float && matches!(it.operation, Operation::Bitwise | Operation::Select);
         let counts = match store {
             Some(store) => !is_spill(store.base) || store.index.is_some() || it.packed_bits > 0,
-            None => it.flow == Flow::Call || is_arithmetic(it) && !is_mask,
+            None => is_call(it) || is_arithmetic(it) && !is_mask,
         };
         let packed_bits = store.map_or(it.packed_bits, |store| it.packed_bits.min(store.bytes.saturating_mul(8)));
         counts.then_some(Work { address: it.address, kind: it.operation as u8, is_store: store.is_some(), packed_bits })

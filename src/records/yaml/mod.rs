@@ -13,6 +13,7 @@ use scanner::Scanner;
 
 pub const DOCUMENT_START: &[u8] = b"\n---";
 const DOCUMENT_END: &[u8] = b"\n...";
+const PADDED_KEY: &[u8] = b"\nPass:            ";
 /// Less than the average record of any build, so that room reserved by it is enough.
 const SMALL_RECORD_BYTES: usize = 400;
 
@@ -30,10 +31,12 @@ pub fn parse(chunk: &Chunk, file: &str) -> Batch {
         }
         batch.abandon_record();
         let (document, length, is_closed) = split_document(&bytes[position..]);
-        if !is_blank(document) {
-            let is_cut = documents_are_closed && !is_closed;
+        // Other writers of YAML close no document. LLVM closes each, and a lone one shows its hand by the padding.
+        let is_lone_and_llvms = length == bytes.len() && memchr::memmem::find(document, PADDED_KEY).is_some();
+        let is_cut = !is_closed && (documents_are_closed || is_lone_and_llvms);
+        if !is_blank(document) || document.trim_ascii_end() == b"---" && !document.ends_with(b"\n") {
             let outcome = match document.last() {
-                Some(last) if is_cut && *last != b'\n' => Err("it is cut short".to_owned()),
+                Some(last) if *last != b'\n' && (is_cut || is_blank(document)) => Err("it is cut short".to_owned()),
                 _ => general::parse(document, &mut batch),
             };
             match outcome {

@@ -105,3 +105,16 @@ fn yaml_strtab_says_how_to_rebuild() {
     let (count, warnings) = outcome("--- !Missed\nPass: 0\nName: 1\nFunction: 2\n...\n");
     assert!(count == 0 && warnings[0].contains("rebuild with -fsave-optimization-record=yaml"));
 }
+
+#[test]
+fn a_file_that_ends_anywhere_inside_a_record_is_damaged() {
+    let record = "--- !Missed\nPass:            inline\nName:            NoDefinition\nFunction:        f\nArgs:\n  - Callee:          g\n...\n";
+    let text = record.repeat(2);
+    for length in 1..=text.len() {
+        let cut = &text[..length];
+        let is_whole = cut.trim_end().ends_with("\n...");
+        assert_eq!(parse(&Chunk::whole(cut.as_bytes()), "a").warnings.is_empty(), is_whole, "{cut:?}");
+    }
+    let from_another_writer = "--- !Missed\nPass: inline\nName: NoDefinition\nFunction: f\n".repeat(2);
+    assert!(parse(&Chunk::whole(from_another_writer.as_bytes()), "a").warnings.is_empty());
+}
