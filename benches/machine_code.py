@@ -2,12 +2,14 @@
 
 import json
 import os
+import re
 import shutil
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 from measure import OPTLENS, Command, corpus, megabytes, middle, once, output, table
-from oracle import compare
+from oracle import compare, shares
 from oracle.flow import Flow, flows
 from oracle.image import Image, original, run
 
@@ -20,6 +22,14 @@ PROJECTS = {
     "gtest": "objects",
     "eigen": "objects",
     "lz4": ".optlens/target/release/pack",
+}
+
+# Each project's program, and the shell command that runs it.
+WORKLOADS = {
+    "lua-plain": ("lua", "./lua"),
+    "lua-gcc": ("lua", "./lua"),
+    "sqlite": ("sqlite", "./sqlite"),
+    "lz4": (".optlens/target/release/pack", "cat ../sqlite/src/sqlite3.c{,,,,,,,} | .optlens/target/release/pack"),
 }
 
 
@@ -74,9 +84,40 @@ def agreement(work: Path) -> None:
         lines = sorted(line for tally in tallies for line in tally.disagreements)
         (work / f"disagreements/{name}.tsv").write_text("".join(f"{line}\n" for line in lines))
         results.append([name, *map(str, tallies)])
-    columns = ["Forms that hold", "Gone loops that are", "Loops with a finding", "Remaining calls that exist", "Calls told"]
+    columns = [
+        "Forms that hold",
+        "Gone loops that are",
+        "Loops with a finding",
+        "Remaining calls that exist",
+        "Calls told",
+    ]
     table(["Project", *columns], results)
     print(f"Each disagreement is in {work / 'disagreements'}; addresses count from the function's start.\n")
+
+
+def loop_shares(work: Path) -> None:
+    results = []
+    (work / "disagreements").mkdir(exist_ok=True)
+    for name, (program, command) in WORKLOADS.items():
+        project = corpus(work, name).resolve()
+        record = ["perf", "record", "-q", "-N", "-e", "cpu-clock", "-c", "100000", "-o", "perf.data"]
+        once([*record, "bash", "-c", command], project)
+        script = output(["perf", "script", "-i", "perf.data", "--no-demangle", "-F", "sym,symoff,ip,dso"], project)
+        records = ".optlens/records" if program.startswith(".optlens/") else "remarks"
+        listed = rows(project, "list", "--findings", "-s", ".", "--profile", "perf.data", records)
+        with tempfile.TemporaryDirectory() as scratch:
+            image = Image(project / program, Path(scratch))
+            code = compare.Code(flows([image]), f"{project}/")
+        starts = {symbol: at for function in image.functions.values() for at, symbol in function.parts.items()}
+        starts |= {symbol: at for at, function in image.functions.items() for symbol in function.symbols}
+        sampled = re.findall(rf" (\S+)\+0x([0-9a-f]+) \(.*/{Path(program).name}\)", script)
+        counts = Counter(starts[symbol] + int(offset, 16) for symbol, offset in sampled if symbol in starts)
+        stacks = image.stacks(counts)
+        findings = [each for finding in listed for each in [finding, *finding["repeats"]]]
+        equal, near, largest = shares.compare(code, findings, {at: (stacks[at], counts[at]) for at in counts})
+        (work / f"disagreements/{name}-shares.tsv").write_text("".join(f"{line}\n" for line in equal.disagreements))
+        results.append([name, f"{counts.total():,}", str(equal), str(near), f"{largest / counts.total():.2%}"])
+    table(["Project", "Samples", "Equal", "Within 0.1% of the run", "Largest difference"], results)
 
 
 def cost(work: Path) -> None:

@@ -29,6 +29,7 @@ PARTS = {
     "verdicts": accuracy.verdicts,
     "samples": accuracy.samples,
     "code": machine_code.agreement,
+    "shares": machine_code.loop_shares,
     "code-cost": machine_code.cost,
 }
 PACKAGES = "clang-22 llvm-22 llvm-22-tools lld-22 libclang-rt-22-dev googletest libeigen3-dev gcc python3-yaml python3-pygments linux-perf chromium time"

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
 
 use super::shapes::Shapes;
 use super::values::{PLACE_COUNT, Values};
@@ -67,6 +68,11 @@ fn describe(context: &Context<'_>, current: usize, exits: &[(usize, bool)]) -> M
         reaches: later_siblings(context, current, exits),
         ..MachineLoop::default()
     };
+    let is_table_jump = |block: &usize| flow.last_of(*block).flow == Flow::Jump && flow.last_of(*block).target.is_none();
+    if is_table_jump(&found.header) && found.latches.iter().any(is_table_jump) {
+        let jumps = flow.graph.predecessors(found.header).chain([found.header]).filter(is_table_jump);
+        out.dispatches = jumps.map(|block| flow.last_of(block).address).sorted().collect();
+    }
     out.facts.has_induction = shapes.all[..PLACE_COUNT].iter().any(|shape| shape.is_induction());
     for &(position, id) in &own {
         add_instruction(context, &values, &shapes, position, id, &mut out);

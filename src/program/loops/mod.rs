@@ -40,6 +40,8 @@ pub struct MachineLoop {
     pub reaches: Vec<u32>,
     /// Its own conditional branches and indirect jumps.
     pub forks: Vec<u64>,
+    /// For an interpreter whose handlers each jump through the same table: those jumps, and the one that starts it.
+    pub dispatches: Vec<u64>,
     pub calls_in_each_round: Vec<u64>,
     pub stack_accesses: Vec<u64>,
     /// Loads from the same address in every iteration: not of constants, nor of what the loop itself stores there.

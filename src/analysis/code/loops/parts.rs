@@ -114,7 +114,8 @@ fn gather(index: &Index, machine: &[MachineLoop], placed: &[Placed]) -> (Vec<Vec
         let copied = || siblings.iter().rev().take(MOST_SIBLINGS).find(is_copy).and_then(|&other| group_of[other]);
         // A `continue` can make one loop into two nested ones. But a loop around several is another loop, even where
         // its first test is a copy of an inner one's.
-        let wider_loop = machine[number].parent.filter(|parent| child_counts[parent] > 1);
+        let is_dispatch = !machine[number].dispatches.is_empty();
+        let wider_loop = machine[number].parent.filter(|parent| child_counts[parent] > 1 && !is_dispatch);
         let wider_group = wider_loop.and_then(|parent| group_of[parent as usize]);
         let same_start = by_start.get(&start).copied().filter(|&group| Some(group) != wider_group);
         let is_another = |&other: &usize| {

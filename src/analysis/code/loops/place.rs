@@ -71,6 +71,17 @@ pub fn place_all(index: &Index, body: Body<'_>, starts: &[Start]) -> Vec<Placed>
     }
     let place = |(evidence, inner): (&Evidence, _)| evidence.place(starts, &pinned, inner);
     let mut placed: Vec<Placed> = evidence.iter().zip(&inner).map(place).collect();
+    for (number, found) in loops.iter().enumerate() {
+        let jumps = found.dispatches.iter().map(|&address| body.spots_at(address));
+        let lined = jumps.filter(|spots| spots.iter().all(|spot| spot.frame.location.has_line()));
+        let Some(first) = lined.min_by_key(|spots| (spots.len(), spots.last().copied())) else { continue };
+        // Handlers that share their last instructions make a second cycle around the dispatch.
+        let is_same_loop = |&outer: &usize| placed[outer].spots.get(first.len() - 1) >= first.last();
+        let around = std::iter::successors(found.parent, |&outer| loops[outer as usize].parent).map(|it| it as usize);
+        for same in around.take_while(is_same_loop).chain([number]).collect::<Vec<_>>() {
+            (placed[same].spots, placed[same].recorded_start) = (first.clone(), None);
+        }
+    }
 
     // Each inlined copy of a loop has a start of its own.
     let claim = |it: &Placed, depth: usize, start: Location| (it.spots[depth].scope, start);
@@ -218,9 +229,9 @@ impl Evidence {
             };
             let regular = self.controls.iter().filter(|control| !control.is_failure).map(|control| &control.spots);
             let mut regular = regular.chain(&self.forks);
-            if let Some(spot) =
-                first(&mut regular).filter(|spot| !inner.contains(spot)).or_else(|| first(&mut self.all()))
-            {
+            // The tests of `do` and `for (;;)` can come after an inner loop, but their first work does not.
+            let is_head = |spot: &Spot| inner.iter().all(|other| other.scope != spot.scope || other > spot);
+            if let Some(spot) = first(&mut regular).filter(is_head).or_else(|| first(&mut self.all())) {
                 return [&lead[..depth], &[spot]].concat();
             }
         }

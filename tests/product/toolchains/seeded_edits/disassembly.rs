@@ -14,6 +14,9 @@ struct Instruction {
 
 pub struct Disassembly(BTreeMap<String, Vec<Instruction>>);
 
+/// The kernel whose loops have a fixed size, so that compilers unroll them away.
+const FIXED_SIZE_KERNEL: &str = "block";
+
 /// Of a function and of those that it calls. A width is that of the widest packed arithmetic in a loop, or 0.
 #[derive(Default)]
 struct Facts {
@@ -22,6 +25,7 @@ struct Facts {
     has_floats: bool,
     calls_step: bool,
     has_check_in_loop: bool,
+    has_check_in_innermost_loop: bool,
     tests_stride: bool,
 }
 
@@ -33,6 +37,10 @@ impl Instruction {
 
     fn is_branch(&self) -> bool {
         self.mnemonic.starts_with('j') && self.mnemonic != "jmp"
+    }
+
+    fn is_padding(&self) -> bool {
+        ["nop", "data16", "cs", "xchg"].iter().any(|start| self.mnemonic.starts_with(start))
     }
 
     /// GCC moves a trap to a section for cold code.
@@ -67,23 +75,31 @@ impl Disassembly {
 
     /// How the function `name` is worse than `old_name` was in `old`.
     pub fn losses(&self, name: &str, old: &Disassembly, old_name: &str) -> Vec<String> {
-        let (was, is) = (old.facts(old_name), self.facts(name));
+        let is_unrolled = old_name == FIXED_SIZE_KERNEL;
+        let (was, is) = (old.facts(old_name, is_unrolled), self.facts(name, is_unrolled));
         let losses = [
             (is.integer_bits < was.integer_bits, "integer vectors"),
             (is.float_bits < was.float_bits && is.has_floats, "float vectors"),
             (is.calls_step && !was.calls_step, "inlining"),
             (is.has_check_in_loop && !was.has_check_in_loop, "a loop without checks"),
+            (is.has_check_in_innermost_loop && !was.has_check_in_innermost_loop, "an inner loop without checks"),
             (is.tests_stride && !was.tests_stride && old_name == "scale", "vectors for any stride"),
         ];
         losses.iter().filter(|(is_lost, _)| *is_lost).map(|(_, what)| format!("{name}: {what}")).collect()
     }
 
-    fn facts(&self, name: &str) -> Facts {
+    pub fn has(&self, name: &str) -> bool {
+        self.0.contains_key(name)
+    }
+
+    fn facts(&self, name: &str, is_unrolled: bool) -> Facts {
         let integer = Regex::new(r"^v?p(add|sub|mul|cmp|or)").unwrap();
         let float = Regex::new(r"^v?(add|sub|mul)(p|s)s$").unwrap();
         let (mut facts, mut pending, mut seen) = (Facts::default(), vec![name], BTreeSet::from([name]));
         while let Some(function) = pending.pop() {
             let code = &self.0[function];
+            let (mut in_loops, mut in_innermost) = (BTreeSet::new(), BTreeSet::new());
+            find_loops(code, &(0..code.len()).collect(), &mut in_loops, &mut in_innermost);
             for (position, it) in code.iter().enumerate() {
                 // A call within an object can name the callee's section.
                 let callee = it.symbol.trim_start_matches(".text.");
@@ -92,13 +108,16 @@ impl Disassembly {
                 facts.tests_stride |= it.mnemonic == "cmp" && it.operands == "$0x1,%rcx";
                 facts.has_floats |= float.is_match(&it.mnemonic);
                 let bits = if it.operands.contains("%ymm") { 256 } else { 128 };
-                if integer.is_match(&it.mnemonic) && is_in_loop(code, position) {
+                let is_repeated = is_unrolled || in_loops.contains(&position);
+                if integer.is_match(&it.mnemonic) && is_repeated {
                     facts.integer_bits = facts.integer_bits.max(bits);
-                } else if float.is_match(&it.mnemonic) && it.mnemonic.ends_with("ps") && is_in_loop(code, position) {
+                } else if float.is_match(&it.mnemonic) && it.mnemonic.ends_with("ps") && is_repeated {
                     facts.float_bits = facts.float_bits.max(bits);
-                } else if it.is_branch() && is_in_loop(code, position) {
+                } else if it.is_branch() {
                     let fails = |next: usize| leads_to_failure(&code[next..]);
-                    facts.has_check_in_loop |= it.is_failure() || successors(code, position).into_iter().any(fails);
+                    let is_check = it.is_failure() || successors(code, position).into_iter().any(fails);
+                    facts.has_check_in_loop |= is_check && in_loops.contains(&position);
+                    facts.has_check_in_innermost_loop |= is_check && in_innermost.contains(&position);
                 }
             }
         }
@@ -113,14 +132,43 @@ fn successors(code: &[Instruction], position: usize) -> Vec<usize> {
     next.into_iter().chain(it.target().and_then(|target| code.iter().position(|it| it.address == target))).collect()
 }
 
-fn is_in_loop(code: &[Instruction], position: usize) -> bool {
+/// The instructions of `within` that can follow the one at `position`.
+fn reached(code: &[Instruction], within: &BTreeSet<usize>, position: usize) -> BTreeSet<usize> {
     let (mut pending, mut seen) = (successors(code, position), BTreeSet::new());
     while let Some(next) = pending.pop() {
-        if seen.insert(next) {
+        if within.contains(&next) && seen.insert(next) {
             pending.extend(successors(code, next));
         }
     }
-    seen.contains(&position)
+    seen
+}
+
+/// Whether `within` has a loop. A loop's inner ones are the cycles that are left once its entries are taken out.
+fn find_loops(
+    code: &[Instruction],
+    within: &BTreeSet<usize>,
+    in_loops: &mut BTreeSet<usize>,
+    in_innermost: &mut BTreeSet<usize>,
+) -> bool {
+    let reach: BTreeMap<usize, _> = within.iter().map(|&at| (at, reached(code, within, at))).collect();
+    let cycle_of = |at: &usize| reach[at].iter().copied().filter(|other| reach[other].contains(at)).collect();
+    let cycles: BTreeSet<BTreeSet<usize>> = within.iter().filter(|at| reach[at].contains(at)).map(cycle_of).collect();
+    for cycle in &cycles {
+        let outside = (0..code.len()).filter(|at| !cycle.contains(at) && !code[*at].is_padding());
+        let entries: BTreeSet<usize> = outside.flat_map(|at| past_padding(code, at)).chain([0]).collect();
+        assert!(!cycle.is_disjoint(&entries));
+        if !find_loops(code, &(cycle - &entries), in_loops, in_innermost) {
+            in_innermost.extend(cycle);
+        }
+        in_loops.extend(cycle);
+    }
+    !cycles.is_empty()
+}
+
+/// Padding after a jump never runs, so it is no way into the block that follows.
+fn past_padding(code: &[Instruction], position: usize) -> Vec<usize> {
+    let past = |next: usize| (next..code.len()).find(|&at| !code[at].is_padding());
+    successors(code, position).into_iter().filter_map(past).collect()
 }
 
 fn leads_to_failure(code: &[Instruction]) -> bool {

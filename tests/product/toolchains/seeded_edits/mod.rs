@@ -79,7 +79,8 @@ fn try_edits(toolchain: &Toolchain, dice: &mut Dice, tally: &mut Tally) {
         program.disturb(dice, &catalog);
         let folder = format!("new{number}");
         let after = compile(&project, &folder, toolchain, &program, flags);
-        let losses: Vec<String> = program.names().flat_map(|(was, is)| after.losses(is, &before, was)).collect();
+        let names = program.names().filter(|(was, is)| before.has(was) && after.has(is));
+        let losses: Vec<String> = names.flat_map(|(was, is)| after.losses(&is, &before, &was)).collect();
         let binary = format!("--binary {folder}/{}.o", program.file_stem);
         let run = project.run(&format!("optlens diff --fail-on-regression -s {folder} base.optlens {folder} {binary}"));
         *if losses.is_empty() { &mut tally.harmless } else { &mut tally.breaking } += 1;

@@ -104,9 +104,12 @@ impl Program {
         self.kernels.iter().map(|kernel| kernel.code.replace('@', &kernel.name)).collect()
     }
 
-    /// Each kernel's name in the original program, and now.
-    pub fn names(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.kernels.iter().map(|kernel| (kernel.original_name.as_str(), kernel.name.as_str()))
+    /// The names in the original program, and now, of each kernel and of the second function that it may have.
+    pub fn names(&self) -> impl Iterator<Item = (String, String)> {
+        let both = |kernel: &Kernel| {
+            ["", "_too"].map(|suffix| (format!("{}{suffix}", kernel.original_name), format!("{}{suffix}", kernel.name)))
+        };
+        self.kernels.iter().flat_map(both)
     }
 
     /// Adds what a commit brings along: other lines, and one change to the file or its functions.
