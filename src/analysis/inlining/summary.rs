@@ -59,12 +59,16 @@ impl<'a> CalleeSummary<'a> {
     }
 
     pub fn is_fully_inlined(&self) -> bool {
-        self.inlined > 0 && self.not_inlined == 0
+        (self.inlined > 0 || self.has_copies()) && self.not_inlined == 0
+    }
+
+    pub fn has_copies(&self) -> bool {
+        self.copies.is_some_and(|copies| copies.count > 0)
     }
 
     pub fn extent(&self) -> Extent {
         match self.emitted {
-            _ if self.total() == 0 && self.copies.is_some_and(|copies| copies.count > 0) => Extent::Unrecorded,
+            _ if self.total() == 0 && self.has_copies() => Extent::Unrecorded,
             _ if self.total() == 0 => Extent::NoCalls,
             _ if self.not_inlined > 0 => Extent::CallsRemain,
             Some(true) => Extent::CopyEmitted,

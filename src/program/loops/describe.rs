@@ -68,11 +68,14 @@ fn describe(context: &Context<'_>, current: usize, exits: &[(usize, bool)]) -> M
         reaches: later_siblings(context, current, exits),
         ..MachineLoop::default()
     };
-    let is_table_jump = |block: &usize| flow.last_of(*block).flow == Flow::Jump && flow.last_of(*block).target.is_none();
+    let is_table_jump =
+        |block: &usize| flow.last_of(*block).flow == Flow::Jump && flow.last_of(*block).target.is_none();
     if is_table_jump(&found.header) && found.latches.iter().any(is_table_jump) {
         let jumps = flow.graph.predecessors(found.header).chain([found.header]).filter(is_table_jump);
         out.dispatches = jumps.map(|block| flow.last_of(block).address).sorted().collect();
     }
+    let is_outside = |block: usize| found.parent.is_some_and(|parent| nest.around(block).all(|it| it != parent));
+    out.is_tangled = blocks.iter().any(|&it| it != found.header && flow.graph.predecessors(it).any(is_outside));
     out.facts.has_induction = shapes.all[..PLACE_COUNT].iter().any(|shape| shape.is_induction());
     for &(position, id) in &own {
         add_instruction(context, &values, &shapes, position, id, &mut out);

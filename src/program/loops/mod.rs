@@ -42,6 +42,8 @@ pub struct MachineLoop {
     pub forks: Vec<u64>,
     /// For an interpreter whose handlers each jump through the same table: those jumps, and the one that starts it.
     pub dispatches: Vec<u64>,
+    /// Whether code outside its parent leads into its middle. The two are then one loop with two ways in.
+    pub is_tangled: bool,
     pub calls_in_each_round: Vec<u64>,
     pub stack_accesses: Vec<u64>,
     /// Loads from the same address in every iteration: not of constants, nor of what the loop itself stores there.

@@ -7,10 +7,9 @@ use crate::support::{Project, files_in, repository, text};
 
 /// These need a profile, ThinLTO or nothing at all, so one compile cannot show them.
 const NOT_FROM_ONE_COMPILE: [&str; 3] = ["vector-code-idle", "not-imported", "unknown"];
-/// With machine code, the loops inside such a loop are listed in its place.
-const ONLY_FROM_RECORDS: &str = "outer-loop";
-/// A mended example may keep the reason beside its vector loop, in a part that was split off or in the last few values.
-const ONLY_SPLIT: [&str; 3] = ["indirect-store", "float-order", "float-nan"];
+/// A mended example may keep the reason beside its vector loop, around it, in a part that was split off or in the
+/// last few values.
+const ONLY_SPLIT: [&str; 4] = ["outer-loop", "indirect-store", "float-order", "float-nan"];
 
 #[derive(Clone, Copy, Debug)]
 pub struct Compiler {
@@ -41,14 +40,14 @@ impl Compiler {
         if is_rust { ".optlens/rustc" } else { "." }
     }
 
-    fn findings(self, code: &str, flags: &str, other_unit: Option<&str>, mode: &str) -> Vec<Value> {
+    fn findings(self, code: &str, flags: &str, other_unit: Option<&str>) -> Vec<Value> {
         let project = Project::new();
         let other = other_unit.map_or("", |code| {
             project.write("other.c", code);
             "other.c"
         });
         let records = self.build(&project, code, &format!("{flags} {other}"));
-        findings(&project, &format!("{mode} {records}"))
+        findings(&project, &records)
     }
 }
 
@@ -90,7 +89,7 @@ fn faults(word: &str, guide: &Value, example: &Value, compiler: Compiler) -> Vec
         let causes: Vec<&str> = rows.iter().map(|row| text(&row["cause"])).take(6).collect();
         format!("{word}, {}, {what}: {causes:?}", compiler.command)
     };
-    let rows = compiler.findings(before, flags, other, if word == ONLY_FROM_RECORDS { "--no-code" } else { "" });
+    let rows = compiler.findings(before, flags, other);
     let with_reason = rows.iter().filter(|row| row["reason"] == word);
     let Some(finding) = with_reason.max_by_key(|row| row["topic"] == "loop") else {
         return vec![fault("before", &rows)];
@@ -112,7 +111,7 @@ fn faults(word: &str, guide: &Value, example: &Value, compiler: Compiler) -> Vec
     assert!(!trials.is_empty(), "nothing mends {word} under {}", compiler.command);
     let mut faults = Vec::new();
     for (name, code, flags) in trials {
-        let rows = compiler.findings(&code, &flags, other, "");
+        let rows = compiler.findings(&code, &flags, other);
         let remains = !(name == "after" && ONLY_SPLIT.contains(&word))
             && rows
                 .iter()

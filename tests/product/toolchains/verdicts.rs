@@ -35,7 +35,7 @@ fn each_loop_has_the_form_of_its_code_on_its_first_line() {
             ("first", "vector", "done"),
             ("second", "scalar", "missed"),
             ("memset", "call", "done"),
-            ("unrolled", "gone", "done"),
+            ("unrolled", "gone", "missed"),
             ("ordered", "scalar", "missed"),
             ("lanes", "vector", "done"),
             ("search", "scalar", "missed"),

@@ -27,10 +27,12 @@ pub fn group(index: &Index, body: Body<'_>, placed: Vec<Placed>) -> Vec<SourceLo
     let machine = &body.machine.loops;
     let (groups, group_of) = gather(index, machine, &placed);
     let mut loops: Vec<SourceLoop> = groups.iter().map(|members| source_loop(body, members, &placed)).collect();
+    let with_children: HashSet<usize> = machine.iter().filter_map(|found| group_of[found.parent? as usize]).collect();
     for (number, found) in machine.iter().enumerate() {
         let outer = found.parent.and_then(|parent| group_of[parent as usize]);
+        // Copies can nest either way round, and no loop may come to hold itself.
         if let (Some(inner), Some(outer)) = (group_of[number], outer)
-            && outer < inner
+            && (outer < inner || !with_children.contains(&inner))
             && !loops[outer].nested.contains(&(inner as u32))
         {
             loops[outer].nested.push(inner as u32);
@@ -114,8 +116,8 @@ fn gather(index: &Index, machine: &[MachineLoop], placed: &[Placed]) -> (Vec<Vec
         let copied = || siblings.iter().rev().take(MOST_SIBLINGS).find(is_copy).and_then(|&other| group_of[other]);
         // A `continue` can make one loop into two nested ones. But a loop around several is another loop, even where
         // its first test is a copy of an inner one's.
-        let is_dispatch = !machine[number].dispatches.is_empty();
-        let wider_loop = machine[number].parent.filter(|parent| child_counts[parent] > 1 && !is_dispatch);
+        let may_be_half = machine[number].is_tangled || !machine[number].dispatches.is_empty();
+        let wider_loop = machine[number].parent.filter(|parent| child_counts[parent] > 1 && !may_be_half);
         let wider_group = wider_loop.and_then(|parent| group_of[parent as usize]);
         let same_start = by_start.get(&start).copied().filter(|&group| Some(group) != wider_group);
         let is_another = |&other: &usize| {

@@ -7,6 +7,7 @@ use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
 
 use super::starts::Start;
 use crate::analysis::code::{Body, Spot};
@@ -17,6 +18,8 @@ use crate::support::sorted;
 
 /// Of a larger loop's instructions, an even sample of this size is looked at.
 const MOST_WORK: usize = 400;
+/// Fetching and decoding an interpreter's next instruction takes no more code than this.
+const DISPATCH_BYTES: u64 = 32;
 
 pub struct Placed {
     /// Down to the loop's first line. Empty where none of its code has a line.
@@ -71,17 +74,6 @@ pub fn place_all(index: &Index, body: Body<'_>, starts: &[Start]) -> Vec<Placed>
     }
     let place = |(evidence, inner): (&Evidence, _)| evidence.place(starts, &pinned, inner);
     let mut placed: Vec<Placed> = evidence.iter().zip(&inner).map(place).collect();
-    for (number, found) in loops.iter().enumerate() {
-        let jumps = found.dispatches.iter().map(|&address| body.spots_at(address));
-        let lined = jumps.filter(|spots| spots.iter().all(|spot| spot.frame.location.has_line()));
-        let Some(first) = lined.min_by_key(|spots| (spots.len(), spots.last().copied())) else { continue };
-        // Handlers that share their last instructions make a second cycle around the dispatch.
-        let is_same_loop = |&outer: &usize| placed[outer].spots.get(first.len() - 1) >= first.last();
-        let around = std::iter::successors(found.parent, |&outer| loops[outer as usize].parent).map(|it| it as usize);
-        for same in around.take_while(is_same_loop).chain([number]).collect::<Vec<_>>() {
-            (placed[same].spots, placed[same].recorded_start) = (first.clone(), None);
-        }
-    }
 
     // Each inlined copy of a loop has a start of its own.
     let claim = |it: &Placed, depth: usize, start: Location| (it.spots[depth].scope, start);
@@ -89,14 +81,14 @@ pub fn place_all(index: &Index, body: Body<'_>, starts: &[Start]) -> Vec<Placed>
     for (number, it) in placed.iter().enumerate().filter(|(_, it)| !it.spots.is_empty()) {
         claims.extend(it.recorded_start.map(|start| (claim(it, it.spots.len() - 1, start), number)));
     }
-    let parents: HashSet<u32> = loops.iter().filter_map(|found| found.parent).collect();
+    let child_counts = loops.iter().filter_map(|found| found.parent).counts();
     let rows = LazyCell::new(|| rows_by_line(body));
     let begins_at = |number: usize, start: Location| {
         let is_in_loop = |&address: &u64| body.machine.loop_at(address) == Some(number as u32);
         let first_line_with_code = rows.range(start.whole_line()..).next();
         first_line_with_code.is_some_and(|(_, addresses)| addresses.iter().any(is_in_loop))
     };
-    for number in (0..placed.len()).filter(|&number| !parents.contains(&(number as u32))) {
+    for number in (0..placed.len()).filter(|&number| !child_counts.contains_key(&(number as u32))) {
         if (placed[number].recorded_start.is_none() || placed[number].is_only_mentioned)
             && let Some((start, depth)) = start_without_branch(index, &placed[number], starts)
             && claims
@@ -113,7 +105,45 @@ pub fn place_all(index: &Index, body: Body<'_>, starts: &[Start]) -> Vec<Placed>
             claims.entry(claim(it, it.spots.len() - 1, start.location)).or_insert(number);
         }
     }
+    // The test that skips an inner loop has that loop's start, and can be a latch of the loop around it and others.
+    for (number, outer) in loops.iter().enumerate().filter_map(|(number, it)| Some((number, it.parent?))) {
+        let (has_several, outer) = (child_counts[&outer] > 1, outer as usize);
+        if has_several && placed[outer].spots == placed[number].spots && !placed[outer].is_from_macro() {
+            placed[outer] = evidence[outer].place(&[], &pinned, &inner[outer]);
+        }
+    }
+    for (it, found) in placed.iter_mut().zip(loops) {
+        if let Some(spots) = first_dispatch(body, found) {
+            (it.spots, it.recorded_start) = (spots, None);
+        }
+    }
+    join_halves(loops, &mut placed);
     placed
+}
+
+/// A threaded interpreter stands where it first jumps through its table.
+fn first_dispatch(body: Body<'_>, found: &MachineLoop) -> Option<Vec<Spot>> {
+    // clang gives such a jump no line, so the last instruction that has one stands in.
+    let spots_up_to = |&jump: &u64| {
+        let mut earlier = (jump.saturating_sub(DISPATCH_BYTES)..=jump).rev().map(|address| body.spots_at(address));
+        earlier.find(|spots| spots.iter().all(|spot| spot.frame.location.has_line()))
+    };
+    found.dispatches.iter().filter_map(spots_up_to).min_by_key(|spots| (spots.len(), spots.last().copied()))
+}
+
+/// Threading jumps, or sharing the ends of an interpreter's handlers, makes one loop into two nested cycles. Both get
+/// the earlier place.
+fn join_halves(loops: &[MachineLoop], placed: &mut [Placed]) {
+    let order = |it: &Placed| (it.spots.is_empty(), it.spots.len(), it.spots.last().copied());
+    let pairs = loops.iter().enumerate().filter_map(|(number, it)| Some((number, it.parent? as usize))).collect_vec();
+    // Outwards first, so that the way back gives all of a chain one place.
+    for &(inner, outer) in pairs.iter().rev().chain(&pairs) {
+        let is_inner_first = order(&placed[inner]) <= order(&placed[outer]);
+        if loops[inner].is_tangled || is_inner_first && !loops[inner].dispatches.is_empty() {
+            let (from, to) = if is_inner_first { (inner, outer) } else { (outer, inner) };
+            (placed[to].spots, placed[to].recorded_start) = (placed[from].spots.clone(), placed[from].recorded_start);
+        }
+    }
 }
 
 /// The addresses of the code of each line, with the code that was inlined there.

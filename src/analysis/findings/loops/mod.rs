@@ -47,6 +47,8 @@ pub(super) fn instance(facts: Facts<'_>, reloads: &Reloads, copy: SiteCopy) -> I
         _ => None,
     };
     let (form, opposite) = match fate {
+        // GCC's place for a vector loop can be on a branch of the loop around it.
+        Fate::Scalar if obstacle.is_some_and(|it| it.reason == Reason::OuterLoop) => (Form::Scalar, None),
         Fate::Scalar => (Form::Scalar, Some(Role::LoopVectorized)),
         Fate::Vector(_) => (Form::Vector, Some(Role::LoopNotVectorized)),
         Fate::Replaced => (Form::Call, None),
