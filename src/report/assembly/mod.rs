@@ -85,6 +85,13 @@ impl<'a> Listing<'a> {
         Some(shown_text(text, callee, instruction.jump.is_some(), instruction.callee.is_some()))
     }
 
+    /// Where the instruction at `position` jumps to: `↑ 1a`.
+    pub fn jump_text(&self, position: usize) -> Option<String> {
+        let target = self.instructions[position].jump?;
+        let arrow = if target <= position { '↑' } else { '↓' };
+        Some(format!("{arrow} {:x}", self.instructions[target].offset))
+    }
+
     pub fn is_arm(&self) -> bool {
         self.body.architecture() == Some(Architecture::Aarch64)
     }

@@ -127,7 +127,7 @@ impl Layout {
             index.referenced_locations().chain(linked_from_findings).for_each(want);
         }
         let is_remarked: Vec<bool> = wanted.iter().map(Option::is_some).collect();
-        for it in published.lines() {
+        for it in &published.lines {
             wanted[it.line.file.index()].get_or_insert_default().push(it.line.line);
         }
 

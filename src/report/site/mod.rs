@@ -131,10 +131,10 @@ pub fn write<'a>(
         if names_file {
             SingleFile::save(&html, output).map(|()| output.to_owned())?
         } else {
-            Folder::open(output)?.finish(&html)?
+            Folder::open(output, false)?.finish(&html)?
         }
     } else {
-        let folder = Folder::open(output)?.packed(options.packed);
+        let folder = Folder::open(output, options.packed)?;
         if let Some(rehearsal) = folder.rehearsal() {
             site.write_all_but_index(&rehearsal, progress)?;
         }

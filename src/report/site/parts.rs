@@ -155,6 +155,10 @@ impl<'a> Linker<'a> {
         Some(format!("{}?asm={hash}{suffix}#L{}", Href { line: None, ..href }, href.line?))
     }
 
+    pub fn cause(&self, finding: &Finding) -> Vec<Part<'a>> {
+        self.message(self.site.view.cause(finding).0.into_iter())
+    }
+
     pub fn message(&self, pieces: impl Iterator<Item = Piece<'a>>) -> Vec<Part<'a>> {
         let (mut parts, mut length) = (Vec::with_capacity(8), 0);
         for piece in pieces {

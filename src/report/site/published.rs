@@ -15,7 +15,7 @@ pub struct Published {
     /// The ids of the bodies, in order.
     pub bodies: Vec<u32>,
     /// By line, and within it the hottest body first.
-    lines: Vec<LineInBody>,
+    pub lines: Vec<LineInBody>,
 }
 
 /// A line that a body has code of, written there or inlined through it.
@@ -47,10 +47,6 @@ impl Published {
 
     pub fn has(&self, body: u32) -> bool {
         self.bodies.binary_search(&body).is_ok()
-    }
-
-    pub fn lines(&self) -> &[LineInBody] {
-        &self.lines
     }
 
     /// From line `first` to line `last` of a file.

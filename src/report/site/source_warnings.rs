@@ -50,12 +50,8 @@ fn remedy(snapshot: &Snapshot, missing: &[&SourceFile]) -> String {
     if missing.iter().all(is_rust_dependency) {
         return "for Rust's library run `rustup component add rust-src`; for dependencies, `cargo fetch`".to_owned();
     }
-    match missing
-        .iter()
-        .take(20)
-        .filter(|file| !is_rust_dependency(file))
-        .find_map(|file| snapshot.locator.suggest_map(&file.name))
-    {
+    let mut tried = missing.iter().take(20).filter(|file| !is_rust_dependency(file));
+    match tried.find_map(|file| snapshot.locator.suggest_map(&file.name)) {
         Some(map) => format!("try --path-map '{map}', or another --source-dir"),
         None => "name the folder that the compiler ran in with --source-dir, or a moved one with --path-map FROM=TO"
             .to_owned(),

@@ -3,20 +3,29 @@
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use crate::model::Location;
+use crate::index::Index;
+use crate::model::{FunctionId, Location};
 
 /// Beyond this many differences, a number is easier to read.
 const MOST_WORDS: usize = 4;
 const LONGEST_WORD: usize = 48;
 
-pub struct Instance<'a> {
-    pub definition: Location,
-    pub short: &'a str,
-    pub full: &'a str,
+struct Instance<'a> {
+    definition: Location,
+    short: &'a str,
+    full: &'a str,
+}
+
+pub fn of_functions(index: &Index, ids: impl Iterator<Item = FunctionId>) -> Vec<String> {
+    let instance = |id: FunctionId| {
+        let name = index.name(id);
+        Instance { definition: index[id].definition, short: name.short(), full: name.full() }
+    };
+    of(&ids.map(instance).collect::<Vec<_>>())
 }
 
 /// For each instance, the words of its full name in which it differs from its namesakes. Empty where it has none.
-pub fn of(instances: &[Instance<'_>]) -> Vec<String> {
+fn of(instances: &[Instance<'_>]) -> Vec<String> {
     let look = |position: usize| (instances[position].definition, instances[position].short);
     let mut order: Vec<usize> = (0..instances.len()).collect();
     order.par_sort_by_key(|&position| (look(position), instances[position].full));

@@ -9,7 +9,7 @@ use crate::analysis::inlining::{CalleeSummary, Outcome};
 use crate::analysis::sites::stable_number;
 use crate::index::{Index, InlinedCall};
 use crate::model::{Frame, FunctionId};
-use crate::report::site::{Site, variants};
+use crate::report::site::Site;
 use crate::support::redact::without_home;
 
 /// Short name, lasting hash, file and line of the definition.
@@ -54,14 +54,6 @@ pub fn names<'a>(site: &Site<'a>, ids: &[FunctionId]) -> Vec<[Cow<'a, str>; 2]> 
         [unless_same(name.full().into(), name.short()), unless_same(symbol, name.full())]
     };
     ids.iter().map(names).collect()
-}
-
-pub fn variants(site: &Site<'_>, ids: &[FunctionId]) -> Vec<String> {
-    let instance = |&id: &FunctionId| {
-        let name = site.index.name(id);
-        variants::Instance { definition: site.index[id].definition, short: name.short(), full: name.full() }
-    };
-    variants::of(&ids.iter().map(instance).collect::<Vec<_>>())
 }
 
 pub fn calls(site: &Site<'_>, ids: &[FunctionId]) -> Vec<Calls> {

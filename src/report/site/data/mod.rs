@@ -15,10 +15,10 @@ use serde_json::json;
 pub use code::write_lines;
 pub use functions::function_hash;
 
-use super::Site;
 use super::rows::CODE_PASS;
 use super::sink::Sink;
 use super::standings::Standing;
+use super::{Site, variants};
 use crate::analysis::findings::Finding;
 use crate::analysis::inlining::Observation;
 use crate::model::{FunctionId, Location, RemarkId, RemarkType, Topic};
@@ -34,7 +34,7 @@ pub(super) fn write(site: &Site<'_>, sink: &dyn Sink) -> Result<serde_json::Valu
     let functions: Vec<FunctionId> = site.index.functions().ids().collect();
 
     let variants = || {
-        let variants = functions::variants(site, &functions);
+        let variants = variants::of_functions(site.index, site.index.functions().ids());
         let shards = variants.par_chunks(FUNCTIONS_PER_SHARD).enumerate();
         shards.try_for_each(|(number, shard)| put(sink, "variants", number, &shard))?;
         site.function_keys.write(functions.len().div_ceil(FUNCTIONS_PER_SHARD), sink)

@@ -50,7 +50,7 @@ struct ChangesPage<'a> {
     frame: &'a Frame<'a>,
     changes: &'a [Html],
     pager: Pager<'a>,
-    summary: String,
+    summary: &'a str,
     sizes: &'a [SizeRow<'a>],
     size_count: usize,
 }
@@ -65,9 +65,9 @@ pub fn label(kind: ChangeKind, instance: &Instance) -> &'static str {
 }
 
 /// Spells changes with links into this site, whichever of the two builds they come from.
-struct ChangeWriter<'a> {
-    site: &'a Site<'a>,
-    comparison: &'a Comparison<'a>,
+pub struct ChangeWriter<'a> {
+    pub site: &'a Site<'a>,
+    pub comparison: &'a Comparison<'a>,
 }
 
 impl<'a> ChangeWriter<'a> {
@@ -122,7 +122,7 @@ impl<'a> ChangeWriter<'a> {
     }
 
     /// The first `most` changes that stand on their own.
-    fn cards(&self, most: usize) -> Result<Vec<Html>> {
+    pub fn cards(&self, most: usize) -> Result<Vec<Html>> {
         let card = |(change, knock_ons): (&Change<'a>, Vec<&Change<'a>>)| {
             let (site, is_here) = (self.site, self.is_this_build(change.view));
             let source = is_here.then(|| site.layout.quoted_line(change.finding.location, 200)).flatten();
@@ -138,10 +138,6 @@ impl<'a> ChangeWriter<'a> {
     }
 }
 
-pub fn cards<'a>(site: &'a Site<'a>, comparison: &'a Comparison<'a>, most: usize) -> Result<Vec<Html>> {
-    ChangeWriter { site, comparison }.cards(most)
-}
-
 pub fn write(site: &Site<'_>, sink: &dyn Sink) -> Result<()> {
     let Some(comparison) = site.comparison else { return Ok(()) };
     let writer = ChangeWriter { site, comparison };
@@ -150,9 +146,8 @@ pub fn write(site: &Site<'_>, sink: &dyn Sink) -> Result<()> {
         let [_, instructions, stack_bytes] = change.cells();
         sizes.push(SizeRow { function: writer.function(change.view, change.function), instructions, stack_bytes });
     }
-    listing::write(&site.frame(CHANGES, "Changes"), &writer.cards(usize::MAX)?, sink, |sheet| {
-        let (summary, size_count) = (comparison.summary(), comparison.sizes.len());
-        ChangesPage { frame: sheet.frame, changes: sheet.items, pager: sheet.pager, summary, sizes: &sizes, size_count }
-            .render()
+    let (frame, summary) = (&site.frame(CHANGES, "Changes"), &comparison.summary());
+    listing::write(CHANGES, &writer.cards(usize::MAX)?, sink, |changes, pager| {
+        ChangesPage { frame, changes, pager, summary, sizes: &sizes, size_count: comparison.sizes.len() }.render()
     })
 }

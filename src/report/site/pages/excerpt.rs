@@ -128,6 +128,7 @@ fn excerpt<'a>(site: &'a Site<'a>, listing: &Listing<'_>, subject: Subject, at: 
         let line = home_line(site.index, listing.frames(it));
         let is_new_line = line.has_line() && std::mem::replace(&mut last_line, line) != line;
         let (mnemonic, operands) = it.text.split_once(' ').unwrap_or((&it.text, ""));
+        let jump = listing.jump_text(position).map(|text| Part::Text(text.into()));
         rows.push(Row {
             follows_gap: row > 0 && shown[row - 1] + 1 != position,
             is_marked: is_marked(it),
@@ -137,7 +138,7 @@ fn excerpt<'a>(site: &'a Site<'a>, listing: &Listing<'_>, subject: Subject, at: 
             offset: format!("{:x}", it.offset),
             mnemonic: mnemonic.to_owned(),
             operands: clipped(operands, LONGEST_TEXT).into_owned(),
-            target: target(site, listing, position),
+            target: jump.or_else(|| Some(site.linker().function(it.callee?))),
             gloss: listing.gloss(it),
             source: is_new_line.then(|| source(site, line)),
         });
@@ -154,15 +155,6 @@ fn excerpt<'a>(site: &'a Site<'a>, listing: &Listing<'_>, subject: Subject, at: 
         left_out: (members.len() > shown.len()).then(|| counted(members.len() - shown.len(), "more instruction")),
         link: site.linker().code_view(at, listing.body),
     })
-}
-
-fn target<'a>(site: &'a Site<'a>, listing: &Listing<'_>, position: usize) -> Option<Part<'a>> {
-    let instruction = &listing.instructions[position];
-    let jump = instruction.jump.map(|target| {
-        let arrow = if target <= position { '↑' } else { '↓' };
-        Part::Text(format!("{arrow} {:x}", listing.instructions[target].offset).into())
-    });
-    jump.or_else(|| Some(site.linker().function(instruction.callee?)))
 }
 
 fn source<'a>(site: &'a Site<'a>, line: Location) -> (Part<'a>, String) {

@@ -69,14 +69,6 @@ pub fn write(site: &Site<'_>, sink: &dyn Sink) -> Result<()> {
     let is_used = |entry: &&Entry| site.explanations.contains(&Some(entry.anchor()));
     let entries = catalog::entries().iter().filter(is_used).collect();
     let languages = site.index.files().iter().map(|file| file.language).unique().collect();
-    put(
-        sink,
-        EXPLAIN,
-        &ExplainPage {
-            frame: site.frame(EXPLAIN, "What the remarks mean"),
-            reasons: sections(site),
-            entries,
-            languages,
-        },
-    )
+    let frame = site.frame(EXPLAIN, "What the remarks mean");
+    put(sink, EXPLAIN, &ExplainPage { frame, reasons: sections(site), entries, languages })
 }

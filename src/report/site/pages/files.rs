@@ -88,7 +88,6 @@ pub fn rows<'a>(site: &'a Site<'a>) -> Vec<FileRow<'a>> {
 
 pub fn write(site: &Site<'_>, rows: &[FileRow<'_>], sink: &dyn Sink) -> Result<()> {
     let (rows, shards) = (Html::of_each(rows)?, table::write(FILES, rows, sink)?);
-    listing::write(&site.frame(FILES, "Files"), &rows, sink, |sheet| {
-        FilesPage { frame: sheet.frame, files: sheet.items, pager: sheet.pager, shards }.render()
-    })
+    let frame = &site.frame(FILES, "Files");
+    listing::write(FILES, &rows, sink, |files, pager| FilesPage { frame, files, pager, shards }.render())
 }

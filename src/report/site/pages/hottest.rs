@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use anyhow::Result;
 use askama::Template;
+use itertools::Itertools;
 
 use super::Frame;
 use super::listing::{self, Html, Pager};
@@ -31,27 +32,17 @@ pub fn rows<'a>(site: &'a Site<'a>) -> Vec<Row<'a>> {
         let section = (ty.role.is_bookkeeping(), view.inlining.is_superseded(id));
         (section, Reverse(view.hotness(id)), is_foreign, ty.kind.broad() != Kind::Missed, id)
     };
-    let mut best = std::collections::BinaryHeap::new();
-    for key in view.shown_remarks().map(rank) {
-        if best.len() < site.options.hottest_remarks {
-            best.push(key);
-        } else if let Some(mut worst) = best.peek_mut().filter(|worst| key < **worst) {
-            *worst = key;
-        }
-    }
     let linker = site.linker();
     let row = |id: RemarkId| {
         let mut row = linker.remark_row(&[id], 1);
         row.place = Some(linker.place(index[id].location));
         row
     };
-    best.into_sorted_vec().into_iter().map(|key| row(key.4)).collect()
+    view.shown_remarks().map(rank).k_smallest(site.options.hottest_remarks).map(|key| row(key.4)).collect()
 }
 
 pub fn write(site: &Site<'_>, rows: &[Row<'_>], sink: &dyn Sink) -> Result<()> {
-    let frame = site.frame(HOTTEST, if site.has_hotness() { "Hottest remarks" } else { "Remarks" });
+    let frame = &site.frame(HOTTEST, if site.has_hotness() { "Hottest remarks" } else { "Remarks" });
     let (count, rows) = (rows.len(), Html::of_each(rows)?);
-    listing::write(&frame, &rows, sink, |sheet| {
-        HottestPage { frame: sheet.frame, rows: sheet.items, pager: sheet.pager, count }.render()
-    })
+    listing::write(HOTTEST, &rows, sink, |rows, pager| HottestPage { frame, rows, pager, count }.render())
 }

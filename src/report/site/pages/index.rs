@@ -6,10 +6,11 @@ use anyhow::Result;
 use askama::Template;
 use itertools::Itertools;
 
+use super::Frame;
+use super::changes::ChangeWriter;
 use super::excerpt::{self, Excerpt};
 use super::files::FileRow;
 use super::listing::{Html, first_within};
-use super::{Frame, changes};
 use crate::analysis::findings::{Finding, Verdict};
 use crate::analysis::rank::Entry;
 use crate::model::{FunctionId, Location, Topic};
@@ -119,8 +120,8 @@ pub fn render(site: &Site<'_>, files: &[FileRow<'_>], hottest: &[Row<'_>]) -> Re
     let remarks: Vec<Html> =
         hottest.iter().take(if open.is_empty() { REMARKS } else { 0 }).map(Html::of).collect::<Result<_>>()?;
     let file_rows: Vec<Html> = files.iter().take(FILES).map(Html::of).collect::<Result<_>>()?;
-    let change_cards =
-        site.comparison.map(|comparison| changes::cards(site, comparison, CHANGES)).transpose()?.unwrap_or_default();
+    let change_cards = site.comparison.map(|comparison| ChangeWriter { site, comparison }.cards(CHANGES));
+    let change_cards = change_cards.transpose()?.unwrap_or_default();
     let mut warnings = site.snapshot.warnings.clone();
     warnings.absorb(site.warnings.clone());
     let with_link = |(file, privacy)| (site.linker().place(Location { file, ..Location::NONE }), privacy);
@@ -201,11 +202,10 @@ fn code_source(site: &Site<'_>) -> String {
 
 fn card<'a>(site: &'a Site<'a>, rank: usize, entry: &Entry<'a>, excerpt: Option<Excerpt<'a>>) -> FindingCard<'a> {
     let (view, linker, finding) = (site.view, site.linker(), entry.finding);
-    let cause = |finding: &Finding| linker.message(view.cause(finding).0.into_iter());
     FindingCard {
         heat: if entry.hotness.is_some() { view.heat.label(entry.hotness) } else { format!("#{rank}") },
         topic: finding.topic.as_str(),
-        cause: cause(finding),
+        cause: linker.cause(finding),
         place: linker.finding_place(finding),
         function: linker.function(finding.lead().function),
         other_functions: finding.functions_where(false).count() - 1,
@@ -219,7 +219,7 @@ fn card<'a>(site: &'a Site<'a>, rank: usize, entry: &Entry<'a>, excerpt: Option<
             .repeats
             .iter()
             .take(RELATED_PLACES)
-            .map(|repeat| (linker.finding_place(repeat), cause(repeat)))
+            .map(|repeat| (linker.finding_place(repeat), linker.cause(repeat)))
             .collect(),
         related_count: entry.repeats.len(),
         id: view.findings.id(finding),
@@ -259,14 +259,11 @@ fn hottest_functions<'a>(site: &'a Site<'a>) -> Vec<FunctionBar<'a>> {
 }
 
 fn topics(site: &Site<'_>) -> Vec<TopicBar> {
-    let count = |topic: &Topic| {
+    let bar = |topic: &Topic| {
         let leaders = site.standings.leaders(site.view.findings.all().iter().filter(|finding| finding.topic == *topic));
-        let done = leaders.iter().filter(|finding| finding.verdict == Verdict::Done).count();
-        [done as u64, (leaders.len() - done) as u64]
-    };
-    let counts = Topic::ALL.iter().map(count);
-    let bar = |(topic, [done, missed]): (&Topic, [u64; 2])| {
+        let done = leaders.iter().filter(|finding| finding.verdict == Verdict::Done).count() as u64;
+        let missed = leaders.len() as u64 - done;
         Some(TopicBar { topic: topic.as_str(), done, missed, done_width: (100 * done).checked_div(done + missed)? })
     };
-    Topic::ALL.iter().zip(counts).filter_map(bar).collect()
+    Topic::ALL.iter().filter_map(bar).collect()
 }

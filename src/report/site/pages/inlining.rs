@@ -29,11 +29,11 @@ const SEARCHED_BYTES: usize = 200;
 #[derive(Template)]
 #[template(path = "parts/callee.html")]
 struct CalleeRow<'a> {
-    name: String,
+    name: &'a str,
     full_name: &'a str,
     /// What tells it from the other instances of its template.
     variant: String,
-    page: Option<String>,
+    page: String,
     definition: Option<Part<'a>>,
     is_external: bool,
     /// Of all calls that remain.
@@ -52,14 +52,14 @@ impl TableRow for CalleeRow<'_> {
     fn words(&self) -> String {
         let (full_name, place) = (clipped(self.full_name, SEARCHED_BYTES), self.definition.as_ref().map(Part::text));
         let owner = if self.is_external { "external" } else { "" };
-        [&self.name, &*full_name, &self.variant, place.unwrap_or_default(), owner, self.verdict].join(" ")
+        [self.name, &*full_name, &self.variant, place.unwrap_or_default(), owner, self.verdict].join(" ")
     }
 
     fn keys(&self) -> Vec<Key> {
         let heat = self.heat.as_ref().map(|_| self.hotness.unwrap_or(0));
         let copies = self.copies.into_iter().flat_map(|copies| [copies.count, copies.bytes, copies.own_bytes]);
         let figures = heat.into_iter().chain([self.remaining as u64, self.inlined as u64]).chain(copies);
-        [Key::Name(self.name.clone())].into_iter().chain(figures.map(Key::Figure)).collect()
+        [Key::Name(self.name.to_owned())].into_iter().chain(figures.map(Key::Figure)).collect()
     }
 }
 
@@ -94,7 +94,8 @@ pub fn write(site: &Site<'_>, sink: &dyn Sink) -> Result<()> {
         let counts = (callee.not_inlined, callee.inlined);
         (has_no_body(site, callee), callee.not_inlined == 0, Reverse(heat), is_external(site, callee), Reverse(counts))
     });
-    let rows = rows(site, &callees);
+    let variants = variants::of_functions(site.index, callees.iter().map(|callee| callee.callee));
+    let rows: Vec<_> = callees.par_iter().zip(variants).map(|(callee, variant)| row(site, callee, variant)).collect();
     let shards = table::write(INLINING, &rows, sink)?;
     let written = Html::of_each(&rows[..rows.len().min(MOST_WRITTEN_CALLEES)])?;
 
@@ -114,12 +115,13 @@ pub fn write(site: &Site<'_>, sink: &dyn Sink) -> Result<()> {
     by_bytes.sort_by_key(|(bytes, _)| Reverse(*bytes));
     let largest: Vec<Html> = by_bytes.into_iter().take(HIGHLIGHTS).map(|(_, row)| Html::of(row)).try_collect()?;
 
-    listing::write(&site.frame(INLINING, "Inlining"), &written, sink, |sheet| {
-        let is_first = std::ptr::eq(sheet.items.as_ptr(), written.as_ptr());
+    let frame = &site.frame(INLINING, "Inlining");
+    listing::write(INLINING, &written, sink, |items, pager| {
+        let is_first = std::ptr::eq(items.as_ptr(), written.as_ptr());
         let page = InliningPage {
-            frame: sheet.frame,
-            callees: sheet.items,
-            pager: sheet.pager,
+            frame,
+            callees: items,
+            pager,
             total: grouped(callees.len() as u64),
             written: (written.len() < rows.len()).then(|| grouped(written.len() as u64)),
             shards,
@@ -142,20 +144,7 @@ fn is_external(site: &Site<'_>, callee: &CalleeSummary<'_>) -> bool {
     has_no_body(site, callee) || site.index[site.index[callee.callee].definition.file].is_external()
 }
 
-fn rows<'a>(site: &'a Site<'a>, callees: &'a [CalleeSummary<'_>]) -> Vec<CalleeRow<'a>> {
-    let mut rows: Vec<CalleeRow<'a>> = callees.par_iter().map(|callee| row(site, callee)).collect();
-    let instances = callees.iter().zip(&rows).map(|(callee, row)| variants::Instance {
-        definition: site.index[callee.callee].definition,
-        short: &row.name,
-        full: row.full_name,
-    });
-    for (variant, row) in variants::of(&instances.collect::<Vec<_>>()).into_iter().zip(&mut rows) {
-        row.variant = variant;
-    }
-    rows
-}
-
-fn row<'a>(site: &'a Site<'a>, callee: &'a CalleeSummary<'_>) -> CalleeRow<'a> {
+fn row<'a>(site: &'a Site<'a>, callee: &'a CalleeSummary<'_>, variant: String) -> CalleeRow<'a> {
     let (linker, heat) = (site.linker(), &site.view.heat);
     let site_row = |call: &&CallSite| SiteRow {
         is_inlined: call.outcome == Outcome::Inlined,
@@ -169,10 +158,10 @@ fn row<'a>(site: &'a Site<'a>, callee: &'a CalleeSummary<'_>) -> CalleeRow<'a> {
     let listed = callee.not_inlined.min(SITES_PER_CALLEE).min(callee.sites.len());
     let (name, definition) = (site.index.name(callee.callee), site.definition(callee.callee));
     CalleeRow {
-        name: name.short().to_owned(),
+        name: name.short(),
         full_name: name.full(),
-        variant: String::new(),
-        page: Some(linker.function_page(callee.callee)),
+        variant,
+        page: linker.function_page(callee.callee),
         definition: definition.has_line().then(|| linker.place(definition)),
         is_external: is_external(site, callee),
         hotness: callee.remaining_hotness(),

@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 use askama::Template;
+use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::Frame;
 use crate::report::site::page_names::Href;
 use crate::report::site::sink::Sink;
 
@@ -32,13 +32,6 @@ impl std::fmt::Display for Html {
 
 impl askama::filters::HtmlSafe for Html {}
 
-/// One page's share of a list.
-pub struct Sheet<'a> {
-    pub frame: &'a Frame<'a>,
-    pub items: &'a [Html],
-    pub pager: Pager<'a>,
-}
-
 /// Links to the parts of a list or of a long file.
 #[derive(Template)]
 #[template(path = "parts/pager.html")]
@@ -58,16 +51,10 @@ impl<'a> Pager<'a> {
         // Each page links to a bounded number of others, or a file ten times as long would cost a hundredfold.
         let stride = parts.len().div_ceil(24).max(1);
         let near = position.saturating_sub(stride.min(12))..(position + stride.min(12) + 1).min(parts.len());
-        let mut linked: Vec<usize> =
-            (0..parts.len()).step_by(stride).chain(near).chain(parts.len().checked_sub(1)).collect();
-        linked.sort_unstable();
-        linked.dedup();
+        let linked = (0..parts.len()).step_by(stride).chain(near).chain(parts.len().checked_sub(1)).sorted().dedup();
         let href = |position: usize| Some(Href::page(stem, *parts.get(position)?));
         Self {
-            parts: linked
-                .into_iter()
-                .map(|other| (label(parts[other]), href(other).filter(|_| other != position)))
-                .collect(),
+            parts: linked.map(|other| (label(parts[other]), href(other).filter(|_| other != position))).collect(),
             previous: position.checked_sub(1).and_then(href),
             next: href(position + 1),
             current: label(parts[position]),
@@ -96,27 +83,17 @@ pub fn split(mut items: &[Html]) -> Vec<&[Html]> {
     shares
 }
 
-/// For a list that has an entry in the navigation.
+/// `render` makes one page from its share of the items.
 pub fn write(
-    frame: &Frame<'_>,
-    items: &[Html],
-    sink: &dyn Sink,
-    render: impl Fn(Sheet<'_>) -> askama::Result<String> + Sync,
-) -> Result<()> {
-    write_as(frame.section, frame, items, sink, render)
-}
-
-pub fn write_as(
     stem: &str,
-    frame: &Frame<'_>,
     items: &[Html],
     sink: &dyn Sink,
-    render: impl Fn(Sheet<'_>) -> askama::Result<String> + Sync,
+    render: impl Fn(&[Html], Pager<'_>) -> askama::Result<String> + Sync,
 ) -> Result<()> {
     let shares = split(items);
     let parts: Vec<u32> = (0..shares.len() as u32).collect();
     shares.into_par_iter().enumerate().try_for_each(|(position, items)| {
         let pager = Pager::new(stem, &parts, position, |part| format!("Page {}", part + 1));
-        sink.page(&Href::page(stem, position as u32).to_string(), &render(Sheet { frame, items, pager })?)
+        sink.page(&Href::page(stem, position as u32).to_string(), &render(items, pager)?)
     })
 }

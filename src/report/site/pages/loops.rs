@@ -62,8 +62,8 @@ pub fn write(site: &Site<'_>, sink: &dyn Sink) -> Result<()> {
     let heat_heading = view.heat.hottest.map(|_| if is_sampled { "Share of run" } else { "Hotness" });
     let rows: Vec<Html> = loops.iter().map(|(finding, state)| Html::of(&row(site, finding, state))).try_collect()?;
     let (summary, has_code) = (&summary(&loops), site.snapshot.has_code());
-    listing::write(&site.frame(LOOPS, "Loops"), &rows, sink, |sheet| {
-        let (frame, rows, pager) = (sheet.frame, sheet.items, sheet.pager);
+    let frame = &site.frame(LOOPS, "Loops");
+    listing::write(LOOPS, &rows, sink, |rows, pager| {
         LoopsPage { frame, rows, pager, summary, heat_heading, is_sampled, has_code }.render()
     })
 }
@@ -98,7 +98,7 @@ fn row<'a>(site: &'a Site<'a>, finding: &'a Finding, state: &LoopState) -> LoopR
         form: form_of(finding, state),
         vector_bits: finding.instances.iter().filter_map(|instance| instance.fate().vector_bits()).max(),
         reason: view.reason(lead).map(Reason::as_str),
-        cause: linker.message(view.cause(finding).0.into_iter()),
+        cause: linker.cause(finding),
         lacks_code: site.snapshot.has_code() && lead.basis() != Basis::Code,
         code_view: body.and_then(|body| linker.code_view(finding.location, body)),
     }

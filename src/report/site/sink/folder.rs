@@ -5,6 +5,7 @@
 //! notice until the very end, so a half-written report never looks complete.
 
 use std::collections::BTreeSet;
+use std::ffi::{OsStr, OsString};
 use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io::{self, ErrorKind, Read, Seek, Write};
 use std::path::{Path, PathBuf};
@@ -47,13 +48,13 @@ pub struct Folder {
 }
 
 impl Folder {
-    pub fn open(path: &Path) -> Result<Self> {
+    pub fn open(path: &Path, is_packed: bool) -> Result<Self> {
         let context = || format!("cannot write to {}", path.display());
         fs::create_dir_all(path).with_context(context)?;
         let (manifest, earlier) = open_manifest(&path.join(MANIFEST)).with_context(context)?;
         let folder = Self {
             path: path.to_owned(),
-            is_packed: false,
+            is_packed,
             bytes: AtomicU64::new(0),
             earlier,
             written: Locked::new((manifest, BTreeSet::new())),
@@ -63,14 +64,10 @@ impl Folder {
         Ok(folder)
     }
 
-    pub fn packed(self, is_packed: bool) -> Self {
-        Self { is_packed, ..self }
-    }
-
     /// Present where a file of the user's could turn out to be in the way, half through replacing an earlier report.
     pub fn rehearsal(&self) -> Option<Rehearsal<'_>> {
-        let names = fs::read_dir(&self.path).into_iter().flatten().flatten().map(|entry| entry.file_name());
-        let mut others = names.filter_map(|name| name.into_string().ok()).filter(|name| !self.earlier.contains(name));
+        let names = names_in(&self.path).filter_map(|name| name.into_string().ok());
+        let mut others = names.filter(|name| !self.earlier.contains(name));
         (!self.earlier.is_empty() && others.any(|name| could_be_ours(&name.to_lowercase()))).then_some(Rehearsal(self))
     }
 
@@ -88,7 +85,8 @@ impl Folder {
         // Names that differ only in letter case are one file on some systems.
         let is_ours = || {
             self.earlier.contains(name)
-                || self.earlier.iter().any(|known| known.eq_ignore_ascii_case(name) && !self.holds_exactly(name))
+                || self.earlier.iter().any(|known| known.eq_ignore_ascii_case(name))
+                    && !names_in(&self.path).any(|listed| listed == name)
         };
         ensure!(
             path.symlink_metadata().is_err() || is_ours(),
@@ -132,25 +130,19 @@ impl Folder {
         self.bytes.load(Relaxed)
     }
 
-    fn holds_exactly(&self, name: &str) -> bool {
-        fs::read_dir(&self.path).into_iter().flatten().flatten().any(|entry| entry.file_name() == name)
-    }
-
     /// Removes what earlier reports left, and puts the index in place.
     pub fn finish(self, index: &str) -> Result<PathBuf> {
         self.put(NEXT_INDEX, index.as_bytes())?;
         let (mut manifest, mut names) = self.written.into_inner();
         let folded: BTreeSet<String> = names.iter().map(|name| name.to_lowercase()).collect();
-        let listed: BTreeSet<_> =
-            fs::read_dir(&self.path).into_iter().flatten().flatten().map(|entry| entry.file_name()).collect();
+        let listed: BTreeSet<_> = names_in(&self.path).collect();
         for stale in self.earlier.difference(&names) {
-            let is_same_file_as_new =
-                folded.contains(&stale.to_lowercase()) && !listed.contains(std::ffi::OsStr::new(stale));
-            match (!is_same_file_as_new).then(|| fs::remove_file(self.path.join(stale))) {
-                Some(Err(error)) if !matches!(error.kind(), ErrorKind::NotFound | ErrorKind::IsADirectory) => {
-                    return Err(error).with_context(|| format!("cannot remove {}", self.path.join(stale).display()));
-                }
-                _ => {}
+            let is_same_file_as_new = folded.contains(&stale.to_lowercase()) && !listed.contains(OsStr::new(stale));
+            if !is_same_file_as_new
+                && let Err(error) = fs::remove_file(self.path.join(stale))
+                && !matches!(error.kind(), ErrorKind::NotFound | ErrorKind::IsADirectory)
+            {
+                return Err(error).with_context(|| format!("cannot remove {}", self.path.join(stale).display()));
             }
         }
         let index = self.path.join(INDEX);
@@ -183,6 +175,10 @@ fn open_manifest(path: &Path) -> Result<(File, BTreeSet<String>)> {
         file.write_all(b"/\n")?; // A full disk cut the last name short; this makes it no name at all.
     }
     Ok((file, text.lines().filter(|name| could_be_ours(name)).map(str::to_owned).collect()))
+}
+
+fn names_in(folder: &Path) -> impl Iterator<Item = OsString> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.file_name())
 }
 
 fn could_be_ours(name: &str) -> bool {

@@ -36,20 +36,6 @@ struct Shell<'a> {
 }
 
 impl SingleFile {
-    fn put(&self, name: &str, bytes: &[u8]) -> Result<()> {
-        let text = pack(bytes, Compression::default())?;
-        let (files, total) = &mut *self.packed.lock();
-        *total += text.len();
-        ensure!(
-            *total <= MOST_BYTES,
-            "as one file this report would be over {} MB, too large for a browser to open; narrow it with \
-             --no-external, --kind missed, --min-hotness or --file, or leave out --single-file",
-            MOST_BYTES / 1_000_000
-        );
-        files.insert(name.to_owned(), text);
-        Ok(())
-    }
-
     pub fn render(self, title: &str, index: &str) -> Result<String> {
         self.page("index.html", index)?;
         let files = self.packed.into_inner().0;
@@ -72,10 +58,20 @@ fn is_report(file: File) -> bool {
 
 impl Sink for SingleFile {
     fn page(&self, name: &str, html: &str) -> Result<()> {
-        self.put(name, html.as_bytes())
+        self.data(name, html.as_bytes())
     }
 
     fn data(&self, name: &str, bytes: &[u8]) -> Result<()> {
-        self.put(name, bytes)
+        let text = pack(bytes, Compression::default())?;
+        let (files, total) = &mut *self.packed.lock();
+        *total += text.len();
+        ensure!(
+            *total <= MOST_BYTES,
+            "as one file this report would be over {} MB, too large for a browser to open; narrow it with \
+             --no-external, --kind missed, --min-hotness or --file, or leave out --single-file",
+            MOST_BYTES / 1_000_000
+        );
+        files.insert(name.to_owned(), text);
+        Ok(())
     }
 }

@@ -53,15 +53,12 @@ const ALLOWANCES: [Allowance; 7] = [
 #[template(path = "source.html")]
 struct SourcePage<'a> {
     frame: Frame<'a>,
-    file: u32,
     layout: &'a FileLayout,
     bounds: (u32, u32),
     /// Why there is no text.
     absence: Option<String>,
     pager: Pager<'a>,
     neighbours: [Option<Href<'a>>; 2],
-    /// With `{line}` still in it.
-    source_url: Option<&'a str>,
     top: Option<&'a TopFindings<'a>>,
     unplaced: Option<Notes<'a>>,
     plans: &'a [Plan<'a>],
@@ -200,17 +197,14 @@ impl<'a> FileWriter<'a> {
     ) -> SourcePage<'a> {
         let (layout, part) = (self.layout, self.layout.parts[position]);
         let linker = Linker { site: self.site, here: Some(Href::page(&layout.stem, part)) };
-        let source_url = self.source_url.as_deref();
         let label = |part: u32| format!("From line {}", grouped(layout.bounds(part).0.into()));
         SourcePage {
             frame: self.site.frame("source", &linker.file_name(Location { file: self.id, ..Location::NONE })),
-            file: self.id.0,
             layout,
             bounds: layout.bounds(part),
             absence: layout.source.as_ref().err().map(|withheld| self.absence(withheld)),
             pager: Pager::new(&layout.stem, &layout.parts, position, label),
             neighbours: self.neighbours,
-            source_url,
             top: self.top.as_ref(),
             unplaced: unplaced.map(|agenda| Notes::of(agenda, self.at_line_zero(allowance), overflow.href(0), linker)),
             plans,
@@ -221,7 +215,7 @@ impl<'a> FileWriter<'a> {
                 file: self.id,
                 source: layout.source.as_ref().ok(),
                 highlights,
-                source_url,
+                source_url: self.source_url.as_deref(),
                 allowance,
                 overflow,
             },

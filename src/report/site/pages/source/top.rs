@@ -35,7 +35,7 @@ impl<'a> TopFindings<'a> {
             items.push(Item {
                 heat: view.heat.label(finding.hotness),
                 line: linker.finding_link(format!("Line {}", finding.location.line).into(), finding),
-                cause: linker.message(view.cause(finding).0.into_iter()),
+                cause: linker.cause(finding),
             });
         }
         let has_list = file != FileId::NONE && !items.is_empty();
