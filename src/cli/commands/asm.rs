@@ -14,7 +14,6 @@ use crate::cli::run::Run;
 use crate::cli::source_line::SourceLine;
 use crate::index::Index;
 use crate::model::{Frame, Location};
-use crate::program::Syntax;
 use crate::report::assembly::{Instruction, Listing, home_line};
 use crate::report::text::asm::{self, Extract};
 
@@ -28,13 +27,13 @@ pub struct AsmArgs {
     at: Option<SourceLine>,
     /// How x86 instructions are spelled
     #[arg(long, value_enum, default_value = "intel")]
-    syntax: SyntaxName,
+    syntax: Syntax,
     #[command(flatten)]
     records: Records,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum SyntaxName {
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Syntax {
     Intel,
     Att,
 }
@@ -89,10 +88,6 @@ impl Choice<'_> {
 }
 
 pub fn run(AsmArgs { at, syntax, records }: AsmArgs) -> Result<u8> {
-    let syntax = match syntax {
-        SyntaxName::Intel => Syntax::Intel,
-        SyntaxName::Att => Syntax::Att,
-    };
     Run::start(records.input, |run| {
         ensure!(
             at.is_some() || run.options.filter.function.is_some(),
@@ -125,7 +120,7 @@ pub fn run(AsmArgs { at, syntax, records }: AsmArgs) -> Result<u8> {
             let is_copy = choice.functions.as_ref().is_some_and(|wanted| !wanted.has(body.function));
             (is_copy, Reverse(body.sample_count(&body.machine.parts)))
         });
-        print(|out| asm::text(view, &extracts, syntax, out))?;
+        print(|out| asm::text(view, &extracts, syntax == Syntax::Att, out))?;
         Ok(0)
     })
 }

@@ -6,7 +6,6 @@ use foldhash::{HashMap, HashSet};
 
 use crate::analysis::View;
 use crate::model::{FileId, Location};
-use crate::program::Syntax;
 use crate::report::assembly::{Instruction, Listing, home_line, share_of_run};
 use crate::sources::{SourceText, read_source};
 use crate::support::wording::{clipped, counted, one_line};
@@ -23,13 +22,13 @@ pub struct Extract<'a> {
 
 struct Printer<'a> {
     view: &'a View<'a>,
-    syntax: Syntax,
+    wants_att: bool,
     sources: HashMap<FileId, Option<SourceText>>,
     out: &'a mut dyn Write,
 }
 
-pub fn text(view: &View<'_>, extracts: &[Extract<'_>], syntax: Syntax, out: &mut dyn Write) -> io::Result<()> {
-    let mut printer = Printer { view, syntax, sources: HashMap::default(), out };
+pub fn text(view: &View<'_>, extracts: &[Extract<'_>], wants_att: bool, out: &mut dyn Write) -> io::Result<()> {
+    let mut printer = Printer { view, wants_att, sources: HashMap::default(), out };
     for (position, extract) in extracts.iter().enumerate() {
         if position > 0 {
             writeln!(printer.out)?;
@@ -75,7 +74,7 @@ impl Printer<'_> {
                 last_line = line;
             }
             let share = share_of_run(self.view, instruction.samples).filter(|_| instruction.samples > 0);
-            let att = (self.syntax == Syntax::Att).then(|| listing.att_text(instruction)).flatten();
+            let att = self.wants_att.then(|| listing.att_text(instruction)).flatten();
             let text = self.with_target(listing, position, att.as_ref().unwrap_or(&instruction.text));
             let row = format!(
                 "{:>margin$} {bars}{:>6x} {} {text:TEXT_COLUMNS$} {}",
@@ -90,12 +89,8 @@ impl Printer<'_> {
     }
 
     fn with_target(&self, listing: &Listing<'_>, position: usize, text: &str) -> String {
-        let instruction = &listing.instructions[position];
-        match (instruction.jump, instruction.callee) {
-            (Some(target), _) => {
-                let arrow = if target <= position { '↑' } else { '↓' };
-                format!("{text} {arrow} {:x}", listing.instructions[target].offset)
-            }
+        match (listing.jump_text(position), listing.instructions[position].callee) {
+            (Some(jump), _) => format!("{text} {jump}"),
             (_, Some(callee)) => format!("{text} {}", one_line(self.view.index.name(callee).short())),
             _ => one_line(text).into_owned(),
         }

@@ -143,20 +143,12 @@ impl<'a> FindingJson<'a> {
     }
 }
 
-impl<'a> EntryJson<'a> {
-    fn of(view: &'a View<'a>, entry: &Entry<'_>) -> Self {
-        let repeats = entry.repeats.iter().map(|finding| FindingJson::of(view, finding)).collect();
-        Self {
-            finding: FindingJson::of(view, entry.finding),
-            estimate: entry.estimate,
-            actionable: entry.is_actionable,
-            repeats,
-        }
-    }
-}
-
 pub fn jsonl(view: &View<'_>, entries: &[Entry<'_>], out: &mut dyn Write) -> io::Result<()> {
-    in_parallel(entries, out, |entry, out| json_line(out, &EntryJson::of(view, entry)))
+    in_parallel(entries, out, |entry, out| {
+        let finding = FindingJson::of(view, entry.finding);
+        let repeats = entry.repeats.iter().map(|repeat| FindingJson::of(view, repeat)).collect();
+        json_line(out, &EntryJson { finding, estimate: entry.estimate, actionable: entry.is_actionable, repeats })
+    })
 }
 
 /// A table has no nesting, so each repeat gets a row after its entry's.

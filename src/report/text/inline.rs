@@ -105,22 +105,11 @@ pub fn csv(view: &View<'_>, callees: &[CalleeSummary<'_>], out: &mut dyn Write) 
 pub fn text(view: &View<'_>, callees: &[CalleeSummary<'_>], verbose: bool, out: &mut dyn Write) -> io::Result<()> {
     let index = &view.index;
     for callee in callees {
-        let total = callee.total();
-        write!(
-            out,
-            "{}  {:.1}% {}/{total}",
-            one_line(index.name(callee.callee).full()),
-            callee.percent(),
-            callee.inlined
-        )?;
+        let name = one_line(index.name(callee.callee).full());
+        write!(out, "{name}  {:.1}% {}/{}", callee.percent(), callee.inlined, callee.total())?;
         if let Some(copies) = callee.copies {
-            write!(
-                out,
-                "  copies {}, bytes {} ({} its own)",
-                grouped(copies.count),
-                grouped(copies.bytes),
-                grouped(copies.own_bytes)
-            )?;
+            let [count, bytes, own] = [copies.count, copies.bytes, copies.own_bytes].map(grouped);
+            write!(out, "  copies {count}, bytes {bytes} ({own} its own)")?;
         }
         if !verbose {
             writeln!(out)?;
@@ -145,14 +134,8 @@ pub fn text(view: &View<'_>, callees: &[CalleeSummary<'_>], verbose: bool, out: 
 pub fn raw_text(view: &View<'_>, query: &Query, out: &mut dyn Write) -> io::Result<()> {
     let index = &view.index;
     for (symbol, count) in query.run_raw(view) {
-        writeln!(
-            out,
-            "{}  {:.1}% {}/{}",
-            one_line(symbol),
-            count.percent(),
-            count.inlined,
-            count.inlined + count.refused
-        )?;
+        let total = count.inlined + count.refused;
+        writeln!(out, "{}  {:.1}% {}/{total}", one_line(symbol), count.percent(), count.inlined)?;
         for &(id, caller) in count.remarks.iter().filter(|_| query.verbose) {
             let line = format!(
                 "  {} {} {} {}",

@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use itertools::Itertools;
 use serde::Serialize;
 
 use super::{Place, in_parallel, json_line, place_text, table, yaml};
@@ -92,7 +93,7 @@ impl<'a> Line<'a> {
 
 pub fn text(view: &RemarkView<'_>, out: &mut dyn Write) -> io::Result<()> {
     let index = view.index;
-    each_shown(view, out, |id, out| {
+    in_parallel(&view.ids().collect_vec(), out, |&id, out| {
         let (remark, ty) = (&index[id], index.type_of(id));
         let hotness = view.heat.own(index, id).map(|hotness| format!(" (hotness {hotness})")).unwrap_or_default();
         let message = index.message(remark);
@@ -103,7 +104,7 @@ pub fn text(view: &RemarkView<'_>, out: &mut dyn Write) -> io::Result<()> {
 }
 
 pub fn jsonl(view: &RemarkView<'_>, out: &mut dyn Write) -> io::Result<()> {
-    each_shown(view, out, |id, out| json_line(out, &Line::of(view, id)))
+    in_parallel(&view.ids().collect_vec(), out, |&id, out| json_line(out, &Line::of(view, id)))
 }
 
 pub fn csv(view: &RemarkView<'_>, out: &mut dyn Write) -> io::Result<()> {
@@ -126,12 +127,4 @@ pub fn yaml(view: &RemarkView<'_>, out: &mut dyn Write) -> io::Result<()> {
         )
     });
     in_parallel(&ids, out, |&id, out| yaml::write_remark(out, view, id, index[id].added))
-}
-
-fn each_shown(
-    view: &RemarkView<'_>,
-    out: &mut dyn Write,
-    spell: impl Fn(RemarkId, &mut Vec<u8>) -> io::Result<()> + Sync,
-) -> io::Result<()> {
-    in_parallel(&view.ids().collect::<Vec<_>>(), out, |&id, out| spell(id, out))
 }

@@ -15,13 +15,9 @@ pub fn write_remark(
 ) -> io::Result<()> {
     let (index, remark) = (view.index, &view.index[id]);
     let ty = &index[remark.ty];
-    writeln!(
-        out,
-        "--- !{}\nPass:            {}\nName:            {}",
-        ty.kind.tag(),
-        Scalar(&ty.pass),
-        Scalar(&ty.name)
-    )?;
+    writeln!(out, "--- !{}", ty.kind.tag())?;
+    writeln!(out, "Pass:            {}", Scalar(&ty.pass))?;
+    writeln!(out, "Name:            {}", Scalar(&ty.name))?;
     write_location(out, "", index, remark.location)?;
     writeln!(out, "Function:        {}", Scalar(&index[remark.symbol]))?;
     if let Some(hotness) = view.heat.own(index, id) {
@@ -45,13 +41,8 @@ pub fn write_remark(
 
 fn write_location(out: &mut (impl Write + ?Sized), indent: &str, index: &Index, location: Location) -> io::Result<()> {
     let Some(file) = index.file_name(location) else { return Ok(()) };
-    writeln!(
-        out,
-        "{indent}DebugLoc:        {{ File: {}, Line: {}, Column: {} }}",
-        Scalar(file),
-        location.line,
-        location.column
-    )
+    let Location { line, column, .. } = location;
+    writeln!(out, "{indent}DebugLoc:        {{ File: {}, Line: {line}, Column: {column} }}", Scalar(file))
 }
 
 /// Text that every YAML version reads back as the same text.
