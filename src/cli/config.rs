@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use serde::Deserialize;
 
 use super::args::{RuleArgs, SiteArgs};
@@ -37,17 +37,11 @@ impl Config {
         };
         let text = crate::records::read_text(path).with_context(|| format!("cannot read {}", path.display()))?;
         let text = with_plain_line_ends(&text);
-        let mut config: Config = match toml::from_str(&text) {
-            Ok(config) => config,
-            Err(error) => {
-                let line = 1 + text
-                    .bytes()
-                    .take(error.span().map_or(0, |span| span.start))
-                    .filter(|byte| *byte == b'\n')
-                    .count();
-                bail!("{}:{line}: {}", path.display(), error.message());
-            }
-        };
+        let mut config: Config = toml::from_str(&text).map_err(|error| {
+            let before = text.bytes().take(error.span().map_or(0, |span| span.start));
+            let line = 1 + before.filter(|byte| *byte == b'\n').count();
+            anyhow!("{}:{line}: {}", path.display(), error.message())
+        })?;
         ensure!(
             config.format_version <= Some(FORMAT_VERSION),
             "{}: its format-version needs a newer optlens",

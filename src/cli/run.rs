@@ -40,7 +40,12 @@ impl Run {
         let mut run =
             Run { options: args.into_options(), config, progress, warnings: Warnings::default(), has_warned: false };
         if let Some(folder) = cache_folder {
-            run.use_cache(&folder);
+            match Cache::open(&folder) {
+                Ok(cache) => run.options.cache = cache,
+                Err(error) => {
+                    run.warnings.add_mild("cannot use the cache, so all is read anew", folder.display(), error)
+                }
+            }
         }
 
         let outcome = threads.install(|| command(&mut run));
@@ -48,10 +53,9 @@ impl Run {
         run.tell_warnings();
         if wants_timings {
             run.progress.stage("finish");
-            run.progress
-                .stages()
-                .iter()
-                .for_each(|(stage, time)| tell(&format!("time: {stage}: {:.3} s", time.as_secs_f64())));
+            for (stage, time) in run.progress.stages() {
+                tell(&format!("time: {stage}: {:.3} s", time.as_secs_f64()));
+            }
         }
         outcome.map(|status| if status == 0 && is_strict && run.has_warned { GATE_FAILED } else { status })
     }
@@ -63,13 +67,6 @@ impl Run {
             && let Ok(folder) = work.folder("cache")
         {
             self.options.cache = Cache::open(&folder).unwrap_or_default();
-        }
-    }
-
-    fn use_cache(&mut self, folder: &Path) {
-        match Cache::open(folder) {
-            Ok(cache) => self.options.cache = cache,
-            Err(error) => self.warnings.add_mild("cannot use the cache, so all is read anew", folder.display(), error),
         }
     }
 
@@ -126,9 +123,8 @@ impl Run {
 
     pub fn tell_warnings(&mut self) {
         self.has_warned |= self.warnings.has_serious();
-        std::mem::take(&mut self.warnings)
-            .summary(WARNINGS_PER_CAUSE)
-            .iter()
-            .for_each(|line| tell(&format!("warning: {}", one_line(line))));
+        for line in std::mem::take(&mut self.warnings).summary(WARNINGS_PER_CAUSE) {
+            tell(&format!("warning: {}", one_line(&line)));
+        }
     }
 }

@@ -5,9 +5,10 @@ use std::fs::File;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use itertools::Itertools;
 
 use super::previous_build::PreviousBuild;
-use super::report::{self, Destination, Earlier};
+use super::report::{self, Destination};
 use crate::cli::args::BuildArgs;
 use crate::cli::run::Run;
 use crate::cli::tell;
@@ -134,10 +135,10 @@ fn build_once(run: &mut Run, command: &[OsString], tries: bool, destination: &De
         }
     }
     let baseline = match &destination.baseline {
-        Some(path) => Some(Earlier::Named(run.load_baseline(path, &snapshot, &paths)?)),
+        Some(path) => Some(run.load_baseline(path, &snapshot, &paths)?),
         None => {
             let old = likely_previous.filter(|(likely, _)| *likely == previous).map(|(_, old)| old);
-            old.or_else(|| previous.load(run.baseline_options())).map(Earlier::Previous)
+            old.or_else(|| previous.load(run.baseline_options()))
         }
     };
     let (written, stored) =
@@ -178,11 +179,6 @@ fn load_despite_profile(run: &mut Run, paths: &[PathBuf]) -> Result<Snapshot> {
 fn source_folders(snapshot: &Snapshot, source_dirs: &[PathBuf]) -> Vec<PathBuf> {
     let index = &snapshot.analysis.index;
     let own = index.file_ids().map(|id| &index[id]).filter(|file| !file.is_external());
-    let mut folders: Vec<PathBuf> = own
-        .filter_map(|file| Some(file.disk_path.as_ref()?.parent()?.to_owned()))
-        .chain(source_dirs.iter().cloned())
-        .collect();
-    folders.sort();
-    folders.dedup();
-    folders
+    let folders = own.filter_map(|file| Some(file.disk_path.as_ref()?.parent()?.to_owned()));
+    folders.chain(source_dirs.iter().cloned()).sorted().dedup().collect()
 }

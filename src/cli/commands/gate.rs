@@ -5,7 +5,6 @@ use std::io::Write;
 use anyhow::{Result, ensure};
 use itertools::Itertools;
 
-use super::gate_output::Results;
 use crate::analysis::check::{self, Comment, Expectation, Rule};
 use crate::analysis::diff::Comparison;
 use crate::analysis::{Filter, View};
@@ -13,7 +12,7 @@ use crate::cli::args::{CheckArgs, DiffArgs, GateFormat, RuleArgs};
 use crate::cli::run::Run;
 use crate::cli::values::{Limit, Pattern, Spelled};
 use crate::cli::{GATE_FAILED, print, tell};
-use crate::report::ci::Repository;
+use crate::report::ci::{Repository, Results};
 use crate::report::text::{changes, failures, raw_diff};
 use crate::session::NO_HOTNESS;
 use crate::sources::{Language, Withheld, read_private_source};

@@ -8,21 +8,12 @@ use crate::analysis::View;
 use crate::cli::args::{GateFormat, GateOutput};
 use crate::cli::{COULD_NOT, print, tell};
 use crate::model::Location;
-use crate::report::ci::{self, Annotation, Level, Markdown, MarkdownTable};
+use crate::report::ci::{self, Annotation, Level, Results};
 use crate::report::site::Layout;
 use crate::report::text::doubts;
 use crate::support::doubt::Doubt;
 
 const REFUSAL: &str = "nothing was judged, because the input cannot show whether the code is good";
-
-/// What the formats for CI services are made from.
-#[derive(Default)]
-pub struct Results {
-    pub summary: String,
-    pub notes: Vec<String>,
-    pub annotations: Vec<Annotation>,
-    pub table: Option<MarkdownTable>,
-}
 
 impl GateOutput {
     /// `for_people_or_scripts` writes text or JSON Lines. `doubts` did not stop the gate.
@@ -71,15 +62,11 @@ impl GateOutput {
     }
 
     fn write_for_ci(&self, results: &Results, has_judged: bool, out: &mut dyn Write) -> io::Result<()> {
-        let Results { summary, notes, annotations, table } = results;
         match self.format {
-            GateFormat::Sarif => ci::write_sarif(annotations, has_judged, out),
-            GateFormat::Github => ci::write_github(annotations, out),
-            GateFormat::Gitlab => ci::write_gitlab(annotations, out),
-            _ => {
-                let (table, most_bytes) = (table.as_ref(), self.max_chars as usize);
-                Markdown { summary, notes, annotations, table, most_bytes }.write(out)
-            }
+            GateFormat::Sarif => ci::write_sarif(&results.annotations, has_judged, out),
+            GateFormat::Github => ci::write_github(&results.annotations, out),
+            GateFormat::Gitlab => ci::write_gitlab(&results.annotations, out),
+            _ => ci::write_markdown(results, self.max_chars as usize, out),
         }
     }
 

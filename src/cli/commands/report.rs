@@ -32,7 +32,7 @@ pub fn run(ReportArgs { site, records }: ReportArgs) -> Result<u8> {
         tell_units_without_records(&snapshot);
         let load_baseline = |path: &PathBuf| run.load_baseline(path, &snapshot, &records.paths);
         let baseline = destination.baseline.as_ref().map(load_baseline).transpose()?;
-        write(run, &snapshot, baseline.map(Earlier::Named).as_ref(), &destination)
+        write(run, &snapshot, baseline.as_ref(), &destination)
     })
 }
 
@@ -80,22 +80,16 @@ impl Destination {
     }
 }
 
-pub enum Earlier {
-    /// By `--baseline`.
-    Named(Snapshot),
-    /// The build before this one.
-    Previous(Snapshot),
-}
-
-pub fn write(run: &mut Run, snapshot: &Snapshot, earlier: Option<&Earlier>, destination: &Destination) -> Result<u8> {
+/// `earlier` is the baseline that was named, or else the build before this one.
+pub fn write(run: &mut Run, snapshot: &Snapshot, earlier: Option<&Snapshot>, destination: &Destination) -> Result<u8> {
     let view = snapshot.view(&run.options.filter);
-    let old = earlier.map(|(Earlier::Named(old) | Earlier::Previous(old))| old.view(&run.baseline_options().filter));
+    let old = earlier.map(|old| old.view(&run.baseline_options().filter));
     let comparison = old.as_ref().map(|old| Comparison::of_hot(old, &view, run.options.filter.min_hotness));
     let mut changes = Vec::new();
-    match (earlier, &comparison) {
-        (Some(Earlier::Previous(_)), Some(comparison)) => tell_changes(comparison, &mut changes)?,
-        (_, Some(comparison)) => writeln!(changes, "Since the baseline: {}.", comparison.summary())?,
-        (_, None) => {}
+    match &comparison {
+        Some(comparison) if destination.baseline.is_none() => tell_changes(comparison, &mut changes)?,
+        Some(comparison) => writeln!(changes, "Since the baseline: {}.", comparison.summary())?,
+        None => {}
     }
 
     let output = destination.output.as_deref().unwrap_or(Path::new(DEFAULT_FOLDER));

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::Annotation;
+use super::{Annotation, Results};
 use crate::support::redact::without_home;
 use crate::support::wording::{clipped, one_line};
 
@@ -16,32 +16,22 @@ pub struct MarkdownTable {
     pub rows: Vec<Vec<String>>,
 }
 
-pub struct Markdown<'a> {
-    pub summary: &'a str,
-    pub notes: &'a [String],
-    pub annotations: &'a [Annotation],
-    pub table: Option<&'a MarkdownTable>,
-    /// Services differ in what they call a character, and none is shorter than a byte.
-    pub most_bytes: usize,
-}
-
-impl Markdown<'_> {
-    pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
-        let room = self.most_bytes.saturating_sub(CLOSING_BYTES);
-        let mut text = format!("## optlens: {}\n", escape(self.summary));
-        for note in self.notes.iter().map(|note| format!("\nNote: {}.\n", escape(&without_home(note)))) {
-            if text.len() + note.len() <= room / 2 {
-                text.push_str(&note);
-            }
+/// Services differ in what they call a character, and none is shorter than a byte.
+pub fn write_markdown(results: &Results, most_bytes: usize, out: &mut dyn Write) -> io::Result<()> {
+    let room = most_bytes.saturating_sub(CLOSING_BYTES);
+    let mut text = format!("## optlens: {}\n", escape(&results.summary));
+    for note in results.notes.iter().map(|note| format!("\nNote: {}.\n", escape(&without_home(note)))) {
+        if text.len() + note.len() <= room / 2 {
+            text.push_str(&note);
         }
-        push_table(&mut text, room, &["What", "Where", "Cause", "Try"], self.annotations.iter().map(row));
-        if let Some(table) = self.table.filter(|table| !table.rows.is_empty()) {
-            text.push_str(&format!("\n### {}\n", table.heading));
-            let rows = table.rows.iter().map(|row| row.iter().map(|cell| escape(cell)).collect());
-            push_table(&mut text, room, table.columns, rows);
-        }
-        out.write_all(text.as_bytes())
     }
+    push_table(&mut text, room, &["What", "Where", "Cause", "Try"], results.annotations.iter().map(row));
+    if let Some(table) = results.table.as_ref().filter(|table| !table.rows.is_empty()) {
+        text.push_str(&format!("\n### {}\n", table.heading));
+        let rows = table.rows.iter().map(|row| row.iter().map(|cell| escape(cell)).collect());
+        push_table(&mut text, room, table.columns, rows);
+    }
+    out.write_all(text.as_bytes())
 }
 
 fn row(annotation: &Annotation) -> Vec<String> {

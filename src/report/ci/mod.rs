@@ -9,12 +9,21 @@ mod sarif;
 
 pub use github::write_github;
 pub use gitlab::write_gitlab;
-pub use markdown::{Markdown, MarkdownTable};
+pub use markdown::{MarkdownTable, write_markdown};
 pub use repository::{Place, Repository};
 pub use sarif::write_sarif;
 
 use crate::support::doubt::Doubt;
 use crate::support::redact::without_home;
+
+/// What the formats for CI services are made from.
+#[derive(Default)]
+pub struct Results {
+    pub summary: String,
+    pub notes: Vec<String>,
+    pub annotations: Vec<Annotation>,
+    pub table: Option<MarkdownTable>,
+}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Level {

@@ -35,13 +35,13 @@ fn markdown_stays_text_and_within_its_limit() {
     let rows = vec![vec!["f".to_owned(); 3]; 50];
     let table =
         MarkdownTable { heading: "Function sizes", columns: &["Function", "Instructions", "Stack bytes"], rows };
-    let (annotations, notes) = (&annotations(6000), &["n".repeat(900)]);
-    let markdown = |most_bytes| Markdown { summary: "x", notes, annotations, table: Some(&table), most_bytes };
+    let (summary, notes) = ("x".to_owned(), vec!["n".repeat(900)]);
+    let results = Results { summary, notes, annotations: annotations(6000), table: Some(table) };
     for most_bytes in (1000..1400).chain([65_536]) {
-        let text = written(|out| markdown(most_bytes).write(out));
+        let text = written(|out| write_markdown(&results, most_bytes, out));
         assert!(text.len() <= most_bytes && text.contains(" of 6000 rows left out"), "{most_bytes}");
     }
-    let text = written(|out| markdown(2000).write(out));
+    let text = written(|out| write_markdown(&results, 2000, out));
     assert!(text.contains(r"| f\<T\>\|\[x\](y) 100% ::error::") && !text.contains("@you"));
 }
 
