@@ -1,6 +1,5 @@
 //! Finds a program's build-id, and the separate file that holds its DWARF.
 
-use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -58,9 +57,8 @@ pub(super) fn dwarf_in_bundle(bundle: &Path) -> Result<PathBuf> {
 }
 
 pub(super) fn debug_file_candidates<'a>(path: &Path, object: &object::File<'a, impl ReadRef<'a>>) -> Vec<PathBuf> {
-    let with_suffix = |suffix: &str| PathBuf::from(OsString::from_iter([path.as_os_str(), suffix.as_ref()]));
-    let mut candidates = vec![with_suffix(".debug")];
-    candidates.extend(dwarf_in_bundle(&with_suffix(".dSYM")));
+    let mut candidates = vec![path.with_added_extension("debug")];
+    candidates.extend(dwarf_in_bundle(&path.with_added_extension("dSYM")));
     if let Ok(Some((name, _checksum))) = object.gnu_debuglink() {
         let name = String::from_utf8_lossy(name);
         candidates.extend([path.with_file_name(&*name), path.with_file_name(".debug").join(&*name)]);

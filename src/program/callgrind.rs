@@ -5,6 +5,7 @@ use anyhow::{Context, Result, bail, ensure};
 use foldhash::HashMap;
 
 use super::recording::{Hits, Positions, ProfiledObject, Recording, SourcePlace};
+use crate::model::Interner;
 use crate::support::warnings::Warnings;
 
 /// Real runs stay far below this. Sums and small multiples of counts cannot overflow under it.
@@ -70,7 +71,7 @@ struct Call {
 #[derive(Default)]
 struct Parser<'a> {
     recording: Recording,
-    names: HashMap<&'a str, usize>,
+    names: Interner<&'a str>,
     short_names: HashMap<(NameKind, &'a str), usize>,
     objects_by_name: HashMap<usize, usize>,
     /// What each of the first numbers of a line is, and its last value.
@@ -189,7 +190,7 @@ impl<'a> Parser<'a> {
             let part = u128::from(own) * u128::from(call.inclusive) / inclusive_by_callee[&call.callee];
             self.add(call.from, Hits { in_callee: part as u64, ..Hits::default() });
         }
-        self.recording
+        Recording { names: self.names.into_values().into_iter().map(str::to_owned).collect(), ..self.recording }
     }
 
     /// `name`, `(12) name`, or `(12)` for a name that was given before.
@@ -205,10 +206,7 @@ impl<'a> Parser<'a> {
     }
 
     fn intern(&mut self, name: &'a str) -> usize {
-        *self.names.entry(name).or_insert_with(|| {
-            self.recording.names.push(name.to_owned());
-            self.recording.names.len() - 1
-        })
+        self.names.intern(name) as usize
     }
 
     fn object(&mut self, text: &'a str) -> Result<usize> {
@@ -217,9 +215,9 @@ impl<'a> Parser<'a> {
     }
 
     fn object_named(&mut self, name: usize) -> usize {
-        let Recording { objects, names, .. } = &mut self.recording;
+        let objects = &mut self.recording.objects;
         *self.objects_by_name.entry(name).or_insert_with(|| {
-            objects.push(ProfiledObject { path: names[name].as_str().into(), ..Default::default() });
+            objects.push(ProfiledObject { path: self.names.values()[name].into(), ..Default::default() });
             objects.len() - 1
         })
     }

@@ -11,6 +11,7 @@ use super::flow::{ControlFlow, NoReturn, Unread, stack};
 use super::image::Image;
 use super::loops::{self, MachineLoop};
 use super::symbols::{self, Symbol};
+use crate::support::sorted::last_up_to;
 
 /// How many blocks and edges the search for one call's guards looks at.
 const MOST_GUARD_STEPS: usize = 1024;
@@ -58,8 +59,8 @@ pub struct Trap {
 impl MachineFunction {
     /// The innermost loop.
     pub fn loop_at(&self, address: u64) -> Option<u32> {
-        let before = self.loop_ranges.partition_point(|(range, _)| range.start <= address);
-        self.loop_ranges[..before].last().filter(|(range, _)| range.contains(&address)).map(|(_, position)| *position)
+        let (range, position) = last_up_to(&self.loop_ranges, address, |(range, _)| range.start)?;
+        range.contains(&address).then_some(*position)
     }
 }
 

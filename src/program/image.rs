@@ -11,6 +11,7 @@ use super::Unusable;
 use super::input::ObjectFile;
 use super::relocate::{Layout, Section, is_allocated, little_endian};
 use super::symbols::{self, Symbol};
+use crate::support::sorted::last_up_to;
 
 /// The made-up addresses of a linked module's imports start here.
 const FIRST_IMPORT: u64 = 0xfff0 << 48;
@@ -159,7 +160,7 @@ impl Image {
 
     /// From this address to the end of its section.
     pub fn bytes_from(&self, address: u64) -> Option<&[u8]> {
-        let region = self.regions[..self.regions.partition_point(|region| region.address <= address)].last()?;
+        let region = last_up_to(&self.regions, address, |region| region.address)?;
         region.bytes.get(usize::try_from(address - region.address).ok()?..).filter(|bytes| !bytes.is_empty())
     }
 
@@ -179,8 +180,7 @@ impl Image {
     }
 
     pub fn symbol_at(&self, address: u64) -> Option<&Symbol> {
-        let before = self.symbols.partition_point(|symbol| symbol.range.start <= address);
-        self.symbols[..before].last().filter(|symbol| symbol.range.contains(&address))
+        last_up_to(&self.symbols, address, |symbol| symbol.range.start).filter(|symbol| symbol.range.contains(&address))
     }
 
     pub fn imports(&self) -> impl Iterator<Item = (u64, &str)> {

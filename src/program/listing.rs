@@ -1,8 +1,7 @@
 //! A function's instructions as text.
 
 use super::decode::{self, Flow, Operation, arm, x86};
-use super::image::Image;
-use super::{Architecture, MachineFunction};
+use super::{Architecture, MachineFunction, Module};
 
 /// AArch64 has only one.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -24,38 +23,41 @@ pub struct ListedInstruction<'a> {
     pub callee: Option<&'a str>,
 }
 
-pub fn list<'a>(image: &Image, function: &'a MachineFunction) -> Vec<ListedInstruction<'a>> {
-    let code = function.parts.iter().flat_map(|part| decode::decode(image, std::slice::from_ref(part)));
-    code.map(|instruction| {
-        let address = instruction.address;
-        let callee = callee_at(function, address);
-        let bytes = image.bytes_in(&(address..instruction.end()));
-        let text = match image.architecture {
-            Some(Architecture::Aarch64) => arm::text(bytes, &instruction, callee.is_some()),
-            _ => x86::text(Syntax::Intel, bytes, address, callee.is_some()),
-        };
-        // Scalar code also copies, masks and blends whole registers.
-        let may_be_scalar = matches!(instruction.operation, Operation::Bitwise | Operation::Select)
-            || instruction.operation == Operation::Move && instruction.memory.is_none();
-        let in_vector_loop =
-            function.loop_at(address).is_some_and(|it| function.loops[it as usize].vector_bits.is_some());
-        let is_local = |target: &u64| function.parts.iter().any(|part| part.contains(target));
-        ListedInstruction {
-            address,
-            text,
-            packed_bits: if may_be_scalar && !in_vector_loop { 0 } else { instruction.packed_bits },
-            is_padding: instruction.is_padding(),
-            jump: instruction.target.filter(is_local).filter(|_| instruction.flow != Flow::Call),
-            callee,
-        }
-    })
-    .collect()
-}
+impl Module {
+    pub fn listing<'a>(&self, function: &'a MachineFunction) -> Vec<ListedInstruction<'a>> {
+        let code = function.parts.iter().flat_map(|part| decode::decode(&self.image, std::slice::from_ref(part)));
+        code.map(|instruction| {
+            let address = instruction.address;
+            let callee = callee_at(function, address);
+            let bytes = self.image.bytes_in(&(address..instruction.end()));
+            let text = match self.architecture {
+                Some(Architecture::Aarch64) => arm::text(bytes, &instruction, callee.is_some()),
+                _ => x86::text(Syntax::Intel, bytes, address, callee.is_some()),
+            };
+            // Scalar code also copies, masks and blends whole registers.
+            let may_be_scalar = matches!(instruction.operation, Operation::Bitwise | Operation::Select)
+                || instruction.operation == Operation::Move && instruction.memory.is_none();
+            let in_vector_loop =
+                function.loop_at(address).is_some_and(|it| function.loops[it as usize].vector_bits.is_some());
+            let is_local = |target: &u64| function.parts.iter().any(|part| part.contains(target));
+            ListedInstruction {
+                address,
+                text,
+                packed_bits: if may_be_scalar && !in_vector_loop { 0 } else { instruction.packed_bits },
+                is_padding: instruction.is_padding(),
+                jump: instruction.target.filter(is_local).filter(|_| instruction.flow != Flow::Call),
+                callee,
+            }
+        })
+        .collect()
+    }
 
-pub fn att_text<'a>(image: &Image, function: &'a MachineFunction, address: u64) -> Option<(String, Option<&'a str>)> {
-    let bytes = image.bytes_from(address).filter(|_| image.architecture == Some(Architecture::X86_64))?;
-    let callee = callee_at(function, address);
-    Some((x86::text(Syntax::Att, bytes, address, callee.is_some()), callee))
+    /// The `text` and `callee` of a listed instruction in AT&T syntax, which only x86 has.
+    pub fn att_text<'a>(&self, function: &'a MachineFunction, address: u64) -> Option<(String, Option<&'a str>)> {
+        let bytes = self.image.bytes_from(address).filter(|_| self.architecture == Some(Architecture::X86_64))?;
+        let callee = callee_at(function, address);
+        Some((x86::text(Syntax::Att, bytes, address, callee.is_some()), callee))
+    }
 }
 
 fn callee_at(function: &MachineFunction, address: u64) -> Option<&str> {

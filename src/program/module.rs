@@ -12,9 +12,10 @@ use super::binary::{build_id_of, debug_file_candidates, dwarf_in_bundle, has_dwa
 use super::image::Image;
 use super::input::{Input, ObjectFile};
 use super::relocate::Layout;
-use super::{Architecture, DebugInfo, ListedInstruction, MachineFunction, Unusable, Work};
-use super::{decode, dwarf, function, listing, loops};
+use super::{Architecture, DebugInfo, MachineFunction, Unusable, Work};
+use super::{decode, dwarf, function, loops};
 use crate::support::cache::Cache;
+use crate::support::sorted::last_up_to;
 
 #[derive(Serialize, Deserialize)]
 pub struct Module {
@@ -30,7 +31,7 @@ pub struct Module {
     pub functions: Vec<MachineFunction>,
     /// Whether it was read from the file at `path` and from no other.
     is_self_contained: bool,
-    image: Image,
+    pub(super) image: Image,
     segments: Vec<Segment>,
     /// The start of each part of each function, with the function's position, by address.
     parts: Vec<(u64, usize)>,
@@ -163,21 +164,12 @@ impl Module {
     }
 
     pub fn function_at(&self, address: u64) -> Option<usize> {
-        let (_, position) = *self.parts[..self.parts.partition_point(|(start, _)| *start <= address)].last()?;
+        let (_, position) = *last_up_to(&self.parts, address, |(start, _)| *start)?;
         self.functions[position].parts.iter().any(|part| part.contains(&address)).then_some(position)
-    }
-
-    pub fn listing<'a>(&self, function: &'a MachineFunction) -> Vec<ListedInstruction<'a>> {
-        listing::list(&self.image, function)
     }
 
     pub fn work(&self, function: &MachineFunction) -> Vec<Work> {
         loops::work_in(&decode::decode(&self.image, &function.parts), function)
-    }
-
-    /// The `text` and `callee` of a listed instruction in AT&T syntax, which only x86 has.
-    pub fn att_text<'a>(&self, function: &'a MachineFunction, address: u64) -> Option<(String, Option<&'a str>)> {
-        listing::att_text(&self.image, function, address)
     }
 }
 

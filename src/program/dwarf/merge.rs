@@ -4,6 +4,7 @@ use std::collections::BinaryHeap;
 use std::ops::Range;
 
 use foldhash::HashSet;
+use itertools::Itertools;
 
 use super::unit::UnitInfo;
 use super::{DebugInfo, Origin, Scope};
@@ -70,9 +71,7 @@ pub fn merge(units: Vec<UnitInfo>) -> DebugInfo {
 /// The addresses where the innermost scope changes. Children come after their parents, so it is the latest one open.
 fn innermost(mut ranges: Vec<(Range<u64>, u32)>) -> Vec<(u64, Option<u32>)> {
     ranges.sort_unstable_by_key(|(range, _)| range.start);
-    let mut bounds: Vec<u64> = ranges.iter().flat_map(|(range, _)| [range.start, range.end]).collect();
-    bounds.sort_unstable();
-    bounds.dedup();
+    let bounds = ranges.iter().flat_map(|(range, _)| [range.start, range.end]).sorted_unstable().dedup();
     let (mut changes, mut open, mut waiting) = (Vec::new(), BinaryHeap::new(), ranges.into_iter().peekable());
     for bound in bounds {
         while let Some((range, scope)) = waiting.next_if(|(range, _)| range.start <= bound) {

@@ -11,6 +11,7 @@ pub use sections::read;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{Frame, FunctionId, InlineStack, Location};
+use crate::support::sorted::last_up_to;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct DebugInfo {
@@ -68,12 +69,12 @@ pub struct Compiler {
 
 impl DebugInfo {
     pub fn location_at(&self, address: u64) -> Location {
-        in_force(&self.rows, address).unwrap_or(Location::NONE)
+        last_up_to(&self.rows, address, |(start, _)| *start).map_or(Location::NONE, |(_, location)| *location)
     }
 
     /// Where the row that gives `address` its place starts.
     pub fn row_start_of(&self, address: u64) -> Option<u64> {
-        self.rows[..self.rows.partition_point(|(start, _)| *start <= address)].last().map(|(start, _)| *start)
+        last_up_to(&self.rows, address, |(start, _)| *start).map(|(start, _)| *start)
     }
 
     /// Each address in `range` at which a row of the line table starts, and the range's own start.
@@ -84,7 +85,7 @@ impl DebugInfo {
 
     /// The innermost scope.
     pub fn scope_at(&self, address: u64) -> Option<u32> {
-        in_force(&self.innermost, address).flatten()
+        last_up_to(&self.innermost, address, |(start, _)| *start).and_then(|(_, scope)| *scope)
     }
 
     /// Has at least one frame, even where nothing is known.
@@ -111,12 +112,7 @@ impl DebugInfo {
     }
 
     fn compiler_at(&self, address: u64) -> Option<&Compiler> {
-        let before = self.sequences.partition_point(|(range, _)| range.start <= address);
-        let (range, unit) = self.sequences[..before].last()?;
+        let (range, unit) = last_up_to(&self.sequences, address, |(range, _)| range.start)?;
         range.contains(&address).then(|| &self.compilers[*unit])
     }
-}
-
-fn in_force<T: Copy>(changes: &[(u64, T)], address: u64) -> Option<T> {
-    changes[..changes.partition_point(|(start, _)| *start <= address)].last().map(|(_, value)| *value)
 }

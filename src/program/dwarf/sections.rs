@@ -1,7 +1,6 @@
 //! Loads the DWARF sections, and finds the other half of split units.
 
 use std::borrow::Cow;
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use gimli::{Dwarf, DwarfPackage, DwarfPackageSections, DwarfSections, EndianSlice, RunTimeEndian, Unit, UnitRef};
@@ -23,8 +22,7 @@ pub fn read(object: &ObjectFile<'_>, layout: &Layout, path: Option<&Path>) -> Re
     let units = parse_units(&dwarf)?;
 
     let is_split = units.iter().any(|unit| unit.dwo_id.is_some());
-    let package_path = path.filter(|_| is_split).map(|path| OsString::from_iter([path.as_os_str(), ".dwp".as_ref()]));
-    let package_file = package_path.and_then(|path| Input::open(Path::new(&path)).ok());
+    let package_file = path.filter(|_| is_split).and_then(|path| Input::open(&path.with_added_extension("dwp")).ok());
     let package_sections = package_file.as_ref().and_then(|file| {
         let object = file.parse().ok()?;
         DwarfPackageSections::load(|id| load(&object, &Layout::default(), id.dwo_name())).ok()

@@ -8,6 +8,7 @@ use gimli::{AttributeValue, DebuggingInformationEntry, Dwarf, EndianSlice, RunTi
 
 use super::{Compiler, Origin, Scope, SourceLanguage};
 use crate::model::{FileId, FunctionId, Location};
+use crate::support::sorted::last_up_to;
 
 /// How many `DW_AT_specification` or `DW_AT_abstract_origin` links to follow for a name.
 const MOST_LINKS: usize = 8;
@@ -187,7 +188,7 @@ impl UnitInfo {
 
 impl<'u, 'a> Units<'u, 'a> {
     fn entry(&self, offset: usize) -> Option<(UnitRef<'u, Reader<'a>>, Entry<'a>)> {
-        let unit = self.all[..self.all.partition_point(|unit| unit.header.offset().0 <= offset)].last()?;
+        let unit = last_up_to(self.all, offset, |unit| unit.header.offset().0)?;
         Some((unit.unit_ref(self.dwarf), unit.entry(UnitOffset(offset - unit.header.offset().0)).ok()?))
     }
 }
