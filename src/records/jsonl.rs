@@ -7,6 +7,7 @@ use serde::Deserialize;
 use super::chunks::Chunk;
 use super::{Batch, Place, Record, Settled};
 use crate::model::{Kind, Provenance, Stage, Standing};
+use crate::support::wording::clipped;
 
 /// The `format_version` that this release writes.
 pub const FORMAT_VERSION: u32 = 1;
@@ -84,12 +85,7 @@ pub fn parse(chunk: &Chunk, file: &str) -> Batch {
             }
             Err(error) => {
                 let cause = error.to_string().replace(" at line 1 column", " at column");
-                batch.warnings.add(
-                    "skipped a damaged record",
-                    file,
-                    Some(number),
-                    crate::support::wording::clipped(&cause, 200),
-                );
+                batch.warnings.add("skipped a damaged record", file, Some(number), clipped(&cause, 200));
             }
         }
     }

@@ -35,16 +35,10 @@ pub fn read(file: &RecordFile, stream: Stream<'_>, sink: Sink<'_>) -> io::Result
         Format::JsonLines => read_chunks(Chunks::new(stream.into_text()?, b"\n"), &name, jsonl::parse, sink),
         Format::Gcc => gcc::read(stream.into_text()?, &name, sink),
         Format::Saved => read(file, saved::Saved::read(stream)?.1, sink),
-        Format::Bitstream => read_whole(stream).and_then(|bytes| bitstream::read(&bytes, &file.path, sink)),
-        Format::MachO => read_whole(stream).and_then(|bytes| bitstream::read_object(&bytes, &file.path, sink)),
+        Format::Bitstream => bitstream::read(&stream.read_whole()?, &file.path, sink),
+        Format::MachO => bitstream::read_object(&stream.read_whole()?, &file.path, sink),
         Format::Unknown => Err(io::Error::other("it is not LLVM YAML or bitstream, GCC JSON, or optlens JSON Lines")),
     }
-}
-
-fn read_whole(stream: Stream<'_>) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    stream.into_bytes().read_to_end(&mut bytes)?;
-    Ok(bytes)
 }
 
 fn read_chunks<R: Read + Send>(

@@ -67,14 +67,18 @@ impl<'a> Stream<'a> {
         self.reader
     }
 
+    pub fn read_whole(mut self) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.reader.read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+
     /// Without a byte order mark, and never UTF-16. No compiler writes either, so such a file is read whole.
-    pub fn into_text(mut self) -> io::Result<Reader<'a>> {
+    pub fn into_text(self) -> io::Result<Reader<'a>> {
         if !self.has_byte_order_mark {
             return Ok(self.reader);
         }
-        let mut bytes = Vec::new();
-        self.reader.read_to_end(&mut bytes)?;
-        Ok(Box::new(Cursor::new(decode_text(&bytes).into_owned())))
+        Ok(Box::new(Cursor::new(decode_text(&self.read_whole()?).into_owned())))
     }
 }
 

@@ -41,39 +41,10 @@ pub struct Fields<'a> {
     pub blob: &'a [u8],
 }
 
-/// The top-level blocks of a stream, after its magic number. Each is skipped by its length.
-#[derive(Clone)]
-pub struct Blocks<'a>(Bits<'a>);
-
-impl<'a> Blocks<'a> {
-    pub fn new(bytes: &'a [u8]) -> Self {
-        Self(Bits { bytes, position: 0 })
-    }
-
-    fn block(&mut self) -> Result<Block<'a>, Damage> {
-        if self.0.fixed(2)? != 1 {
-            return Err("it has something other than a block at its top level");
-        }
-        let (id, width) = (self.0.variable(8)?, checked_width(self.0.variable(4)?)?);
-        self.0.align();
-        let words = self.0.fixed(32)?;
-        Ok(Block { id, width, body: self.0.bytes(words * 4)? })
-    }
-}
-
-impl<'a> Iterator for Blocks<'a> {
-    type Item = Result<Block<'a>, Damage>;
-
-    fn next(&mut self) -> Option<Self::Item> {
-        if self.0.position / 8 >= self.0.bytes.len() {
-            return None;
-        }
-        let block = self.block();
-        if block.is_err() {
-            self.0.bytes = &[];
-        }
-        Some(block)
-    }
+/// The top-level blocks of a stream, after its magic number. Each is skipped by its length. Stop at the first error.
+pub fn blocks(bytes: &[u8]) -> impl Iterator<Item = Result<Block<'_>, Damage>> {
+    let mut bits = Bits { bytes, position: 0 };
+    std::iter::from_fn(move || (bits.position / 8 < bytes.len()).then(|| bits.block()))
 }
 
 /// The abbreviations that block 0 defines for the other blocks.
@@ -158,7 +129,6 @@ fn checked_width(width: u64) -> Result<u32, Damage> {
     if (1..=32).contains(&width) { Ok(width as u32) } else { Err("a field has an impossible width") }
 }
 
-#[derive(Clone)]
 struct Bits<'a> {
     bytes: &'a [u8],
     position: usize,
@@ -214,6 +184,16 @@ impl<'a> Bits<'a> {
         let taken = usize::try_from(count).ok().and_then(|count| rest.get(..count)).ok_or(CUT_SHORT)?;
         self.position += taken.len() * 8;
         Ok(taken)
+    }
+
+    fn block(&mut self) -> Result<Block<'a>, Damage> {
+        if self.fixed(2)? != 1 {
+            return Err("it has something other than a block at its top level");
+        }
+        let (id, width) = (self.variable(8)?, checked_width(self.variable(4)?)?);
+        self.align();
+        let words = self.fixed(32)?;
+        Ok(Block { id, width, body: self.bytes(words * 4)? })
     }
 
     fn abbreviation(&mut self) -> Result<Abbreviation, Damage> {

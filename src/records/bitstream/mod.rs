@@ -4,7 +4,6 @@ mod bits;
 mod remark;
 
 use std::borrow::Cow;
-use std::ffi::OsString;
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -13,7 +12,7 @@ use object::{Object, ObjectSection};
 use rayon::prelude::*;
 
 use super::Sink;
-use bits::{Block, Blocks, Damage, Decoder, Fields};
+use bits::{Block, Damage, Decoder, Fields};
 use remark::RemarkReader;
 
 pub const MAGIC: &[u8] = b"RMRK";
@@ -88,16 +87,15 @@ fn remarks_section(object: &[u8]) -> Option<&[u8]> {
 
 /// The table in `x.o`, for `x.opt.bitstream`.
 fn table_beside(path: &Path) -> Option<Vec<u8>> {
-    let mut name = OsString::from(path.file_name()?.to_str()?.split_once(".opt.")?.0);
-    name.push(".o");
-    let object = fs::read(path.with_file_name(name)).ok()?;
+    let (stem, _) = path.file_name()?.to_str()?.split_once(".opt.")?;
+    let object = fs::read(path.with_file_name(format!("{stem}.o"))).ok()?;
     Container::of(remarks_section(&object)?).table.map(<[u8]>::to_vec)
 }
 
 impl<'a> Container<'a> {
     fn of(bytes: &'a [u8]) -> Self {
         let mut container = Self::default();
-        let mut blocks = Blocks::new(bytes.strip_prefix(MAGIC).unwrap_or_default());
+        let mut blocks = bits::blocks(bytes.strip_prefix(MAGIC).unwrap_or_default());
         container.damage = blocks.try_for_each(|block| container.take_in(block?)).err();
         container
     }

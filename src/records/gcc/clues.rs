@@ -1,7 +1,7 @@
 //! Why GCC's vectorizer refused a loop. It tries ever smaller vectors and reports only its last failure, such as
 //! "no vectype for stmt". The real obstacle is in the nested records of its first try.
 
-use super::wire::{Item, Record};
+use super::wire::Record;
 use crate::model::Detail;
 
 /// Parts of the messages in GCC's `tree-vect-loop.cc` and `tree-vect-data-refs.cc`.
@@ -49,10 +49,10 @@ pub struct Clues {
 
 impl Clues {
     pub fn note(&mut self, record: &Record) {
-        let text = text_of(record);
+        let text = record.text();
         if text.contains("analyze_loop_nest") {
             *self = Self::default();
-            let first_try = record.children.iter().take_while(|child| !text_of(child).contains("Re-trying"));
+            let first_try = record.children.iter().take_while(|child| !child.text().contains("Re-trying"));
             first_try.for_each(|child| self.note_all(child));
         } else if record.kind == "failure" {
             self.note_text(&text);
@@ -60,7 +60,7 @@ impl Clues {
     }
 
     fn note_all(&mut self, record: &Record) {
-        self.note_text(&text_of(record));
+        self.note_text(&record.text());
         record.children.iter().for_each(|child| self.note_all(child));
     }
 
@@ -81,8 +81,4 @@ impl Clues {
     pub fn take(&mut self) -> Vec<Detail> {
         std::mem::take(self).details
     }
-}
-
-fn text_of(record: &Record) -> String {
-    record.message.iter().map(Item::text).collect()
 }

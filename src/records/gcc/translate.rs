@@ -8,6 +8,7 @@ use super::wire::{self, Item};
 use crate::model::{Detail, Kind, NOTE_PREFIX, Text};
 use crate::records::{Batch, Place, Record, Sink};
 use crate::support::redact::without_strings;
+use crate::support::wording::clipped;
 
 const RECORDS_PER_BATCH: usize = 16_384;
 
@@ -58,12 +59,7 @@ impl<'a> Translator<'a> {
             Ok(record) => self.push(&record, None),
             Err(error) => {
                 let detail = format!("record {}: {error}", self.records_seen);
-                self.batch.warnings.add(
-                    "skipped a damaged record",
-                    self.file,
-                    None,
-                    crate::support::wording::clipped(&detail, 200),
-                );
+                self.batch.warnings.add("skipped a damaged record", self.file, None, clipped(&detail, 200));
             }
         }
         if self.batch.record_count() >= RECORDS_PER_BATCH {
@@ -80,7 +76,7 @@ impl<'a> Translator<'a> {
     /// A nested record takes the place of its outermost `scope`, so that it folds under that loop.
     fn push(&mut self, record: &wire::Record, scope: Option<&wire::Record>) {
         let pass = record.pass.as_ref().and_then(|id| self.pass_names.get(id)).cloned().unwrap_or_default();
-        let text: String = record.message.iter().map(Item::text).collect();
+        let text = record.text();
         let outcome = self.outcome(record, &pass, text.trim_start()).filter(|_| scope.is_none());
         let origin = record.impl_location.as_ref().and_then(|origin| origin.function.as_deref()).unwrap_or("unknown");
         let is_note = scope.is_some() || text.trim().is_empty() || matches!(record.kind.as_str(), "note" | "scope");

@@ -68,6 +68,12 @@ pub enum Item {
     },
 }
 
+impl Record {
+    pub fn text(&self) -> String {
+        self.message.iter().map(Item::text).collect()
+    }
+}
+
 impl Count {
     /// Guessed counts are relative to their function's entry, so they are no hotness.
     pub fn measured(&self) -> Option<u64> {

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde::de::{Deserializer, Error, MapAccess, Visitor};
 
 use crate::model::Kind;
-use crate::records::{Batch, Place, Record};
+use crate::records::{Batch, Record};
 use crate::support::limits;
 
 /// Strings make serde_yaml hand over a scalar as written, so `007` and `on` stay what they are.
@@ -52,16 +52,13 @@ pub fn parse(bytes: &[u8], batch: &mut Batch) -> Result<(), String> {
     BYTES_LEFT.set(limits::RECORD_BYTES);
     let document: Document = serde_yaml::from_str(body).map_err(|error| without_position(&error))?;
 
-    let place = |location: DebugLoc, batch: &mut Batch| -> Place {
-        batch.place(&location.file, location.line, location.column)
-    };
     for arg in document.args.unwrap_or_default() {
-        let place = arg.location.map(|location| place(location, batch));
+        let place = arg.location.map(|at| batch.place(&at.file, at.line, at.column));
         batch.push_text_arg(&arg.key, &arg.value, place);
     }
     let [pass, name, function] =
         [document.pass, document.name, document.function].map(|text| batch.texts.intern(&text));
-    let place = document.debug_loc.map(|location| place(location, batch));
+    let place = document.debug_loc.map(|at| batch.place(&at.file, at.line, at.column));
     let record = Record::new(Kind::from_tag(tag.as_bytes()), pass, name, function);
     batch.push(Record { place, hotness: document.hotness, added: document.added, ..record });
     Ok(())
