@@ -341,12 +341,7 @@ impl Role {
     }
 
     pub fn is_bookkeeping(self) -> bool {
-        self == Role::Bookkeeping || self.proves_emission()
-    }
-
-    /// Whether only a function that became machine code gets this remark.
-    pub fn proves_emission(self) -> bool {
-        matches!(self, Role::InstructionCount | Role::StackSize | Role::InstructionMix)
+        matches!(self, Role::Bookkeeping | Role::InstructionCount | Role::StackSize | Role::InstructionMix)
     }
 
     /// Whether the remark's location is its function's definition.

@@ -14,15 +14,15 @@ pub struct Warnings {
 }
 
 #[derive(Debug, Default, Clone)]
-pub struct Occurrences {
-    pub count: usize,
+struct Occurrences {
+    count: usize,
     is_mild: bool,
-    pub examples: BTreeSet<Example>,
+    examples: BTreeSet<Example>,
 }
 
 /// Where a warning arose.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Example {
+struct Example {
     file: String,
     line: Option<u64>,
     detail: String,
@@ -53,10 +53,9 @@ impl Warnings {
     /// The serious ones, as what keeps a gate from judging.
     pub fn to_doubts(&self, remedy: &str) -> Vec<Doubt> {
         let mut doubts = Vec::new();
-        for (cause, occurrences) in self.by_cause().filter(|(_, occurrences)| !occurrences.is_mild) {
+        for (cause, occurrences) in self.by_cause.iter().filter(|(_, occurrences)| !occurrences.is_mild) {
             for example in &occurrences.examples {
-                let detail = if example.detail.is_empty() { String::new() } else { format!(": {}", example.detail) };
-                doubts.push(Doubt::new(example.place(), format!("{cause}{detail}"), remedy));
+                doubts.push(Doubt::new(example.place(), example.problem(cause), remedy));
             }
         }
         doubts
@@ -75,20 +74,13 @@ impl Warnings {
         self.by_cause.values().map(|occurrences| occurrences.count).sum()
     }
 
-    pub fn by_cause(&self) -> impl Iterator<Item = (&str, &Occurrences)> {
-        self.by_cause.iter().map(|(cause, occurrences)| (cause.as_str(), occurrences))
-    }
-
     /// Up to `per_cause` lines for each cause, then one that counts the rest.
     pub fn summary(&self, per_cause: usize) -> Vec<String> {
         let mut lines = Vec::new();
-        for (cause, occurrences) in self.by_cause() {
+        for (cause, occurrences) in &self.by_cause {
             let shown = occurrences.examples.len().min(per_cause);
             for example in occurrences.examples.iter().take(shown) {
-                lines.push(match example.detail.as_str() {
-                    "" => format!("{}: {cause}", example.place()),
-                    detail => format!("{}: {cause}: {detail}", example.place()),
-                });
+                lines.push(format!("{}: {}", example.place(), example.problem(cause)));
             }
             if occurrences.count > shown {
                 lines.push(format!("{} more times ({} in all): {cause}", occurrences.count - shown, occurrences.count));
@@ -108,6 +100,10 @@ impl Occurrences {
 }
 
 impl Example {
+    fn problem(&self, cause: &str) -> String {
+        if self.detail.is_empty() { cause.to_owned() } else { format!("{cause}: {}", self.detail) }
+    }
+
     fn place(&self) -> String {
         match self.line {
             Some(line) => format!("{}:{line}", self.file),

@@ -20,7 +20,7 @@ const ENDING: &str = ".optlens-cache";
 /// What even the smallest file takes on disk.
 const BLOCK_BYTES: u64 = 4096;
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Store {
     folder: PathBuf,
     /// A digest of the running program, which is part of every key.
@@ -39,12 +39,7 @@ impl Store {
 
     pub fn open_for(folder: &Path, program: u64) -> io::Result<Self> {
         fs::create_dir_all(folder)?;
-        let store = Self {
-            folder: folder.to_owned(),
-            program,
-            used_bytes: AtomicU64::new(0),
-            has_grown: AtomicBool::new(false),
-        };
+        let store = Self { folder: folder.to_owned(), program, ..Self::default() };
         store.temporary_file()?;
         Ok(store)
     }
