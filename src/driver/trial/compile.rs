@@ -3,13 +3,12 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use foldhash::HashSet;
 use indicatif::ProgressBar;
 use object::{Object, ObjectSection, ObjectSymbol, SectionKind, SymbolKind};
 
+use super::Lab;
 use super::change::Change;
 use super::crates;
 use super::edited_tree::EditedTree;
@@ -18,7 +17,6 @@ use crate::analysis::Analysis;
 use crate::driver::cargo::RustcArgs;
 use crate::driver::recompile::Recompile;
 use crate::driver::work_folder::entries;
-use crate::session::InputOptions;
 use crate::session::compiled::{self, CompiledUnit};
 use crate::sources::{CompileCommand, Locator};
 
@@ -27,13 +25,9 @@ const FLAGS_THAT_NEED_LTO: [&str; 3] = ["-fwhole-program-vtables", "-fvirtual-fu
 
 /// What all compiles of one run share.
 pub struct Bench<'a> {
-    pub options: &'a InputOptions,
-    pub units: &'a [Unit],
-    /// The files that a patch may quote.
-    pub published: &'a HashSet<PathBuf>,
+    pub lab: &'a Lab<'a>,
     /// The folder that the compiles' own folders go in.
     pub scratch: PathBuf,
-    pub time_limit: Duration,
     pub bar: ProgressBar,
 }
 
@@ -81,7 +75,7 @@ impl Bench<'_> {
             flags.push("-fno-lto");
         }
         let recompile = Recompile { command: &command, extra_flags: &flags, object: &object };
-        let records = recompile.run_in(tree.as_ref().map(|tree| &tree.mirror), Some(self.time_limit))?;
+        let records = recompile.run_in(tree.as_ref().map(|tree| &tree.mirror), Some(self.lab.time_limit))?;
         if let Some(tree) = tree.as_ref().filter(|_| libraries.is_empty()) {
             let rules = entries(folder.path()).into_iter().find(|path| path.extension().is_some_and(|end| end == "d"));
             let rules = rules.and_then(|path| fs::read(path).ok()).unwrap_or_default();
@@ -99,14 +93,14 @@ impl Bench<'_> {
     /// Compiles the crates below `unit` that the edit changes into folders of `folder`, and returns their libraries.
     fn compile_libraries(&self, unit: &Unit, tree: &EditedTree, folder: &Path) -> Result<Vec<PathBuf>> {
         let mut libraries = Vec::new();
-        for library in crates::changed_below(unit, &tree.original, self.units) {
+        for library in crates::changed_below(unit, &tree.original, &self.lab.units.all) {
             let own_folder = folder.join(libraries.len().to_string());
             fs::create_dir(&own_folder)?;
             let mut command = tree.command(&library.command);
             crates::use_libraries(&mut command, &libraries);
             let object = own_folder.join("unit.o");
             let recompile = Recompile { command: &command, extra_flags: &["--emit=link"], object: &object };
-            recompile.run_in(Some(&tree.mirror), Some(self.time_limit))?;
+            recompile.run_in(Some(&tree.mirror), Some(self.lab.time_limit))?;
             libraries
                 .extend(library.object.as_ref().and_then(|path| path.file_name()).map(|name| own_folder.join(name)));
         }
@@ -115,8 +109,8 @@ impl Bench<'_> {
 
     /// Reads several compiles as one build. Its files have the names that they have in the real one.
     pub fn analyse(&self, compiles: &[&Compiled]) -> Result<Analysis> {
-        let mut locator = Locator::new(&self.options.source_dirs, &self.options.path_maps)?;
-        locator.published.clone_from(self.published);
+        let mut locator = Locator::new(&self.lab.options.source_dirs, &self.lab.options.path_maps)?;
+        locator.published.clone_from(&self.lab.published);
         let tree = compiles.iter().find_map(|compiled| compiled.tree.as_ref());
         locator.edited_copy = tree.map(|tree| (tree.original.clone(), tree.copy.clone()));
         let units = compiles.iter().map(|compiled| CompiledUnit {

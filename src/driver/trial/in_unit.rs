@@ -24,11 +24,12 @@ const OTHER_CODE_NOTE: &str = "The unit now compiles to other code than the buil
     its source or flags may have changed since, or it may use a profile.";
 
 pub struct Miss<'a> {
+    /// Among the findings that were asked for.
+    pub position: usize,
     pub target: Target<'a>,
     pub changes: Vec<Change>,
 }
 
-#[derive(Default)]
 pub struct UnitResults {
     /// For each miss. None if the unit, compiled alone, does not have it.
     pub trials: Vec<Option<Vec<Trial>>>,

@@ -15,7 +15,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use foldhash::HashSet;
 use rayon::prelude::*;
 
@@ -31,7 +31,7 @@ use change::Change;
 use compile::{Bench, Compiled, has_lto};
 use in_unit::Miss;
 use judge::Target;
-use store::{PatchFile, Store};
+use store::PatchFile;
 use units::{HOW_TO_GET_COMMANDS, Unit, Units};
 
 const LTO_NOTE: &str = "The build uses link-time optimization, and a trial compiles one unit without it. \
@@ -40,6 +40,7 @@ const LTO_NOTE: &str = "The build uses link-time optimization, and a trial compi
 /// A loaded build, ready for trials.
 pub struct Lab<'a> {
     units: Units,
+    /// The files that a patch may quote.
     published: HashSet<PathBuf>,
     work: WorkFolder,
     options: &'a InputOptions,
@@ -94,14 +95,7 @@ impl<'a> Lab<'a> {
 
     fn bench(&self, compiles: usize) -> Result<Bench<'_>> {
         let (scratch, bar) = (self.work.folder("trials")?, self.progress.bar("Trying changes", compiles as u64));
-        Ok(Bench {
-            options: self.options,
-            units: &self.units.all,
-            published: &self.published,
-            scratch,
-            time_limit: self.time_limit,
-            bar,
-        })
+        Ok(Bench { lab: self, scratch, bar })
     }
 
     /// Tries each fix that fits each finding, or `flags` in their place. The results of fixes are stored.
@@ -111,8 +105,8 @@ impl<'a> Lab<'a> {
             format!("{}:{}", view.index[at.file].shown_name(), at.line)
         };
         let homes = self.units.of_findings(view, findings);
-        let (mut by_unit, mut homeless, mut redundant) =
-            (BTreeMap::<usize, (Vec<usize>, Vec<Miss<'_>>)>::new(), vec![], vec![]);
+        let mut by_unit: BTreeMap<usize, Vec<Miss<'_>>> = BTreeMap::new();
+        let (mut homeless, mut redundant) = (Vec::new(), Vec::new());
         for (position, (finding, home)) in findings.iter().zip(&homes).enumerate() {
             let Some((unit, _)) = home else {
                 homeless.push(place(position));
@@ -124,9 +118,7 @@ impl<'a> Lab<'a> {
                 redundant.push(place(position));
                 continue;
             }
-            let (positions, misses) = by_unit.entry(*unit).or_default();
-            positions.push(position);
-            misses.push(Miss { target: Target::of(view, finding), changes });
+            by_unit.entry(*unit).or_default().push(Miss { position, target: Target::of(view, finding), changes });
         }
         ensure!(
             homeless.len() < findings.len(),
@@ -135,7 +127,7 @@ impl<'a> Lab<'a> {
         );
 
         let (bench, jobs) = (self.bench(by_unit.len())?, Vec::from_iter(by_unit));
-        let try_unit = |(unit, (_, misses)): &(usize, (_, Vec<Miss<'_>>))| {
+        let try_unit = |(unit, misses): &(usize, Vec<Miss<'_>>)| {
             in_unit::run(&bench, view, &self.units.all[*unit], misses, flags.is_empty())
         };
         let outcomes: Vec<_> = jobs.par_iter().with_max_len(1).map(try_unit).collect();
@@ -143,9 +135,9 @@ impl<'a> Lab<'a> {
         self.progress.stage("try");
         ensure!(process::stopped().is_none(), "the trials were stopped");
 
-        let mut store = Store::open(&self.work);
+        let mut entries = Vec::new();
         let (mut tried, mut absent, mut broken) = (BTreeMap::new(), Vec::new(), Vec::new());
-        for ((unit, (positions, _)), outcome) in jobs.iter().zip(outcomes) {
+        for ((unit, misses), outcome) in jobs.iter().zip(outcomes) {
             let unit = &self.units.all[*unit];
             let results = match outcome {
                 Ok(results) => results,
@@ -155,7 +147,7 @@ impl<'a> Lab<'a> {
                 }
             };
             let mut entry = store::Entry::new(unit, results.patches);
-            for (&position, trials) in positions.iter().zip(results.trials) {
+            for (&Miss { position, .. }, trials) in misses.iter().zip(results.trials) {
                 let Some(trials) = trials else {
                     absent.push(place(position));
                     continue;
@@ -165,12 +157,10 @@ impl<'a> Lab<'a> {
                 tried.insert(position, (findings[position], trials));
             }
             if flags.is_empty() {
-                store.add(entry);
+                entries.push(entry);
             }
         }
-        if broken.len() == jobs.len() && !broken.is_empty() {
-            bail!("nothing could be tried\n{}", broken.join("\n"));
-        }
+        ensure!(broken.is_empty() || broken.len() < jobs.len(), "nothing could be tried\n{}", broken.join("\n"));
 
         let mut notes: Vec<String> = broken.iter().map(|failure| format!("nothing was tried in {failure}")).collect();
         let causes = [
@@ -181,7 +171,7 @@ impl<'a> Lab<'a> {
         for (places, cause) in causes.into_iter().filter(|(places, _)| !places.is_empty()) {
             notes.push(format!("not tried at {}: {cause}", some_of(&places)));
         }
-        let patches = store.save()?;
+        let patches = store::save(&self.work, entries)?;
         Ok(Tried { findings: tried.into_values().collect(), patches, notes })
     }
 
@@ -213,9 +203,7 @@ impl<'a> Lab<'a> {
                 (_, Err(error)) => failures.push(format!("{} fails with the flags: {error:#}", name_of(unit))),
             }
         }
-        if before.is_empty() {
-            bail!("nothing could be compared: {}", failures[0]);
-        }
+        ensure!(!before.is_empty(), "nothing could be compared: {}", failures[0]);
         let mut notes: Vec<String> = failures.iter().map(|failure| format!("left out, because {failure}")).collect();
         if !unknown.is_empty() {
             let records = counted(unknown.len(), "record file");

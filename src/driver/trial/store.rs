@@ -31,12 +31,6 @@ pub struct Entry {
     patches: Vec<PatchFile>,
 }
 
-pub struct Store<'a> {
-    work: &'a WorkFolder,
-    stored: StoredTrials,
-    patches: Vec<PatchFile>,
-}
-
 impl Entry {
     pub fn new(unit: &Unit, patches: Vec<PatchFile>) -> Self {
         let edited = patches.iter().map(|patch| &patch.source);
@@ -57,36 +51,27 @@ impl Entry {
     }
 }
 
-impl<'a> Store<'a> {
-    pub fn open(work: &'a WorkFolder) -> Self {
-        Self { work, stored: StoredTrials::current(&work.root), patches: Vec::new() }
-    }
-
-    /// The new results take the place of earlier ones for the same findings of the same records.
-    pub fn add(&mut self, Entry { records, inputs, findings, patches }: Entry) {
+/// The new results take the place of earlier ones for the same findings of the same records. Returns the folder of
+/// the patches.
+pub fn save(work: &WorkFolder, new: Vec<Entry>) -> Result<PathBuf> {
+    let (mut stored, folder) = (StoredTrials::current(&work.root), work.folder("patches")?);
+    for Entry { records, inputs, findings, patches } in new {
         let keys: HashSet<TrialKey> = findings.iter().map(|(key, _)| *key).collect();
         let is_same_unit = |unit: &&mut TriedUnit| unit.records.iter().any(|record| records.contains(&record.path));
-        for earlier in self.stored.units.iter_mut().filter(is_same_unit) {
+        for earlier in stored.units.iter_mut().filter(is_same_unit) {
             earlier.findings.retain(|(key, _)| !keys.contains(key));
         }
         let stamps = |paths: &BTreeSet<PathBuf>| paths.iter().filter_map(|path| Stamp::of(path)).collect();
-        self.stored.units.push(TriedUnit { records: stamps(&records), inputs: stamps(&inputs), findings });
-        self.patches.extend(patches);
+        stored.units.push(TriedUnit { records: stamps(&records), inputs: stamps(&inputs), findings });
+        patches.iter().try_for_each(|patch| replace_file(&folder.join(&patch.name), &patch.bytes))?;
     }
-
-    /// Returns the folder of the patches.
-    pub fn save(mut self) -> Result<PathBuf> {
-        self.stored.units.retain(|unit| !unit.findings.is_empty());
-        let folder = self.work.folder("patches")?;
-        self.patches.iter().try_for_each(|patch| replace_file(&folder.join(&patch.name), &patch.bytes))?;
-        let trials = self.stored.units.iter().flat_map(|unit| &unit.findings).flat_map(|(_, trials)| trials);
-        let used: HashSet<PathBuf> =
-            trials.filter_map(|trial| Some(folder.join(&trial.patch.as_ref()?.file))).collect();
-        for lapsed in entries(&folder).into_iter().filter(|path| !used.contains(path)) {
-            // One that stays behind does no harm.
-            let _ = fs::remove_file(lapsed);
-        }
-        replace_file(&self.work.path(FILE_NAME), &serde_json::to_vec(&self.stored)?)?;
-        Ok(folder)
+    stored.units.retain(|unit| !unit.findings.is_empty());
+    let trials = stored.units.iter().flat_map(|unit| &unit.findings).flat_map(|(_, trials)| trials);
+    let used: HashSet<PathBuf> = trials.filter_map(|trial| Some(folder.join(&trial.patch.as_ref()?.file))).collect();
+    for lapsed in entries(&folder).into_iter().filter(|path| !used.contains(path)) {
+        // One that stays behind does no harm.
+        let _ = fs::remove_file(lapsed);
     }
+    replace_file(&work.path(FILE_NAME), &serde_json::to_vec(&stored)?)?;
+    Ok(folder)
 }

@@ -1,5 +1,6 @@
 //! The units of a loaded build whose commands are known, and which of them holds a finding.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -116,10 +117,8 @@ impl Units {
                 Some(unit) => *unit == position,
                 None => records.is_empty() || records.contains(&UnitId(*number as u32)),
             };
-            Some((
-                position,
-                self.records.iter().enumerate().filter(is_own).map(|(_, (path, _))| path.clone()).collect(),
-            ))
+            let own = self.records.iter().enumerate().filter(is_own);
+            Some((position, own.map(|(_, (path, _))| path.clone()).collect()))
         };
         findings.iter().map(unit_of).collect()
     }
@@ -129,28 +128,22 @@ impl Units {
     }
 
     /// The positions of the units that the filters leave something of, and the records among those that have no command.
-    pub fn shown(&self, view: &View<'_>) -> (Vec<usize>, Vec<&Path>) {
+    pub fn shown(&self, view: &View<'_>) -> (BTreeSet<usize>, Vec<&Path>) {
         let index = &view.index;
         let mut seen = HashSet::default();
         let is_new = |id: &RemarkId| seen.insert((index[*id].units, index[*id].function));
-        let (mut positions, mut unplaced, mut placed) = (Vec::new(), Vec::new(), HashSet::default());
+        let (mut positions, mut unplaced, mut placed) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
         for id in view.shown_remarks().filter(is_new) {
             for record in index.units_of(id) {
                 let home = index[index[id].function].definition.file;
-                match self.records[record.index()].1.or_else(|| self.compiling(view, home)) {
-                    Some(position) => {
-                        positions.push(position);
-                        placed.insert(record);
-                    }
-                    None => unplaced.push(record),
+                if let Some(position) = self.records[record.index()].1.or_else(|| self.compiling(view, home)) {
+                    positions.insert(position);
+                    placed.insert(record);
+                } else {
+                    unplaced.insert(record);
                 }
             }
         }
-        positions.sort_unstable();
-        positions.dedup();
-        unplaced.sort_unstable();
-        unplaced.dedup();
-        unplaced.retain(|record| !placed.contains(record));
-        (positions, unplaced.into_iter().map(|record| self.records[record.index()].0.as_path()).collect())
+        (positions, unplaced.difference(&placed).map(|record| self.records[record.index()].0.as_path()).collect())
     }
 }
