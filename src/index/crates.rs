@@ -9,7 +9,9 @@ use foldhash::{HashMap, HashSet};
 
 use super::draft::{Draft, FileRef, Reason};
 use crate::model::{Arg, FileId, Interner, Location, Meaning, Role, Text, Texts};
-use crate::sources::{CargoProject, Locator, Search, SourceFile, SourceText, normalize, read_private_source};
+use crate::sources::{
+    Locator, Package, Search, SourceFile, SourceText, locked_packages, normalize, read_private_source,
+};
 use crate::support::symbols::defining_crate;
 
 /// How many functions to visit while asking what was inlined into one.
@@ -89,12 +91,12 @@ impl Owners {
                 lines_by_crate.entry(file).or_default().entry(name.to_owned()).or_default().push(line);
             }
         }
-        let mut projects: HashMap<Search, CargoProject> = HashMap::default();
+        let mut projects: HashMap<Search, Vec<Package>> = HashMap::default();
         let mut candidates = HashMap::default();
         for (file, path, search) in unsettled {
-            let project = projects.entry(search.clone()).or_insert_with(|| CargoProject::find(search.folders()));
+            let packages = projects.entry(search.clone()).or_insert_with(|| locked_packages(search.folders()));
             let found =
-                candidates_for(&path, locator.locate(&search, &path), lines_by_crate.remove(&file), project, locator);
+                candidates_for(&path, locator.locate(&search, &path), lines_by_crate.remove(&file), packages, locator);
             let unknown = locator.describe(format!("[unknown crate]/{path}"), None);
             let files = found.iter().map(|candidate| candidate.file.clone()).chain([unknown]);
             let ids = files.map(|file| FileId(draft.files.intern(FileRef::Located(file)))).collect();
@@ -170,7 +172,7 @@ fn candidates_for(
     path: &str,
     local: SourceFile,
     lines_by_crate: Option<BTreeMap<String, Vec<u32>>>,
-    project: &CargoProject,
+    packages: &[Package],
     locator: &Locator,
 ) -> Vec<Candidate> {
     let candidate = |file: SourceFile, crates| Candidate {
@@ -181,13 +183,13 @@ fn candidates_for(
     };
     let mut local = candidate(local, Vec::new());
     let mut found = Vec::new();
-    for package in &project.packages {
+    for package in packages {
         let file = package.folder.as_ref().and_then(|folder| locator.describe_found(&folder.join(path)));
         found.extend(file.map(|file| candidate(file, vec![package.crate_name.clone()])));
     }
-    let is_sole_crate = lines_by_crate.as_ref().is_some_and(|crates| crates.len() == 1) && project.packages.is_empty();
+    let is_sole_crate = lines_by_crate.as_ref().is_some_and(|crates| crates.len() == 1) && packages.is_empty();
     for (name, lines) in lines_by_crate.unwrap_or_default() {
-        let is_local = match project.packages.iter().find(|package| package.crate_name == name) {
+        let is_local = match packages.iter().find(|package| package.crate_name == name) {
             Some(package) => !package.is_dependency,
             None if local.source.is_none() => is_sole_crate,
             None => local.starts_functions_on(&lines),
@@ -202,7 +204,7 @@ fn candidates_for(
             owner.definitions.sort_unstable();
         }
     }
-    if local.file.disk_path.is_some() || !local.crates.is_empty() || (found.is_empty() && project.packages.is_empty()) {
+    if local.file.disk_path.is_some() || !local.crates.is_empty() || (found.is_empty() && packages.is_empty()) {
         found.push(local);
     }
     found

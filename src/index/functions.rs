@@ -32,10 +32,6 @@ impl Function {
     pub fn recorded_definition(&self) -> Location {
         if self.is_placed_by_code { Location::NONE } else { self.definition }
     }
-
-    pub(super) fn name(&self, texts: &Texts) -> &Name {
-        self.name.get_or_init(|| Name::new(symbols::demangle(&texts[self.symbol])))
-    }
 }
 
 pub struct Functions {
@@ -181,6 +177,11 @@ fn constructor_aliases(
 }
 
 impl Index {
+    /// Demangled on first use.
+    pub fn name(&self, function: FunctionId) -> &Name {
+        self[function].name.get_or_init(|| Name::new(symbols::demangle(self.symbol(function))))
+    }
+
     /// Among namesakes, the one defined in `file`.
     pub fn function_called(&self, symbol: &str, file: FileId) -> Option<FunctionId> {
         self.functions.resolve(self.texts.find(symbol)?, &[file])

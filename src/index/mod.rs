@@ -30,7 +30,6 @@ use crate::model::{
     TypeId, UnitId, UnitSets,
 };
 use crate::sources::SourceFile;
-use crate::support::symbols::Name;
 
 pub struct Index {
     texts: Texts,
@@ -172,11 +171,6 @@ impl Index {
 
     pub fn functions(&self) -> &Functions {
         &self.functions
-    }
-
-    /// Demangled on first use.
-    pub fn name(&self, function: FunctionId) -> &Name {
-        self[function].name(&self.texts)
     }
 
     pub fn symbol(&self, function: FunctionId) -> &str {

@@ -36,9 +36,7 @@ impl OpenIndex {
         index.files.extend(files);
         let functions = functions.into_iter().map(|(symbol, definition)| (index.texts.intern(&symbol), definition));
         index.functions.add(functions, &definitions);
-        let mut tree = std::mem::take(&mut index.tree);
-        tree.add_places(index, places);
-        index.tree = tree;
+        index.tree.bodies = index.tree.bodies.with_more(index, places);
     }
 
     /// Settles which files a report may show, and under what names.

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::OnceLock;
 
+use itertools::Itertools;
 use serde::Deserialize;
 
 /// A package of a `Cargo.lock`.
@@ -20,11 +21,6 @@ pub struct Package {
     pub folder: Option<PathBuf>,
 }
 
-#[derive(Debug, Default)]
-pub struct CargoProject {
-    pub packages: Vec<Package>,
-}
-
 #[derive(Deserialize)]
 struct Lockfile {
     package: Vec<LockedPackage>,
@@ -37,34 +33,30 @@ struct LockedPackage {
     source: Option<String>,
 }
 
-impl CargoProject {
-    /// The project of the first of `folders` that has a `Cargo.lock`; without one, a project of no packages.
-    pub fn find(folders: &[PathBuf]) -> Self {
-        folders.iter().find_map(|folder| Self::read(folder)).unwrap_or_default()
-    }
+/// Those of the first of `folders` that has a `Cargo.lock`.
+pub fn locked_packages(folders: &[PathBuf]) -> Vec<Package> {
+    folders.iter().find_map(|folder| read_lockfile(folder)).unwrap_or_default()
+}
 
-    fn read(root: &Path) -> Option<Self> {
-        let lockfile: Lockfile = toml::from_str(&fs::read_to_string(root.join("Cargo.lock")).ok()?).ok()?;
-        let mut stores = vec![root.join("vendor")];
-        stores.extend(registries());
-        let package = |locked: LockedPackage| {
-            let versioned = format!("{}-{}", locked.name, locked.version);
-            let mut folders = stores.iter().map(|store| store.join(&versioned)).chain([stores[0].join(&locked.name)]);
-            let is_dependency = locked.source.is_some();
-            let is_public = locked.source.is_some_and(|source| source.ends_with("/rust-lang/crates.io-index"));
-            let folder = folders.find(|folder| is_dependency && folder.is_dir());
-            Package { crate_name: locked.name.replace('-', "_"), is_dependency, is_public, folder }
-        };
-        Some(Self { packages: lockfile.package.into_iter().map(package).collect() })
-    }
+fn read_lockfile(root: &Path) -> Option<Vec<Package>> {
+    let lockfile: Lockfile = toml::from_str(&fs::read_to_string(root.join("Cargo.lock")).ok()?).ok()?;
+    let mut stores = vec![root.join("vendor")];
+    stores.extend(registries());
+    let package = |locked: LockedPackage| {
+        let versioned = format!("{}-{}", locked.name, locked.version);
+        let mut folders = stores.iter().map(|store| store.join(&versioned)).chain([stores[0].join(&locked.name)]);
+        let is_dependency = locked.source.is_some();
+        let is_public = locked.source.is_some_and(|source| source.ends_with("/rust-lang/crates.io-index"));
+        let folder = folders.find(|folder| is_dependency && folder.is_dir());
+        Package { crate_name: locked.name.replace('-', "_"), is_dependency, is_public, folder }
+    };
+    Some(lockfile.package.into_iter().map(package).collect())
 }
 
 fn registries() -> Vec<PathBuf> {
     let home = env::var_os("CARGO_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cargo")));
     let entries = home.and_then(|home| fs::read_dir(home.join("registry/src")).ok());
-    let mut folders: Vec<PathBuf> = entries.into_iter().flatten().flatten().map(|entry| entry.path()).collect();
-    folders.sort();
-    folders
+    entries.into_iter().flatten().flatten().map(|entry| entry.path()).sorted().collect()
 }
 
 /// Where the `rust-src` component would keep `library/core/src/...` or `/rustc/HASH/library/core/src/...`.

@@ -208,8 +208,8 @@ impl Locator {
 
     /// The name inside the first source directory that holds it, unless an earlier one has a file of that name.
     fn relative_name(&self, absolute: &str) -> Option<String> {
-        let roots = self.roots.iter().enumerate().filter(|(_, root)| root.parent().is_some());
-        roots.into_iter().find_map(|(position, root)| {
+        let mut roots = self.roots.iter().enumerate().filter(|(_, root)| root.parent().is_some());
+        roots.find_map(|(position, root)| {
             let name = strip_folder(absolute, &normalize(&root.to_string_lossy())).filter(|name| !name.is_empty())?;
             let is_taken = self.roots[..position].iter().any(|earlier| earlier.join(name).exists());
             (!is_taken).then(|| name.to_owned())

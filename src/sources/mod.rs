@@ -16,7 +16,7 @@ mod text;
 use std::path::PathBuf;
 
 pub use build_folder::{BUILD_FILES, declared_sources, is_build_folder, output_folder};
-pub use cargo::CargoProject;
+pub use cargo::{Package, locked_packages};
 pub use compile_commands::{CompileCommand, CompileCommands, Entry as DatabaseEntry, ListedUnit};
 pub use disk_path::{MIRROR_PREFIX, outside_mirror, real_path, short_path};
 pub use language::Language;

@@ -11,9 +11,9 @@ use crate::support::symbols::is_local_function;
 const MOST_NESTED: usize = 1000;
 
 /// The text of a function, or of all the instances of a template.
-struct Body {
+pub struct Body {
     start: Location,
-    function: FunctionId,
+    pub function: FunctionId,
     last_known_line: u32,
     is_nested: bool,
 }
@@ -57,17 +57,15 @@ impl Bodies {
         Self { starts, all }
     }
 
+    /// After the index has gained functions or definitions. Each of `more_places` is in the text of its function.
     pub fn with_more(&self, index: &Index, more_places: Vec<Frame>) -> Self {
         let start = |id| Some(self.start_of(id)).filter(|start| start.has_line()).unwrap_or(index[id].definition);
         let last_place = |body: &Body| Frame {
             function: Some(body.function),
             location: Location { line: body.last_known_line, ..body.start },
         };
-        Self::new(
-            index,
-            index.functions().ids().map(start).collect(),
-            self.all.iter().map(last_place).chain(more_places),
-        )
+        let places = self.all.iter().map(last_place).chain(more_places);
+        Self::new(index, index.functions().ids().map(start).collect(), places)
     }
 
     pub fn start_of(&self, function: FunctionId) -> Location {
@@ -75,20 +73,10 @@ impl Bodies {
     }
 
     /// The nested bodies above `location`, nearest first, and the body around them.
-    fn above(&self, location: Location) -> (impl Iterator<Item = &Body> + Clone, Option<&Body>) {
+    pub fn above(&self, location: Location) -> (impl Iterator<Item = &Body> + Clone, Option<&Body>) {
         let above = self.all[..self.all.partition_point(|body| body.start <= location)].iter().rev();
         let above = above.take(MOST_NESTED).take_while(move |body| body.start.file == location.file);
         (above.clone().take_while(|body| body.is_nested), above.clone().find(|body| !body.is_nested))
-    }
-
-    pub fn nearest_above(&self, location: Location) -> Option<FunctionId> {
-        let (mut nested, outer) = self.above(location);
-        nested.next().or(outer).map(|body| body.function)
-    }
-
-    pub fn outermost_around(&self, location: Location) -> Option<FunctionId> {
-        let (mut nested, outer) = self.above(location);
-        outer.or_else(|| nested.next()).map(|body| body.function)
     }
 
     /// The starts of the functions that may hold `location`, the likeliest first.

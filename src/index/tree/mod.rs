@@ -37,7 +37,7 @@ pub struct InlineTree {
     ways: Lists<Frame>,
     /// For each function, those that it was inlined into.
     hosts: Lists<FunctionId>,
-    bodies: Bodies,
+    pub(super) bodies: Bodies,
 }
 
 impl InlineTree {
@@ -45,13 +45,8 @@ impl InlineTree {
         let call = |number: u32| {
             let (id, remark) = (RemarkId(number), &index[RemarkId(number)]);
             let callee = index.arg(remark, Text::CALLEE).filter(|_| index.role(id) == Role::CallInlined)?;
-            let call = InlinedCall {
-                location: remark.location,
-                callee: index.function_in(remark, callee)?,
-                remark: id,
-                way: 0,
-            };
-            Some((remark.function, call))
+            let callee = index.function_in(remark, callee)?;
+            Some((remark.function, InlinedCall { location: remark.location, callee, remark: id, way: 0 }))
         };
         // Remarks are in order of place, and grouping keeps that order.
         let calls: Vec<_> = (0..index.remarks().len() as u32).into_par_iter().filter_map(call).collect();
@@ -88,11 +83,6 @@ impl InlineTree {
         });
         let known_places = own_calls.chain(self.ways.items().iter().copied());
         self.bodies = Bodies::new(index, starts, known_places);
-    }
-
-    /// After the index has gained functions or definitions. Each of `places` is in the text of its function.
-    pub(super) fn add_places(&mut self, index: &Index, places: Vec<Frame>) {
-        self.bodies = self.bodies.with_more(index, places);
     }
 
     /// In order of place. Functions that only the machine code names have none.
@@ -138,11 +128,13 @@ impl InlineTree {
 
     /// The last function that starts at or above `location`, though it be a lambda.
     pub fn innermost_around(&self, location: Location) -> Option<FunctionId> {
-        self.bodies.nearest_above(location)
+        let (mut nested, outer) = self.bodies.above(location);
+        nested.next().or(outer).map(|body| body.function)
     }
 
     /// The function whose text holds `location`. For a place in a lambda or closure, it is the function around that.
     pub fn owner_of(&self, location: Location) -> Option<FunctionId> {
-        self.bodies.outermost_around(location)
+        let (mut nested, outer) = self.bodies.above(location);
+        outer.or_else(|| nested.next()).map(|body| body.function)
     }
 }

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use foldhash::HashSet;
 use regex::RegexSet;
 
-use crate::sources::{CargoProject, normalize};
+use crate::sources::{locked_packages, normalize};
 
 /// Narrower than `Owner::System`, which also takes in `/opt` and any `SDKs`: vendors put private kits there.
 const PLACES: &[&str] = &[
@@ -35,7 +35,7 @@ pub struct PublicCode {
 
 impl PublicCode {
     pub fn around(source_dirs: &[PathBuf]) -> Self {
-        let public = CargoProject::find(source_dirs).packages.into_iter().filter(|package| package.is_public);
+        let public = locked_packages(source_dirs).into_iter().filter(|package| package.is_public);
         // `Cargo.lock` comes with a checkout, and must not make public what Cargo did not unpack.
         let is_unpacked =
             |folder: &PathBuf| [".cargo-ok", ".cargo-checksum.json"].iter().any(|mark| folder.join(mark).exists());
