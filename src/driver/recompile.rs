@@ -135,9 +135,8 @@ impl Recompile<'_> {
             RUSTC_OUTPUT_FLAGS.contains(&flag) || flag == "-Clinker-plugin-lto"
         };
         process.args(without(args, RUSTC_OUTPUT_FLAGS, is_output)).args(self.extra_flags);
-        process.args(["--cap-lints=allow", "-Ccodegen-units=1", "--emit=dep-info"].iter().filter(|flag| {
-            !(flag.starts_with("--cap-lints") && args.iter().any(|arg| arg.starts_with("--cap-lints")))
-        }));
+        let caps_lints = args.iter().any(|arg| arg.starts_with("--cap-lints"));
+        process.args((!caps_lints).then_some("--cap-lints=allow")).args(["-Ccodegen-units=1", "--emit=dep-info"]);
         process.arg("--out-dir").arg(self.folder()).arg(joined("--emit=obj=", self.object));
         ask_rustc_for_records(process, self.folder());
     }

@@ -5,6 +5,7 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use itertools::Itertools;
 
 use crate::records::WORK_FOLDER;
 
@@ -64,10 +65,7 @@ pub fn move_folder(from: &Path, to: &Path) -> Result<()> {
 
 /// What a folder holds, sorted. One that cannot be read holds nothing.
 pub fn entries(folder: &Path) -> Vec<PathBuf> {
-    let mut paths: Vec<PathBuf> =
-        fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
-    paths.sort();
-    paths
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).sorted().collect()
 }
 
 fn unless_absent(removal: io::Result<()>) -> io::Result<()> {

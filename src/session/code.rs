@@ -1,11 +1,12 @@
 //! Finds and opens the machine code that goes with the records.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Result, anyhow};
 use foldhash::HashSet;
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::load::Reading;
@@ -30,14 +31,12 @@ pub fn open_named(paths: &[PathBuf], cache: &Cache, warnings: &mut Warnings) -> 
     let mut files = Vec::new();
     for path in paths {
         let entries = path.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-        let mut objects: Vec<PathBuf> = entries.filter(|path| is_object_name(path)).collect();
-        objects.sort();
+        let objects: Vec<PathBuf> = entries.filter(|path| is_object_name(path)).sorted().collect();
         files.extend(if objects.is_empty() { vec![path.clone()] } else { objects });
     }
     let mut modules = Vec::new();
-    for (path, opened) in
-        files.iter().zip(files.par_iter().map(|path| Module::open_with(cache, path)).collect::<Vec<_>>())
-    {
+    let opened: Vec<_> = files.par_iter().map(|path| Module::open_with(cache, path)).collect();
+    for (path, opened) in files.iter().zip(opened) {
         match opened {
             Ok(opened) => modules.extend(opened),
             Err(Unusable::NoFunctions) => {}
@@ -127,7 +126,7 @@ fn shown(path: &Path) -> String {
 
 /// The object of each record file, or for a linker's records the program.
 fn code_beside(files: &[RecordFile]) -> Vec<(PathBuf, Option<UnitId>)> {
-    let mut objects: BTreeMap<&Path, BTreeMap<PathBuf, Vec<PathBuf>>> = BTreeMap::new();
+    let mut objects = BTreeMap::new();
     let mut found = Vec::new();
     for (id, file) in (0..).map(UnitId).zip(files).filter(|(_, file)| crate::records::has_record_name(&file.path)) {
         if file.stage() == Stage::Link {
@@ -148,16 +147,10 @@ fn code_beside(files: &[RecordFile]) -> Vec<(PathBuf, Option<UnitId>)> {
     found
 }
 
-fn objects_by_unit(folder: &Path) -> BTreeMap<PathBuf, Vec<PathBuf>> {
+fn objects_by_unit(folder: &Path) -> HashMap<PathBuf, Vec<PathBuf>> {
     let entries = Path::new(".").join(folder).read_dir().into_iter().flatten().flatten();
-    let mut paths: Vec<PathBuf> = entries.map(|entry| folder.join(entry.file_name())).collect();
-    paths.retain(|path| is_object(path));
-    paths.sort();
-    let mut objects: BTreeMap<PathBuf, Vec<PathBuf>> = BTreeMap::new();
-    for path in paths {
-        objects.entry(unit_of(&path)).or_default().push(path);
-    }
-    objects
+    let paths = entries.map(|entry| folder.join(entry.file_name()));
+    paths.filter(|path| is_object(path)).sorted().into_group_map_by(|path| unit_of(path))
 }
 
 struct Times {

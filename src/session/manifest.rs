@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::stamp::{FileState, Stamp, modified};
+use super::stamp::{Stamp, modified};
 use crate::records::WORK_FOLDER;
 use crate::sources::{CompileCommand, real_path};
 
@@ -171,7 +171,7 @@ impl BuiltUnit {
 
     /// The file that a build without optlens has made of the unit since its records were written.
     pub fn rebuilt_object(&self) -> Option<&Path> {
-        if self.object.as_ref().is_some_and(|object| object.state() == FileState::Changed) {
+        if self.object.as_ref().is_some_and(Stamp::has_changed) {
             return self.object_path();
         }
         let plain = self.plain_build.as_ref()?;

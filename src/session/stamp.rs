@@ -15,13 +15,6 @@ pub struct Stamp {
     digest: u64,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum FileState {
-    Same,
-    Changed,
-    Absent,
-}
-
 impl Stamp {
     /// `None` unless it is a regular file that can be read.
     pub fn of(path: &Path) -> Option<Self> {
@@ -34,12 +27,9 @@ impl Stamp {
         self.size == 0
     }
 
-    pub fn state(&self) -> FileState {
-        match self.is_same() {
-            true => FileState::Same,
-            false if self.path.exists() => FileState::Changed,
-            false => FileState::Absent,
-        }
+    /// One that is gone has not changed.
+    pub fn has_changed(&self) -> bool {
+        !self.is_same() && self.path.exists()
     }
 
     pub fn is_same(&self) -> bool {

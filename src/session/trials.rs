@@ -1,5 +1,6 @@
 //! The results of `optlens try`, kept in `.optlens`. It is a cache: one that cannot be read counts as none.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -44,9 +45,7 @@ impl Snapshot {
     pub fn add_trials(&mut self) {
         let records: HashSet<PathBuf> = self.reading.files.iter().map(|file| real_path(&file.path)).collect();
         let here = real_path(Path::new(FILE_NAME));
-        let mut roots: Vec<&Path> = records.iter().chain([&here]).flat_map(|path| path.ancestors().skip(1)).collect();
-        roots.sort_unstable();
-        roots.dedup();
+        let roots: BTreeSet<&Path> = records.iter().chain([&here]).flat_map(|path| path.ancestors().skip(1)).collect();
         let mut by_key: HashMap<TrialKey, Vec<Trial>> = HashMap::default();
         for unit in roots.into_iter().flat_map(|root| StoredTrials::current(root).units) {
             if unit.records.iter().any(|record| records.contains(&record.path)) {

@@ -1,7 +1,7 @@
 //! Names a library's public functions that nothing in the build made code of, so that silence is not taken for praise.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use foldhash::HashSet;
 use object::read::archive::ArchiveFile;
@@ -35,12 +35,8 @@ pub fn notes(crates: &[Crate]) -> Vec<String> {
             ));
         }
         let mut absent = Vec::new();
-        for source in library
-            .sources
-            .iter()
-            .map(|source| &source.path)
-            .filter(|path| path.extension().is_some_and(|end| end == "rs"))
-        {
+        let sources = library.sources.iter().map(|source| &source.path);
+        for source in sources.filter(|path| path.extension().is_some_and(|end| end == "rs")) {
             for Deferred { name, line } in deferred_in(&fs::read_to_string(source).unwrap_or_default()) {
                 if !names.get_or_insert_with(|| names_with_code(crates)).contains(&name) {
                     absent.push(format!("{name} ({}:{line})", short_path(source).display()));
@@ -71,8 +67,8 @@ fn names_with_code(crates: &[Crate]) -> HashSet<String> {
     let mut names = HashSet::default();
     for krate in crates.iter().filter(|krate| !krate.sources.is_empty()) {
         let objects = entries(&krate.folder).into_iter().filter(|path| is_object(path));
-        let files: Vec<PathBuf> = krate.outputs.iter().map(|output| output.path.clone()).chain(objects).collect();
-        files.iter().for_each(|file| add_names(file, &mut names));
+        let files = krate.outputs.iter().map(|output| output.path.clone()).chain(objects);
+        files.for_each(|file| add_names(&file, &mut names));
     }
     names
 }

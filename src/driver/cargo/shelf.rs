@@ -97,11 +97,8 @@ impl Shelf {
             .collect();
         let named: HashSet<&PathBuf> = artifacts.into_iter().flatten().collect();
         // For the user's own crates, Cargo names a link to the file or a copy of it.
-        let copies: Vec<&PathBuf> = artifacts
-            .into_iter()
-            .flatten()
-            .filter(|path| !path.parent().is_some_and(|folder| folder.ends_with("deps")))
-            .collect();
+        let is_in_deps = |path: &Path| path.parent().is_some_and(|folder| folder.ends_with("deps"));
+        let copies: Vec<_> = named.iter().filter(|path| !is_in_deps(path)).collect();
         let is_part = |krate: &Crate| match artifacts {
             Some(_) => krate
                 .outputs

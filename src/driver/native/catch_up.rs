@@ -65,11 +65,8 @@ pub fn remove_unused(manifest: &Manifest, work: &WorkFolder) -> Result<()> {
     }
     let used: HashSet<&Path> =
         manifest.units.iter().flat_map(BuiltUnit::record_paths).filter_map(Path::parent).collect();
-    let folders = entries(&work.folder(FOLDER)?);
-    folders
-        .iter()
-        .filter(|folder| folder.is_dir() && !used.contains(folder.as_path()))
-        .try_for_each(|folder| remove_folder(folder))
+    let is_unused = |folder: &&PathBuf| folder.is_dir() && !used.contains(folder.as_path());
+    entries(&work.folder(FOLDER)?).iter().filter(is_unused).try_for_each(|folder| remove_folder(folder))
 }
 
 fn name_of(lacking: &Lacking) -> String {

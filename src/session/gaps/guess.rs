@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{LazyLock, OnceLock};
 use std::time::{Duration, SystemTime};
 
+use itertools::Itertools;
 use regex::Regex;
 
 use crate::records::{Stream, object_beside};
@@ -82,8 +83,8 @@ pub fn missing_source(record: &Path, commands: &CompileCommands, locator: &Locat
 
 /// The files that a record is named after, such as `parse.c` and `parse.y`, without headers.
 fn own_sources(record: &Path) -> Vec<String> {
-    static FILE: LazyLock<Option<Regex>> =
-        LazyLock::new(|| Regex::new(r#"(?:File: +'?|"file": ?")([^'",\n]+)['",]"#).ok());
+    static FILE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"(?:File: +'?|"file": ?")([^'",\n]+)['",]"#).expect("a valid pattern"));
     let mut sample = Vec::new();
     if let Ok(stream) = File::open(record).and_then(|reader| Stream::open(reader, 0)) {
         // Damage is for the reader to report.
@@ -91,10 +92,7 @@ fn own_sources(record: &Path) -> Vec<String> {
     }
     let (sample, unit) = (String::from_utf8_lossy(&sample), unit_of(record));
     let is_header = |path: &Path| path.extension().is_some_and(|end| end.to_string_lossy().starts_with('h'));
-    let named = FILE.iter().flat_map(|pattern| pattern.captures_iter(&sample)).filter_map(|found| found.get(1));
-    let mut paths: Vec<&str> = named.map(|path| path.as_str()).collect();
-    paths.sort_unstable();
-    paths.dedup();
-    paths.retain(|path| unit_of(Path::new(path)).file_name() == unit.file_name() && !is_header(Path::new(path)));
-    paths.into_iter().map(str::to_owned).collect()
+    let is_own = |path: &Path| unit_of(path).file_name() == unit.file_name() && !is_header(path);
+    let named = FILE.captures_iter(&sample).map(|found| found.extract::<1>().1[0]).sorted().dedup();
+    named.filter(|path| is_own(Path::new(path))).map(str::to_owned).collect()
 }

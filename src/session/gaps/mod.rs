@@ -38,30 +38,21 @@ pub enum KnownFrom {
 impl Gap {
     /// It is usual to give only a part of a build the flag, so a unit that never had records is no warning.
     pub fn warn(&self, warnings: &mut Warnings) {
-        match self {
+        let (cause, file, detail) = match self {
             Gap::Stale { record, object } => {
                 let detail = format!("{} was rebuilt without it; run `optlens build`", short_path(object).display());
-                warnings.add("left out a stale record", short_path(record).display(), None, detail);
+                ("left out a stale record", record, detail)
             }
             Gap::Gone { record, source } => {
                 let detail = format!("{} is gone; delete the record", short_path(source).display());
-                warnings.add(
-                    "left out a unit that the build no longer has",
-                    short_path(record).display(),
-                    None,
-                    detail,
-                );
+                ("left out a unit that the build no longer has", record, detail)
             }
             Gap::Missing { object, known_from: KnownFrom::Manifest } => {
-                warnings.add(
-                    "the records of a unit are missing",
-                    short_path(object).display(),
-                    None,
-                    "run `optlens build`",
-                );
+                ("the records of a unit are missing", object, "run `optlens build`".to_owned())
             }
-            Gap::Missing { .. } => {}
-        }
+            Gap::Missing { .. } => return,
+        };
+        warnings.add(cause, short_path(file).display(), None, detail);
     }
 }
 

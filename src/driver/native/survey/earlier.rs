@@ -11,7 +11,7 @@ use crate::driver::process;
 use crate::records::{has_record_name, is_object};
 use crate::session::gaps::guess;
 use crate::session::manifest::BuiltUnit;
-use crate::session::stamp::{FileState, Stamp};
+use crate::session::stamp::Stamp;
 use crate::sources::{CompileCommand, CompileCommands, is_build_folder, output_folder, short_path};
 use crate::support::wording::{counted, some_of};
 
@@ -62,14 +62,13 @@ impl Survey<'_> {
         let own_folders = self.own_output_folders(&noted, command);
         for unit in noted {
             let object = unit.object_path().map(Path::to_owned);
-            let state = unit.object.as_ref().map_or(FileState::Absent, Stamp::state);
             let is_dropped =
                 object.as_ref().is_some_and(|object| is_object(object) && self.database.has_dropped(object));
-            if unit.records.iter().any(|record| record.state() == FileState::Changed) {
+            if unit.records.iter().any(Stamp::has_changed) {
                 // The user's own flags wrote it again, so it is judged like any other record of theirs.
             } else if unit.source_is_gone() || is_dropped {
                 // `a.cc` may have taken the place of `a.c`, and its object is then new.
-                self.manifest.other_objects.extend(unit.object.clone().filter(|_| state == FileState::Same));
+                self.manifest.other_objects.extend(unit.object.clone().filter(Stamp::is_same));
                 if output_folder_of(&unit).is_some_and(|folder| own_folders.contains(&folder)) {
                     let name = unit.source.iter().chain(&object).next();
                     gone.extend(name.map(|path| short_path(path).display().to_string()));
@@ -78,15 +77,14 @@ impl Survey<'_> {
                     // Another build made it, and the user may keep that as a baseline.
                     self.manifest.units.push(unit);
                 }
-            } else if state == FileState::Absent {
+            } else if object.as_ref().is_none_or(|object| !object.exists()) {
                 self.manifest.units.push(unit);
-            } else if state == FileState::Same && unit.records.iter().all(Stamp::is_same) {
+            } else if unit.object.iter().chain(&unit.records).all(Stamp::is_same) {
                 self.units.push(unit);
             } else {
                 let listed = object.as_ref().and_then(|object| self.database.unit_with_object(object));
-                let mut commands: Vec<_> =
-                    listed.map(|unit| unit.command.clone()).into_iter().chain(unit.command.clone()).collect();
-                commands.dedup();
+                let commands = listed.map(|unit| &unit.command).into_iter().chain(&unit.command);
+                let commands = commands.dedup().cloned().collect();
                 self.lacking.push(Lacking { object, commands, outdated: Some(unit) });
             }
         }
@@ -157,11 +155,8 @@ impl Survey<'_> {
             if command.as_ref().is_some_and(CompileCommand::is_assembly) || self.database.has_dropped(object) {
                 self.manifest.other_objects.extend(Stamp::of(object));
             } else {
-                self.lacking.push(Lacking {
-                    object: Some(object.clone()),
-                    commands: command.into_iter().collect(),
-                    outdated: None,
-                });
+                let commands = Vec::from_iter(command);
+                self.lacking.push(Lacking { object: Some(object.clone()), commands, outdated: None });
             }
         }
     }

@@ -109,10 +109,8 @@ impl<'a> Survey<'a> {
             (compile.output.clone(), compile.command.source_path(), leftovers)
         };
         let compiles: BTreeMap<_, _> = compiles.into_iter().map(|compile| (key(&compile), compile)).collect();
-        let mut writers: HashMap<PathBuf, usize> = HashMap::default();
-        for compile in compiles.values().filter(|compile| compile.output.is_file()) {
-            compile.records.iter().for_each(|record| *writers.entry(record.clone()).or_default() += 1);
-        }
+        let with_output = compiles.values().filter(|compile| compile.output.is_file());
+        let writers = with_output.flat_map(|compile| compile.records.clone()).counts();
         let mut claimed: HashSet<PathBuf> = writers.keys().cloned().collect();
         for ((output, source, _), Compile { command, mut records, .. }) in compiles {
             records.retain(|record| self.before.build_wrote(record));
@@ -134,13 +132,8 @@ impl<'a> Survey<'a> {
                 // clang-cl's command comes in another spelling than it takes.
                 let command = Some(command).filter(|command| !command.is_clang_cl());
                 let records = records.iter().filter_map(|record| Stamp::of(record)).collect();
-                self.units.push(BuiltUnit {
-                    source: Some(source).filter(|path| path.is_file()),
-                    command,
-                    object,
-                    records,
-                    plain_build: None,
-                });
+                let source = Some(source).filter(|path| path.is_file());
+                self.units.push(BuiltUnit { source, command, object, records, plain_build: None });
             } else if is_asked_for && object.is_none() && source.is_file() {
                 self.lacking.push(Lacking { object: None, commands: vec![command], outdated: None });
             }
@@ -158,17 +151,9 @@ impl<'a> Survey<'a> {
     }
 
     fn unit_of_record(&self, record: &Path) -> BuiltUnit {
-        let object = if is_of_a_link(record) { self.program_of(record) } else { object_beside(record) };
+        let object = if is_of_a_link(record) { program_of(record) } else { object_beside(record) };
         let object = object.as_deref().and_then(Stamp::of);
         BuiltUnit { object, records: Stamp::of(record).into_iter().collect(), ..BuiltUnit::default() }
-    }
-
-    fn program_of(&self, record: &Path) -> Option<PathBuf> {
-        let program = linked_program_name(record)?;
-        [program.to_owned(), format!("{program}.out")]
-            .into_iter()
-            .map(|name| record.with_file_name(name))
-            .find(|path| path.is_file())
     }
 
     fn forget_replaced_units(&mut self) {
@@ -179,8 +164,7 @@ impl<'a> Survey<'a> {
                 || unit.object_path().is_some_and(|object| objects.contains(object))
         };
         for unit in self.manifest.units.extract_if(.., is_replaced) {
-            let unused = unit.records.into_iter().filter(|record| !records.contains(record.path.as_path()));
-            remove_records(&unused.collect::<Vec<_>>());
+            remove_records(unit.records.iter().filter(|record| !records.contains(record.path.as_path())));
         }
     }
 
@@ -188,10 +172,8 @@ impl<'a> Survey<'a> {
     pub fn settle(&mut self, lacking: Lacking, unit: Option<BuiltUnit>) {
         match unit {
             Some(unit) => {
-                let outdated = lacking.outdated.into_iter().flat_map(|unit| unit.records);
-                let unused: Vec<Stamp> =
-                    outdated.filter(|old| unit.record_paths().all(|new| new != old.path)).collect();
-                remove_records(&unused);
+                let outdated = lacking.outdated.iter().flat_map(|unit| &unit.records);
+                remove_records(outdated.filter(|old| unit.record_paths().all(|new| new != old.path)));
                 self.has_caught_up = true;
                 let replaced =
                     |other: &BuiltUnit| other.record_paths().any(|old| unit.record_paths().any(|new| new == old));
@@ -246,17 +228,18 @@ impl<'a> Survey<'a> {
                 || compiled.iter().any(|unit| unit.lies_in(made_from)) && code::names_any(&file.path, &sources);
             file.is_same() && !linked.contains(&file.path.as_path()) && !is_behind()
         });
-        let mut made_from: Vec<PathBuf> = if self.is_whole_build { self.folders.to_vec() } else { Vec::new() };
-        made_from.extend(
-            records
-                .iter()
-                .filter(|record| !self.is_whole_build || !self.folders.iter().any(|folder| record.starts_with(folder)))
-                .cloned(),
-        );
+        let folders = if self.is_whole_build { self.folders } else { &[] };
+        let elsewhere = records.iter().filter(|record| !folders.iter().any(|folder| record.starts_with(folder)));
+        let made_from: Vec<PathBuf> = folders.iter().chain(elsewhere).cloned().collect();
         let programs =
             linked.into_iter().filter_map(Stamp::of).map(|file| Program { file, made_from: made_from.clone() });
         self.manifest.programs.extend(programs);
     }
+}
+
+fn program_of(record: &Path) -> Option<PathBuf> {
+    let program = linked_program_name(record)?;
+    ["", ".out"].iter().map(|end| record.with_file_name(format!("{program}{end}"))).find(|path| path.is_file())
 }
 
 fn is_of_a_link(record: &Path) -> bool {
@@ -264,7 +247,7 @@ fn is_of_a_link(record: &Path) -> bool {
 }
 
 /// Only files that are still as optlens saw them. One that cannot be removed is left out by its object.
-fn remove_records(records: &[Stamp]) {
-    let ours = records.iter().filter(|record| has_record_name(&record.path) && record.is_same());
+fn remove_records<'a>(records: impl IntoIterator<Item = &'a Stamp>) {
+    let ours = records.into_iter().filter(|record| has_record_name(&record.path) && record.is_same());
     ours.for_each(|record| drop(fs::remove_file(&record.path)));
 }
