@@ -78,12 +78,7 @@ impl Build {
     /// Every finding, most valuable first. Each is followed by the other places that have the same cause.
     pub fn findings(&self) -> impl Iterator<Item = Finding<'_>> {
         let analysis = &self.inner.analysis;
-        let findings = self
-            .inner
-            .view(&Filter::default())
-            .entries()
-            .into_iter()
-            .flat_map(|entry| std::iter::once(entry.finding).chain(entry.repeats));
+        let findings = self.inner.view(&Filter::default()).entries().into_iter().flat_map(|entry| entry.places());
         findings.map(move |finding| Finding { analysis, finding })
     }
 

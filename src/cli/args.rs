@@ -187,31 +187,6 @@ pub struct StatsArgs {
     pub records: Records,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Order {
-    Name,
-    /// The share of calls inlined, lowest first
-    Percent,
-    /// The number of calls that remain
-    Calls,
-    /// The heat of the calls that remain
-    Hotness,
-    /// The bytes of inlined copies (needs --binary)
-    Bytes,
-}
-
-impl From<Order> for callees::Order {
-    fn from(order: Order) -> Self {
-        match order {
-            Order::Name => Self::Name,
-            Order::Percent => Self::Percent,
-            Order::Calls => Self::Calls,
-            Order::Hotness => Self::Hotness,
-            Order::Bytes => Self::Bytes,
-        }
-    }
-}
-
 #[derive(Args)]
 pub struct InlineArgs {
     /// Every callee with a visible definition, not only the project's own
@@ -231,7 +206,7 @@ pub struct InlineArgs {
     pub verbose: bool,
     /// The order of the callees
     #[arg(long, value_enum, default_value = "name")]
-    pub sort: Order,
+    pub sort: callees::Order,
     /// Count the inliner's records, and not final verdicts
     #[arg(long)]
     pub raw: bool,

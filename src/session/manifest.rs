@@ -27,7 +27,6 @@ pub struct Manifest {
     /// Objects that need no records: those of assembly, and those that a deleted source left behind.
     pub other_objects: Vec<Stamp>,
     /// The folders that had no files until a build wrote there.
-    #[serde(default)]
     pub made_folders: Vec<PathBuf>,
     pub last_build: Option<LastBuild>,
 }
@@ -68,7 +67,6 @@ pub struct LastBuild {
     /// The same for builds that are worth comparing, such as `make` and `make -j8` in one folder.
     pub series: String,
     /// A digest of the command line, for builds of C, C++ and Fortran.
-    #[serde(default)]
     pub command: String,
 }
 

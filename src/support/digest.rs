@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::hash::Hash;
-use std::io::{self, BufRead, BufReader};
+use std::io::{self, BufReader};
 use std::path::Path;
 
 use xxhash_rust::xxh3::Xxh3Default;
@@ -15,14 +15,7 @@ pub fn of(value: impl Hash) -> u128 {
 }
 
 pub fn of_file(path: &Path) -> io::Result<u64> {
-    let (mut reader, mut hasher) = (BufReader::with_capacity(1 << 16, File::open(path)?), Xxh3Default::new());
-    loop {
-        let bytes = reader.fill_buf()?;
-        if bytes.is_empty() {
-            return Ok(hasher.digest());
-        }
-        hasher.update(bytes);
-        let length = bytes.len();
-        reader.consume(length);
-    }
+    let mut hasher = Xxh3Default::new();
+    io::copy(&mut BufReader::with_capacity(1 << 16, File::open(path)?), &mut hasher)?;
+    Ok(hasher.digest())
 }

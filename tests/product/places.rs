@@ -84,8 +84,8 @@ fn a_finding_keeps_its_id_when_others_move_in_beside_it() {
         (find(&rows, json!({"topic": "loop", "line": 5}))["id"].clone(), rows.len())
     };
     // Users store ids, in `accept` for one.
-    assert_eq!(id(&own), (json!("1b083b793a88"), 2));
-    assert_eq!(id(&(own + &vectorizer(false, "/usr/include/g.h:2:3", "f"))), (json!("1b083b793a88"), 3));
+    assert_eq!(id(&own), (json!("3bb0d07a73d5"), 2));
+    assert_eq!(id(&(own + &vectorizer(false, "/usr/include/g.h:2:3", "f"))), (json!("3bb0d07a73d5"), 3));
 }
 
 #[test]

@@ -11,12 +11,16 @@ use crate::analysis::inlining::raw::{self, RawCount};
 use crate::analysis::inlining::{CallSite, CalleeSummary, Observation};
 use crate::model::Location;
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, clap::ValueEnum)]
 pub enum Order {
     Name,
+    /// The share of calls inlined, lowest first
     Percent,
+    /// The number of calls that remain
     Calls,
+    /// The heat of the calls that remain
     Hotness,
+    /// The bytes of inlined copies
     Bytes,
 }
 
@@ -46,7 +50,7 @@ impl Query {
             let is_named = self.callee.as_ref().map(|pattern| function_matches(index, summary.callee, pattern));
             let was_seen = |site: &&CallSite| site.observation != Observation::NoDefinition;
             let has_body = index[summary.callee].definition.has_line()
-                || summary.copies.is_some_and(|copies| copies.count > 0)
+                || summary.has_copies()
                 || summary.sites.iter().any(was_seen);
             is_named.unwrap_or(has_body) && summary.percent() <= self.at_most_percent
         });

@@ -125,6 +125,10 @@ impl Code {
         self.bodies_of(function).next().is_some()
     }
 
+    pub fn is_sampled(&self, function: FunctionId) -> bool {
+        self.bodies_of(function).any(|body| body.is_sampled())
+    }
+
     /// The functions that a compiler or linker merged into this one, since their code was the same.
     pub fn twins_of(&self, function: FunctionId) -> impl Iterator<Item = FunctionId> + Clone {
         sorted::with_key(&self.twins, function, |(kept, _)| *kept).iter().map(|(_, twin)| *twin)
@@ -282,6 +286,10 @@ impl<'a> Body<'a> {
         let all = self.linked.samples.as_deref().unwrap_or_default();
         let rest = &all[all.partition_point(|(address, _)| *address < range.start)..];
         &rest[..rest.partition_point(|(address, _)| *address < range.end)]
+    }
+
+    pub fn samples(self) -> impl Iterator<Item = &'a (u64, u64)> {
+        self.machine.parts.iter().flat_map(move |part| self.samples_in(part))
     }
 
     pub fn sample_count(&self, ranges: &[Range<u64>]) -> u64 {

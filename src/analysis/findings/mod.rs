@@ -155,18 +155,9 @@ impl Finding {
         evidence.sort_unstable();
         evidence.dedup();
         let (topic, verdict, hotness, prospect) = (subject.topic(), Verdict::Done, None, Prospect::Normal);
-        let mut finding = Self {
-            subject,
-            topic,
-            verdict,
-            location,
-            instances,
-            evidence,
-            hotness,
-            prospect,
-            is_echo: false,
-            number: 0,
-        };
+        let (is_echo, number) = (false, 0);
+        let mut finding =
+            Self { subject, topic, verdict, location, instances, evidence, hotness, prospect, is_echo, number };
         finding.sum_up(|_| false);
         finding
     }
@@ -304,7 +295,7 @@ impl Findings {
         if has_samples || only_in.is_some() {
             all.par_iter_mut().for_each(|finding| {
                 only_in.into_iter().for_each(|functions| functions.narrow(index, code, finding));
-                finding.sum_up(|function| code.bodies_of(function).any(|body| body.is_sampled()));
+                finding.sum_up(|function| code.is_sampled(function));
             });
         }
         let (mut by_origin, mut by_loop) = (Vec::new(), vec![None; loops.all().len()]);

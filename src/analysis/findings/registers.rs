@@ -39,15 +39,9 @@ pub(super) fn find(facts: Facts<'_>) -> Vec<Finding> {
         |tracer, ids| ids.iter().map(|&id| place(facts, tracer, id)).collect(),
     );
     placed.sort_by_key(|(place, instance)| (*place, instance.remark));
-    let finding = |same: &[(Location, Instance)]| {
-        Finding::new(
-            Subject::Spills,
-            same[0].0,
-            same.iter().map(|(_, instance)| instance.clone()).collect(),
-            Vec::new(),
-        )
-    };
-    placed.chunk_by(|a, b| a.0 == b.0).map(finding).collect()
+    let by_place = placed.into_iter().chunk_by(|(place, _)| *place);
+    let instances = by_place.into_iter().map(|(place, same)| (place, same.map(|(_, instance)| instance).collect()));
+    instances.map(|(place, instances)| Finding::new(Subject::Spills, place, instances, Vec::new())).collect()
 }
 
 /// The copies of the loop that a remark is about. Where its place fits several loops, its counts tell which.
@@ -112,7 +106,7 @@ fn place(facts: Facts<'_>, tracer: &Tracer<'_>, id: RemarkId) -> (Location, Inst
         instance.prospect = Prospect::Remote;
     }
     let in_code = loops_in_code(facts, tracer, id);
-    if facts.code.bodies_of(remark.function).any(|body| body.is_sampled()) {
+    if facts.code.is_sampled(remark.function) {
         instance.hotness = Some(in_code.iter().map(|found| samples_on_stack(facts, found)).max().unwrap_or(0));
     }
     if !in_code.is_empty() && !in_code.iter().any(|found| makes_call(facts, found)) {

@@ -79,7 +79,7 @@ impl<'a> Side<'a> {
     }
 
     pub fn source_loop(&self, instance: &Instance) -> Option<&'a SourceLoop> {
-        Some(&self.analysis.loops.all()[self.seen(instance).loop_number()? as usize])
+        self.analysis.loops.of_seen(self.seen(instance))
     }
 
     pub fn main_loop(&self, instance: &Instance) -> Option<&'a MachineLoop> {

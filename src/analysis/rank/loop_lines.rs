@@ -35,7 +35,7 @@ impl<'a> LoopLines<'a> {
         for finding in analysis.findings.all().iter().filter(is_worth_mending) {
             let (start, Some(culprit)) = (finding.location.whole_line(), finding.culprit()) else { continue };
             blocked.insert(culprit, finding);
-            if let Some(position) = finding.lead().loop_state().and_then(|state| state.in_code) {
+            if let Some(position) = finding.lead().seen.loop_number() {
                 blocked.extend(in_code[position as usize].iter().map(|&line| (line, finding)));
             } else if culprit.file == start.file && culprit.line.wrapping_sub(start.line) <= LIKELY_BODY_LINES {
                 blocked.extend((start.line..=culprit.line).map(|line| (Location { line, ..start }, finding)));
@@ -65,7 +65,7 @@ impl<'a> LoopLines<'a> {
 }
 
 fn line_of_outer_loop(analysis: &Analysis, finding: &Finding) -> Option<Location> {
-    let position = finding.lead().loop_state()?.in_code?;
+    let position = finding.lead().seen.loop_number()?;
     let mut siblings = analysis.loops.in_body(analysis.loops.all()[position as usize].body);
     let (_, outer) = siblings.find(|(_, outer)| outer.nested.contains(&position))?;
     Some(Trace::new(&analysis.index, outer.stack.clone()).place().whole_line())

@@ -6,12 +6,12 @@ mod loop_lines;
 mod roots;
 
 use std::cmp::Reverse;
-use std::collections::hash_map;
 
 use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::Analysis;
+use super::code::loops::SourceLoop;
 use super::findings::{Finding, Instance, Prospect, Verdict};
 use super::sites::Subject;
 use crate::model::Topic;
@@ -30,7 +30,12 @@ pub struct Entry<'a> {
     pub is_actionable: bool,
 }
 
-impl Entry<'_> {
+impl<'a> Entry<'a> {
+    /// The finding, then its repeats.
+    pub fn places(&self) -> impl Iterator<Item = &'a Finding> + use<'a> {
+        std::iter::once(self.finding).chain(self.repeats.clone())
+    }
+
     pub fn is_for_first_screen(&self) -> bool {
         self.is_actionable && self.hotness != Some(0)
     }
@@ -103,12 +108,11 @@ impl Ranking {
 
 /// Of a loop's share, only what runs outside vector code can be saved.
 fn at_stake(analysis: &Analysis, finding: &Finding) -> Option<u64> {
-    let in_vectors = |instance: &Instance| match instance.seen.loop_number() {
-        _ if instance.is_done => instance.hotness.unwrap_or(0),
-        Some(position) => analysis.loops.all()[position as usize].vector_samples(),
-        None => 0,
+    let in_vectors = |instance: &Instance| match instance.is_done {
+        true => instance.hotness.unwrap_or(0),
+        false => analysis.loops.of_seen(instance.seen).map_or(0, SourceLoop::vector_samples),
     };
-    let is_sampled = |instance: &&Instance| analysis.code.bodies_of(instance.function).any(|body| body.is_sampled());
+    let is_sampled = |instance: &&Instance| analysis.code.is_sampled(instance.function);
     let copies =
         finding.instances.iter().filter(|_| finding.subject == Subject::Loop && finding.verdict != Verdict::Done);
     finding.hotness.map(|share| share.saturating_sub(copies.filter(is_sampled).map(in_vectors).sum()))
@@ -120,33 +124,21 @@ impl Analysis {
         let Ranking { order, ranks } = &self.ranking;
         let mut entries: Vec<Entry<'_>> = Vec::new();
         let mut positions: HashMap<Root, usize> = HashMap::default();
-        for finding in
-            order.iter().map(|&number| &self.findings.all()[number as usize]).filter(|finding| is_shown(finding))
-        {
+        let findings = order.iter().map(|&number| &self.findings.all()[number as usize]);
+        for finding in findings.filter(|finding| is_shown(finding)) {
             let Rank { estimate, root, is_actionable, adds_up } = ranks[finding.number as usize];
-            match positions.entry(root) {
-                hash_map::Entry::Vacant(position) => {
-                    position.insert(entries.len());
-                    entries.push(Entry {
-                        finding,
-                        repeats: Vec::new(),
-                        hotness: finding.hotness,
-                        estimate,
-                        is_actionable,
-                    });
+            let own = Entry { finding, repeats: Vec::new(), hotness: finding.hotness, estimate, is_actionable };
+            let position = *positions.entry(root).or_insert(entries.len());
+            match entries.get_mut(position) {
+                None => entries.push(own),
+                // A blocked loop tells the story better than the reload or call that blocks it.
+                Some(entry) if root == Root::Loop(finding.number) => {
+                    *entry = Entry { repeats: entry.places().collect(), ..own };
                 }
-                hash_map::Entry::Occupied(position) => {
-                    let entry = &mut entries[*position.get()];
-                    // A blocked loop tells the story better than the reload or call that blocks it.
-                    if root == Root::Loop(finding.number) {
-                        entry.repeats.insert(0, std::mem::replace(&mut entry.finding, finding));
-                        (entry.hotness, entry.estimate, entry.is_actionable) =
-                            (finding.hotness, estimate, is_actionable);
-                    } else {
-                        entry.repeats.push(finding);
-                        if adds_up {
-                            entry.hotness = entry.hotness.map(|sum| sum + finding.hotness.unwrap_or(0));
-                        }
+                Some(entry) => {
+                    entry.repeats.push(finding);
+                    if adds_up {
+                        entry.hotness = entry.hotness.map(|sum| sum + finding.hotness.unwrap_or(0));
                     }
                 }
             }

@@ -60,7 +60,7 @@ pub fn inline(args: InlineArgs) -> Result<u8> {
         defined_in: args.defined_in.map(|pattern| pattern.0),
         callee: args.callee.map(|pattern| pattern.0),
         at_most_percent: args.less_than,
-        order: args.sort.into(),
+        order: args.sort,
         verbose: args.verbose,
     };
     Run::start(args.records.input, |run| {

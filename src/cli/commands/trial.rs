@@ -111,7 +111,7 @@ fn top_misses<'a>(view: &View<'a>, count: usize, flags: &[String]) -> Vec<&'a Fi
 
 /// In rank order.
 fn listed<'a>(view: &View<'a>) -> impl Iterator<Item = &'a Finding> {
-    view.entries().into_iter().flat_map(|entry| [entry.finding].into_iter().chain(entry.repeats))
+    view.entries().into_iter().flat_map(|entry| entry.places())
 }
 
 fn all_misses<'a>(view: &View<'a>, flags: &[String]) -> Vec<&'a Finding> {

@@ -64,11 +64,9 @@ fn shown_functions(view: &View<'_>) -> HashSet<FunctionId> {
 }
 
 fn lines_of(view: &View<'_>, body: Body<'_>) -> Vec<LineInBody> {
-    let parts = &body.machine.parts;
-    let rows = body.row_starts(parts).map(|address| (address, 0));
-    let sampled = parts.iter().flat_map(|part| body.samples_in(part)).copied();
+    let rows = body.row_starts(&body.machine.parts).map(|address| (address, 0));
     let (mut lines, mut seen) = (Vec::new(), HashSet::default());
-    for (address, samples) in rows.chain(sampled) {
+    for (address, samples) in rows.chain(body.samples().copied()) {
         let mut add = |location: Location, is_inlined: bool| {
             let line = location.whole_line();
             if line.has_line() && !(view.hides_external() && view.index[line.file].is_external()) {

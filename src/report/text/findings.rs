@@ -153,7 +153,7 @@ pub fn jsonl(view: &View<'_>, entries: &[Entry<'_>], out: &mut dyn Write) -> io:
 
 /// A table has no nesting, so each repeat gets a row after its entry's.
 pub fn csv(view: &View<'_>, entries: &[Entry<'_>], out: &mut dyn Write) -> io::Result<()> {
-    let findings = entries.iter().flat_map(|entry| std::iter::once(&entry.finding).chain(&entry.repeats));
+    let findings = entries.iter().flat_map(Entry::places);
     table::write_csv(out, CSV_COLUMNS, findings.map(|finding| FindingJson::of(view, finding)))
 }
 

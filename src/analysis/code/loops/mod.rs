@@ -10,6 +10,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::{Body, Code};
+use crate::analysis::sites::Seen;
 use crate::index::Index;
 use crate::model::{FunctionId, InlineStack, Location, named_enum};
 use crate::program::MachineLoop;
@@ -114,6 +115,10 @@ impl Loops {
 
     pub fn all(&self) -> &[SourceLoop] {
         &self.all
+    }
+
+    pub fn of_seen(&self, seen: Seen) -> Option<&SourceLoop> {
+        Some(&self.all[seen.loop_number()? as usize])
     }
 
     /// With their positions.

@@ -183,7 +183,7 @@ fn source_loop(body: Body<'_>, members: &[usize], placed: &[Placed]) -> SourceLo
 /// A sample belongs to the machine loop that it is in, unless its place is in a loop inside that one.
 fn count_samples(body: Body<'_>, loops: &mut [SourceLoop], group_of: &[Option<usize>], owners: &Owners) {
     loops.iter_mut().for_each(|found| found.samples = Some(0));
-    for &(address, count) in body.machine.parts.iter().flat_map(|part| body.samples_in(part)) {
+    for &(address, count) in body.samples() {
         let around = body.machine.loop_at(address).and_then(|number| group_of[number as usize]);
         let is_inside = |&owner: &usize| around.is_none_or(|around| loops[around].nested.contains(&(owner as u32)));
         let by_place = owners.at(&body.spots_at(address)).filter(is_inside);

@@ -13,9 +13,8 @@ use crate::support::wording::{counted, percent};
 pub fn describe<'a>(analysis: &'a Analysis, finding: &Finding, instance: &Instance, state: LoopState) -> Phrase<'a> {
     let (index, start) = (&analysis.index, Phrase::default());
     let number = |key: &str| index.number::<usize>(&index[instance.remark?], key);
-    let in_code = state.in_code.map(|position| &analysis.loops.all()[position as usize]);
     let phrase = match (state.form, state.obstacle, state.vector_bits) {
-        (Form::Vector, Some(_), _) => start.text(idle(state, in_code)),
+        (Form::Vector, Some(_), _) => start.text(idle(state, analysis.loops.of_seen(instance.seen))),
         (Form::Vector, None, Some(bits)) => start.text(format!("Loop is vector code, {bits} bits")),
         (Form::Vector, None, None) => match (number("VectorizationFactor"), number("InterleaveCount")) {
             (Some(width), Some(interleave)) => {

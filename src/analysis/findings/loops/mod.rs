@@ -36,8 +36,7 @@ pub(super) fn instance(facts: Facts<'_>, reloads: &Reloads, copy: SiteCopy) -> I
         Fate::Replaced => &[Role::LoopBecameCall],
         _ => &[Role::LoopRemovedByUnrolling, Role::LoopDeleted, Role::LoopVectorized, Role::LoopNotVectorized],
     });
-    let in_code = copy.seen.loop_number();
-    let is_idle = in_code.map(|number| &facts.loops.all()[number as usize]).is_some_and(|found| {
+    let is_idle = facts.loops.of_seen(copy.seen).is_some_and(|found| {
         found.samples.is_some_and(|all| all >= FEWEST_SAMPLES_TO_TELL && found.vector_samples() * 2 < all)
     });
     let obstacle = match fate {
@@ -57,7 +56,6 @@ pub(super) fn instance(facts: Facts<'_>, reloads: &Reloads, copy: SiteCopy) -> I
     let state = LoopState {
         form,
         vector_bits: fate.vector_bits(),
-        in_code,
         obstacle,
         is_contradicted: told.is_some_and(|id| Some(index.role(id)) == opposite),
         was_requested: obstacle.is_some() && with_role(Role::PragmaIgnored).next().is_some(),

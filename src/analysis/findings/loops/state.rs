@@ -26,8 +26,6 @@ pub struct Obstacle {
 pub struct LoopState {
     pub form: Form,
     pub vector_bits: Option<u16>,
-    /// Its position in `Loops::all`.
-    pub in_code: Option<u32>,
     /// Present for a miss.
     pub obstacle: Option<Obstacle>,
     /// Whether the compiler's verdict was the opposite.

@@ -59,7 +59,7 @@ pub(super) fn find(facts: Facts<'_>) -> Vec<Site> {
 /// Tells apart the loops that stand at one place: those of a macro, and those of a library's function.
 fn which_loop(facts: Facts<'_>, copy: &SiteCopy) -> (Location, bool, u32) {
     let Some(trace) = &copy.trace else { return (Location::NONE, false, 0) };
-    let (start, in_code) = (trace.stack.innermost(), copy.seen.loop_number().map(|it| &facts.loops.all()[it as usize]));
+    let (start, in_code) = (trace.stack.innermost(), facts.loops.of_seen(copy.seen));
     // Which line of Rust's iterators a loop ends up on differs from one copy to the next.
     if facts.index[start.file].language == Language::Rust && trace.is_line_known {
         let is_librarys_outer_loop = !trace.via().is_empty() && in_code.is_some_and(|found| !found.nested.is_empty());

@@ -179,14 +179,13 @@ impl<'a> Instructions<'a> {
             let is_on_lines = |spot: &Spot| spot.scope == scope && lines.contains(&spot.frame.location.whole_line());
             body.machine.loop_at(address).is_none() && body.spots_at(address).iter().any(is_on_lines)
         };
-        let sampled = body.machine.parts.iter().flat_map(|part| body.samples_in(part));
         Remains {
             body: body.id,
             scope,
             trace,
             is_library_call: false,
             vector_bits: packed.into_iter().max().filter(|_| is_packed),
-            samples: body.is_sampled().then(|| sampled.filter(is_own).map(|(_, count)| count).sum()),
+            samples: body.is_sampled().then(|| body.samples().filter(is_own).map(|(_, count)| count).sum()),
         }
     }
 }

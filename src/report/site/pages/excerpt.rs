@@ -79,9 +79,9 @@ pub fn of_findings<'a>(site: &'a Site<'a>, findings: &[&Finding]) -> Vec<Option<
 
 fn subject(site: &Site<'_>, finding: &Finding) -> Option<Subject> {
     let (view, lead) = (site.view, finding.lead());
-    if let Some(state) = lead.loop_state() {
-        let body = view.loops.all()[state.in_code? as usize].body;
-        let subject = Subject { body, source_loop: state.in_code?, part: 0, marked: finding.culprit() };
+    if lead.loop_state().is_some() {
+        let (body, source_loop) = (view.loops.of_seen(lead.seen)?.body, lead.seen.loop_number()?);
+        let subject = Subject { body, source_loop, part: 0, marked: finding.culprit() };
         return site.published.has(body).then_some(subject);
     }
     let mut bodies = view.code.bodies_of(lead.function).filter(|body| site.published.has(body.id));

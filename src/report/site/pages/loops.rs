@@ -88,7 +88,7 @@ fn summary(loops: &[(&Finding, &LoopState)]) -> String {
 
 fn row<'a>(site: &'a Site<'a>, finding: &'a Finding, state: &LoopState) -> LoopRow<'a> {
     let (view, linker, lead) = (site.view, site.linker(), finding.lead());
-    let body = state.in_code.map(|position| view.code.body(view.loops.all()[position as usize].body));
+    let body = view.loops.of_seen(lead.seen).map(|found| view.code.body(found.body));
     LoopRow {
         heat: view.heat.hottest.map(|_| view.heat.label(finding.hotness)),
         place: linker.finding_place(finding),
