@@ -19,6 +19,7 @@ mod reasons;
 mod recipes;
 mod sampling;
 mod seeded_edits;
+mod sites;
 mod stakes;
 mod trials;
 #[cfg(unix)]

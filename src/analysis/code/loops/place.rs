@@ -117,7 +117,7 @@ pub fn place_all(index: &Index, body: Body<'_>, starts: &[Start]) -> Vec<Placed>
             (it.spots, it.recorded_start) = (spots, None);
         }
     }
-    join_halves(loops, &mut placed);
+    join_halves(body, &mut placed);
     placed
 }
 
@@ -133,13 +133,21 @@ fn first_dispatch(body: Body<'_>, found: &MachineLoop) -> Option<Vec<Spot>> {
 
 /// Threading jumps, or sharing the ends of an interpreter's handlers, makes one loop into two nested cycles. Both get
 /// the earlier place.
-fn join_halves(loops: &[MachineLoop], placed: &mut [Placed]) {
+fn join_halves(body: Body<'_>, placed: &mut [Placed]) {
+    let loops = &body.machine.loops;
+    // The test of a loop that is really inside another never decides whether that one ends or goes round again.
+    let ends_on = |outer: &MachineLoop, inner: &Placed| {
+        let mut tests = outer.exits.iter().filter(|exit| outer.latches.binary_search(&exit.address).is_ok());
+        let is_own = |address: u64| outer.ranges.iter().any(|range| range.contains(&address));
+        !inner.is_from_macro() && tests.any(|test| is_own(test.address) && body.spots_at(test.address) == inner.spots)
+    };
     let order = |it: &Placed| (it.spots.is_empty(), it.spots.len(), it.spots.last().copied());
     let pairs = loops.iter().enumerate().filter_map(|(number, it)| Some((number, it.parent? as usize))).collect_vec();
     // Outwards first, so that the way back gives all of a chain one place.
     for &(inner, outer) in pairs.iter().rev().chain(&pairs) {
         let is_inner_first = order(&placed[inner]) <= order(&placed[outer]);
-        if loops[inner].is_tangled || is_inner_first && !loops[inner].dispatches.is_empty() {
+        let is_half = !loops[inner].dispatches.is_empty() || ends_on(&loops[outer], &placed[inner]);
+        if loops[inner].is_tangled || is_inner_first && is_half {
             let (from, to) = if is_inner_first { (inner, outer) } else { (outer, inner) };
             (placed[to].spots, placed[to].recorded_start) = (placed[from].spots.clone(), placed[from].recorded_start);
         }

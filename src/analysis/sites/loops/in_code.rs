@@ -13,6 +13,7 @@ use crate::analysis::facts::Facts;
 use crate::analysis::sites::verdict::{Surroundings, seen_without_loop};
 use crate::analysis::sites::{Fate, LoopNote, Seen, SiteCopy, Trace, Tracer};
 use crate::model::{FunctionId, Location, Role};
+use crate::program::MachineLoop;
 use crate::support::sorted;
 
 #[derive(Default)]
@@ -67,10 +68,11 @@ pub fn copies(
         // Only clang gives a loop the very place that its machine loop gets.
         let names_keyword = names_keyword(index, copy.remarks[0].id, start);
         let has_machine_loop = if names_keyword && start == copy.place() {
-            places.contains(&start)
+            // An interpreter's dispatch has no keyword, so it is told at one of its handlers.
+            places.contains(&start) || !is_removed && host.loops_at(start).any(|it| !it.dispatches.is_empty())
         } else {
             lines.contains(&copy.place().whole_line())
-                || !is_removed && !names_keyword && host.is_in_machine_loop(start)
+                || !is_removed && !names_keyword && host.loops_at(start).next().is_some()
         };
         if has_machine_loop || !is_removed && (starts.contains_key(&start) || !is_line_known && !host.loops.is_empty())
         {
@@ -150,9 +152,12 @@ impl Host<'_> {
         }
     }
 
-    fn is_in_machine_loop(&self, line: Location) -> bool {
-        let is_in_loop = |&(body, address): &(u32, u64)| self.facts.code.body(body).machine.loop_at(address).is_some();
-        self.tracer.rows_on_line(line).iter().any(is_in_loop)
+    /// The innermost machine loop of each piece of the line's code.
+    fn loops_at(&self, line: Location) -> impl Iterator<Item = &MachineLoop> {
+        self.tracer.rows_on_line(line).iter().filter_map(|&(body, address)| {
+            let machine = self.facts.code.body(body).machine;
+            Some(&machine.loops[machine.loop_at(address)? as usize])
+        })
     }
 
     fn without_loop(&self, copy: &SiteCopy, remains: Option<Remains>) -> SiteCopy {
@@ -161,7 +166,7 @@ impl Host<'_> {
         let mut lines =
             (start.line..start.line.saturating_add(LIKELY_BODY_LINES)).map(|line| Location { line, ..start });
         let may_be_in_loop = match lines.find(|line| !self.tracer.rows_on_line(*line).is_empty()) {
-            Some(line) => self.is_in_machine_loop(line),
+            Some(line) => self.loops_at(line).next().is_some(),
             None => self.loops.iter().any(|(_, found)| found.recorded_start.is_none() && found.nested.is_empty()),
         };
         let removals = [Role::LoopRemovedByUnrolling, Role::LoopBecameCall, Role::LoopDeleted];
