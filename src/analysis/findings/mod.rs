@@ -24,7 +24,9 @@ use super::filter::FunctionMatches;
 use super::inlining::Inlining;
 use super::library::{CheckKind, Library};
 use super::reasons::Circumstance;
-use super::sites::{self, CheckPosition, Fate, Names, Seen, Site, SiteCopy, SiteKey, Subject, Trace, verdict};
+use super::sites::{
+    self, CheckPosition, Fate, KeyParts, Names, Seen, Site, SiteCopy, SiteKey, Subject, Trace, verdict,
+};
 use crate::index::Index;
 use crate::model::{Basis, FileId, Frame, FunctionId, Location, RemarkId, Topic, named_enum};
 use crate::support::sorted;
@@ -288,10 +290,15 @@ impl Findings {
         }
         all.par_sort_by_key(|finding| (finding.location, finding.topic));
 
-        let sites: Vec<_> =
-            all.par_iter().map(|it| (it.subject, it.anchor(), it.written_in(index), it.is_echo)).collect();
+        let parts = |finding: &Finding| KeyParts {
+            subject: finding.subject,
+            place: finding.anchor(),
+            written_in: finding.written_in(index),
+            brought_by: finding.via().first().and_then(|frame| frame.function),
+            is_echo: finding.is_echo,
+        };
         let names = Names::of(index);
-        let keys = sites::keys(index, &names, &sites);
+        let keys = sites::keys(index, &names, &all.par_iter().map(parts).collect::<Vec<_>>());
         if has_samples || only_in.is_some() {
             all.par_iter_mut().for_each(|finding| {
                 only_in.into_iter().for_each(|functions| functions.narrow(index, code, finding));

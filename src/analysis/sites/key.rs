@@ -24,7 +24,7 @@ pub struct SiteKey {
     /// The function that the site is written in.
     pub function: FunctionKey,
     /// Made of the last part of the file's name, the function's name, the subject, and how many like sites stand above
-    /// it there. It is the same in any checkout, and under any `--source-dir`.
+    /// it there. It is the same in any checkout, and under any `--source-dir`. Users store it.
     pub id: u64,
 }
 
@@ -61,13 +61,26 @@ impl Names {
     }
 }
 
-/// A key for each of `sites`, which are each a subject, a place, the function that it is written in, and whether it is
-/// an echo.
-pub fn keys(index: &Index, names: &Names, sites: &[(Subject, Location, Option<FunctionId>, bool)]) -> Vec<SiteKey> {
-    let series = |&(subject, place, function, is_echo): &(Subject, Location, Option<FunctionId>, bool)| {
-        let (function, file) = (names.key(index, place.file, function), last_part(&index[place.file].name));
+/// What a site's key is made from.
+pub struct KeyParts {
+    pub subject: Subject,
+    pub place: Location,
+    pub written_in: Option<FunctionId>,
+    /// The function that is called at `place`, where the site is in that one's code.
+    pub brought_by: Option<FunctionId>,
+    pub is_echo: bool,
+}
+
+pub fn keys(index: &Index, names: &Names, sites: &[KeyParts]) -> Vec<SiteKey> {
+    let name = |function: FunctionId| names.key(index, FileId::NONE, Some(function)).name;
+    // Rust's `for` is the user's own loop, though it calls `next`.
+    let is_called = |function: &FunctionId| !bare_name(index.name(*function).full()).ends_with("::next");
+    let series = |&KeyParts { subject, place, written_in, brought_by, is_echo }: &KeyParts| {
+        let (function, file) = (names.key(index, place.file, written_in), last_part(&index[place.file].name));
         let subject = match subject {
-            Subject::Call(callee) => names.key(index, FileId::NONE, Some(callee)).name,
+            Subject::Call(callee) => name(callee),
+            // A callee's loops come and go with inlining, which must not renumber the function's own.
+            Subject::Loop => xxh3_64(b"loop") ^ brought_by.filter(is_called).map_or(0, name),
             Subject::Check(kind) => xxh3_64(kind.as_str().as_bytes()),
             Subject::Pragma => xxh3_64(b"pragma"),
             other => xxh3_64(other.topic().as_str().as_bytes()),
@@ -76,7 +89,7 @@ pub fn keys(index: &Index, names: &Names, sites: &[(Subject, Location, Option<Fu
     };
     let mut keys: Vec<SiteKey> = sites.par_iter().map(series).collect();
     let mut in_order: Vec<usize> = (0..sites.len()).collect();
-    in_order.par_sort_by_key(|&number| sites[number].1);
+    in_order.par_sort_by_key(|&number| sites[number].place);
     let mut counts: HashMap<u64, u64> = HashMap::default();
     for number in in_order {
         let count = counts.entry(keys[number].id).or_default();

@@ -190,7 +190,7 @@ impl<'a> Translator<'a> {
         self.batch.push_text_arg("String", ")", None);
     }
 
-    /// Messages name functions readably, and `function` by symbol; a record with both ties the two.
+    /// Messages name a C++ function with its parameters, and `function` by symbol; a record with both ties the two.
     fn function(&mut self, record: &wire::Record, caller: Option<&str>) -> Text {
         let outermost = record.inlining_chain.last().and_then(|frame| frame.fndecl.as_deref());
         let symbol = record.function.as_deref().map(|symbol| symbol.trim_start_matches('*'));
@@ -198,7 +198,7 @@ impl<'a> Translator<'a> {
         // A clone's chain ends in the function that it was cloned from.
         if let (Some(readable), Some(symbol)) = (outermost, symbol.filter(|symbol| !symbol.contains('.'))) {
             let alias = (self.batch.texts.intern(readable), self.batch.texts.intern(symbol));
-            if alias.0 != alias.1 && symbol.starts_with("_Z") && self.batch.aliases.last() != Some(&alias) {
+            if readable.contains('(') && self.batch.aliases.last() != Some(&alias) {
                 self.batch.aliases.push(alias);
             }
         }

@@ -9,7 +9,8 @@ const WITH_ARGUMENTS_BYTES: usize = 52;
 const LONGEST_BYTES: usize = 64;
 
 /// Scopes that every reader skips.
-const SILENT_SCOPES: &[&str] = &["(anonymous namespace)::", "`anonymous namespace'::", "__cxx11::", "__1::"];
+const SILENT_SCOPES: &[&str] =
+    &["(anonymous namespace)::", "{anonymous}::", "`anonymous namespace'::", "__cxx11::", "__1::"];
 
 const TYPE_OPERATORS: &[&str] = &["decltype (", "decltype("];
 

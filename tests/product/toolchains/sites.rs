@@ -243,3 +243,30 @@ fn a_baseline_with_a_profile_lets_the_gate_judge_hot_code_alone() {
         project.exits(status, "optlens diff --fail-on-regression base.optlens --min-hotness 5%");
     }
 }
+
+#[test]
+#[ignore = "needs clang 22 and GCC"]
+fn an_inlined_function_is_one_function_and_its_loop_has_one_id_under_any_compiler() {
+    let code = "void note(int);
+        namespace {
+        struct Sum {
+          int value;
+          Sum(int start) : value(start) { note(start); }
+          void add(int n) { for (int i = 0; i < n; i++) note(value += i); }
+        };
+        }
+        int main(int count, char **) {
+          Sum sum(count);
+          sum.add(count);
+          auto twice = [](int x) { note(x * 2); };
+          twice(sum.value);
+        }";
+    let ids = COMPILERS.map(|compiler| {
+        let project = built(&format!("{compiler} -x c++"), code);
+        let callees = project.rows("inline");
+        let counts: Vec<_> = callees.iter().map(|row| json!([row["inlined"], row["copies"]])).collect();
+        assert_eq!(counts, vec![json!([1, 1]); 3], "{compiler}: {callees:?}");
+        find(&findings(&project, ""), json!({"topic": "loop", "line": 6, "functions": ["main"]}))["id"].clone()
+    });
+    assert_eq!(ids[0], ids[1]);
+}

@@ -21,19 +21,29 @@ pub fn in_records(body: &BodyEntry, module: &Module, files: &[FileId], names: &N
         let scope = &debug.scopes[number as usize];
         let Origin { name, linkage_name, declared } = &debug.origins[scope.origin.index()];
         let (call, declared) = (linked(scope.call, files), linked(*declared, files));
-        let by_call = || {
-            let function_of = |parent: u32| match body.inlined_scopes.binary_search(&parent) {
-                Ok(position) => copies[position],
-                Err(_) => Some(body.function),
-            };
-            let parents = std::iter::successors(scope.parent, |&parent| debug.scopes[parent as usize].parent);
-            index.tree().callee_at(index, call, parents.filter_map(function_of), name)
+        let function_of = |parent: u32| match body.inlined_scopes.binary_search(&parent) {
+            Ok(position) => copies[position],
+            Err(_) => Some(body.function),
+        };
+        let parents = std::iter::successors(scope.parent, |&parent| debug.scopes[parent as usize].parent);
+        let hosts = parents.filter_map(function_of);
+        // GCC's records have no symbol for a C++ function that it never compiled by itself, and another one for a
+        // constructor. Its DWARF gives a lambda no line.
+        let by_definition = || {
+            let mut callees = hosts.clone().flat_map(|host| index.tree().calls_at(host, call)).map(|it| it.callee);
+            callees.find(|&id| match declared.has_line() {
+                true => index[id].definition == declared.whole_line(),
+                false => !index.has_linker_symbol(id),
+            })
         };
         let file = if declared.has_file() { declared.file } else { call.file };
-        let function = match linkage_name {
+        let by_name = match linkage_name {
             Some(symbol) => names.exact_function(symbol, file),
-            None => by_call().or_else(|| names.exact_function(name, file)),
+            None => {
+                index.tree().callee_at(index, call, hosts.clone(), name).or_else(|| names.exact_function(name, file))
+            }
         };
+        let function = by_name.or_else(by_definition);
         copies.push(function);
     }
     let file = index.functions().all().get(body.function.index()).map_or(FileId::NONE, |it| it.definition.file);
