@@ -135,7 +135,7 @@ fn first_dispatch(body: Body<'_>, found: &MachineLoop) -> Option<Vec<Spot>> {
 /// the earlier place.
 fn join_halves(body: Body<'_>, placed: &mut [Placed]) {
     let loops = &body.machine.loops;
-    // The test of a loop that is really inside another never decides whether that one ends or goes round again.
+    // Each half has the loop's test, and its work too. A loop around another may have a copy of that one's test alone.
     let ends_on = |outer: &MachineLoop, inner: &Placed| {
         let mut tests = outer.exits.iter().filter(|exit| outer.latches.binary_search(&exit.address).is_ok());
         let is_own = |address: u64| outer.ranges.iter().any(|range| range.contains(&address));
@@ -146,7 +146,8 @@ fn join_halves(body: Body<'_>, placed: &mut [Placed]) {
     // Outwards first, so that the way back gives all of a chain one place.
     for &(inner, outer) in pairs.iter().rev().chain(&pairs) {
         let is_inner_first = order(&placed[inner]) <= order(&placed[outer]);
-        let is_half = !loops[inner].dispatches.is_empty() || ends_on(&loops[outer], &placed[inner]);
+        let is_half = !loops[inner].dispatches.is_empty()
+            || shares_work(&placed[outer], &placed[inner]) && ends_on(&loops[outer], &placed[inner]);
         if loops[inner].is_tangled || is_inner_first && is_half {
             let (from, to) = if is_inner_first { (inner, outer) } else { (outer, inner) };
             (placed[to].spots, placed[to].recorded_start) = (placed[from].spots.clone(), placed[from].recorded_start);
