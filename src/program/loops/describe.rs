@@ -9,6 +9,7 @@ use super::shapes::Shapes;
 use super::values::{PLACE_COUNT, Values};
 use super::{Context, Exit, MachineLoop, carried, width};
 use crate::program::decode::{Flow, Operation};
+use crate::program::flow::ControlFlow;
 
 /// How many edges the search for a loop's later siblings follows. A remainder loop is only a few blocks away.
 const MOST_SIBLING_STEPS: usize = 512;
@@ -68,12 +69,7 @@ fn describe(context: &Context<'_>, current: usize, exits: &[(usize, bool)]) -> M
         reaches: later_siblings(context, current, exits),
         ..MachineLoop::default()
     };
-    let is_table_jump =
-        |block: &usize| flow.last_of(*block).flow == Flow::Jump && flow.last_of(*block).target.is_none();
-    if is_table_jump(&found.header) && found.latches.iter().any(is_table_jump) {
-        let jumps = flow.graph.predecessors(found.header).chain([found.header]).filter(is_table_jump);
-        out.dispatches = jumps.map(|block| flow.last_of(block).address).sorted().collect();
-    }
+    out.dispatches = dispatches(flow, found.header);
     let is_outside = |block: usize| found.parent.is_some_and(|parent| nest.around(block).all(|it| it != parent));
     out.is_tangled = blocks.iter().any(|&it| it != found.header && flow.graph.predecessors(it).any(is_outside));
     out.facts.has_induction = shapes.all[..PLACE_COUNT].iter().any(|shape| shape.is_induction());
@@ -195,4 +191,20 @@ fn later_siblings(context: &Context<'_>, current: usize, exits: &[(usize, bool)]
     }
     siblings.sort_unstable();
     siblings
+}
+
+/// GCC merges the ends of handlers, so the header can be a shared end that runs on into the jump.
+fn dispatches(flow: &ControlFlow<'_>, header: usize) -> Vec<u64> {
+    const MOST_SHARED_BLOCKS: usize = 4;
+    let graph = &flow.graph;
+    let is_table_jump =
+        |block: &usize| flow.last_of(*block).flow == Flow::Jump && flow.last_of(*block).target.is_none();
+    let only_successor = |block: &usize| graph.blocks[*block].successors.iter().copied().exactly_one().ok();
+    let first = std::iter::successors(Some(header), only_successor).take(MOST_SHARED_BLOCKS).find(is_table_jump);
+    let Some(first) = first.filter(|&first| graph.predecessors(first).any(|it| is_table_jump(&it))) else {
+        return Vec::new();
+    };
+    let entries = graph.predecessors(header).filter(|&before| first != header && !graph.is_below(before, header));
+    let blocks = graph.predecessors(first).chain([first]).filter(is_table_jump).chain(entries);
+    blocks.map(|block| flow.last_of(block).address).sorted().collect()
 }

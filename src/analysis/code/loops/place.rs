@@ -121,7 +121,7 @@ pub fn place_all(index: &Index, body: Body<'_>, starts: &[Start]) -> Vec<Placed>
     placed
 }
 
-/// A threaded interpreter stands where it first jumps through its table.
+/// A threaded interpreter stands where it first jumps through its table, or to the code that does.
 fn first_dispatch(body: Body<'_>, found: &MachineLoop) -> Option<Vec<Spot>> {
     // clang gives such a jump no line, so the last instruction that has one stands in.
     let spots_up_to = |&jump: &u64| {
@@ -146,9 +146,10 @@ fn join_halves(body: Body<'_>, placed: &mut [Placed]) {
     // Outwards first, so that the way back gives all of a chain one place.
     for &(inner, outer) in pairs.iter().rev().chain(&pairs) {
         let is_inner_first = order(&placed[inner]) <= order(&placed[outer]);
-        let is_half = !loops[inner].dispatches.is_empty()
-            || shares_work(&placed[outer], &placed[inner]) && ends_on(&loops[outer], &placed[inner]);
-        if loops[inner].is_tangled || is_inner_first && is_half {
+        let [inner_dispatches, outer_dispatches] = [inner, outer].map(|number| !loops[number].dispatches.is_empty());
+        let is_threaded = || shares_work(&placed[outer], &placed[inner]) && ends_on(&loops[outer], &placed[inner]);
+        let is_one_interpreter = inner_dispatches && (outer_dispatches || is_inner_first);
+        if loops[inner].is_tangled || is_one_interpreter || is_inner_first && is_threaded() {
             let (from, to) = if is_inner_first { (inner, outer) } else { (outer, inner) };
             (placed[to].spots, placed[to].recorded_start) = (placed[from].spots.clone(), placed[from].recorded_start);
         }
