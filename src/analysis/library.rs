@@ -59,14 +59,20 @@ const MATH: &[(Known, &str)] = &[
 
 /// Without template arguments or parameters. A name that ends in `*` stands for a family that a runtime owns.
 const NAMES: &[(Known, &str)] = &[
-    (Known::Check(CheckKind::Bounds), "core::panicking::panic_bounds_check std::__throw_out_of_range_fmt"),
+    (
+        Known::Check(CheckKind::Bounds),
+        "core::panicking::panic_bounds_check std::__throw_out_of_range_fmt \
+         alloc::collections::vec_deque::VecDeque::index alloc::collections::vec_deque::VecDeque::index_mut \
+         alloc::vec::Vec::swap_remove::assert_failed alloc::vec::Vec::remove::assert_failed \
+         alloc::vec::Vec::insert::assert_failed alloc::vec::Vec::insert_mut::assert_failed",
+    ),
     (
         Known::Check(CheckKind::SliceRange),
         "core::slice::index::slice_index_fail core::slice::index::slice_start_index_len_fail \
          core::slice::index::slice_end_index_len_fail core::slice::index::slice_index_order_fail \
          core::slice::index::slice_start_index_overflow_fail core::slice::index::slice_end_index_overflow_fail \
          core::slice::copy_from_slice_impl::len_mismatch_fail core::slice::copy_from_slice::len_mismatch_fail \
-         core::str::slice_error_fail",
+         core::str::slice_error_fail core::slice::split_at core::slice::split_at_mut",
     ),
     (
         Known::Check(CheckKind::Division),
@@ -151,7 +157,9 @@ static FAMILIES: LazyLock<Vec<(&str, Known)>> = LazyLock::new(|| {
 
 fn look_up(name: &str) -> Option<Known> {
     let in_family = || FAMILIES.iter().find(|(start, _)| name.starts_with(start)).map(|(_, known)| *known);
-    BY_NAME.get(name).copied().or_else(in_family)
+    // Rust's newer mangling names a slice's method after the type, as in `[u8]::split_at`.
+    let of_slice = || BY_NAME.get(&format!("core::slice::{}", name.strip_prefix('[')?.rsplit_once("]::")?.1));
+    BY_NAME.get(name).or_else(of_slice).copied().or_else(in_family)
 }
 
 /// Whether a function that has no known source belongs to a language's own library or to the compiler's runtime.

@@ -96,8 +96,9 @@ fn words_in(comment: &str) -> Vec<String> {
 fn end_of_statement(lines: impl Iterator<Item = (u32, String)>) -> Option<u32> {
     let mut depth = 0;
     for (number, code) in lines {
+        let closes_block = depth == 0 && code.starts_with('}');
         depth += code.matches(['(', '[', '{']).count() as isize - code.matches([')', ']', '}']).count() as isize;
-        if depth < 0 || (depth == 0 && code.ends_with([';', '}'])) {
+        if closes_block || depth < 0 || (depth == 0 && code.ends_with([';', '}'])) {
             return Some(number);
         }
     }
@@ -154,6 +155,7 @@ mod tests {
         for (code, last) in [
             ("for (i = 0; i < n; i++)\n  f('}', \"{\");\ng();", 3),
             ("fn f<'a>(a: &'a [u8])\n{\n  g(); // }\n}\nfn h() {}", 5),
+            ("a[i]\n} else {\n  b[i]\n}", 3),
             ("a.iter()\n  .map(|x| { x })\n  .sum()\n}\nfn h() {}", 5),
         ] {
             assert_eq!(comments("a.rs", &format!("// optlens: no-checks\n{code}"))[0].end.line, last, "{code}");

@@ -97,10 +97,20 @@ impl<'a> Pair<'a, '_> {
             good.iter().any(|(fate, _)| !matches!(fate, Fate::Gone | Fate::Unrolled))
                 || missed.iter().any(|(fate, _)| *fate != Fate::UnrolledScalar)
         };
-        if is_good.len() < was_good.len() && is_missed.len() > was_missed.len() && turned(&was_good, &is_missed) {
+        // A copy that came by the same calls as a good one is no new context, but a version for some of its inputs.
+        let has_missed_version = |good: &Copies<'_>, missed: &Copies<'_>| {
+            let is_version =
+                |it: &Instance| good.iter().any(|(fate, other)| fate.is_vector() && other.trace == it.trace);
+            missed.iter().any(|(_, it)| it.seen.loop_number().is_some() && is_version(it))
+        };
+        let has_lost =
+            is_good.len() < was_good.len() || was_missed.is_empty() && has_missed_version(&is_good, &is_missed);
+        let has_gained =
+            is_good.len() > was_good.len() || is_missed.is_empty() && has_missed_version(&was_good, &was_missed);
+        if has_lost && is_missed.len() > was_missed.len() && turned(&was_good, &is_missed) {
             return self.judgement(ChangeKind::Regressed, is_missed[0].1, None);
         }
-        if is_good.len() > was_good.len() && is_missed.len() < was_missed.len() && turned(&is_good, &was_missed) {
+        if has_gained && is_missed.len() < was_missed.len() && turned(&is_good, &was_missed) {
             return self.judgement(ChangeKind::Improved, is_good[0].1, None);
         }
         self.of_vectors(before, after).into_iter().chain(self.of_checks(before, after)).min_by_key(|it| it.kind)

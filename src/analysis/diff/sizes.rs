@@ -5,9 +5,10 @@ use std::cmp::Reverse;
 use foldhash::{HashMap, HashSet};
 
 use crate::analysis::matching::{Matching, Side};
-use crate::analysis::sites::stable_number;
+use crate::analysis::sites::FunctionKey;
 use crate::analysis::{FunctionSize, View};
 use crate::model::FunctionId;
+use crate::support::symbols::stable_symbol;
 
 pub struct SizeChange<'a> {
     /// The new build, or the old one for a function that is no longer emitted.
@@ -66,14 +67,14 @@ fn shown<'a>(view: &View<'_>, changes: impl Iterator<Item = SizeChange<'a>>) -> 
 }
 
 /// Clones of a function, and instances that differ only in a hash, count as one.
-fn sizes(side: &Side<'_>) -> HashMap<u64, (FunctionId, FunctionSize)> {
+fn sizes(side: &Side<'_>) -> HashMap<(FunctionKey, String), (FunctionId, FunctionSize)> {
     let view = side.analysis;
-    let mut sizes: HashMap<u64, (FunctionId, FunctionSize)> = HashMap::default();
+    let mut sizes = HashMap::default();
     for function in view.index.functions().ids() {
         let size = if side.uses_code(function) { view.size(function) } else { view.inlining.survival.size(function) };
         if size != FunctionSize::default() {
-            let (_, total) =
-                sizes.entry(stable_number(&view.index, function)).or_insert((function, FunctionSize::default()));
+            let key = (side.keys.key(function), stable_symbol(view.index.symbol(function)).to_string());
+            let (_, total) = sizes.entry(key).or_insert((function, FunctionSize::default()));
             total.instructions = total.instructions.into_iter().chain(size.instructions).reduce(u64::saturating_add);
             total.stack_bytes = total.stack_bytes.max(size.stack_bytes);
         }

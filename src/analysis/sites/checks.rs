@@ -10,7 +10,7 @@ use crate::analysis::code::loops::PartKind;
 use crate::analysis::facts::Facts;
 use crate::analysis::library::{CheckKind, Known};
 use crate::analysis::reasons::Circumstance;
-use crate::model::Location;
+use crate::model::{FunctionId, Location};
 use crate::program::{MachineLoop, SourceLanguage};
 
 /// A check is a comparison and a branch.
@@ -40,9 +40,15 @@ pub fn trace_of_check(facts: Facts<'_>, body: Body<'_>, failure: u64, guard: u64
 
 /// The kind, address and guards of each call or trap that a failed check ends in.
 pub fn failures<'a>(facts: Facts<'a>, body: Body<'a>) -> impl Iterator<Item = (CheckKind, u64, &'a [u64])> {
-    let calls = body.calls().filter_map(move |(call, callee)| match facts.library.known(callee?)? {
-        Known::Check(kind) => Some((kind, call.address, call.guards.as_slice())),
+    let kind_of = move |function: FunctionId| match facts.library.known(function)? {
+        Known::Check(kind) => Some(kind),
         _ => None,
+    };
+    let calls = body.calls().filter_map(move |(call, callee)| {
+        // Some checks end in a plain panic, and are known by the function that holds that.
+        let holders = || body.spots_at(call.address).into_iter().filter_map(|spot| spot.frame.function);
+        let by_holder = || (!call.returns).then(holders)?.find_map(kind_of);
+        Some((callee.and_then(kind_of).or_else(by_holder)?, call.address, call.guards.as_slice()))
     });
     // Rust's own checks all call a function, and its traps are places that cannot be reached.
     let traps = body.machine.traps.iter().filter(move |_| body.language() != Some(SourceLanguage::Rust));

@@ -5,9 +5,11 @@ use super::shapes::{Shapes, Step};
 use super::values::Values;
 use crate::program::MachineFunction;
 use crate::program::decode::{FIRST_MASK, FRAME_POINTER, Flow, Instruction, Operation, STACK_POINTER};
+use crate::support::sorted;
 
-/// How the names of functions that take vectors start.
-const VECTOR_ABIS: [&str; 4] = ["_ZGV", "__svml_", "Sleef_", "armpl_v"];
+fn takes_vectors(function: &str) -> bool {
+    ["_ZGV", "__svml_", "Sleef_", "armpl_v"].iter().any(|start| function.starts_with(start))
+}
 
 #[derive(Default)]
 struct Tally {
@@ -43,11 +45,7 @@ pub fn vector_bits(context: &Context<'_>, values: &Values<'_>, shapes: &Shapes, 
         }
         if instruction.flow == Flow::Call {
             let name = context.callee_name(position).unwrap_or_default();
-            work.add(if VECTOR_ABIS.iter().any(|start| name.starts_with(start)) {
-                widest_move.unwrap_or(128)
-            } else {
-                0
-            });
+            work.add(if takes_vectors(name) { widest_move.unwrap_or(128) } else { 0 });
         } else if instruction.packed_bits == 0 && store.is_some_and(|store| shapes.address(&store).is_loaded) {
             // A scatter that is done lane by lane may still compute its addresses in vectors.
             work.add(0);
@@ -97,24 +95,36 @@ pub struct Work {
     /// Equal for instructions that do the same.
     pub kind: u8,
     pub is_store: bool,
+    /// Whether it is a call or floating-point arithmetic, which is never just the working out of an address.
+    pub is_on_data: bool,
     /// The width of its vectors, or 0.
     pub packed_bits: u16,
 }
 
 pub fn work_in(code: &[Instruction], function: &MachineFunction) -> Vec<Work> {
-    // A tail call is a jump.
-    let is_call = |it: &Instruction| function.calls.binary_search_by_key(&it.address, |call| call.address).is_ok();
     let work = |it: &Instruction| {
+        // A tail call is a jump.
+        let call = sorted::with_key(&function.calls, it.address, |call| call.address).first();
         let is_spill = |base| matches!(base, Some(STACK_POINTER | FRAME_POINTER));
         let store = it.memory.filter(|memory| memory.stores && !is_arithmetic(it));
         // Scalar code also masks and blends whole registers.
         let is_mask = it.is_float && matches!(it.operation, Operation::Bitwise | Operation::Select);
         let counts = match store {
             Some(store) => !is_spill(store.base) || store.index.is_some() || it.packed_bits > 0,
-            None => is_call(it) || is_arithmetic(it) && !is_mask,
+            None => call.is_some() || is_arithmetic(it) && !is_mask,
         };
         let packed_bits = store.map_or(it.packed_bits, |store| it.packed_bits.min(store.bytes.saturating_mul(8)));
-        counts.then_some(Work { address: it.address, kind: it.operation as u8, is_store: store.is_some(), packed_bits })
+        counts.then(|| Work {
+            address: it.address,
+            kind: it.operation as u8,
+            is_store: store.is_some(),
+            is_on_data: call.is_some() || it.is_float && store.is_none(),
+            packed_bits: if call.and_then(|call| call.callee.as_deref()).is_some_and(takes_vectors) {
+                128
+            } else {
+                packed_bits
+            },
+        })
     };
     code.iter().filter_map(work).collect()
 }

@@ -270,3 +270,64 @@ fn an_inlined_function_is_one_function_and_its_loop_has_one_id_under_any_compile
     });
     assert_eq!(ids[0], ids[1]);
 }
+
+#[test]
+#[ignore = "needs clang 22 and GCC"]
+fn a_version_of_a_loop_that_stays_scalar_is_a_miss() {
+    let code = |otherwise: &str| {
+        format!(
+            "float curve(float);
+            void apply(float *restrict out, const float *in, int n, int mode) {{
+              for (int i = 0; i < n; i++)
+                if (mode) out[i] = in[i] * 2;
+                else out[i] = {otherwise};
+            }}"
+        )
+    };
+    for compiler in ["clang-22 -O3", "gcc -O3"] {
+        built(compiler, &code("in[i] + 3")).ok("optlens check --must-vectorize ^apply$");
+        for otherwise in ["curve(in[i])", "out[i - 1] * in[i]"] {
+            let project = gate(compiler, &code("in[i] + 3"), &code(otherwise));
+            project.exits(1, "optlens check --must-vectorize ^apply$");
+            project.exits(1, "optlens diff --fail-on-regression base.optlens");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs clang 22 and GCC"]
+fn a_few_packed_instructions_do_not_hide_a_call_or_a_sum_in_each_unrolled_round() {
+    let code = "#include <math.h>
+        void wave(float *restrict out, const float *in) {
+          for (int i = 0; i < 8; i++) out[i] = sinf(in[i]) * 2;
+        }
+        float dot(const float *a, const float *b) {
+          float sum = 0;
+          for (int i = 0; i < 8; i++) sum += a[i] * b[i];
+          return sum;
+        }";
+    for compiler in COMPILERS {
+        let project = built(&format!("{compiler} -mavx2"), code);
+        project.exits(1, "optlens check --must-vectorize ^wave$");
+        project.exits(1, "optlens check --must-vectorize ^dot$");
+    }
+}
+
+#[test]
+#[ignore = "needs rustc"]
+fn rusts_gates_see_a_check_that_ends_in_a_plain_panic_and_a_loop_on_its_functions_line() {
+    let project = Project::new();
+    project.write(
+        "a.rs",
+        "#[no_mangle] pub fn queue(a: &std::collections::VecDeque<u32>, i: usize) -> u32 { a[i] }
+        #[no_mangle] pub fn tail(a: &[u8], i: usize) -> &[u8] { a.split_at(i).1 }
+        #[no_mangle] pub fn take(a: &mut Vec<u32>, i: usize) -> u32 { a.swap_remove(i) }
+        #[no_mangle] pub fn sum(a: &[f32; 16]) -> f32 { a.iter().sum() }",
+    );
+    project.ok("optlens build -- rustc -O --crate-type=lib --emit=obj a.rs");
+    for name in ["queue", "tail", "take"] {
+        assert_has(&project.exits(1, &format!("optlens check --no-checks ^{name}$")).stdout, "remains");
+    }
+    project.ok("optlens check --no-checks ^sum$");
+    assert_has(&project.exits(1, "optlens check --must-vectorize ^sum$").stdout, "is scalar");
+}

@@ -25,7 +25,8 @@ fn line_of(spot: &Spot) -> ScopedLine {
 /// `placed` has each of the body's machine loops. The positions of nested loops count from the first loop here.
 pub fn group(index: &Index, body: Body<'_>, placed: Vec<Placed>) -> Vec<SourceLoop> {
     let machine = &body.machine.loops;
-    let (groups, group_of) = gather(index, machine, &placed);
+    let (mut groups, mut group_of) = gather(index, machine, &placed);
+    split_off_scalar_versions(machine, &placed, &mut groups, &mut group_of);
     let mut loops: Vec<SourceLoop> = groups.iter().map(|members| source_loop(body, members, &placed)).collect();
     let with_children: HashSet<usize> = machine.iter().filter_map(|found| group_of[found.parent? as usize]).collect();
     for (number, found) in machine.iter().enumerate() {
@@ -139,6 +140,42 @@ fn gather(index: &Index, machine: &[MachineLoop], placed: &[Placed]) -> (Vec<Vec
         members.sort_by_key(|&number| Reverse(size(&machine[number])));
     }
     (groups, group_of)
+}
+
+/// A loop that tests a mode gets a version for each, and one can stay scalar while another is vector code. That is a
+/// copy with a verdict of its own. A fallback differs from it in doing all that the vector loop does, and no more.
+fn split_off_scalar_versions(
+    machine: &[MachineLoop],
+    placed: &[Placed],
+    groups: &mut Vec<Vec<usize>>,
+    group_of: &mut [Option<usize>],
+) {
+    let lines = |number: usize| -> HashSet<ScopedLine> {
+        let start = placed[number].spots.last().map(line_of);
+        let is_in_body = |line: &ScopedLine| start.is_some_and(|start| line.0 == start.0 && *line != start);
+        placed[number].work.iter().map(line_of).filter(is_in_body).collect()
+    };
+    let is_costly = |it: &MachineLoop| !it.calls_in_each_round.is_empty() || it.facts.integer_division.is_some();
+    let is_other_version = |scalar: usize, vector: usize| {
+        let (a, b) = (&machine[scalar], &machine[vector]);
+        let are_apart = !a.reaches.contains(&(vector as u32)) && !b.reaches.contains(&(scalar as u32));
+        let have_own_lines = |[a, b]: [HashSet<ScopedLine>; 2]| !a.is_subset(&b) && !b.is_subset(&a);
+        are_apart && (is_costly(a) && !is_costly(b) || have_own_lines([scalar, vector].map(lines)))
+    };
+    let parents: HashSet<usize> = machine.iter().filter_map(|found| Some(found.parent? as usize)).collect();
+    for group in 0..groups.len() {
+        let is_vector = |number: &usize| machine[*number].vector_bits.is_some();
+        let vectors = groups[group].iter().copied().filter(is_vector).take(MOST_SIBLINGS).collect_vec();
+        let is_version = |number: &mut usize| {
+            let is_inner_scalar = !vectors.is_empty() && !is_vector(number) && !parents.contains(number);
+            is_inner_scalar && vectors.iter().all(|&vector| is_other_version(*number, vector))
+        };
+        let versions = groups[group].extract_if(.., is_version).collect_vec();
+        if !versions.is_empty() {
+            versions.iter().for_each(|&number| group_of[number] = Some(groups.len()));
+            groups.push(versions);
+        }
+    }
 }
 
 /// The first of `members` is the main loop.

@@ -19,6 +19,8 @@ use crate::sources::Language;
 
 /// A packed instruction does the work of at least so many scalar ones for each 128 bits.
 const LANES_PER_128_BITS: usize = 4;
+/// An operation that is never packed, and is done this often, is done for each round by itself.
+const FEWEST_SCALAR_ROUNDS: usize = 3;
 
 /// One copy of the loop.
 pub struct Remains {
@@ -135,10 +137,11 @@ impl<'a> Instructions<'a> {
             // Where the loop's line is not known, it is the first that repeats as often as the loop did.
             let fewest = if trace.is_line_known { 2 } else { rounds?.saturating_sub(1).max(2) };
             let is_skipped = |line: &Vec<&Entry>| {
-                let is_in_other_loop = self.loop_lines.contains(&line[0].spot.frame.location.whole_line())
+                let at = line[0].spot.frame.location.whole_line();
+                let is_in_other_loop = at.line != place.line && self.loop_lines.contains(&at)
                     || line.iter().any(|entry| self.is_in_vector_loop(entry));
                 match trace.is_line_known {
-                    true => line[0].spot.frame.location.line == place.line && !repeats(line, fewest),
+                    true => at.line == place.line && !repeats(line, fewest),
                     false => is_in_other_loop || !repeats(line, fewest),
                 }
             };
@@ -172,8 +175,12 @@ impl<'a> Instructions<'a> {
         let (packed, scalar): (Vec<u16>, Vec<u16>) =
             work.map(|entry| entry.work.packed_bits).partition(|bits| *bits > 0);
         let lanes: usize = packed.iter().map(|&bits| usize::from(bits) * LANES_PER_128_BITS / 128).sum();
+        let by_kind = entries.iter().map(|entry| entry.work).filter(|it| it.is_on_data).into_group_map_by(|it| it.kind);
+        let is_scalar =
+            |same: &Vec<Work>| same.len() >= FEWEST_SCALAR_ROUNDS && same.iter().all(|it| it.packed_bits == 0);
         // The scalar copies beside a vector loop around it are that loop's remainder.
-        let is_packed = lanes >= scalar.len() || entries.iter().any(|entry| self.is_in_vector_loop(entry));
+        let is_packed = lanes >= scalar.len() && !by_kind.values().any(is_scalar)
+            || entries.iter().any(|entry| self.is_in_vector_loop(entry));
         let lines: Vec<Location> = entries.iter().map(|entry| entry.spot.frame.location.whole_line()).dedup().collect();
         let is_own = |&&(address, _): &&(u64, u64)| {
             let is_on_lines = |spot: &Spot| spot.scope == scope && lines.contains(&spot.frame.location.whole_line());
