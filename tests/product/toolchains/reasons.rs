@@ -47,7 +47,7 @@ impl Compiler {
             "other.c"
         });
         let records = self.build(&project, code, &format!("{flags} {other}"));
-        findings(&project, &records)
+        findings(&project, records)
     }
 }
 
