@@ -68,11 +68,9 @@ fn records(bytes: &[u8], format: Format) {
         let unit = Unit::read(&RecordFile { path: PathBuf::from("fuzz"), size: 0 }, Ok(stream));
         let linked = linker.add(UnitId(0), unit, &locator.search_from(Path::new("/"), None));
         let index = linker.finish(vec![linked], &mut Warnings::default());
-        let heat = Heat::from_records(&index);
-        let analysis = Analysis::new(
-            Evidence { index, code: Default::default(), loops: Default::default(), heat },
-            &Default::default(),
-        );
+        let index = index.freeze();
+        let heat = Heat::from_records(&index, None);
+        let analysis = Analysis::new(Evidence::new(index, Default::default(), heat), None, &Default::default());
         let view = View::new(&analysis, &Filter::default());
         crate::report::text::findings::text(&view, &view.entries(), &mut std::io::sink()).unwrap();
     });
