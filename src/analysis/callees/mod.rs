@@ -12,11 +12,8 @@ use crate::model::{FunctionId, Location};
 
 /// The callees whose definition is wanted and that have a shown call or an inlined copy.
 pub fn callees<'a>(view: &'a View<'a>, is_wanted: impl Fn(Location) -> bool + Sync) -> Vec<CalleeSummary<'a>> {
-    let is_shown = |summary: &CalleeSummary<'_>| {
-        // A copy that line tables give only a bare name may well be of a function that the records list.
-        let has_copies = summary.has_copies() && view.index[summary.callee].definition.has_file();
-        !summary.sites.is_empty() || !view.is_filtered() && has_copies
-    };
+    let is_shown =
+        |summary: &CalleeSummary<'_>| !summary.sites.is_empty() || !view.is_filtered() && summary.has_copies();
     let functions = view.index.functions().par_ids().filter(|&function| is_wanted(likely_definition(view, function)));
     functions.map(|function| CalleeSummary::of(view, function)).filter(is_shown).collect()
 }
