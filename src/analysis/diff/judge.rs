@@ -89,29 +89,12 @@ impl<'a> Pair<'a, '_> {
     }
 
     fn in_context(&self, before: &Copies<'a>, after: &Copies<'a>) -> Option<Judgement<'a>> {
-        let split =
-            |copies: &Copies<'a>| -> (Copies<'a>, Copies<'a>) { copies.iter().partition(|(fate, _)| fate.is_good()) };
-        let ((was_good, was_missed), (is_good, is_missed)) = (split(before), split(after));
-        // Whether a few scalar instructions are left of an unrolled loop, or none, is no loss of an optimization.
-        let turned = |good: &Copies<'_>, missed: &Copies<'_>| {
-            good.iter().any(|(fate, _)| !matches!(fate, Fate::Gone | Fate::Unrolled))
-                || missed.iter().any(|(fate, _)| *fate != Fate::UnrolledScalar)
-        };
-        // A copy that came by the same calls as a good one is no new context, but a version for some of its inputs.
-        let has_missed_version = |good: &Copies<'_>, missed: &Copies<'_>| {
-            let is_version =
-                |it: &Instance| good.iter().any(|(fate, other)| fate.is_vector() && other.trace == it.trace);
-            missed.iter().any(|(_, it)| it.seen.loop_number().is_some() && is_version(it))
-        };
-        let has_lost =
-            is_good.len() < was_good.len() || was_missed.is_empty() && has_missed_version(&is_good, &is_missed);
-        let has_gained =
-            is_good.len() > was_good.len() || is_missed.is_empty() && has_missed_version(&was_good, &was_missed);
-        if has_lost && is_missed.len() > was_missed.len() && turned(&was_good, &is_missed) {
-            return self.judgement(ChangeKind::Regressed, is_missed[0].1, None);
+        let first = |is_good: bool| Some(after.iter().find(|(fate, _)| fate.is_good() == is_good)?.1);
+        if is_worse(after, before) {
+            return self.judgement(ChangeKind::Regressed, first(false)?, None);
         }
-        if has_gained && is_missed.len() < was_missed.len() && turned(&is_good, &was_missed) {
-            return self.judgement(ChangeKind::Improved, is_good[0].1, None);
+        if is_worse(before, after) {
+            return self.judgement(ChangeKind::Improved, first(true)?, None);
         }
         self.of_vectors(before, after).into_iter().chain(self.of_checks(before, after)).min_by_key(|it| it.kind)
     }
@@ -158,6 +141,21 @@ impl<'a> Pair<'a, '_> {
         self.judgement(ChangeKind::Improved, is, Some(fewer))
             .filter(|_| has.len() < had.len() && nested_after <= nested_before)
     }
+}
+
+/// Whether `copies` have a miss in the place of one of the successes of `others`.
+fn is_worse(copies: &Copies<'_>, others: &Copies<'_>) -> bool {
+    let [(good, missed), (other_good, other_missed)]: [(Copies<'_>, Copies<'_>); 2] =
+        [copies, others].map(|side| side.iter().partition(|(fate, _)| fate.is_good()));
+    // A copy that came by the same calls as a good one is no new context, but a version for some of its inputs.
+    let is_version = |(_, it): &(Fate, &Instance)| {
+        it.seen.loop_number().is_some() && good.iter().any(|(fate, other)| fate.is_vector() && other.trace == it.trace)
+    };
+    let has_lost = good.len() < other_good.len() || other_missed.is_empty() && missed.iter().any(is_version);
+    // Whether a few scalar instructions are left of an unrolled loop, or none, is no loss of an optimization.
+    let matters = other_good.iter().any(|(fate, _)| !matches!(fate, Fate::Gone | Fate::Unrolled))
+        || missed.iter().any(|(fate, _)| *fate != Fate::UnrolledScalar);
+    has_lost && missed.len() > other_missed.len() && matters
 }
 
 /// Vector code that steps by a constant, beside scalar code that steps by a variable, runs for one stride only.

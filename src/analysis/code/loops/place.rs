@@ -136,10 +136,11 @@ fn first_dispatch(body: Body<'_>, found: &MachineLoop) -> Option<Vec<Spot>> {
 fn join_halves(body: Body<'_>, placed: &mut [Placed]) {
     let loops = &body.machine.loops;
     // Each half has the loop's test, and its work too. A loop around another may have a copy of that one's test alone.
-    let ends_on = |outer: &MachineLoop, inner: &Placed| {
-        let mut tests = outer.exits.iter().filter(|exit| outer.latches.binary_search(&exit.address).is_ok());
-        let is_own = |address: u64| outer.ranges.iter().any(|range| range.contains(&address));
-        !inner.is_from_macro() && tests.any(|test| is_own(test.address) && body.spots_at(test.address) == inner.spots)
+    let ends_on = |outer: usize, inner: &Placed| {
+        let tests = loops[outer].exits.iter().map(|exit| exit.address);
+        let mut latches = tests.filter(|test| loops[outer].latches.binary_search(test).is_ok());
+        let is_own = |latch: u64| body.machine.loop_at(latch) == Some(outer as u32);
+        !inner.is_from_macro() && latches.any(|latch| is_own(latch) && body.spots_at(latch) == inner.spots)
     };
     let order = |it: &Placed| (it.spots.is_empty(), it.spots.len(), it.spots.last().copied());
     let pairs = loops.iter().enumerate().filter_map(|(number, it)| Some((number, it.parent? as usize))).collect_vec();
@@ -147,7 +148,7 @@ fn join_halves(body: Body<'_>, placed: &mut [Placed]) {
     for &(inner, outer) in pairs.iter().rev().chain(&pairs) {
         let is_inner_first = order(&placed[inner]) <= order(&placed[outer]);
         let [inner_dispatches, outer_dispatches] = [inner, outer].map(|number| !loops[number].dispatches.is_empty());
-        let is_threaded = || shares_work(&placed[outer], &placed[inner]) && ends_on(&loops[outer], &placed[inner]);
+        let is_threaded = || shares_work(&placed[outer], &placed[inner]) && ends_on(outer, &placed[inner]);
         let is_one_interpreter = inner_dispatches && (outer_dispatches || is_inner_first);
         if loops[inner].is_tangled || is_one_interpreter || is_inner_first && is_threaded() {
             let (from, to) = if is_inner_first { (inner, outer) } else { (outer, inner) };
