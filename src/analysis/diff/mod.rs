@@ -13,7 +13,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::findings::{Finding, Instance};
 use super::matching::{Matching, Side};
-use super::sites::{FunctionKey, stable_number};
+use super::sites::{FunctionKey, Subject, stable_number};
 use super::{MinHotness, View};
 use crate::index::Index;
 use crate::model::{FunctionId, Location};
@@ -159,8 +159,18 @@ fn runs_once(index: &Index, instance: &Instance) -> bool {
 }
 
 fn find_changes<'a>(matching: &Matching<'a>, old: &'a View<'a>, new: &'a View<'a>) -> Vec<Change<'a>> {
+    let same_records = std::cell::LazyCell::new(|| with_same_records(&matching.old, &matching.new));
+    let is_unchanged =
+        |side: &Side<'_>, host: FunctionId| !side.uses_code(host) && same_records.contains(&side.keys.key(host));
+    // GCC's records put a loop on another line than its code does, so code in one build regroups the same records.
+    let is_regrouped = |judge::Judgement { finding, instance, .. }: &judge::Judgement<'_>| {
+        finding.subject == Subject::Loop
+            && !(old.code.is_empty() && new.code.is_empty())
+            && instance.remark.is_some_and(|id| new.index.type_of(id).states_stack)
+            && is_unchanged(&matching.new, instance.function)
+    };
     let judged = matching.pairs.iter().filter_map(|&(was, is)| Some((was, judge::judge(matching, was, is)?)));
-    let mut judgements: Vec<_> = judged.chain(trades::find(matching)).collect();
+    let mut judgements: Vec<_> = judged.chain(trades::find(matching)).filter(|(_, it)| !is_regrouped(it)).collect();
     judgements.sort_by_key(|(_, judgement)| judgement.kind);
 
     // A finding has one change, so that its id can stand for that.
@@ -175,12 +185,9 @@ fn find_changes<'a>(matching: &Matching<'a>, old: &'a View<'a>, new: &'a View<'a
         }
     }
     // The code drops some calls and loops that the records have, so by records alone those would seem to come or go.
-    let same_records = std::cell::LazyCell::new(|| with_same_records(&matching.old, &matching.new));
     let is_news = |side: &Side<'_>, finding: &Finding| {
-        let host = finding.lead().function;
-        finding.is_listed()
-            && !runs_once(&side.analysis.index, finding.lead())
-            && (side.uses_code(host) || !same_records.contains(&side.keys.key(host)))
+        let lead = finding.lead();
+        finding.is_listed() && !runs_once(&side.analysis.index, lead) && !is_unchanged(side, lead.function)
     };
     let added = matching.only_new.iter().filter(|it| is_news(&matching.new, it) && !told.contains(&it.number));
     changes.extend(added.map(|finding| Change::new(ChangeKind::Added, new, finding)));

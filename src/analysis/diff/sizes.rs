@@ -3,9 +3,10 @@
 use std::cmp::Reverse;
 
 use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
 
 use crate::analysis::matching::{Matching, Side};
-use crate::analysis::sites::FunctionKey;
+use crate::analysis::sites::stable_number;
 use crate::analysis::{FunctionSize, View};
 use crate::model::FunctionId;
 use crate::support::symbols::stable_symbol;
@@ -40,6 +41,17 @@ pub fn size_changes<'a>(matching: &Matching<'_>, old: &'a View<'a>, new: &'a Vie
     if before.is_empty() || after.is_empty() {
         return Vec::new();
     }
+    // Whether GCC's records give a function its file, and so its number, depends on its calls.
+    let symbol = |view: &View<'_>, function| stable_symbol(view.index.symbol(function)).to_string();
+    let gone = before.iter().filter(|(key, _)| !after.contains_key(key)).sorted_by_key(|(key, _)| **key);
+    let mut gone: HashMap<String, u64> = gone.map(|(key, (function, _))| (symbol(old, *function), *key)).collect();
+    for (key, (function, _)) in after.iter().sorted_by_key(|(key, _)| **key) {
+        if !before.contains_key(key)
+            && let Some(earlier) = gone.remove(&symbol(new, *function)).and_then(|it| before.remove(&it))
+        {
+            before.insert(*key, earlier);
+        }
+    }
     let kept = after.into_iter().map(|(key, (function, size))| SizeChange {
         view: new,
         function,
@@ -67,14 +79,14 @@ fn shown<'a>(view: &View<'_>, changes: impl Iterator<Item = SizeChange<'a>>) -> 
 }
 
 /// Clones of a function, and instances that differ only in a hash, count as one.
-fn sizes(side: &Side<'_>) -> HashMap<(FunctionKey, String), (FunctionId, FunctionSize)> {
+fn sizes(side: &Side<'_>) -> HashMap<u64, (FunctionId, FunctionSize)> {
     let view = side.analysis;
-    let mut sizes = HashMap::default();
+    let mut sizes: HashMap<u64, (FunctionId, FunctionSize)> = HashMap::default();
     for function in view.index.functions().ids() {
         let size = if side.uses_code(function) { view.size(function) } else { view.inlining.survival.size(function) };
         if size != FunctionSize::default() {
-            let key = (side.keys.key(function), stable_symbol(view.index.symbol(function)).to_string());
-            let (_, total) = sizes.entry(key).or_insert((function, FunctionSize::default()));
+            let (_, total) =
+                sizes.entry(stable_number(&view.index, function)).or_insert((function, FunctionSize::default()));
             total.instructions = total.instructions.into_iter().chain(size.instructions).reduce(u64::saturating_add);
             total.stack_bytes = total.stack_bytes.max(size.stack_bytes);
         }

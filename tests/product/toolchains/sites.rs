@@ -331,3 +331,11 @@ fn rusts_gates_see_a_check_that_ends_in_a_plain_panic_and_a_loop_on_its_function
     project.ok("optlens check --no-checks ^sum$");
     assert_has(&project.exits(1, "optlens check --must-vectorize ^sum$").stdout, "is scalar");
 }
+
+#[test]
+#[ignore = "needs GCC"]
+fn a_function_that_gains_a_call_has_one_row_of_sizes() {
+    let code = |value: &str| format!("int next(int);\nint twice(int x) {{ return {value} * 2 + 1; }}");
+    let told = gate("gcc -O3", &code("x"), &code("next(x)")).ok("optlens diff base.optlens");
+    assert_eq!(told.matches("twice: instructions").count(), 1, "{told}");
+}
