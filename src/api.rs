@@ -64,6 +64,9 @@ impl Build {
     /// When a path does not exist or no record file is found. A damaged record is only a [warning](Self::warnings).
     pub fn load(paths: impl IntoIterator<Item = impl AsRef<Path>>, options: &LoadOptions) -> Result<Self, Error> {
         let paths: Vec<PathBuf> = paths.into_iter().map(|path| path.as_ref().to_owned()).collect();
+        if paths.is_empty() {
+            return Err(Error(anyhow::anyhow!("no path was given")));
+        }
         let threads = crate::thread_pool(0).map_err(Error)?;
         let inner = threads.install(|| Snapshot::load(&paths, &options.0, &Progress::new(false))).map_err(Error)?;
         Ok(Self { inner, threads })

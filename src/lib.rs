@@ -24,6 +24,7 @@ mod report;
 mod session;
 mod sources;
 mod support;
+mod workspace;
 
 pub use api::{Build, Error, Finding, LoadOptions, Location, Remark};
 /// The binary's entry point. It is no part of the library's interface.

@@ -2,11 +2,12 @@
 
 use std::sync::OnceLock;
 
+use super::Evidence;
 use super::code::Code;
-use super::generated;
+use super::generated::is_generated;
 use super::reasons::Compiler;
 use crate::index::Index;
-use crate::model::{Detail, FileId, FunctionId, Location, NOTE_PREFIX, Stage};
+use crate::model::{Detail, FunctionId, Location, NOTE_PREFIX, Stage};
 use crate::program::{Architecture, SourceLanguage};
 use crate::sources::Language;
 
@@ -17,8 +18,8 @@ pub struct Compilers {
     recorded: Vec<Recorded>,
     /// By function, read when first asked for.
     producers: Vec<OnceLock<Producer>>,
-    /// By file, read when first asked for.
-    is_generated: Vec<OnceLock<bool>>,
+    /// By file.
+    pub is_generated: Vec<bool>,
 }
 
 /// What a function's remarks give away.
@@ -72,7 +73,7 @@ impl Producer {
 }
 
 impl Compilers {
-    pub fn of(index: &Index) -> Self {
+    pub fn of(Evidence { index, sources, .. }: &Evidence) -> Self {
         let is_gcc: Vec<bool> =
             index.types().iter().map(|ty| ty.states_stack || ty.name.starts_with(NOTE_PREFIX)).collect();
         let of_gcc = index.remarks().iter().filter(|remark| is_gcc[remark.ty.index()]);
@@ -86,7 +87,7 @@ impl Compilers {
         }
         Self {
             producers: recorded.iter().map(|_| OnceLock::new()).collect(),
-            is_generated: index.file_ids().map(|_| OnceLock::new()).collect(),
+            is_generated: index.files().iter().zip(sources).map(|(file, text)| is_generated(file, text)).collect(),
             recorded,
         }
     }
@@ -125,10 +126,6 @@ impl Compilers {
             is_for_gpu: recorded.is_kernel || is_in_gpu_file(),
             architecture: body.and_then(|body| body.architecture()),
         }
-    }
-
-    pub fn is_generated(&self, index: &Index, file: FileId) -> bool {
-        *self.is_generated[file.index()].get_or_init(|| generated::is_generated(&index[file]))
     }
 }
 

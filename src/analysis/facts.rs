@@ -1,7 +1,5 @@
 //! What sites and findings are made from.
 
-use std::sync::OnceLock;
-
 use super::Heat;
 use super::code::Code;
 use super::code::loops::Loops;
@@ -21,8 +19,7 @@ pub struct Facts<'a> {
     pub compilers: &'a Compilers,
     pub library: &'a Library<'a>,
     pub inlining: &'a Inlining,
-    /// By file, read when a pragma is looked for.
-    pub sources: &'a [OnceLock<Option<SourceText>>],
+    pub sources: &'a [Option<SourceText>],
     /// By function: whether it is the project's, or has some of the project's code inlined.
     pub holds_project_code: &'a [bool],
 }

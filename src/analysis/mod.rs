@@ -39,6 +39,7 @@ pub use view::{RemarkView, View};
 use crate::index::Index;
 use crate::model::{FunctionId, RemarkId};
 use crate::program::Unread;
+use crate::sources::SourceText;
 use crate::support::cache::Cache;
 
 /// The remarks, the machine code and the heat: all that is known of a build before any verdict.
@@ -47,12 +48,14 @@ pub struct Evidence {
     pub code: Code,
     pub loops: Loops,
     pub heat: Heat,
+    /// By file. No output may quote them, since private ones are among them.
+    pub sources: Vec<Option<SourceText>>,
 }
 
 impl Evidence {
-    pub fn new(index: Index, code: Code, heat: Heat) -> Self {
+    pub fn new(index: Index, code: Code, heat: Heat, sources: Vec<Option<SourceText>>) -> Self {
         let loops = Loops::of(&index, &code);
-        Self { heat: heat.with_loops(&index, &code, &loops), index, code, loops }
+        Self { heat: heat.with_loops(&index, &code, &loops), index, code, loops, sources }
     }
 }
 
@@ -73,13 +76,13 @@ impl Analysis {
     /// With `only_in`, a finding that has copies in matching functions is about those copies alone.
     pub fn new(evidence: Evidence, only_in: Option<&Regex>, cache: &Cache) -> Self {
         let stages = || {
-            let (inlining, compilers) = rayon::join(|| Inlining::of(&evidence), || Compilers::of(&evidence.index));
+            let (inlining, compilers) = rayon::join(|| Inlining::of(&evidence), || Compilers::of(&evidence));
             let only_in = only_in.map(|pattern| FunctionMatches::new(&evidence.index, pattern));
             (Findings::of(&evidence, &compilers, &inlining, only_in.as_ref()), compilers, inlining)
         };
         // The stages have steps that use one thread, and demangling keeps the others busy meanwhile.
         let ((findings, compilers, inlining), ()) = rayon::join(stages, || evidence.index.demangle_all(cache));
-        let Evidence { index, code, loops, heat } = evidence;
+        let Evidence { index, code, loops, heat, .. } = evidence;
         let (ranking, trials) = Default::default();
         let unranked = Self { index, code, loops, heat, compilers, inlining, findings, ranking, trials };
         Self { ranking: Ranking::of(&unranked), ..unranked }

@@ -60,7 +60,7 @@ impl Survival {
         for (remark, size) in emissions.map(|remark| (remark, stated_size(index, remark))).collect::<Vec<_>>() {
             let fate = &mut fates[remark.function.index()];
             match remark.provenance.stage {
-                Stage::Compile => fate.emitted_by_compiler = true,
+                Stage::Twin | Stage::Compile => fate.emitted_by_compiler = true,
                 Stage::Link => fate.emitted_by_linker = true,
             }
             // Where several units emit a function, the largest copy counts.

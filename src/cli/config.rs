@@ -9,6 +9,7 @@ use super::args::{RuleArgs, SiteArgs};
 use super::input_args::InputArgs;
 use super::values::{FindingId, Spelled};
 use crate::sources::with_plain_line_ends;
+use crate::workspace::Workspace;
 
 const DEFAULT_NAME: &str = "optlens.toml";
 const FORMAT_VERSION: u32 = 1;
@@ -32,7 +33,9 @@ pub struct DiffSettings {
 
 impl Config {
     pub fn read(named: Option<&Path>) -> Result<Self> {
-        let Some(path) = named.or(Some(Path::new(DEFAULT_NAME)).filter(|path| path.exists())) else {
+        let usual = [Some(DEFAULT_NAME.into()), Workspace::here().map(|workspace| workspace.root.join(DEFAULT_NAME))];
+        let usual = usual.into_iter().flatten().find(|path| path.exists());
+        let Some(path) = named.or(usual.as_deref()) else {
             return Ok(Self::default());
         };
         let text = crate::records::read_text(path).with_context(|| format!("cannot read {}", path.display()))?;

@@ -64,7 +64,7 @@ pub struct InputArgs {
     #[arg(long, help_heading = "Input")]
     pub strict: bool,
 
-    /// Read settings from this file [default: optlens.toml, if there is one]
+    /// Read settings from this file [default: optlens.toml, here or where the last build ran]
     #[arg(long, value_name = "FILE", help_heading = "Input")]
     #[serde(skip)]
     pub config: Option<PathBuf>,
@@ -203,6 +203,7 @@ impl InputArgs {
             demangler: self.demangler,
             cache: Cache::default(),
             other_builds: Vec::new(),
+            workspace: None,
         }
     }
 }

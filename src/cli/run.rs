@@ -3,19 +3,20 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use foldhash::HashSet;
 
 use super::config::Config;
 use super::input_args::InputArgs;
 use super::{GATE_FAILED, tell};
 use crate::analysis::Filter;
-use crate::driver::WorkFolder;
-use crate::session::manifest::Manifest;
 use crate::session::{InputOptions, Remarks, Snapshot};
-use crate::sources::short_path;
 use crate::support::cache::Cache;
 use crate::support::progress::Progress;
 use crate::support::warnings::Warnings;
 use crate::support::wording::one_line;
+use crate::workspace::Workspace;
+use crate::workspace::contents::NO_BUILD;
+use crate::workspace::manifest::{Build, Manifest};
 
 const WARNINGS_PER_CAUSE: usize = 5;
 
@@ -25,7 +26,11 @@ pub struct Run {
     pub progress: Progress,
     /// Told when the command ends.
     pub warnings: Warnings,
+    /// Where no path was given.
+    pub last_build: Option<Build>,
     has_warned: bool,
+    /// What the last turn of `--watch` and this one have told.
+    told: [HashSet<String>; 2],
 }
 
 impl Run {
@@ -37,8 +42,15 @@ impl Run {
         let threads = crate::thread_pool(args.jobs.unwrap_or(0).into())?;
         let progress = Progress::new(!args.no_progress_indicator);
         let cache_folder = args.cache.clone();
-        let mut run =
-            Run { options: args.into_options(), config, progress, warnings: Warnings::default(), has_warned: false };
+        let mut run = Run {
+            options: args.into_options(),
+            config,
+            progress,
+            warnings: Warnings::default(),
+            last_build: None,
+            has_warned: false,
+            told: Default::default(),
+        };
         if let Some(folder) = cache_folder {
             match Cache::open(&folder) {
                 Ok(cache) => run.options.cache = cache,
@@ -60,14 +72,20 @@ impl Run {
         outcome.map(|status| if status == 0 && is_strict && run.has_warned { GATE_FAILED } else { status })
     }
 
-    /// Unless another was named.
-    pub fn use_cache_of(&mut self, work: &WorkFolder) {
+    /// From now on, no path means the last build of this workspace.
+    pub fn enter(&mut self, work: Workspace) -> Result<()> {
         // A checkout that cannot be written to is still worth reading.
         if !self.options.cache.is_on()
             && let Ok(folder) = work.folder("cache")
         {
             self.options.cache = Cache::open(&folder).unwrap_or_default();
         }
+        self.last_build = Manifest::read(&work)?.last_build().cloned();
+        if self.options.source_dirs.is_empty() {
+            self.options.source_dirs.extend(self.last_build.as_ref().and_then(|build| build.source_dir.clone()));
+        }
+        self.options.workspace = Some(work);
+        Ok(())
     }
 
     pub fn load(&mut self, paths: &[PathBuf]) -> Result<Snapshot> {
@@ -78,37 +96,30 @@ impl Run {
 
     /// Without the stored results of `optlens try`.
     pub fn load_untried(&mut self, paths: &[PathBuf]) -> Result<Snapshot> {
-        let paths = self.or_last_build(paths)?;
-        let snapshot = Snapshot::load(&paths, &self.options, &self.progress)?;
+        self.default_to_last_build(paths)?;
+        let snapshot = Snapshot::load(paths, &self.options, &self.progress)?;
         self.warnings.absorb(snapshot.warnings.clone());
         Ok(snapshot)
     }
 
     pub fn load_remarks(&mut self, paths: &[PathBuf]) -> Result<Remarks> {
-        let paths = self.or_last_build(paths)?;
-        let remarks = Remarks::load(&paths, &self.options, &self.progress)?;
+        self.default_to_last_build(paths)?;
+        let remarks = Remarks::load(paths, &self.options, &self.progress)?;
         self.warnings.absorb(remarks.warnings.clone());
         Ok(remarks)
     }
 
     /// No path means the last `optlens build` in or above the working directory.
-    fn or_last_build(&mut self, paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
-        if !paths.is_empty() {
-            return Ok(paths.to_vec());
+    fn default_to_last_build(&mut self, paths: &[PathBuf]) -> Result<()> {
+        if paths.is_empty() && self.options.workspace.is_none() {
+            self.enter(Workspace::here().context(NO_BUILD)?)?;
         }
-        let (root, build) = Manifest::last_build_here()
-            .context("no PATH was given, and no `optlens build` has run here; name a folder of records, such as `.`")?;
-        self.use_cache_of(&WorkFolder { root: root.clone() });
-        if self.options.source_dirs.is_empty() {
-            let is_above = !short_path(&root).as_os_str().is_empty();
-            self.options.source_dirs.extend(build.source_dir.or_else(|| is_above.then(|| root.clone())));
-        }
-        Ok(vec![short_path(&Manifest::path_in(&root)).to_owned()])
+        Ok(())
     }
 
     /// An earlier build, with its files named as in `new`, which was loaded from `new_paths`.
     pub fn load_baseline(&mut self, path: &Path, new: &Snapshot, new_paths: &[PathBuf]) -> Result<Snapshot> {
-        let options = InputOptions { other_builds: self.or_last_build(new_paths)?, ..self.baseline_options() };
+        let options = InputOptions { other_builds: new_paths.to_vec(), ..self.baseline_options() };
         let old = Snapshot::load_baseline(&[path.to_owned()], &options, new, &self.progress)?;
         self.warnings.absorb(old.warnings.clone());
         new.notes_on_baseline(&old).iter().for_each(|note| tell(&format!("note: {}", one_line(note))));
@@ -124,7 +135,21 @@ impl Run {
     pub fn tell_warnings(&mut self) {
         self.has_warned |= self.warnings.has_serious();
         for line in std::mem::take(&mut self.warnings).summary(WARNINGS_PER_CAUSE) {
-            tell(&format!("warning: {}", one_line(&line)));
+            self.tell_news(&format!("warning: {line}"));
         }
+    }
+
+    pub fn tell_news(&mut self, line: &str) {
+        self.is_news(line).then(|| tell(&one_line(line)));
+    }
+
+    /// Whether the last turn of `--watch` did not tell it.
+    pub fn is_news(&mut self, line: &str) -> bool {
+        self.told[1].insert(line.to_owned());
+        !self.told[0].contains(line)
+    }
+
+    pub fn start_turn(&mut self) {
+        self.told[0] = std::mem::take(&mut self.told[1]);
     }
 }

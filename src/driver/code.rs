@@ -5,9 +5,10 @@ use std::io::Read;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
-use object::{Object, ObjectSection, SectionKind};
+use object::{Object, ObjectSection, ObjectSymbol, RelocationTarget, SectionKind};
 
-use crate::session::stamp::modified;
+use crate::support::digest;
+use crate::support::file_state::modified;
 
 /// The moment at which a command started.
 #[derive(Clone, Copy)]
@@ -37,20 +38,39 @@ pub fn is_linked(path: &Path) -> bool {
     }
 }
 
-/// Whether two objects hold the same instructions. Two of LTO's bitcode have none, and so agree.
+/// Whether two objects hold the same instructions.
 pub fn have_same_code(one: &Path, other: &Path) -> bool {
-    let instructions = |path: &Path| -> Option<Vec<Vec<u8>>> {
-        let bytes = fs::read(path).ok()?;
-        let object = object::File::parse(&*bytes).ok()?;
-        let code = object.sections().filter(|section| section.kind() == SectionKind::Text && section.size() > 0);
-        code.map(|section| Some(section.data().ok()?.to_vec())).collect()
-    };
-    instructions(one) == instructions(other)
+    let is_code = |kind: SectionKind| kind == SectionKind::Text;
+    digest_of(one, is_code).is_some_and(|digest| digest_of(other, is_code) == Some(digest))
 }
 
-/// Whether a program names any of these sources, as its symbol table and line tables do with its own.
-pub fn names_any(program: &Path, sources: &[&Path]) -> bool {
-    let Ok(bytes) = fs::read(program) else { return false };
-    let mut names = sources.iter().filter_map(|source| source.file_name());
-    names.any(|name| memchr::memmem::find(&bytes, &[name.as_encoded_bytes(), b"\0"].concat()).is_some())
+/// Whether two objects give a program the same: instructions, data, and what those refer to.
+pub fn have_same_content(one: &Path, other: &Path) -> bool {
+    use SectionKind::{Data, ReadOnlyData, ReadOnlyDataWithRel, ReadOnlyString, Text, Tls, UninitializedData};
+    let is_loaded =
+        |kind| [Text, Data, ReadOnlyData, ReadOnlyDataWithRel, ReadOnlyString, Tls, UninitializedData].contains(&kind);
+    digest_of(one, is_loaded).is_some_and(|digest| digest_of(other, is_loaded) == Some(digest))
+}
+
+fn digest_of(path: &Path, is_wanted: impl Fn(SectionKind) -> bool) -> Option<Vec<u128>> {
+    let bytes = fs::read(path).ok()?;
+    let object = object::File::parse(&*bytes).ok()?;
+    let name_of = |target: RelocationTarget| match target {
+        RelocationTarget::Symbol(index) => {
+            let symbol = object.symbol_by_index(index).ok()?;
+            let section = symbol.section_index().and_then(|index| object.section_by_index(index).ok());
+            // The labels of a unit are numbered in another way once it has line tables.
+            match section.filter(|_| symbol.is_local()) {
+                Some(section) => Some((section.name_bytes().ok()?, symbol.address())),
+                None => Some((symbol.name_bytes().ok()?, 0)),
+            }
+        }
+        _ => None,
+    };
+    let sections = object.sections().filter(|section| is_wanted(section.kind()) && section.size() > 0);
+    let of_section = |section: object::Section<'_, '_>| {
+        let targets: Vec<_> = section.relocations().map(|(at, it)| (at, name_of(it.target()), it.addend())).collect();
+        digest::of((section.size(), section.data().ok(), targets))
+    };
+    Some(sections.map(of_section).collect())
 }

@@ -22,7 +22,7 @@ pub struct Containment<'a> {
     pub folder: &'a Path,
     /// The one that the command runs in already.
     pub mirror: Option<&'a Mirror>,
-    pub time_limit: Option<Duration>,
+    pub time_limit: Duration,
 }
 
 impl Containment<'_> {
@@ -56,9 +56,9 @@ impl Containment<'_> {
         // clang keeps its implicit modules in the user's cache. gettext's `LANGUAGE` keeps complaints in English.
         compiler.env("TMPDIR", scratch.path()).env("XDG_CACHE_HOME", scratch.path()).env("LANGUAGE", "C");
         let writable: Vec<&Path> = [self.folder].into_iter().chain(mirror.map(Mirror::root)).collect();
-        let run = |compiler: &mut Command| process::complaints_within(compiler, self.time_limit, scratch.path());
-        let (status, complaints) = sandbox::confine(compiler, &writable, run)?;
-        Ok((!status.success()).then(|| String::from_utf8_lossy(&complaints).into_owned()))
+        let run = |compiler: &mut Command| process::output_within(compiler, self.time_limit, scratch.path());
+        let output = sandbox::confine(compiler, &writable, run)?;
+        Ok((!output.status.success()).then(|| String::from_utf8_lossy(&output.stderr).into_owned()))
     }
 }
 

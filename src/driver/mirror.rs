@@ -6,8 +6,8 @@
 use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
 
-use super::work_folder::entries;
 use crate::sources::MIRROR_PREFIX;
+use crate::workspace::entries;
 
 pub struct Mirror {
     /// Stands for `/`. It is not in `.optlens`, where a tool that follows links could meet it.
@@ -63,6 +63,16 @@ impl Mirror {
             has_changed = true;
         }
         Ok(has_changed)
+    }
+
+    /// Makes `path` lead to `file`, which is in the mirror.
+    pub fn lead(&self, path: &Path, file: &Path) -> io::Result<()> {
+        let path = self.path_of(path);
+        if path == file {
+            return Ok(());
+        }
+        self.detach(&path)?;
+        fs::remove_file(&path).and_then(|()| link(file, &path))
     }
 }
 

@@ -5,6 +5,7 @@ mod cargo;
 mod code;
 mod contain;
 pub mod git;
+mod inputs;
 mod mirror;
 mod native;
 pub mod process;
@@ -12,44 +13,89 @@ pub mod recompile;
 mod sandbox;
 pub mod trial;
 pub mod watch;
-pub mod work_folder;
 
 use std::env;
 use std::ffi::{OsStr, OsString};
+use std::fs::{File, TryLockError};
 use std::hash::Hash;
 use std::path::Path;
+use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use crate::session::InputOptions;
-use crate::session::manifest::Manifest;
 use crate::support::progress::Progress;
-pub use work_folder::WorkFolder;
+use crate::workspace::Workspace;
+use crate::workspace::manifest::Manifest;
 
 pub const NOT_OPTIMIZED: &str = "the records show no optimization at work; if the build is not optimized, add -O2, \
     --release or -DCMAKE_BUILD_TYPE=Release";
 
+/// Holds the root of the workspace whose build this process is a part of.
+const BUILDING_VARIABLE: &str = "OPTLENS_BUILDING";
+
 pub enum Outcome {
-    Built(Box<Built>),
+    /// With notes for the user. It is the manifest's last build.
+    Built(Vec<String>),
     /// With the command's exit status.
     Failed(u8),
 }
 
-/// What a build that succeeded left.
-pub struct Built {
-    /// With this build as its last. It is not saved yet.
-    pub manifest: Manifest,
-    pub work: WorkFolder,
-    pub notes: Vec<String>,
+/// The workspace that a build command belongs to, made if need be.
+pub fn workspace_of(command: &[OsString]) -> Result<Workspace> {
+    let (program, args) = command.split_first().context("no build command was given")?;
+    if program_name(program) == "cargo" {
+        return Workspace::create(&cargo::workspace_root(program, args)?);
+    }
+    let in_output = || native::output_folders(args).iter().find_map(|folder| Workspace::create(folder).ok());
+    Workspace::create(Path::new(".")).or_else(|error| in_output().ok_or(error))
 }
 
-pub fn build(command: &[OsString], options: &InputOptions, progress: &Progress) -> Result<Outcome> {
-    let (program, args) = command.split_first().context("no build command was given")?;
-    match program_name(program).as_str() {
-        "cargo" => cargo::build(program, args),
-        "rustc" => cargo::build_with_rustc(program, args),
-        _ => native::build(program, args, options, progress),
+/// Waits for any other build in the workspace to end. No other starts until the file is dropped.
+pub fn take_turn(workspace: &Workspace, tell_of_wait: impl FnOnce()) -> Result<File> {
+    ensure!(
+        env::var_os(BUILDING_VARIABLE).is_none_or(|root| root != workspace.root),
+        "this runs inside another `optlens build` of the same folder; leave one of the two out"
+    );
+    let path = workspace.path("lock");
+    ensure!(!path.is_symlink(), "{} is a link; remove it", path.display());
+    let file = File::options().create(true).append(true).open(&path);
+    let (file, mut tell_of_wait) =
+        (file.with_context(|| format!("cannot write {}", path.display()))?, Some(tell_of_wait));
+    // A file system without locks leaves builds to take turns by themselves.
+    while matches!(file.try_lock(), Err(TryLockError::WouldBlock)) {
+        ensure!(process::stopped().is_none(), "stopped before the build ran");
+        tell_of_wait.take().into_iter().for_each(|tell| tell());
+        std::thread::sleep(Duration::from_millis(50));
     }
+    Ok(file)
+}
+
+pub fn build(
+    command: &[OsString],
+    workspace: &Workspace,
+    options: &InputOptions,
+    progress: &Progress,
+) -> Result<Outcome> {
+    let (program, args) = command.split_first().context("no build command was given")?;
+    let mut manifest = Manifest::read(workspace).unwrap_or_else(|_| Manifest::new(workspace));
+    // These change how a build goes about it, and not what it makes.
+    let is_manner = |arg: &str| {
+        ["-B", "-k", "-s", "-v", "--clean-first", "--parallel"].contains(&arg)
+            || arg.trim_start_matches("-j").bytes().all(|byte| byte.is_ascii_digit())
+    };
+    let words: Vec<_> = command.iter().filter(|word| !word.to_str().is_some_and(is_manner)).collect();
+    manifest.begin(crate::support::digest::of(words) as u64);
+    manifest.save(workspace)?;
+
+    let mut process = std::process::Command::new(program);
+    process.env(BUILDING_VARIABLE, &workspace.root);
+    let outcome = match program_name(program).as_str() {
+        "cargo" => cargo::build(process, args, workspace, &mut manifest),
+        "rustc" => cargo::build_with_rustc(program, args, workspace, &mut manifest),
+        _ => native::build(process, args, workspace, &mut manifest, options, progress),
+    };
+    manifest.save(workspace).and(outcome)
 }
 
 /// During a build, Cargo and GCC run this program in place of their compilers.

@@ -30,17 +30,13 @@ pub fn output(command: &mut Command) -> Result<Output> {
     supervise(command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()), Child::wait_with_output)
 }
 
-/// Gives the status and the standard error of `command`. Past the limit, it and its descendants are killed.
-pub fn complaints_within(
-    command: &mut Command,
-    limit: Option<Duration>,
-    scratch: &Path,
-) -> Result<(ExitStatus, Vec<u8>)> {
+/// Past the limit, `command` and its descendants are killed.
+pub fn output_within(command: &mut Command, limit: Duration, scratch: &Path) -> Result<Output> {
     const BETWEEN_LOOKS: Duration = Duration::from_millis(2);
-    let Some(limit) = limit else { return output(command).map(|output| (output.status, output.stderr)) };
     // A pipe would fill up while nobody reads it.
-    let mut log = tempfile::tempfile_in(scratch).context("cannot make a temporary file")?;
-    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(log.try_clone()?);
+    let log = || tempfile::tempfile_in(scratch).context("cannot make a temporary file");
+    let (stdout, stderr) = (log()?, log()?);
+    command.stdin(Stdio::null()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
     let start = Instant::now();
     let status = supervise(command, |mut child| {
         while start.elapsed() < limit {
@@ -56,10 +52,11 @@ pub fn complaints_within(
     })?;
     let status =
         status.with_context(|| format!("the compiler was stopped at the time limit of {} s", limit.as_secs()))?;
-    let mut complaints = Vec::new();
-    log.rewind()?;
-    log.read_to_end(&mut complaints)?;
-    Ok((status, complaints))
+    let read = |mut log: std::fs::File| {
+        let mut bytes = Vec::new();
+        log.rewind().and_then(|()| log.read_to_end(&mut bytes)).map(|_| bytes)
+    };
+    Ok(Output { status, stdout: read(stdout)?, stderr: read(stderr)? })
 }
 
 /// Starts `command`. `wait` must wait for it.

@@ -10,9 +10,9 @@ use anyhow::{Context, Result, ensure};
 use super::contain::Containment;
 use super::mirror::Mirror;
 use super::program_name;
-use super::work_folder::entries;
 use crate::records::{has_record_name, is_object};
 use crate::sources::CompileCommand;
+use crate::workspace::entries;
 
 /// Flags that say what to write, or where, and take the next word. Leaving the usual ones out spares a second compile
 /// in a mirror; safety does not rest on these lists.
@@ -64,11 +64,11 @@ pub struct Recompile<'a> {
 impl Recompile<'_> {
     /// Returns the record files. An error holds the compiler's own first complaint.
     pub fn run(&self) -> Result<Vec<PathBuf>> {
-        self.run_in(None, None)
+        self.run_in(None, Duration::MAX)
     }
 
     /// `mirror` is the one that the command's paths lead into.
-    pub fn run_in(&self, mirror: Option<&Mirror>, time_limit: Option<Duration>) -> Result<Vec<PathBuf>> {
+    pub fn run_in(&self, mirror: Option<&Mirror>, time_limit: Duration) -> Result<Vec<PathBuf>> {
         let containment = Containment { folder: self.folder(), mirror, time_limit };
         containment.run(self.command, |command| Recompile { command, ..*self }.to_process())?;
         Ok(entries(self.folder()).into_iter().filter(|path| has_record_name(path)).collect())
@@ -112,7 +112,7 @@ impl Recompile<'_> {
         let args = without(args, OUTPUT_FLAGS_WITH_VALUE, is_output);
         // `-w`, because flags for the linker are unused here, which `-Werror` would not let pass.
         process.args(&args).args(self.extra_flags).args(["-w", "-fsave-optimization-record"]);
-        let is_clang = self.command.words.iter().take(2).any(|word| program_name(word.as_ref()).contains("lang"));
+        let is_clang = program_name(process.get_program()).contains("lang");
         process.args((!is_clang && !asks_for_debug_info(&args)).then_some("-g1")).args(["-c", "-o"]).arg(self.object);
     }
 
@@ -128,11 +128,14 @@ impl Recompile<'_> {
         process.arg(joined("/Fo", self.object)).args(["--", &self.command.source]);
     }
 
-    /// The object holds machine code even where the build leaves that to the linker.
+    /// The object holds machine code even where the build leaves that to the linker. With one codegen unit and no
+    /// thin LTO, rustc records all that it does.
     fn add_rustc_args(&self, args: &[String], process: &mut Command) {
         let is_output = |arg: &str| {
             let flag = arg.split_once('=').map_or(arg, |(flag, _)| flag);
-            RUSTC_OUTPUT_FLAGS.contains(&flag) || flag == "-Clinker-plugin-lto"
+            RUSTC_OUTPUT_FLAGS.contains(&flag)
+                || ["-Clinker-plugin-lto", "-Cincremental"].contains(&flag)
+                || arg == "-Clto=thin"
         };
         process.args(without(args, RUSTC_OUTPUT_FLAGS, is_output)).args(self.extra_flags);
         let caps_lints = args.iter().any(|arg| arg.starts_with("--cap-lints"));

@@ -165,6 +165,10 @@ impl Index {
         &self[self[id].ty]
     }
 
+    pub fn is_of_twin(&self, id: RemarkId) -> bool {
+        self[id].provenance.stage == crate::model::Stage::Twin
+    }
+
     pub fn role(&self, id: RemarkId) -> Role {
         self.type_of(id).role
     }

@@ -3,6 +3,7 @@
 use std::ops::Deref;
 
 use anyhow::Result;
+use rayon::prelude::*;
 
 use super::Index;
 use crate::model::{Frame, FunctionId, Location};
@@ -47,6 +48,10 @@ impl OpenIndex {
         outputs: &BuildOutputs,
     ) -> Result<()> {
         options.apply(&mut self.0.files, locator, outputs)
+    }
+
+    pub fn mark_edited(&mut self, is_edited: impl Fn(&SourceFile) -> bool + Sync) {
+        self.0.files.par_iter_mut().for_each(|file| file.is_edited = is_edited(file));
     }
 
     pub fn freeze(self) -> Index {

@@ -108,8 +108,8 @@ named_enum! {
 }
 
 named_enum! {
-    /// When a record was written.
-    Stage { Compile = "compile", Link = "link" }
+    /// When a record was written. A twin is a second compile of a crate, which tells more and does not ship.
+    Stage { Twin = "twin", Compile = "compile", Link = "link" }
 }
 
 named_enum! {
@@ -138,8 +138,8 @@ impl Provenance {
     pub fn authority(self) -> u8 {
         match (self.standing, self.stage) {
             (Standing::Superseded, _) => 0,
-            (Standing::Dropped, Stage::Compile) => 1,
-            (Standing::Open, Stage::Compile) => 2,
+            (Standing::Dropped, Stage::Twin | Stage::Compile) => 1,
+            (Standing::Open, Stage::Twin | Stage::Compile) => 2,
             (Standing::Dropped, Stage::Link) => 3,
             (Standing::Open, Stage::Link) => 4,
             (Standing::Emitted, _) => 5,

@@ -11,6 +11,11 @@ use super::input::Input;
 
 const SYSTEM_DEBUG_DIR: &str = "/usr/lib/debug";
 
+/// Whether it is LLVM's bitcode, or one of GCC's slim LTO objects.
+pub fn is_bitcode(path: &Path) -> bool {
+    Input::open(path).is_ok_and(|input| input.parse().is_err_and(|cause| cause == Unusable::Bitcode))
+}
+
 pub fn build_id_at(path: &Path) -> Result<Option<Vec<u8>>, Unusable> {
     Ok(build_id_of(&Input::open(path)?.parse()?))
 }
@@ -28,6 +33,28 @@ pub fn compiled_functions(path: &Path) -> Result<Vec<String>, Unusable> {
     let prefix = if object.format() == BinaryFormat::MachO { "_" } else { "" };
     let names = functions().filter(|symbol| symbol.is_weak() != has_strong).filter_map(|symbol| symbol.name().ok());
     Ok(names.map(|name| name.strip_prefix(prefix).unwrap_or(name).to_owned()).collect())
+}
+
+/// Whether an ELF object shows that its compiler was not asked for records. With that flag clang always writes line
+/// tables, and GCC lists it among the flags in its debug information.
+pub fn was_compiled_without_records(path: &Path) -> bool {
+    let Ok(input) = Input::open(path) else { return false };
+    let Ok(object) = input.parse() else { return false };
+    let section = |name: &str| object.section_by_name(name).and_then(|it| it.data().ok()).unwrap_or_default();
+    let has = |text: &[u8], part: &str| memchr::memmem::find(text, part.as_bytes()).is_some();
+    if has(section(".comment"), "clang version") {
+        return !has_dwarf(&object) && object.symbols().any(|symbol| symbol.kind() == SymbolKind::Text);
+    }
+    let mut texts = section(".debug_str").split(|byte| *byte == 0);
+    texts.find(|text| text.starts_with(b"GNU ") && has(text, " -g")).is_some_and(|flags| !has(flags, " -fsave-optim"))
+}
+
+/// The names of the sources that a program's symbol table says it was linked from.
+pub fn source_names(path: &Path) -> Option<Vec<PathBuf>> {
+    let input = Input::open(path).ok()?;
+    let object = input.parse().ok()?;
+    let files = object.symbols().filter(|symbol| symbol.kind() == SymbolKind::File);
+    Some(files.filter_map(|symbol| Some(Path::new(symbol.name().ok()?).file_name()?.into())).collect())
 }
 
 /// The symbols that a library without DWARF of its own exports. `None` for any other file.

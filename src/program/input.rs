@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use object::{FileKind, ReadCache, ReadRef};
+use object::{FileKind, Object, ObjectKind, ReadCache, ReadRef};
 
 use super::Unusable;
 use crate::support::limits;
@@ -55,7 +55,12 @@ impl Input {
         }
         match FileKind::parse(self) {
             Ok(FileKind::MachOFat32 | FileKind::MachOFat64) => Err(Unusable::SeveralArchitectures),
-            Ok(_) => Ok(object::File::parse(self)?),
+            Ok(_) => {
+                let object = object::File::parse(self)?;
+                let is_slim =
+                    object.kind() == ObjectKind::Relocatable && object.symbol_by_name("__gnu_lto_slim").is_some();
+                if is_slim { Err(Unusable::Bitcode) } else { Ok(object) }
+            }
             Err(_) => Err(Unusable::NotCode),
         }
     }

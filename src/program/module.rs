@@ -30,7 +30,7 @@ pub struct Module {
     /// In the order of their addresses.
     pub functions: Vec<MachineFunction>,
     /// Whether it was read from the file at `path` and from no other.
-    is_self_contained: bool,
+    pub is_self_contained: bool,
     pub(super) image: Image,
     segments: Vec<Segment>,
     /// The start of each part of each function, with the function's position, by address.
@@ -48,6 +48,11 @@ impl Module {
     /// An archive gives one module for each member that has machine code and line tables.
     pub fn open(path: &Path) -> Result<Vec<Module>, Unusable> {
         Self::read_all(path, &|| open_file_or_bundle(path))
+    }
+
+    /// Without line tables there are still symbols and instructions.
+    pub fn open_bare(path: &Path) -> Result<Module, Unusable> {
+        Self::read_any(path, &Input::open(path)?, None, false)
     }
 
     pub fn open_with(cache: &Cache, path: &Path) -> Result<Vec<Module>, Unusable> {
@@ -106,13 +111,14 @@ impl Module {
         if modules.is_empty() { Err(cause) } else { Ok(modules) }
     }
 
-    fn read(path: &Path, input: &Input, named_debug_file: Option<Input>) -> Result<Module, Unusable> {
+    fn read(path: &Path, input: &Input, debug_file: Option<Input>) -> Result<Module, Unusable> {
+        Self::read_any(path, input, debug_file, true)
+    }
+
+    fn read_any(path: &Path, input: &Input, debug_file: Option<Input>, needs_lines: bool) -> Result<Module, Unusable> {
         let object = input.parse()?;
         let is_linked = object.kind() != ObjectKind::Relocatable;
-        if !is_linked && object.symbol_by_name("__gnu_lto_slim").is_some() {
-            return Err(Unusable::Bitcode);
-        }
-        let debug_file = named_debug_file.or_else(|| find_debug_file(path, &object));
+        let debug_file = debug_file.or_else(|| find_debug_file(path, &object));
         let separate = debug_file.as_ref().map(Input::parse).transpose()?;
         let (build_id, debug_object) = (build_id_of(&object), separate.as_ref().unwrap_or(&object));
         if build_id_of(debug_object) != build_id {
@@ -122,12 +128,12 @@ impl Module {
         if !has_text && !is_linked {
             return Err(Unusable::NoFunctions);
         }
-        if !has_dwarf(debug_object) {
-            return Err(Unusable::NoLineTables);
-        }
 
         let layout = Layout::of(&object)?;
         let debug = dwarf::read(debug_object, &layout, Some(path).filter(|path| is_on_disk(path)))?;
+        if needs_lines && !debug.has_lines() {
+            return Err(Unusable::NoLineTables);
+        }
         let mut image = Image::load(&object, debug_object, &layout, input.size)?;
         let functions = function::analyse_all(&image);
         image.keep_only_code();

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use walkdir::{DirEntry, WalkDir};
 
-use super::layout::{is_object, is_private, is_probe};
+use super::layout::{TWIN_RECORDS, is_object, is_private, is_probe};
 use super::{Format, Stream, saved};
 use crate::model::Stage;
 use crate::support::warnings::Warnings;
@@ -46,6 +46,9 @@ impl RecordFile {
     pub fn stage(&self) -> Stage {
         const LINK_MARKS: &[&str] = &["opt.ld.", ".thin.", ".lto.opt.", "thin-lto", ".ltrans"];
         let name = self.path.file_name().unwrap_or_default().to_string_lossy();
+        if name.ends_with(TWIN_RECORDS) {
+            return Stage::Twin;
+        }
         if LINK_MARKS.iter().any(|mark| name.contains(mark)) { Stage::Link } else { Stage::Compile }
     }
 }

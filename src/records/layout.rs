@@ -8,6 +8,9 @@ use crate::sources::unit_of;
 
 /// Where `optlens build` keeps what it makes.
 pub const WORK_FOLDER: &str = ".optlens";
+/// How the names end of a crate's records from its twin, and of the twin's object.
+pub const TWIN_RECORDS: &str = ".optlens-twin.opt.yaml";
+pub const TWIN_OBJECT: &str = ".small-functions.o";
 
 /// Whether it holds what `optlens build` keeps for itself, such as the records of other builds.
 pub fn is_private(path: &Path) -> bool {

@@ -19,7 +19,9 @@ use rayon::prelude::*;
 pub use batch::{Batch, Place, RawArg, Record, Settled};
 use chunks::{Chunk, Chunks};
 pub use discover::{Discovery, RecordFile, discover, has_listing_name, has_record_name};
-pub use layout::{WORK_FOLDER, files_of_build, is_object, is_probe, linked_program_name, object_beside};
+pub use layout::{
+    TWIN_OBJECT, TWIN_RECORDS, WORK_FOLDER, files_of_build, is_object, is_probe, linked_program_name, object_beside,
+};
 pub use stream::{Format, Stream, read_text};
 pub use unit::Unit;
 

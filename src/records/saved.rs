@@ -3,6 +3,7 @@
 //! It is one zstd frame with a checksum, which holds a line of JSON, the files of machine code that this names, and
 //! a listing of the remarks. The code is kept as it was, so that one release of optlens judges both sides of a diff.
 
+use std::collections::BTreeMap;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::sync::Arc;
 
@@ -37,6 +38,8 @@ pub struct Header {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub samples: Option<u64>,
     pub code: Vec<CodeEntry>,
+    /// By name, a digest of each of the project's published sources, or none for one that was edited already.
+    pub sources: BTreeMap<String, Option<u64>>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -2,26 +2,22 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
 
 use anyhow::{Result, anyhow};
 use foldhash::HashSet;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::load::Reading;
-use super::stamp::modified;
-use crate::analysis::code::{Candidate, Rebuilds, RecordedSizes, misfit};
+use crate::analysis::code::{Candidate, Fit, predates};
 use crate::index::{Index, Names};
 use crate::model::{Stage, UnitId};
 use crate::program::{Module, Unusable};
-use crate::records::{RecordFile, is_object, linked_program_name};
-use crate::sources::unit_of;
+use crate::records::{WORK_FOLDER, has_record_name, is_object, linked_program_name};
+use crate::sources::{short_path, unit_of};
 use crate::support::cache::Cache;
 use crate::support::warnings::Warnings;
+use crate::workspace::contents::Contents;
 
-/// A compiler writes its records and its object within this time of each other.
-const SAME_BUILD: Duration = Duration::from_secs(2);
 const NOT_USED: &str = "machine code is not used, so findings there rest on the records";
 const NOT_OF_RECORDS: &str = "machine code does not belong to the records, so it is not used";
 
@@ -56,22 +52,24 @@ fn is_object_name(path: &Path) -> bool {
 /// Adds to `known` what lies beside the records and what `optlens build` made, and trusts all that fits the records.
 pub fn gather(
     index: &Index,
-    reading: &Reading,
+    contents: &Contents,
     mut known: Vec<Candidate>,
     cache: &Cache,
     warnings: &mut Warnings,
 ) -> Vec<Candidate> {
     let identity = |path: &Path| dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let mut seen: HashSet<PathBuf> = known.iter().map(|candidate| identity(&candidate.module.path)).collect();
-    let made = reading.code.iter().map(|path| (path.clone(), None));
-    let found: Vec<_> =
-        code_beside(&reading.files).into_iter().chain(made).filter(|(path, _)| seen.insert(identity(path))).collect();
-    let opened: Vec<_> = found.par_iter().map(|(path, _)| Module::open_with(cache, path)).collect();
-    let has_program = known
-        .iter()
-        .map(|candidate| &candidate.module)
-        .chain(opened.iter().flatten().flatten())
-        .any(|module| module.is_linked);
+    let made = contents.programs.iter().map(|path| (path.clone(), None));
+    let (named, mut found) = (known.len(), code_of_records(contents));
+    found.extend(made);
+    found.retain(|(path, _)| seen.insert(identity(path)));
+    let open = |(path, _): &(PathBuf, _)| match Module::open_with(cache, path) {
+        // Its instructions can still show that the records are another build's.
+        Err(Unusable::NoLineTables) if is_object(path) => Module::open_bare(path).map(|module| vec![module]),
+        opened => opened,
+    };
+    let opened: Vec<_> = found.par_iter().map(open).collect();
+    let has_program = known.iter().map(|it| &it.module).chain(opened.iter().flatten().flatten()).any(|it| it.is_linked);
     for ((path, unit), opened) in found.into_iter().zip(opened) {
         match opened {
             Ok(modules) => known.extend(modules.into_iter().map(|module| Candidate::new(module, unit))),
@@ -81,25 +79,40 @@ pub fn gather(
             Err(cause) => warnings.add_mild(NOT_USED, shown(&path), cause),
         }
     }
-    if known.is_empty() {
-        return known;
-    }
 
-    let (names, sizes, times) = (Names::of(index), RecordedSizes::of(index), Times::of(index, reading));
-    let misfit = |candidate: &Candidate| misfit(&candidate.module, &names, &sizes, times.rebuilds(candidate, reading));
+    // What `optlens build` saw made needs no proof.
+    let is_vouched = |candidate: &Candidate| {
+        let unit = candidate.unit.and_then(|unit| contents.unit(unit.index()));
+        unit.is_some_and(|unit| !unit.inputs.is_empty())
+            || candidate.is_of_twin()
+            || contents.programs.contains(&identity(&candidate.module.path))
+    };
+    let fit = known.iter().any(|it| !is_vouched(it)).then(|| Fit::of(index));
+    let misfit = |it: &Candidate| fit.as_ref().filter(|_| !is_vouched(it))?.misfit(it);
     let misfits: Vec<Option<String>> = known.par_iter().map(misfit).collect();
-    for (candidate, misfit) in known.iter_mut().zip(misfits) {
+    let has_lto = contents.files.iter().any(|file| file.stage() == Stage::Link);
+    let objects = known.iter().zip(&misfits).filter(|(it, misfit)| misfit.is_none() && !it.is_of_twin() && !has_lto);
+    let objects = objects.map(|(it, _)| &it.module).filter(|it| !it.is_linked && is_object(&it.path)).collect_vec();
+    let is_behind = |it: &Candidate| it.module.is_linked.then(|| predates(&it.module, &objects)).flatten();
+    let behind: Vec<Option<String>> = known.par_iter().map(is_behind).collect();
+
+    for (number, ((candidate, misfit), behind)) in known.iter_mut().zip(misfits).zip(behind).enumerate() {
         let (path, module) = (shown(&candidate.module.path), &candidate.module);
         let missing = module.debug.missing_split_files.first();
-        candidate.is_trusted = module.has_code && misfit.is_none() && missing.is_none();
-        match (misfit, missing) {
+        let unusable = if module.architecture.is_none() {
+            Some("only x86-64 and AArch64 code in ELF or Mach-O files is read".to_owned())
+        } else if !module.debug.has_lines() {
+            Some(Unusable::NoLineTables.to_string())
+        } else {
+            missing.map(|missing| format!("its split debug information, {missing}, is missing"))
+        };
+        candidate.is_trusted = module.has_code && misfit.is_none() && behind.is_none() && unusable.is_none();
+        // Nobody asked for a program that the build left behind.
+        match (misfit.or(behind.filter(|_| number < named)), unusable) {
             _ if !module.has_code => {}
-            (Some(cause), _) if module.architecture.is_none() => warnings.add_mild(NOT_USED, path, cause),
             (Some(cause), _) => warnings.add(NOT_OF_RECORDS, path, None, cause),
-            (None, Some(missing)) => {
-                warnings.add_mild(NOT_USED, path, format!("its split debug information, {missing}, is missing"));
-            }
-            (None, None) => {}
+            (None, Some(cause)) if candidate.samples.is_none() => warnings.add_mild(NOT_USED, path, cause),
+            _ => {}
         }
     }
     // Code that is another build's would give another build's sizes.
@@ -120,15 +133,20 @@ pub fn warn_if_useless(module: &Module, names: &Names<'_>, warnings: &mut Warnin
 
 /// Reports get published, so they name no folder above the working directory that they need not.
 fn shown(path: &Path) -> String {
-    let here = std::env::current_dir().unwrap_or_default();
-    path.strip_prefix(here).or_else(|_| path.strip_prefix(".")).unwrap_or(path).display().to_string()
+    short_path(path.strip_prefix(".").unwrap_or(path)).display().to_string()
 }
 
 /// The object of each record file, or for a linker's records the program.
-fn code_beside(files: &[RecordFile]) -> Vec<(PathBuf, Option<UnitId>)> {
+fn code_of_records(contents: &Contents) -> Vec<(PathBuf, Option<UnitId>)> {
     let mut objects = BTreeMap::new();
     let mut found = Vec::new();
-    for (id, file) in (0..).map(UnitId).zip(files).filter(|(_, file)| crate::records::has_record_name(&file.path)) {
+    for (id, file) in (0..).map(UnitId).zip(&contents.files).filter(|(_, file)| has_record_name(&file.path)) {
+        let is_ours = file.path.iter().any(|part| part == WORK_FOLDER);
+        if let Some(unit) = contents.unit(id.index()).filter(|_| !is_ours) {
+            let holds_code = is_object(&unit.output) || file.stage() == Stage::Link;
+            found.extend((holds_code && unit.output.is_file()).then(|| (short_path(&unit.output).into(), Some(id))));
+            continue;
+        }
         if file.stage() == Stage::Link {
             let program = linked_program_name(&file.path).map(|name| file.path.with_file_name(name));
             found.extend(program.filter(|program| program.is_file()).map(|program| (program, None)));
@@ -151,37 +169,4 @@ fn objects_by_unit(folder: &Path) -> HashMap<PathBuf, Vec<PathBuf>> {
     let entries = Path::new(".").join(folder).read_dir().into_iter().flatten().flatten();
     let paths = entries.map(|entry| folder.join(entry.file_name()));
     paths.filter(|path| is_object(path)).sorted().into_group_map_by(|path| unit_of(path))
-}
-
-struct Times {
-    newest_record: Option<SystemTime>,
-    /// The first save of one of the project's sources after that.
-    first_edit: Option<SystemTime>,
-}
-
-impl Times {
-    fn of(index: &Index, reading: &Reading) -> Self {
-        let newest_record = reading.files.iter().filter_map(|file| modified(&file.path)).max();
-        let sources =
-            index.files().iter().filter(|file| !file.is_external()).filter_map(|file| file.disk_path.as_deref());
-        let edits =
-            sources.filter_map(modified).filter(|saved| newest_record.is_some_and(|time| *saved > time + SAME_BUILD));
-        Self { newest_record, first_edit: edits.min() }
-    }
-
-    fn rebuilds(&self, candidate: &Candidate, reading: &Reading) -> Rebuilds {
-        if candidate.unit.is_some_and(|unit| reading.has_known_object[unit.index()]) {
-            return Rebuilds::default();
-        }
-        let recorded = candidate.unit.map_or(self.newest_record, |unit| modified(&reading.files[unit.index()].path));
-        let (Some(built), Some(recorded)) = (modified(&candidate.module.path), recorded) else {
-            return Rebuilds::default();
-        };
-        // GCC writes its records before the assembler starts, which takes about a second for each megabyte.
-        let assembling = Duration::from_micros(candidate.module.path.metadata().map_or(0, |metadata| metadata.len()));
-        Rebuilds {
-            is_newer: built > recorded + SAME_BUILD + assembling,
-            follows_edit: self.first_edit.is_some_and(|saved| built >= saved),
-        }
-    }
 }

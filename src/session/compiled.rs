@@ -53,5 +53,6 @@ pub fn analyse(units: &[CompiledUnit<'_>], locator: &Locator) -> Result<Analysis
         first_record += unit.records.len() as u32;
     }
     let ((code, _), heat) = (code::link(&mut index, candidates, locator), Heat::from_records(&index, None));
-    Ok(Analysis::new(Evidence::new(index.freeze(), code, heat), None, &Cache::default()))
+    let texts = super::sources::texts(&index, |file| !file.is_external());
+    Ok(Analysis::new(Evidence::new(index.freeze(), code, heat, texts), None, &Cache::default()))
 }

@@ -4,12 +4,10 @@ mod baseline;
 mod code;
 pub mod compiled;
 mod doubts;
-pub mod gaps;
 mod load;
-pub mod manifest;
+mod profile;
 mod saved;
-mod scope;
-pub mod stamp;
+mod sources;
 pub mod trials;
 
 use std::cell::LazyCell;
@@ -18,7 +16,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 
 use crate::analysis::code::Candidate;
-use crate::analysis::samples::{OpenProfile, Profile};
+use crate::analysis::samples::Profile;
 use crate::analysis::{self, Analysis, Evidence, Filter, Heat, RemarkView, View};
 use crate::index::{Index, Names};
 use crate::sources::{Locator, PathMap, PublishOptions};
@@ -26,8 +24,9 @@ use crate::support::cache::Cache;
 use crate::support::progress::Progress;
 use crate::support::warnings::Warnings;
 use crate::support::wording::{counted, grouped};
-pub use load::find_compile_commands;
+use crate::workspace::Workspace;
 use load::{Reading, load};
+use profile::OpenProfile;
 
 pub const NO_HOTNESS: &str =
     "--min-hotness needs hotness, and these records have none; add --profile, or build with -fprofile-use";
@@ -47,6 +46,14 @@ pub struct InputOptions {
     pub cache: Cache,
     /// The other side of a comparison, which is no part of this build though it lies inside it.
     pub other_builds: Vec<PathBuf>,
+    /// Where no path was given, the one whose last build is meant.
+    pub workspace: Option<Workspace>,
+}
+
+impl InputOptions {
+    pub fn locator(&self) -> Result<Locator> {
+        Locator::new(&self.source_dirs, &self.path_maps, self.workspace.as_ref().map(|it| it.root.as_path()))
+    }
 }
 
 /// A build's remarks and their heat. Commands that print no more than that stop here.
@@ -82,7 +89,7 @@ impl Remarks {
     }
 
     fn read(paths: &[PathBuf], options: &InputOptions, purpose: Purpose<'_>, progress: &Progress) -> Result<Self> {
-        let locator = Locator::new(&options.source_dirs, &options.path_maps)?;
+        let locator = options.locator()?;
         let mut warnings = Warnings::default();
         let named = code::open_named(&options.binaries, &options.cache, &mut warnings)?;
         let (mut index, mut reading) = load(paths, options, &locator, progress, &mut warnings)?;
@@ -103,18 +110,23 @@ impl Remarks {
             candidates.iter_mut().for_each(|candidate| candidate.is_trusted = false);
         } else {
             let mut misfits = Warnings::default();
-            candidates = code::gather(&index, &reading, candidates, &options.cache, &mut misfits);
-            candidates.extend(saved::code_in(&reading, profile.is_some(), &mut misfits));
+            candidates = code::gather(&index, &reading.contents, candidates, &options.cache, &mut misfits);
+            profile.is_some().then(|| profile::move_samples(&mut candidates, &mut warnings));
+            candidates.extend(saved::code_in(&reading, profile.is_some(), &options.cache, &mut misfits));
             warnings.absorb(misfits.clone());
             reading.misfits = misfits;
         }
+        let checksums = candidates.iter().filter(|it| it.is_trusted).flat_map(|it| it.module.debug.checksums.clone());
+        let checksums = checksums.collect();
         let (mut code, samples) = analysis::code::link(&mut index, candidates, &locator);
         saved::restore_unknown_functions(&reading, &index, &mut code);
-        if let Purpose::Baseline(later) = purpose {
-            index.move_to_checkout_of(later);
+        sources::mark_edited(&mut index, &mut reading, &checksums, &locator);
+        match purpose {
+            Purpose::Baseline(later) => index.move_to_checkout_of(later),
+            _ => warnings.absorb(reading.edits()),
         }
         if !is_for_remarks {
-            index.settle_privacy(&options.publishing, &locator, &reading.outputs)?;
+            index.settle_privacy(&options.publishing, &locator, &reading.contents.outputs)?;
         }
         let index = index.freeze();
         if let Some(command) = &options.demangler
@@ -123,13 +135,18 @@ impl Remarks {
             warnings.add("the demangler failed, so the built-in one is used", command, None, format!("{error:#}"));
         }
 
-        let (profile, heat) = profile.map(|it| it.finish(&samples, &index, &mut warnings)).transpose()?.unzip();
-        let heat = heat.unwrap_or_else(|| Heat::from_records(&index, saved::whole_run(&reading)));
+        // Loops end where their indentation does, so a profile needs the libraries' text as well.
+        let texts = sources::texts(&index, |file| profile.is_some() || !is_for_remarks && !file.is_external());
+        let (profile, heat) = profile.map(|it| it.finish(&samples, &index, &texts, &mut warnings)).transpose()?.unzip();
+        if heat.as_ref().is_some_and(Option::is_none) {
+            code.forget_samples();
+        }
+        let heat = heat.flatten().unwrap_or_else(|| Heat::from_records(&index, saved::whole_run(&reading)));
         ensure!(
             options.filter.min_hotness.is_none() || index.remarks().is_empty() || heat.hottest.is_some(),
             NO_HOTNESS
         );
-        let evidence = Evidence::new(index, code, heat);
+        let evidence = Evidence::new(index, code, heat, texts);
         progress.stage("read code");
         Ok(Self { evidence, reading, locator, profile, warnings })
     }
@@ -173,9 +190,12 @@ impl Snapshot {
     pub fn reading_summary(&self, view: &View<'_>) -> String {
         let remarks = self.analysis.index.remarks();
         let records = remarks.iter().map(|remark| remark.count as usize).sum();
-        let megabytes = self.reading.files.iter().map(|file| file.size).sum::<u64>() as f64 / 1e6;
-        let (remarks, records, files) =
-            (counted(remarks.len(), "remark"), counted(records, "record"), counted(self.reading.files.len(), "file"));
+        let megabytes = self.reading.contents.files.iter().map(|file| file.size).sum::<u64>() as f64 / 1e6;
+        let (remarks, records, files) = (
+            counted(remarks.len(), "remark"),
+            counted(records, "record"),
+            counted(self.reading.contents.files.len(), "file"),
+        );
         let shown = view
             .is_filtered()
             .then(|| format!(", of which the filters show {}", grouped(view.shown_remarks().count() as u64)));

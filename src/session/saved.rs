@@ -19,20 +19,22 @@ use crate::program::recording::Hits;
 use crate::program::{Architecture, Module};
 use crate::records::saved::{CodeEntry, FORMAT_VERSION, Header, Saved};
 use crate::sources::{normalize, strip_folder};
+use crate::support::cache::Cache;
 use crate::support::warnings::Warnings;
 
 /// The number of samples, where the build is one baseline that was saved with a profile.
 pub(super) fn whole_run(reading: &Reading) -> Option<u64> {
-    reading.saved.first().filter(|_| reading.files.len() == 1)?.1.header.samples
+    reading.saved.first().filter(|_| reading.contents.files.len() == 1)?.1.header.samples
 }
 
 /// It fitted the records when it was saved, and neither can have changed since. A new profile replaces its samples.
-pub(super) fn code_in(reading: &Reading, has_profile: bool, warnings: &mut Warnings) -> Vec<Candidate> {
+pub(super) fn code_in(reading: &Reading, has_profile: bool, cache: &Cache, warnings: &mut Warnings) -> Vec<Candidate> {
     let (mut candidates, has_own_samples) = (Vec::new(), !has_profile && whole_run(reading).is_some());
     for (unit, Saved { header, code }) in &reading.saved {
-        let opened: Vec<_> = code.par_iter().map(Module::from_memory).collect();
+        let open = |bytes: &Arc<[u8]>| cache.value(bytes, || Module::from_memory(bytes).map_err(|it| it.to_string()));
+        let opened: Vec<_> = code.par_iter().map(open).collect();
         for (entry, opened) in header.code.iter().zip(opened) {
-            let path = reading.files[unit.index()].path.join(&entry.name);
+            let path = reading.contents.files[unit.index()].path.join(&entry.name);
             match opened {
                 Ok(modules) => candidates.extend(modules.into_iter().map(|mut module| {
                     module.path.clone_from(&path);
@@ -68,17 +70,14 @@ pub(super) fn restore_unknown_functions(reading: &Reading, index: &Index, code: 
 impl Snapshot {
     /// All that a baseline holds beside the remarks.
     pub fn to_saved(&self, warnings: &mut Warnings) -> Result<Saved> {
-        let paths = self.analysis.code.paths();
-        let contents: Vec<Arc<[u8]>> = paths.par_iter().map(|path| self.bytes_of(path)).collect::<Result<_>>()?;
-        let are_whole: Vec<bool> = contents.par_iter().map(stands_alone).collect();
         let (mut saved, mut kept) = (Saved::default(), HashSet::default());
-        for ((path, bytes), is_whole) in paths.into_iter().zip(contents).zip(are_whole) {
-            if !is_whole {
+        for (path, is_self_contained) in self.analysis.code.files() {
+            if !is_self_contained {
                 let cause = "machine code is not saved, so findings there rest on the records";
                 warnings.add_mild(cause, path.display(), "its debug information or its members are in other files");
                 continue;
             }
-            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            let (bytes, name) = (self.bytes_of(path)?, path.file_name().unwrap_or_default().to_string_lossy());
             let (name, samples) = (format!("{}-{name}", kept.len()), self.analysis.code.samples_of(path));
             saved.header.code.push(CodeEntry { name, bytes: bytes.len() as u64, samples: samples.map(<[_]>::to_vec) });
             saved.code.push(bytes);
@@ -96,6 +95,7 @@ impl Snapshot {
             without_code: self.functions_without_code(&kept),
             samples: self.analysis.heat.whole_run,
             code: saved.header.code,
+            sources: super::sources::digests(&self.analysis.index),
         };
         Ok(saved)
     }
@@ -103,7 +103,7 @@ impl Snapshot {
     /// Code may itself have come from a baseline, as when shards are joined.
     fn bytes_of(&self, path: &Path) -> Result<Arc<[u8]>> {
         for (unit, Saved { header, code }) in &self.reading.saved {
-            if path.parent() == Some(&self.reading.files[unit.index()].path)
+            if path.parent() == Some(&self.reading.contents.files[unit.index()].path)
                 && let Some(position) = header.code.iter().position(|entry| path.ends_with(&entry.name))
             {
                 return Ok(Arc::clone(&code[position]));
@@ -140,10 +140,4 @@ impl Snapshot {
         names.extend(self.reading.saved.iter().flat_map(|(_, saved)| stated(&saved.header)).map(String::as_str));
         names.into_iter().map(str::to_owned).collect()
     }
-}
-
-/// Whether the file can be used without those beside it, unlike a thin archive or code with split debug information.
-fn stands_alone(bytes: &Arc<[u8]>) -> bool {
-    let is_whole = |module: &Module| module.debug.missing_split_files.is_empty();
-    Module::from_memory(bytes).is_ok_and(|modules| modules.iter().all(is_whole))
 }

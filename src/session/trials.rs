@@ -1,17 +1,15 @@
 //! The results of `optlens try`, kept in `.optlens`. It is a cache: one that cannot be read counts as none.
 
-use std::collections::BTreeSet;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use super::Snapshot;
-use super::stamp::Stamp;
 use crate::analysis::trials::{Trial, TrialKey};
-use crate::records::WORK_FOLDER;
 use crate::sources::real_path;
+use crate::workspace::{Stamp, Workspace};
 
 pub const FILE_NAME: &str = "trials.json";
 
@@ -30,9 +28,9 @@ pub struct TriedUnit {
 }
 
 impl StoredTrials {
-    /// The results under `root` that have not lapsed.
-    pub fn current(root: &Path) -> Self {
-        let path = Some(root.join(WORK_FOLDER).join(FILE_NAME)).filter(|path| path.is_file());
+    /// The results that have not lapsed.
+    pub fn current(workspace: &Workspace) -> Self {
+        let path = Some(workspace.path(FILE_NAME)).filter(|path| path.is_file());
         let mut stored: Self =
             path.and_then(|path| serde_json::from_slice(&fs::read(path).ok()?).ok()).unwrap_or_default();
         stored.units.retain(|unit| unit.records.iter().chain(&unit.inputs).all(Stamp::is_same));
@@ -41,13 +39,16 @@ impl StoredTrials {
 }
 
 impl Snapshot {
-    /// Adds the results that are stored above the records, or in or above the working directory.
+    /// The one that knows the build, or else the working directory.
+    pub fn workspace(&self) -> Workspace {
+        let here = || Workspace { root: self.locator.working_dir().to_owned() };
+        self.reading.contents.workspaces.first().cloned().unwrap_or_else(here)
+    }
+
     pub fn add_trials(&mut self) {
-        let records: HashSet<PathBuf> = self.reading.files.iter().map(|file| real_path(&file.path)).collect();
-        let here = real_path(Path::new(FILE_NAME));
-        let roots: BTreeSet<&Path> = records.iter().chain([&here]).flat_map(|path| path.ancestors().skip(1)).collect();
+        let records: HashSet<PathBuf> = self.reading.contents.files.iter().map(|file| real_path(&file.path)).collect();
         let mut by_key: HashMap<TrialKey, Vec<Trial>> = HashMap::default();
-        for unit in roots.into_iter().flat_map(|root| StoredTrials::current(root).units) {
+        for unit in StoredTrials::current(&self.workspace()).units {
             if unit.records.iter().any(|record| records.contains(&record.path)) {
                 by_key.extend(unit.findings);
             }

@@ -1,5 +1,6 @@
 //! How each unit is compiled, and `compile_commands.json`, which tells it. Records know neither command nor folder.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -8,6 +9,7 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{decode_text, is_build_folder, normalize, real_path, unit_of, with_plain_line_ends};
+use crate::support::warnings::Warnings;
 
 /// One run of a compiler on one source.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -17,7 +19,7 @@ pub struct CompileCommand {
     pub source: String,
     /// The program, then its arguments. The source is among them.
     pub words: Vec<String>,
-    /// The variables that Cargo gave rustc.
+    /// The variables that the build set, as far as they bear on the compile.
     pub environment: Vec<(String, String)>,
 }
 
@@ -106,10 +108,15 @@ impl Entry {
         let folder = base.join(&self.directory);
         let folder = dunce::canonicalize(&folder).unwrap_or(folder);
         let words = self.arguments.or_else(|| shlex::split(self.command.as_ref()?)).unwrap_or_default();
-        let command = CompileCommand { folder, source: self.file, words, environment: Vec::new() };
+        ListedUnit::new(CompileCommand { folder, source: self.file, words, environment: Vec::new() }, self.output)
+    }
+}
+
+impl ListedUnit {
+    /// `output` is the object, unless the command names one.
+    pub fn new(command: CompileCommand, output: Option<PathBuf>) -> Self {
         let by_source = PathBuf::from(Path::new(&command.source).file_name().unwrap_or_default());
-        let object =
-            command.output().map(PathBuf::from).or(self.output).unwrap_or_else(|| by_source.with_extension("o"));
+        let object = command.output().map(PathBuf::from).or(output).unwrap_or_else(|| by_source.with_extension("o"));
         let named = command.words.iter().rev().find_map(|word| word.split_once("-foptimization-record-file="));
         let record = match named {
             Some((_, path)) => PathBuf::from(path),
@@ -128,57 +135,58 @@ impl CompileCommands {
     pub fn named(path: &Path) -> Result<Self> {
         let path = if path.is_dir() { path.join(Self::FILE_NAME) } else { path.to_owned() };
         let mut commands = Self::default();
-        commands.add(&path).with_context(|| format!("cannot read {}", path.display()))?;
+        commands.add_file(&path).with_context(|| format!("cannot read {}", path.display()))?;
         Ok(commands)
     }
 
-    pub fn add(&mut self, path: &Path) -> Result<()> {
-        let bytes = fs::read(path)?;
-        let text = decode_text(&bytes);
+    /// The named database, or any that lies in or above one of these absolute paths.
+    pub fn find<'a>(
+        named: Option<&Path>,
+        paths: impl Iterator<Item = &'a PathBuf>,
+        warnings: &mut Warnings,
+    ) -> Result<Self> {
+        if let Some(path) = named {
+            return Self::named(path);
+        }
+        let mut commands = Self::default();
+        let folders: BTreeSet<&Path> = paths.flat_map(|path| path.ancestors()).collect();
+        for path in folders.iter().map(|folder| folder.join(Self::FILE_NAME)).filter(|path| path.is_file()) {
+            if let Err(error) = commands.add_file(&path) {
+                warnings.add("ignored a compilation database", path.display(), None, error);
+            }
+        }
+        Ok(commands)
+    }
+
+    fn add_file(&mut self, path: &Path) -> Result<()> {
+        for entry in serde_json::from_str::<Vec<Entry>>(&decode_text(&fs::read(path)?))? {
+            self.add(entry.into_unit(path.parent().unwrap_or(path)));
+        }
         // A link to it often lies in the source folder, which may hold other builds.
         let real = dunce::canonicalize(path)?;
-        let folder = real.parent().unwrap_or(&real);
-        self.add_text(&text, path.parent().unwrap_or(path))?;
-        if is_build_folder(folder) {
-            self.complete_folders.push(folder.to_owned());
-        }
+        self.complete_folders.extend(real.parent().filter(|folder| is_build_folder(folder)).map(Path::to_owned));
         Ok(())
     }
 
-    /// Adds a list of all units of the build in `folder`, as Ninja gives it.
-    pub fn add_complete(&mut self, json: &str, folder: &Path) -> Result<()> {
-        self.add_text(json, folder)?;
-        self.complete_folders.push(folder.to_owned());
-        Ok(())
-    }
-
-    fn add_text(&mut self, json: &str, base: &Path) -> Result<()> {
-        for entry in serde_json::from_str::<Vec<Entry>>(json)? {
-            let unit = entry.into_unit(base);
-            self.by_object.insert(unit.object.clone(), self.units.len());
-            self.by_name.extend([&unit.object, &unit.record].map(|path| (unit_of(path), self.units.len())));
-            self.units.push(unit);
-        }
-        Ok(())
+    pub fn add(&mut self, unit: ListedUnit) {
+        self.by_object.insert(unit.object.clone(), self.units.len());
+        self.by_name.extend([&unit.object, &unit.record].map(|path| (unit_of(path), self.units.len())));
+        self.units.push(unit);
     }
 
     pub fn units(&self) -> &[ListedUnit] {
         &self.units
     }
 
-    pub fn unit_with_object(&self, object: &Path) -> Option<&ListedUnit> {
+    pub fn with_object(&self, object: &Path) -> Option<&ListedUnit> {
         self.units.get(*self.by_object.get(object)?)
     }
 
-    pub fn unit_with_record(&self, record_file: &Path) -> Option<&ListedUnit> {
+    pub fn with_record(&self, record_file: &Path) -> Option<&ListedUnit> {
         if self.units.is_empty() {
             return None;
         }
         self.units.get(*self.by_name.get(&unit_of(&real_path(record_file)))?)
-    }
-
-    pub fn directory_of(&self, record_file: &Path) -> Option<&Path> {
-        self.unit_with_record(record_file).map(|unit| unit.command.folder.as_path())
     }
 
     /// Whether an object or a record lies in a CMake or Meson build whose list of units lacks it.

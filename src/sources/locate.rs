@@ -11,7 +11,7 @@ use foldhash::HashSet;
 use super::cargo::in_rust_sysroot;
 use super::owner::is_named_like_rust_library;
 use super::path::{is_absolute, normalize, strip_folder};
-use super::{Language, Owner, Privacy, SourceFile, outside_mirror};
+use super::{Language, Owner, Privacy, SourceFile, outside_mirror, real_path};
 
 /// `FROM=TO`: a folder as the records spell it, and where it is on this machine.
 #[derive(Debug, Clone)]
@@ -64,8 +64,10 @@ pub struct Locator {
 }
 
 impl Locator {
-    pub fn new(source_dirs: &[PathBuf], maps: &[PathMap]) -> Result<Self> {
-        let working_dir = dunce::canonicalize(".").context("cannot read the working directory")?;
+    /// `home` is the folder that the build ran in, which takes the place of the working directory.
+    pub fn new(source_dirs: &[PathBuf], maps: &[PathMap], home: Option<&Path>) -> Result<Self> {
+        let here = dunce::canonicalize(".").context("cannot read the working directory")?;
+        let working_dir = home.unwrap_or(&here).to_owned();
         let mut roots = Vec::new();
         for dir in source_dirs {
             let root = dunce::canonicalize(dir).with_context(|| format!("source directory {}", dir.display()))?;
@@ -76,7 +78,7 @@ impl Locator {
         if !roots_are_given {
             roots.push(working_dir.clone());
         }
-        let mut maps: Vec<PathMap> = maps.iter().map(|map| map.clone().based_at(&working_dir)).collect();
+        let mut maps: Vec<PathMap> = maps.iter().map(|map| map.clone().based_at(&here)).collect();
         maps.sort_by_key(|map| std::cmp::Reverse(map.from.len()));
         Ok(Self {
             roots,
@@ -119,8 +121,7 @@ impl Locator {
     }
 
     fn folders_above(&self, file: &Path) -> Vec<PathBuf> {
-        let folder = self.working_dir.join(file.parent().unwrap_or(file));
-        dunce::canonicalize(&folder).unwrap_or(folder).ancestors().map(Path::to_owned).collect()
+        real_path(file).ancestors().skip(1).map(Path::to_owned).collect()
     }
 
     /// Whether `path` is one that rustc gives relative to a package, without saying which.
@@ -201,6 +202,7 @@ impl Locator {
             disk_path,
             in_source_dir,
             privacy,
+            is_edited: false,
             name_without_home: None,
             owner,
         }

@@ -15,7 +15,7 @@ mod text;
 
 use std::path::PathBuf;
 
-pub use build_folder::{BUILD_FILES, declared_sources, is_build_folder, output_folder};
+pub use build_folder::{BUILD_FILES, is_build_folder, output_folder};
 pub use cargo::{Package, locked_packages};
 pub use compile_commands::{CompileCommand, CompileCommands, Entry as DatabaseEntry, ListedUnit};
 pub use disk_path::{MIRROR_PREFIX, outside_mirror, real_path, short_path};
@@ -23,7 +23,7 @@ pub use language::Language;
 pub use locate::{Locator, PathMap, Search};
 pub use owner::Owner;
 pub use path::{is_absolute, last_part, normalize, portable_name, strip_folder, unit_of};
-pub use publish::{BuildOutputs, Privacy, PublishOptions};
+pub use publish::{BuildOutputs, Privacy, PublishOptions, is_compiled_alone};
 pub use shown_name::short_names;
 pub use text::{SourceText, Withheld, decode_text, read_private_source, read_source, with_plain_line_ends};
 
@@ -38,6 +38,8 @@ pub struct SourceFile {
     pub in_source_dir: bool,
     /// Why no report may hold its text. A file that was found is private until [`PublishOptions::apply`] says more.
     pub privacy: Option<Privacy>,
+    /// Whether it is known to differ from the text that was compiled.
+    pub is_edited: bool,
     /// What reports call it, where its name tells of a home folder.
     name_without_home: Option<String>,
     pub language: Language,

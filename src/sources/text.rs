@@ -14,6 +14,8 @@ use crate::support::limits;
 pub enum Withheld {
     Missing,
     Private(Privacy),
+    /// Its lines are no longer those that were compiled.
+    Edited,
     TooLarge,
     Unreadable(io::Error),
 }
@@ -38,6 +40,9 @@ pub fn read_source(file: &SourceFile) -> Result<SourceText, Withheld> {
 /// Reads a file whoever's it is, so the text must stay out of all output.
 pub fn read_private_source(file: &SourceFile) -> Result<SourceText, Withheld> {
     let path = file.disk_path.as_deref().ok_or(Withheld::Missing)?;
+    if file.is_edited {
+        return Err(Withheld::Edited);
+    }
     // Opening a pipe would block, so look first.
     let metadata = path.metadata().map_err(Withheld::Unreadable)?;
     if !metadata.is_file() {
@@ -97,6 +102,12 @@ impl SourceText {
         let end = *self.bounds.get(number as usize)?;
         let breaks = self.text.as_bytes()[start..end].iter().rev().take_while(|byte| matches!(byte, b'\n' | b'\r'));
         Some(&self.text[start..end - breaks.count()])
+    }
+
+    /// The same under any encoding and line end. Saved baselines hold it, so it must stay as it is.
+    pub fn digest(&self) -> u64 {
+        let lines: Vec<&str> = (1..=self.line_count()).filter_map(|number| self.line(number)).collect();
+        xxhash_rust::xxh3::xxh3_64(lines.join("\n").as_bytes())
     }
 
     /// The bytes that `count` lines take from line `first` on, as far as there are any.

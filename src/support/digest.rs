@@ -15,6 +15,10 @@ pub fn of(value: impl Hash) -> u128 {
 }
 
 pub fn of_file(path: &Path) -> io::Result<u64> {
+    // Opening a pipe would block.
+    if !path.metadata()?.is_file() {
+        return Err(io::Error::other("not a regular file"));
+    }
     let mut hasher = Xxh3Default::new();
     io::copy(&mut BufReader::with_capacity(1 << 16, File::open(path)?), &mut hasher)?;
     Ok(hasher.digest())

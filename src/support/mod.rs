@@ -3,6 +3,7 @@
 pub mod cache;
 pub mod digest;
 pub mod doubt;
+pub mod file_state;
 pub mod limits;
 pub mod locked;
 pub mod named_file;

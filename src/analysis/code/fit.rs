@@ -1,44 +1,20 @@
-//! Tells code that belongs to the records from code that was built since, or for another target.
+//! Tells, by content alone, code that belongs to the records from code that was built before or since.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
+use super::Candidate;
 use crate::index::{Index, Names};
-use crate::model::{FileId, FunctionId, Role};
+use crate::model::{FileId, FunctionId, Role, UnitId};
 use crate::program::{MachineFunction, Module};
+use crate::support::symbols::demangle;
 
-/// What the times of files say about a module. Copying and unpacking change times, so they never decide alone.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct Rebuilds {
-    /// It was written well after the records.
-    pub is_newer: bool,
-    /// A source was saved after the records were written, and before the module was.
-    pub follows_edit: bool,
-}
-
-/// The numbers of instructions that the records give each function: several where units differ.
-pub struct RecordedSizes(HashMap<FunctionId, Vec<u64>>);
-
-impl RecordedSizes {
-    pub fn of(index: &Index) -> Self {
-        let mut sizes: HashMap<FunctionId, Vec<u64>> = HashMap::default();
-        let mut with_assembly = Vec::new();
-        for remark in index.remarks() {
-            match index[remark.ty].role {
-                Role::InstructionCount => {
-                    sizes.entry(remark.function).or_default().extend(index.number::<u64>(remark, "NumInstructions"));
-                }
-                Role::InstructionMix if index.args(remark).any(|arg| index[arg.key].contains("INLINEASM")) => {
-                    with_assembly.push(remark.function);
-                }
-                _ => {}
-            }
-        }
-        // A block of assembly counts as one instruction.
-        for function in with_assembly {
-            sizes.remove(&function);
-        }
-        Self(sizes)
-    }
+/// What the records say that code can be held against.
+pub struct Fit<'a> {
+    names: Names<'a>,
+    /// LLVM's numbers of instructions: several where units differ.
+    sizes: HashMap<FunctionId, Vec<u64>>,
+    /// The functions in which GCC says that it used vector registers.
+    vectorized: HashSet<(UnitId, &'a str)>,
 }
 
 /// LLVM counts some pseudo-instructions that become none or several.
@@ -46,32 +22,78 @@ fn is_near(recorded: u64, decoded: u64) -> bool {
     recorded.abs_diff(decoded) <= 3 + recorded / 8
 }
 
-/// Why `module` is not the code that the records describe, if it is not.
-pub fn misfit(module: &Module, names: &Names<'_>, sizes: &RecordedSizes, rebuilds: Rebuilds) -> Option<String> {
-    if module.architecture.is_none() {
-        return Some("only x86-64 and AArch64 code in ELF or Mach-O files is read".to_owned());
+impl<'a> Fit<'a> {
+    pub fn of(index: &'a Index) -> Self {
+        let mut fit = Self { names: Names::of(index), sizes: HashMap::default(), vectorized: HashSet::default() };
+        let mut with_assembly = HashSet::default();
+        for (id, remark) in index.remark_ids().zip(index.remarks()) {
+            match index[remark.ty].role {
+                Role::InstructionCount => {
+                    let sizes = fit.sizes.entry(remark.function).or_default();
+                    sizes.extend(index.number::<u64>(remark, "NumInstructions"));
+                }
+                Role::InstructionMix if index.args(remark).any(|arg| index[arg.key].contains("INLINEASM")) => {
+                    with_assembly.insert(remark.function);
+                }
+                Role::LoopVectorized if index.number::<u16>(remark, "VectorBytes") >= Some(16) => {
+                    fit.vectorized.extend(index.units_of(id).into_iter().map(|unit| (unit, &index[remark.symbol])));
+                }
+                _ => {}
+            }
+        }
+        // A block of assembly counts as one instruction.
+        fit.sizes.retain(|function, sizes| !sizes.is_empty() && !with_assembly.contains(function));
+        fit
     }
-    let mut files: HashMap<FileId, Option<FileId>> = HashMap::default();
-    let mut recorded_sizes = |function: &MachineFunction| {
-        let own = module.debug.stack_at(function.parts[0].start).frames()[0].location.file;
-        let file = *files.entry(own).or_insert_with(|| names.file(&module.debug.files[own.index()]));
-        sizes.0.get(&names.exact_function(&function.symbol, file.unwrap_or(FileId::NONE))?)
+
+    /// Why it is not the code that the records describe, if that shows.
+    pub fn misfit(&self, Candidate { module, unit, .. }: &Candidate) -> Option<String> {
+        let mut files: HashMap<FileId, Option<FileId>> = HashMap::default();
+        module.functions.iter().filter(|function| function.instruction_count > 0).find_map(|function| {
+            let name = || demangle(&function.symbol);
+            if unit.is_some_and(|unit| self.vectorized.contains(&(unit, &function.symbol)))
+                && !function.loops.is_empty()
+                && module.listing(function).iter().all(|instruction| instruction.packed_bits == 0)
+            {
+                return Some(format!("it was built again: {} is vectorized only in the records", name()));
+            }
+            let own = module.debug.stack_at(function.parts[0].start).frames()[0].location.file;
+            let file = *files.entry(own).or_insert_with(|| self.names.file(&module.debug.files[own.index()]));
+            // A program also holds namesakes from code that has no records.
+            let file = file.or((!module.is_linked).then_some(FileId::NONE))?;
+            let recorded = self.sizes.get(&self.names.exact_function(&function.symbol, file)?)?;
+            let count = function.instruction_count;
+            recorded.iter().all(|&size| !is_near(size, count.into())).then(|| {
+                let sizes = format!("{} has {count} instructions, and {} in the records", name(), recorded[0]);
+                format!("it was built again, or for another target: {sizes}")
+            })
+        })
+    }
+}
+
+/// Why `program` was linked from other objects than these, if it was: a linker leaves a function's lines as they are.
+pub fn predates(program: &Module, objects: &[&Module]) -> Option<String> {
+    fn key<'a>(module: &'a Module, function: &'a MachineFunction) -> (&'a str, &'a str) {
+        let file = module.debug.stack_at(function.parts[0].start).frames()[0].location.file;
+        (&function.symbol, &module.debug.files[file.index()])
+    }
+    let rows = |module: &Module, function: &MachineFunction| -> Vec<(u64, u32)> {
+        let (debug, part) = (&module.debug, &function.parts[0]);
+        let rows = debug.row_starts(part).map(|at| (at - part.start, debug.location_at(at)));
+        rows.filter(|(_, location)| location.has_line()).map(|(offset, location)| (offset, location.line)).collect()
     };
-    let (mut compared, mut misfits) = (0, Vec::new());
-    for function in &module.functions {
-        let Some(recorded) = recorded_sizes(function).filter(|recorded| !recorded.is_empty()) else { continue };
-        compared += 1;
-        if !recorded.iter().any(|&size| is_near(size, function.instruction_count.into())) {
-            misfits.push((function, recorded[0]));
+    let mut compiled: HashMap<_, Vec<(&Module, &MachineFunction)>> = HashMap::default();
+    for &object in objects {
+        // The linker may take a weak function from any unit.
+        for function in object.functions.iter().filter(|function| !function.is_weak) {
+            compiled.entry(key(object, function)).or_default().push((object, function));
         }
     }
-    if let Some((function, recorded)) = misfits.first().filter(|_| rebuilds.is_newer || misfits.len() * 2 > compared) {
-        return Some(format!(
-            "it was built again, or for another target: {} has {} instructions, and {recorded} in the records",
-            crate::support::symbols::demangle(&function.symbol),
-            function.instruction_count,
-        ));
-    }
-    let is_unvouched = compared == 0 && rebuilds.is_newer && !module.is_linked;
-    (is_unvouched || rebuilds.follows_edit).then(|| "it was built again after the records were written".to_owned())
+    let differs = |function: &&MachineFunction| {
+        let is_made_by_linker = program.debug.producer_at(function.parts[0].start).starts_with("GNU GIMPLE");
+        let copies = compiled.get(&key(program, function)).filter(|_| !is_made_by_linker);
+        copies.is_some_and(|copies| copies.iter().all(|(object, copy)| rows(object, copy) != rows(program, function)))
+    };
+    let function = program.functions.iter().filter(|function| function.aliases.is_empty()).find(differs)?;
+    Some(format!("it was not linked from the present objects: {} differs", demangle(&function.symbol)))
 }

@@ -5,13 +5,14 @@ mod fit;
 mod link;
 pub mod loops;
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::Path;
 
 use foldhash::HashMap;
 
 pub use copies::Copies;
-pub use fit::{Rebuilds, RecordedSizes, misfit};
+pub use fit::{Fit, predates};
 pub use link::{Sample, link};
 
 use crate::model::{FileId, Frame, FunctionId, InlineStack, Lists, Location, UnitId};
@@ -33,6 +34,11 @@ pub struct Candidate {
 impl Candidate {
     pub fn new(module: Module, unit: Option<UnitId>) -> Self {
         Self { module, unit, samples: None, is_trusted: true }
+    }
+
+    /// A twin's code does not ship. It stands only for the functions that rustc leaves to other crates.
+    pub fn is_of_twin(&self) -> bool {
+        self.module.path.as_os_str().as_encoded_bytes().ends_with(crate::records::TWIN_OBJECT.as_bytes())
     }
 }
 
@@ -155,17 +161,22 @@ impl Code {
         }
     }
 
+    pub fn forget_samples(&mut self) {
+        self.modules.iter_mut().for_each(|linked| linked.samples = None);
+    }
+
     /// Of the program at `path`, if it was profiled.
     pub fn samples_of(&self, path: &Path) -> Option<&[(u64, u64)]> {
         self.modules.iter().find(|linked| linked.module.path == path)?.samples.as_deref()
     }
 
-    /// The files that code was taken from, each once.
-    pub fn paths(&self) -> Vec<&Path> {
-        let mut paths: Vec<&Path> = self.bodies().map(|body| body.linked.module.path.as_path()).collect();
-        paths.sort_unstable();
-        paths.dedup();
-        paths
+    /// The files that code was taken from, each with whether it can be used without those beside it.
+    pub fn files(&self) -> BTreeMap<&Path, bool> {
+        let mut files = BTreeMap::new();
+        for module in self.bodies().map(|body| &body.linked.module) {
+            *files.entry(module.path.as_path()).or_insert(true) &= module.is_self_contained;
+        }
+        files
     }
 }
 

@@ -34,6 +34,7 @@ impl Analysis {
             NoDefinition if site.was_not_imported(&self.index) => Reason::NotImported,
             NoDefinition => Reason::OtherUnit,
             NoInline | NoInlineCall => Reason::NoInline,
+            InlinedInTwin => Reason::CodegenUnits,
             Interposable => Reason::Interposable,
             Recursive => Reason::Recursive,
             RemainsUnrecorded if self.code.original(site.caller) == site.callee => Reason::Recursive,
@@ -141,7 +142,7 @@ impl Analysis {
     fn is_others(&self, place: Location) -> bool {
         let (index, file) = (&self.index, place.file);
         place.has_file()
-            && (index[file].is_external() || index.is_prebuilt(file) || self.compilers.is_generated(index, file))
+            && (index[file].is_external() || index.is_prebuilt(file) || self.compilers.is_generated[file.index()])
     }
 
     fn is_others_function(&self, function: FunctionId) -> bool {

@@ -10,7 +10,6 @@ mod repeated_loads;
 mod stakes;
 
 use std::cmp::Reverse;
-use std::sync::OnceLock;
 
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -269,8 +268,7 @@ impl Findings {
         inlining: &Inlining,
         only_in: Option<&FunctionMatches>,
     ) -> Self {
-        let Evidence { index, code, loops, heat } = evidence;
-        let sources: &Vec<_> = &index.file_ids().map(|_| OnceLock::new()).collect();
+        let Evidence { index, code, loops, heat, sources } = evidence;
         let library = &Library::new(index);
         let holds_project_code = &sites::functions_with_project_code(index);
         let facts = Facts { index, heat, code, loops, compilers, library, inlining, sources, holds_project_code };

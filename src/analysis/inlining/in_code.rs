@@ -118,6 +118,9 @@ fn find(
     };
     let (seen, explanation) = match (found, site.said) {
         (Some(false), Fate::Inlined) => (Seen::Call, Some(Observation::PartRemains)),
+        (Some(true), Fate::Inlined) if site.remark.is_some_and(|id| index.is_of_twin(id)) => {
+            (Seen::Call, Some(Observation::InlinedInTwin))
+        }
         (Some(true), Fate::Inlined) => (Seen::Call, Some(Observation::RemainsUnrecorded)),
         (Some(_), _) if site.observation == Observation::Considered => {
             (Seen::Call, Some(Observation::RemainsUnrecorded))

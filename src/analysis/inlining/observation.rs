@@ -125,6 +125,9 @@ observations! {
         "the machine code has its body here, though no record says so", NOTHING_TO_DO;
     RemainsUnrecorded = "remains-unrecorded", Failure, CallSite, Limitation, [],
         "the machine code still calls it, and no record says why", SPLIT;
+    InlinedInTwin = "inlined-in-twin", Failure, CallSite, Performance, [],
+        "rustc inlines it with codegen-units = 1, but not with this build's settings",
+        "Have the caller and the callee compiled as one unit.";
     PartRemains = "part-remains", Failure, CallSite, Performance, [],
         "only its first tests were inlined, and the rest is called", SPLIT;
 }

@@ -37,6 +37,8 @@ named_enum! {
         TargetFeature = "target-feature",
         Level = "level",
         Disabled = "disabled",
+        /// It is done when the crate is compiled as one unit, and not in the program that ships.
+        CodegenUnits = "codegen-units",
         Cost = "cost",
         VectorCodeIdle = "vector-code-idle",
         /// The loop has a `switch`, or branches that vector code cannot take both sides of.

@@ -10,9 +10,9 @@ use super::extent::last_line_of_loop;
 use super::{Profile, Unit};
 use crate::analysis::sites::is_driven_by_rust_library;
 use crate::index::Index;
-use crate::model::{FileId, Frame, FunctionId, Location, Remark, Role, Text};
+use crate::model::{Frame, FunctionId, Location, Remark, Role, Text};
 use crate::program::recording::Hits;
-use crate::sources::{SourceText, read_private_source};
+use crate::sources::SourceText;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 enum Context {
@@ -128,21 +128,13 @@ impl Tally {
         }
     }
 
-    pub fn hotness_of_remarks(&self, index: &Index) -> Vec<Option<u64>> {
-        let files: Vec<FileId> = index.file_ids().collect();
-        let in_file = |file: FileId| {
-            let source = std::cell::LazyCell::new(|| read_private_source(&index[file]).ok());
-            index.in_file(file).map(|id| self.hotness(&index[id], index, || source.as_ref())).collect::<Vec<_>>()
-        };
-        files.into_par_iter().flat_map_iter(in_file).collect()
+    /// `sources` go by file.
+    pub fn hotness_of_remarks(&self, index: &Index, sources: &[Option<SourceText>]) -> Vec<Option<u64>> {
+        let hotness = |remark: &Remark| self.hotness(remark, index, sources[remark.location.file.index()].as_ref());
+        index.remarks().par_iter().map(hotness).collect()
     }
 
-    fn hotness<'a>(
-        &self,
-        remark: &Remark,
-        index: &Index,
-        source: impl FnOnce() -> Option<&'a SourceText>,
-    ) -> Option<u64> {
+    fn hotness(&self, remark: &Remark, index: &Index, source: Option<&SourceText>) -> Option<u64> {
         let (at, role) = (remark.location, index[remark.ty].role);
         if !at.has_line() {
             return None;
@@ -170,7 +162,7 @@ impl Tally {
                 self.by_function.get(&remark.function).copied().unwrap_or(0)
             }
             _ if role.is_at_loop_start() => {
-                sum(source().map_or(at.line, |source| last_line_of_loop(source, at.line)), &|_, counts| {
+                sum(source.map_or(at.line, |source| last_line_of_loop(source, at.line)), &|_, counts| {
                     counts.own + counts.inlined
                 })
             }

@@ -34,7 +34,7 @@ pub fn diff(DiffArgs { old, new, fail_on_regression, mut accept, raw, output, in
             return print(|out| raw_diff::yaml(old, new, out)).map(|()| 0);
         }
         let mut doubts = baseline.doubts(&old_path.to_string_lossy());
-        doubts.extend(snapshot.doubts(&new_name));
+        doubts.extend(snapshot.doubts(&new_name).into_iter().chain(snapshot.doubts_about_sources()));
         doubts.extend(about_filters(&[old, new]));
         let mut doubts = doubts.into_iter().unique().collect_vec();
         let needs_all = fail_on_regression && !output.allow_partial;
@@ -80,7 +80,7 @@ pub fn check(CheckArgs { rules: flags, output, records }: CheckArgs) -> Result<u
         let snapshot = run.load(&records.paths)?;
         let view = &snapshot.view(&run.options.filter);
         let mut doubts = snapshot.doubts("the build");
-        doubts.extend(about_filters(&[view]));
+        doubts.extend(snapshot.doubts_about_sources().into_iter().chain(about_filters(&[view])));
         if !output.allow_partial && !doubts.is_empty() {
             return output.refuse(&doubts);
         }

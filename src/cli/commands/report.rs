@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use clap::CommandFactory;
 
+use super::history;
 use crate::analysis::diff::{Change, ChangeKind, Comparison};
 use crate::cli::args::{Cli, ReportArgs, SiteArgs};
 use crate::cli::run::Run;
@@ -13,7 +14,6 @@ use crate::cli::{print, tell};
 use crate::report::site::{self, SiteOptions};
 use crate::report::text::findings;
 use crate::session::Snapshot;
-use crate::session::gaps::{Gap, KnownFrom};
 use crate::support::wording::{counted, one_line, some_of};
 
 const DEFAULT_FOLDER: &str = "html";
@@ -30,15 +30,13 @@ pub fn run(ReportArgs { site, records }: ReportArgs) -> Result<u8> {
         let destination = Destination::new(site, run);
         let snapshot = run.load(&records.paths)?;
         tell_units_without_records(&snapshot);
-        let load_baseline = |path: &PathBuf| run.load_baseline(path, &snapshot, &records.paths);
-        let baseline = destination.baseline.as_ref().map(load_baseline).transpose()?;
-        write(run, &snapshot, baseline.as_ref(), &destination)
+        let earlier = destination.earlier_build(run, &snapshot, &records.paths)?;
+        write(run, &snapshot, earlier.as_ref().ok(), &destination, None)
     })
 }
 
 fn tell_units_without_records(snapshot: &Snapshot) {
-    let is_listed = |gap: &&Gap| matches!(gap, Gap::Missing { known_from: KnownFrom::CompileCommands, .. });
-    let count = snapshot.reading.gaps.iter().filter(is_listed).count();
+    let count = snapshot.reading.contents.unrecorded.len();
     if count > 0 {
         let units = counted(count, "unit");
         tell(&format!(
@@ -74,22 +72,44 @@ impl Destination {
         Self { options, output: flags.output_dir.or(settings.output_dir), baseline: flags.baseline, open: flags.open }
     }
 
+    /// The baseline that was named, or else the build before the last one, or why there is none.
+    pub fn earlier_build(
+        &self,
+        run: &mut Run,
+        new: &Snapshot,
+        paths: &[PathBuf],
+    ) -> Result<Result<Snapshot, &'static str>> {
+        Ok(match &self.baseline {
+            Some(path) => Ok(run.load_baseline(path, new, paths)?),
+            None => history::load_previous(run, new),
+        })
+    }
+
     /// The folder, unless the user chose it.
     pub fn default_folder(&self) -> Option<&Path> {
         self.output.is_none().then_some(Path::new(DEFAULT_FOLDER))
     }
 }
 
-/// `earlier` is the baseline that was named, or else the build before this one.
-pub fn write(run: &mut Run, snapshot: &Snapshot, earlier: Option<&Snapshot>, destination: &Destination) -> Result<u8> {
+/// `no_news` is told in place of the changes since the `earlier` build.
+pub fn write(
+    run: &mut Run,
+    snapshot: &Snapshot,
+    earlier: Option<&Snapshot>,
+    destination: &Destination,
+    no_news: Option<&str>,
+) -> Result<u8> {
     let view = snapshot.view(&run.options.filter);
     let old = earlier.map(|old| old.view(&run.baseline_options().filter));
     let comparison = old.as_ref().map(|old| Comparison::of_hot(old, &view, run.options.filter.min_hotness));
     let mut changes = Vec::new();
-    match &comparison {
-        Some(comparison) if destination.baseline.is_none() => tell_changes(comparison, &mut changes)?,
-        Some(comparison) => writeln!(changes, "Since the baseline: {}.", comparison.summary())?,
-        None => {}
+    match (&comparison, no_news) {
+        (Some(comparison), _) if destination.baseline.is_some() => {
+            writeln!(changes, "Since the baseline: {}.", comparison.summary())?
+        }
+        (_, Some(why)) => writeln!(changes, "Since the last build: {why}.")?,
+        (Some(comparison), None) => tell_changes(comparison, &mut changes)?,
+        (None, None) => {}
     }
 
     let output = destination.output.as_deref().unwrap_or(Path::new(DEFAULT_FOLDER));
@@ -102,18 +122,17 @@ pub fn write(run: &mut Run, snapshot: &Snapshot, earlier: Option<&Snapshot>, des
         run.warnings.add("cannot open a browser", written.index.display(), None, error);
     }
     run.tell_warnings();
+    let withheld = (!written.withheld.is_empty()).then(|| {
+        let (files, names) = (counted(written.withheld.len(), "file"), some_of(&written.withheld));
+        format!("The text of {files} is withheld as private ({}); --include-source adds it.", one_line(&names))
+    });
+    let withheld = withheld.filter(|note| run.is_news(note));
+    let footnote = findings::footnote(&view, &written.top_findings).filter(|note| run.is_news(note));
     print(|out| {
         findings::text(&view, &written.top_findings, out)?;
-        findings::footnote(&view, &written.top_findings).iter().try_for_each(|note| writeln!(out, "{note}"))?;
+        footnote.iter().try_for_each(|note| writeln!(out, "{note}"))?;
         out.write_all(&changes)?;
-        if !written.withheld.is_empty() {
-            let (files, names) = (counted(written.withheld.len(), "file"), some_of(&written.withheld));
-            writeln!(
-                out,
-                "The text of {files} is withheld as private ({}); --include-source adds it.",
-                one_line(&names)
-            )?;
-        }
+        withheld.iter().try_for_each(|note| writeln!(out, "{note}"))?;
         writeln!(
             out,
             "Read {}. The report is {}",

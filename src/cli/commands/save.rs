@@ -6,10 +6,11 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use crate::analysis::Filter;
+use crate::analysis::{Filter, View};
 use crate::cli::args::SaveArgs;
 use crate::cli::run::Run;
 use crate::cli::{print, tell};
+use crate::records::saved::Saved;
 use crate::records::{Format, Stream};
 use crate::report::text::{doubts, remarks};
 use crate::support::named_file::FileKind;
@@ -25,7 +26,7 @@ pub fn run(SaveArgs { output, records }: SaveArgs) -> Result<u8> {
         let snapshot = run.load(&records.paths)?;
         let saved = snapshot.to_saved(&mut run.warnings)?;
         let view = snapshot.view(&Filter::default());
-        write_baseline(&output, |file| saved.write(BufWriter::new(file), |out| remarks::jsonl(&view.remarks, out)))?;
+        write_baseline(&output, |file| write(&saved, &view, file))?;
 
         let doubts = snapshot.doubts("the build");
         if !doubts.is_empty() {
@@ -41,6 +42,11 @@ pub fn run(SaveArgs { output, records }: SaveArgs) -> Result<u8> {
         print(|out| writeln!(out, "Saved {remarks} and {code} to {}", one_line(&name)))?;
         Ok(0)
     })
+}
+
+/// `view` is of all the remarks.
+pub fn write(saved: &Saved, view: &View<'_>, file: &File) -> io::Result<()> {
+    saved.write(BufWriter::new(file), |out| remarks::jsonl(&view.remarks, out))
 }
 
 /// A pipe or a device is written as it is.

@@ -10,10 +10,10 @@ use syn::visit::{self, Visit};
 use syn::{Attribute, FnArg, Generics, Signature, Visibility};
 
 use super::shelf::Crate;
-use crate::driver::work_folder::{entries, replace_file};
 use crate::records::is_object;
 use crate::sources::short_path;
 use crate::support::wording::{counted, some_of};
+use crate::workspace::{entries, replace_file};
 
 /// In the library's folder of records.
 const LIST: &str = "no-code.txt";
@@ -27,15 +27,14 @@ struct Deferred {
 
 pub fn notes(crates: &[Crate]) -> Vec<String> {
     let (mut notes, mut names) = (Vec::new(), None);
+    for krate in crates {
+        let root = short_path(&krate.unit.source().unwrap_or_default()).display().to_string();
+        let lost = "has no records of its small public functions, and fewer of its loops";
+        notes.extend(krate.twin_error.iter().map(|error| format!("{root} {lost}, because its twin failed: {error}")));
+    }
     for library in crates.iter().filter(|krate| krate.is_library) {
-        let root = short_path(library.root.as_deref().unwrap_or(&library.folder)).display();
-        if let Some(error) = &library.second_compile_error {
-            notes.push(format!(
-                "the small public functions of {root} have no records, because compiling them failed: {error}"
-            ));
-        }
         let mut absent = Vec::new();
-        let sources = library.sources.iter().map(|source| &source.path);
+        let sources = library.unit.inputs.iter().map(|source| &source.path);
         for source in sources.filter(|path| path.extension().is_some_and(|end| end == "rs")) {
             for Deferred { name, line } in deferred_in(&fs::read_to_string(source).unwrap_or_default()) {
                 if !names.get_or_insert_with(|| names_with_code(crates)).contains(&name) {
@@ -65,7 +64,7 @@ pub fn notes(crates: &[Crate]) -> Vec<String> {
 /// The plain names of the functions that the user's crates hold, inlined or not, by their debug information.
 fn names_with_code(crates: &[Crate]) -> HashSet<String> {
     let mut names = HashSet::default();
-    for krate in crates.iter().filter(|krate| !krate.sources.is_empty()) {
+    for krate in crates.iter().filter(|krate| !krate.unit.inputs.is_empty()) {
         let objects = entries(&krate.folder).into_iter().filter(|path| is_object(path));
         let files = krate.outputs.iter().map(|output| output.path.clone()).chain(objects);
         files.for_each(|file| add_names(&file, &mut names));

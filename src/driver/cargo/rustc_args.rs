@@ -5,6 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use crate::driver::flag_value;
+use crate::driver::recompile::joined;
 
 /// With `@file` expanded, and each codegen option as one word: `-Cname=value`.
 pub struct RustcArgs(pub Vec<OsString>);
@@ -73,18 +74,30 @@ impl RustcArgs {
         !self.has("--test") && self.list("--crate-type").any(|kind| ["lib", "rlib", "dylib"].contains(&kind))
     }
 
-    /// The same, changed so that rustc records all that it does, and where.
-    pub fn for_records(&self) -> Vec<OsString> {
+    /// Whether rustc records all that it does. With thin LTO, which also joins several codegen units of one crate,
+    /// it records neither the inlining between the parts nor any vectorization.
+    pub fn records_all(&self) -> bool {
+        match self.codegen("lto").or(self.has("-Clto").then_some("fat")) {
+            Some(kind) => kind != "thin",
+            None => self.codegen("codegen-units") == Some("1"),
+        }
+    }
+
+    /// The same with line tables and symbols, which leave the code as it is. `scratch` is an empty folder.
+    pub fn for_records(&self, scratch: &Path) -> Vec<OsString> {
         // The code that an incremental build reuses gets no records.
-        let mut args: Vec<OsString> =
-            self.0.iter().filter(|arg| !arg.to_string_lossy().starts_with("-Cincremental=")).cloned().collect();
+        let afresh = |arg: &OsString| match arg.to_string_lossy().starts_with("-Cincremental=") {
+            true => joined("-Cincremental=", scratch),
+            false => arg.clone(),
+        };
+        let mut args: Vec<OsString> = self.0.iter().map(afresh).collect();
         if !self.has("-g") && matches!(self.codegen("debuginfo"), None | Some("0" | "none")) {
             args.push("-Cdebuginfo=1".into());
-            // Cargo strips debug information that it did not ask for.
-            args.extend((self.codegen("strip") == Some("debuginfo")).then(|| "-Cstrip=none".into()));
         }
-        // With several codegen units, rustc records neither the inlining between them nor any vectorization.
-        args.extend(self.codegen("codegen-units").is_none().then(|| "-Ccodegen-units=1".into()));
+        // Only Cargo gives `metadata`, and its program lies in our own folder.
+        args.extend(
+            self.codegen("strip").filter(|_| self.codegen("metadata").is_some()).map(|_| "-Cstrip=none".into()),
+        );
         args
     }
 }
@@ -95,14 +108,14 @@ mod tests {
 
     fn for_records(line: &str) -> String {
         let args: Vec<OsString> = line.split(' ').map(OsString::from).collect();
-        RustcArgs::new(&args).for_records().join(" ".as_ref()).into_string().unwrap()
+        RustcArgs::new(&args).for_records(Path::new("new")).join(" ".as_ref()).into_string().unwrap()
     }
 
     #[test]
     fn options_are_matched_by_their_whole_name() {
         assert_eq!(
-            for_records("-Csplit-debuginfo=off -C incremental=x -C strip=debuginfo"),
-            "-Csplit-debuginfo=off -Cstrip=debuginfo -Cdebuginfo=1 -Cstrip=none -Ccodegen-units=1"
+            for_records("-Csplit-debuginfo=off -C incremental=x -C strip=symbols -Cmetadata=1"),
+            "-Csplit-debuginfo=off -Cincremental=new -Cstrip=symbols -Cmetadata=1 -Cdebuginfo=1 -Cstrip=none"
         );
         assert_eq!(
             for_records("-Cdebuginfo=0 --codegen debuginfo=2 -Ccodegen_units=4"),

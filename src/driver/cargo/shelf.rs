@@ -9,12 +9,10 @@ use anyhow::Result;
 use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
-use crate::driver::WorkFolder;
-use crate::driver::work_folder::{entries, move_folder, remove_folder, replace_file};
-use crate::records::has_record_name;
-use crate::session::manifest::{BuiltUnit, Manifest};
-use crate::session::stamp::Stamp;
-use crate::sources::CompileCommand;
+use crate::workspace::Stamp;
+use crate::workspace::Workspace;
+use crate::workspace::manifest::{BuiltUnit, Manifest, changed};
+use crate::workspace::{entries, move_folder, remove_folder, replace_file};
 
 const NOTE: &str = "crate.json";
 
@@ -22,43 +20,30 @@ const NOTE: &str = "crate.json";
 pub struct Crate {
     #[serde(skip)]
     pub folder: PathBuf,
-    pub root: Option<PathBuf>,
-    pub command: Option<CompileCommand>,
+    /// A dependency's has no inputs.
+    pub unit: BuiltUnit,
     pub is_test: bool,
     /// Whether it is an optimized library of the user's own.
     pub is_library: bool,
     /// Its rlib, program and the like.
     pub outputs: Vec<Stamp>,
-    /// None for a dependency.
-    pub sources: Vec<Stamp>,
-    /// Why its small functions have no records.
-    pub second_compile_error: Option<String>,
+    pub twin_error: Option<String>,
 }
 
 impl Crate {
     pub fn read(folder: &Path) -> Result<Self> {
-        Ok(Self { folder: folder.to_owned(), ..serde_json::from_slice(&fs::read(folder.join(NOTE))?)? })
+        let mut krate = Self { folder: folder.to_owned(), ..serde_json::from_slice(&fs::read(folder.join(NOTE))?)? };
+        krate.move_to(folder);
+        Ok(krate)
     }
 
     pub fn write(&self) -> Result<()> {
         replace_file(&self.folder.join(NOTE), &serde_json::to_vec(self)?)
     }
 
-    /// Records that `manifest` knows already are not read again.
-    pub fn to_unit(&self, manifest: &Manifest) -> BuiltUnit {
-        let object = self.outputs.first().cloned();
-        let known = manifest.units.iter().find(|unit| unit.object == object).map_or(&[][..], |unit| &unit.records);
-        let stamp = |path: PathBuf| {
-            known.iter().find(|stamp| stamp.path == path && stamp.is_same()).cloned().or_else(|| Stamp::of(&path))
-        };
-        let records =
-            entries(&self.folder).into_iter().filter(|path| has_record_name(path)).filter_map(stamp).collect();
-        BuiltUnit { source: self.root.clone(), command: self.command.clone(), object, records, plain_build: None }
-    }
-
-    /// What tells its build from one that is not worth comparing with it.
-    pub fn kind(&self) -> (Option<&Path>, bool) {
-        (self.outputs.first().and_then(|output| output.path.parent()), self.is_test)
+    fn move_to(&mut self, folder: &Path) {
+        folder.clone_into(&mut self.folder);
+        self.unit.records.iter_mut().for_each(|it| it.path = folder.join(it.path.file_name().unwrap_or_default()));
     }
 
     fn has_its_code(&self) -> bool {
@@ -73,16 +58,29 @@ pub struct Shelf {
 
 impl Shelf {
     /// Cargo does not compile a crate again because its records were deleted, or the tree was moved.
-    pub fn is_whole(work: &WorkFolder, manifest: &Manifest) -> bool {
+    pub fn is_whole(work: &Workspace, manifest: &Manifest) -> bool {
         let records = [work.path("records")];
-        let is_whole = |unit: &BuiltUnit| unit.command.is_some() && unit.records.iter().all(Stamp::is_same);
+        let is_whole = |unit: &BuiltUnit| unit.records.iter().all(Stamp::is_same);
         records[0].is_dir()
+            && !manifest.was_moved
+            && !manifest.units.is_empty()
             && work.path("shelf").is_dir()
             && manifest.units.iter().filter(|unit| unit.lies_in(&records)).all(is_whole)
     }
 
-    pub fn open(work: &WorkFolder) -> Result<Self> {
+    pub fn open(work: &Workspace) -> Result<Self> {
         Ok(Self { folder: work.folder("shelf")?, records: work.folder("records")? })
+    }
+
+    /// Cargo goes by times, and misses a source that was put back with an earlier one. It does notice that code is gone.
+    pub fn remove_outdated_code(&self) {
+        let crates =
+            [entries(&self.records), entries(&self.folder)].concat().into_iter().flat_map(|it| Crate::read(&it));
+        let outdated = crates.filter(|krate| krate.has_its_code() && !changed(krate.unit.inputs.iter()).is_empty());
+        let files = outdated
+            .flat_map(|krate| krate.outputs)
+            .filter(|it| self.folder.parent().is_some_and(|ours| it.path.starts_with(ours.join("target"))));
+        files.for_each(|file| drop(fs::remove_file(file.path)));
     }
 
     /// Moves the crates of a build into `records`, and all others out. Without `artifacts`, it takes all crates
@@ -104,7 +102,7 @@ impl Shelf {
                 .outputs
                 .iter()
                 .any(|output| named.contains(&output.path) || copies.iter().any(|copy| output.matches(copy))),
-            None => krate.root.as_ref().is_some_and(|root| root.exists()),
+            None => krate.unit.source().is_some_and(|root| root.exists()),
         };
         let crates: Vec<_> = by_name
             .into_iter()
@@ -117,11 +115,12 @@ impl Shelf {
         for (name, folder, krate) in crates {
             let (in_records, on_shelf) = (self.records.join(name), self.folder.join(name));
             match krate {
-                Some(krate) if is_part(&krate) => {
+                Some(mut krate) if is_part(&krate) => {
                     if *folder != in_records {
                         move_folder(folder, &in_records)?;
                     }
-                    taken.push(Crate { folder: in_records, ..krate });
+                    krate.move_to(&in_records);
+                    taken.push(krate);
                 }
                 Some(_) if *folder == in_records => move_folder(folder, &on_shelf)?,
                 Some(_) => remove_folder(&in_records)?,

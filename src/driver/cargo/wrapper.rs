@@ -5,18 +5,21 @@ use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::SystemTime;
 
 use anyhow::Result;
 
 use super::rustc_args::RustcArgs;
 use super::shelf::Crate;
-use super::small_functions;
+use super::twin;
 use crate::driver::code::{self, Start};
 use crate::driver::recompile::ask_rustc_for_records;
-use crate::driver::work_folder::{empty, entries, remove_folder};
-use crate::driver::{digest, process, program_name};
-use crate::session::stamp::Stamp;
+use crate::driver::{digest, inputs, process, program_name};
+use crate::records::has_record_name;
 use crate::sources::{CompileCommand, real_path};
+use crate::workspace::Stamp;
+use crate::workspace::manifest::BuiltUnit;
+use crate::workspace::{empty, entries, remove_folder};
 
 /// Tells the wrapper where records go.
 pub const SHELF_VARIABLE: &str = "OPTLENS_RUSTC_RECORDS";
@@ -52,50 +55,69 @@ pub fn wrap_rustc(args: &[OsString]) -> Option<Result<u8>> {
 
 pub fn compile(rustc: &OsStr, args: &RustcArgs, folder: &Path) -> Result<u8> {
     empty(folder)?;
-    let words = args.for_records();
+    let incremental = folder.join("incremental");
+    let words = [args.for_records(&incremental), own_mangling(rustc, args)].concat();
     let mut process = Command::new(rustc);
     pass_args(&mut process, &words, folder)?;
     ask_rustc_for_records(&mut process, folder);
     let mut command = describe(rustc, &words, args);
-    let has_small_functions = args.is_library() && args.is_optimized() && !args.is_dependency();
+    let is_own = args.is_optimized() && !args.is_dependency();
+    let has_twin = is_own && (args.is_library() || !args.records_all());
 
-    let start = Start::now();
-    let (status, second) = std::thread::scope(|scope| {
-        let second = command
-            .as_ref()
-            .filter(|_| has_small_functions)
-            .map(|command| scope.spawn(|| small_functions::compile(command, folder)));
-        (process::run(&mut process), second.and_then(|thread| thread.join().ok()))
+    let (start, started) = (Start::now(), SystemTime::now());
+    let (status, twin) = std::thread::scope(|scope| {
+        let command = command.as_ref().filter(|_| has_twin);
+        let twin = command.map(|command| scope.spawn(|| twin::compile(command, args.is_library(), folder)));
+        (process::run(&mut process), twin.and_then(|thread| thread.join().ok()))
     });
     if !matches!(status, Ok(0)) {
         return remove_folder(folder).and(status);
     }
     let written = written_files(args, start);
-    let dep_info = written
-        .iter()
-        .cloned()
-        .chain(entries(&small_functions::scratch_in(folder)))
-        .find(|path| path.extension().is_some_and(|end| end == "d"));
+    let mut dep_info = written.iter().cloned().chain(entries(&twin::scratch_in(folder)));
+    let dep_info = dep_info.find(|path| path.extension().is_some_and(|end| end == "d"));
     let dep_info = dep_info.and_then(|path| fs::read_to_string(path).ok()).unwrap_or_default();
-    let failure = second.and_then(|second| small_functions::keep(second, args.value("--crate-name"), folder).err());
-    remove_folder(&small_functions::scratch_in(folder))?;
+    let failure = twin.and_then(|records| records.and_then(|records| twin::keep(records, args, folder)).err());
+    [twin::scratch_in(folder), incremental].iter().try_for_each(|folder| remove_folder(folder))?;
 
+    let mut sources = Vec::new();
     if let Some(command) = &mut command {
         command.environment = environment(&dep_info);
+        sources = inputs::in_rules(&dep_info, &command.folder);
+        sources.extend(sources.is_empty().then(|| command.source_path()));
     }
-    let root = args.source().map(|source| real_path(Path::new(source)));
-    let sources = sources(&dep_info).map(|path| real_path(&path)).chain(root.clone().filter(|_| dep_info.is_empty()));
-    let krate = Crate {
-        folder: folder.to_owned(),
-        root,
+    let outputs: Vec<Stamp> = written.iter().filter(|path| holds_code(path)).filter_map(|it| Stamp::of(it)).collect();
+    let unit = BuiltUnit {
+        output: outputs
+            .first()
+            .map_or_else(|| real_path(Path::new(args.source().unwrap_or(&OsString::new()))), |it| it.path.clone()),
+        object: outputs.first().cloned(),
+        records: entries(folder).iter().filter(|path| has_record_name(path)).filter_map(|it| Stamp::of(it)).collect(),
         command,
-        is_test: args.has("--test"),
-        outputs: written.iter().filter(|path| holds_code(path)).filter_map(|path| Stamp::of(path)).collect(),
-        sources: sources.filter(|_| !args.is_dependency()).filter_map(|path| Stamp::of(&path)).collect(),
-        is_library: has_small_functions,
-        second_compile_error: failure.map(|error| format!("{error:#}")),
+        inputs: if args.is_dependency() { Vec::new() } else { inputs::stamps(&sources, started) },
+        ..BuiltUnit::default()
     };
-    krate.write().map(|()| 0)
+    let (is_test, is_library) = (args.has("--test"), is_own && args.is_library());
+    let twin_error = failure.map(|error| format!("{error:#}"));
+    Crate { folder: folder.to_owned(), unit, is_test, is_library, outputs, twin_error }.write().map(|()| 0)
+}
+
+/// Once unstable flags are allowed, a stable rustc names symbols as a nightly does. The user's profile has the others.
+fn own_mangling(rustc: &OsStr, args: &RustcArgs) -> Vec<OsString> {
+    let is_toolchain = |word: &&OsString| word.as_encoded_bytes().starts_with(b"+") || program_name(word) == "rustc";
+    let is_legacy = || {
+        let mut source = tempfile::NamedTempFile::new().ok()?;
+        std::io::Write::write_all(&mut source, b"#![no_std] pub static PROBE: u8 = 0;").ok()?;
+        let mut probe = Command::new(rustc);
+        probe.args(args.0.first().filter(is_toolchain)).arg(source.path());
+        probe
+            .args(["--crate-name=probe", "--crate-type=lib", "--emit=llvm-ir=-"])
+            .arg("--out-dir")
+            .arg(env::temp_dir());
+        Some(String::from_utf8_lossy(&process::output(&mut probe).ok()?.stdout).contains("@_ZN"))
+    };
+    let is_needed = args.codegen("symbol-mangling-version").is_none() && is_legacy() == Some(true);
+    ["-Zunstable-options", "-Csymbol-mangling-version=legacy"].iter().filter(|_| is_needed).map(Into::into).collect()
 }
 
 /// Cargo passes a command that is too long in a file, and so must we.
@@ -143,12 +165,6 @@ fn holds_code(path: &Path) -> bool {
     const EXTENSIONS: &[&str] = &["rlib", "a", "o", "lib", "exe", "dll", "wasm"];
     path.extension().is_some_and(|extension| EXTENSIONS.iter().any(|known| extension == *known))
         || code::is_linked(path)
-}
-
-/// rustc gives each file that it read a rule of its own, with nothing after the colon.
-fn sources(dep_info: &str) -> impl Iterator<Item = PathBuf> {
-    let rules = dep_info.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.strip_suffix(':'));
-    rules.map(|path| PathBuf::from(path.replace("\\ ", " ")))
 }
 
 /// What Cargo tells a crate about itself, and what the crate read with `env!`. The rest may hold secrets.

@@ -1,109 +1,168 @@
 //! Compiles the units that lack current records into `.optlens/units`, so that no clean build is needed.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::{Result, anyhow, ensure};
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::survey::{Lacking, Survey};
+use super::compiled::{is_link, unit_of_record};
+use super::members::remove_records;
 use crate::driver::recompile::Recompile;
-use crate::driver::work_folder::{empty, entries, remove_folder};
-use crate::driver::{WorkFolder, code, digest};
-use crate::session::manifest::{BuiltUnit, Manifest};
-use crate::session::stamp::Stamp;
-use crate::sources::{CompileCommand, short_path};
+use crate::driver::{code, digest, inputs};
+use crate::program::binary::{compiled_functions, is_bitcode, was_compiled_without_records};
+use crate::records::{has_record_name, is_object};
+use crate::sources::{CompileCommand, CompileCommands, short_path};
 use crate::support::progress::Progress;
 use crate::support::wording::{counted, some_of};
+use crate::workspace::manifest::{BuiltUnit, State, changed};
+use crate::workspace::{Stamp, Workspace, empty, entries, move_folder, remove_folder};
 
 const FOLDER: &str = "units";
 
-pub fn compile_lacking(survey: &mut Survey<'_>, work: &WorkFolder, progress: &Progress) -> Result<()> {
-    let (known, unknown): (Vec<_>, Vec<_>) = survey.lacking.drain(..).partition(|lacking| !lacking.commands.is_empty());
-    let (mut done, mut failures) = (0, Vec::new());
-    if !known.is_empty() {
-        let (folder, bar) = (work.folder(FOLDER)?, progress.bar("Making records", known.len() as u64));
-        let outcomes: Vec<_> =
-            known.par_iter().with_max_len(1).map(|lacking| compile(lacking, &folder)).inspect(|_| bar.inc(1)).collect();
-        for (lacking, outcome) in known.into_iter().zip(outcomes) {
-            match &outcome {
-                Ok(_) => done += 1,
-                Err(error) => failures.push(format!("{} ({error:#})", name_of(&lacking))),
+pub struct CatchUp<'a> {
+    /// The outputs of all the build's units, of those that it has just compiled, and of its command's last runs.
+    pub outputs: &'a BTreeSet<PathBuf>,
+    pub compiled: &'a BTreeSet<PathBuf>,
+    pub repeated: &'a BTreeSet<PathBuf>,
+    pub commands: &'a CompileCommands,
+    /// All in the build's folders.
+    pub files: &'a BTreeSet<PathBuf>,
+    pub workspace: &'a Workspace,
+}
+
+impl CatchUp<'_> {
+    /// Gives each of the build's units current records or a fault. Returns notes for the user.
+    pub fn run(&self, units: &mut Vec<BuiltUnit>, progress: &Progress) -> Result<Vec<String>> {
+        self.add_unknown(units);
+        let own = || units.iter().filter(|unit| self.outputs.contains(&unit.output));
+        let edited = changed(own().filter(|unit| !is_link(unit)).flat_map(|unit| &unit.inputs));
+        let mut own = units.iter_mut().filter(|unit| self.outputs.contains(&unit.output)).collect_vec();
+        let is_lacking = |unit: &mut BuiltUnit| {
+            let recipe = self.listed(unit).map(|command| crate::support::digest::of(&command.words) as u64);
+            let has_other_flags = recipe.zip(unit.recipe).is_some_and(|(now, then)| now != then);
+            unit.recipe = recipe.or(unit.recipe);
+            let is_outdated = has_other_flags || unit.inputs.iter().any(|input| edited.contains(&input.path));
+            let has_none = unit.records.is_empty() && needs_records(unit);
+            let is_new = self.compiled.contains(&unit.output);
+            if is_new {
+                unit.fault.is_some()
+            } else {
+                unit.fault.is_some() || has_none || is_outdated || unit.state() != State::Same
             }
-            survey.settle(lacking, outcome.ok());
+        };
+        own.retain_mut(|unit| is_lacking(unit));
+
+        let (folder, bar) = (self.workspace.folder(FOLDER)?, progress.bar("Making records", own.len() as u64));
+        own.par_iter_mut().with_max_len(1).for_each(|unit| {
+            match self.compile(unit, &folder) {
+                Ok(new) => {
+                    remove_records(unit, &new.record_paths().collect());
+                    **unit = new;
+                }
+                Err(error) => unit.fault = Some(format!("{error:#}")),
+            }
+            bar.inc(1);
+        });
+        let failure =
+            |unit: &&mut BuiltUnit| Some(format!("{} ({})", short_path(&unit.output).display(), unit.fault.as_ref()?));
+        let failures = own.iter().filter_map(failure).collect_vec();
+        let (done, mut notes) = (own.len() - failures.len(), Vec::new());
+        if done > 0 {
+            let units = counted(done, "unit");
+            notes.push(format!(
+                "compiled {units} that had no current records into .optlens; your objects are as they were"
+            ));
         }
+        if !failures.is_empty() {
+            let units = counted(failures.len(), "unit");
+            notes.push(format!(
+                "only a rebuild, as with `make -B`, gives {units} current records: {}",
+                some_of(&failures)
+            ));
+        } else if done == 0 && self.compiled.is_empty() && !self.outputs.is_empty() {
+            notes.push("the build was up to date, so the report is of the records that it made earlier".to_owned());
+        }
+        let used: HashSet<&Path> = units.iter().flat_map(BuiltUnit::record_paths).filter_map(Path::parent).collect();
+        entries(&folder)
+            .iter()
+            .filter(|it| it.is_dir() && !used.contains(&***it))
+            .try_for_each(|it| remove_folder(it))?;
+        Ok(notes)
     }
-    if done > 0 {
-        survey.notes.push(format!(
-            "compiled {} that had no current records into .optlens; your objects are as they were",
-            counted(done, "unit")
-        ));
-    }
-    if !failures.is_empty() {
-        let units = counted(failures.len(), "unit");
-        survey.notes.push(format!(
-            "the report leaves out {units} that only a rebuild can give records: {}",
-            some_of(&failures)
-        ));
-    }
-    if !unknown.is_empty() {
-        let mut names: Vec<String> = unknown.iter().map(name_of).collect();
-        names.dedup();
-        survey.notes.push(format!(
-            "the report leaves out {} built without records ({}); rebuild everything for a whole one",
-            counted(names.len(), "object file"),
-            some_of(&names)
-        ));
-    }
-    unknown.into_iter().for_each(|lacking| survey.settle(lacking, None));
-    Ok(())
-}
 
-pub fn remove_unused(manifest: &Manifest, work: &WorkFolder) -> Result<()> {
-    if !work.path(FOLDER).exists() {
-        return Ok(());
+    /// Adds a unit for each output that has none. Where flags of the user's own made records that optlens cannot make
+    /// again, those are taken.
+    fn add_unknown(&self, units: &mut Vec<BuiltUnit>) {
+        let noted: HashMap<&Path, &Stamp> = units.iter().flat_map(|it| &it.records).map(|it| (&*it.path, it)).collect();
+        let is_users = |path: &&PathBuf| has_record_name(path) && noted.get(&***path).is_none_or(|it| it.has_changed());
+        let is_taken = |unit: &BuiltUnit| {
+            let can_be_made = self.listed(unit).is_some() && !is_bitcode(&unit.output);
+            self.outputs.contains(&unit.output)
+                && !self.compiled.contains(&unit.output)
+                && !can_be_made
+                && !was_compiled_without_records(&unit.output)
+        };
+        let taken = self.files.iter().filter(is_users).map(|it| unit_of_record(it)).filter(is_taken).collect_vec();
+        units.retain(|unit| taken.iter().all(|new| new.output != unit.output));
+        units.extend(taken);
+        let known: HashSet<PathBuf> = units.iter().map(|unit| unit.output.clone()).collect();
+        let bare = self.outputs.iter().filter(|output| !known.contains(*output));
+        units.extend(bare.map(|it| BuiltUnit { output: it.clone(), object: Stamp::of(it), ..BuiltUnit::default() }));
     }
-    let used: HashSet<&Path> =
-        manifest.units.iter().flat_map(BuiltUnit::record_paths).filter_map(Path::parent).collect();
-    let is_unused = |folder: &&PathBuf| folder.is_dir() && !used.contains(folder.as_path());
-    entries(&work.folder(FOLDER)?).iter().filter(is_unused).try_for_each(|folder| remove_folder(folder))
-}
 
-fn name_of(lacking: &Lacking) -> String {
-    let path = lacking.object.clone().or_else(|| Some(lacking.commands.first()?.source_path()));
-    short_path(&path.unwrap_or_default()).display().to_string()
-}
-
-fn compile(lacking: &Lacking, units: &Path) -> Result<BuiltUnit> {
-    let mut outcome = Err(anyhow!("its command is not known"));
-    for command in &lacking.commands {
-        outcome = outcome.or_else(|_| compile_with(command, lacking.object.as_deref(), units));
+    fn listed(&self, unit: &BuiltUnit) -> Option<&CompileCommand> {
+        Some(&self.commands.with_object(&unit.output)?.command)
     }
-    outcome
-}
 
-fn compile_with(command: &CompileCommand, object: Option<&Path>, units: &Path) -> Result<BuiltUnit> {
-    ensure!(!object.is_some_and(code::is_linked), "it was compiled and linked in one step");
-    let source = command.source_path();
-    let folder = units.join(digest((object, &source)));
-    empty(&folder)?;
-    let copy: PathBuf = folder.join(object.unwrap_or(&source).file_name().unwrap_or_default()).with_extension("o");
-    let compile = || {
-        let records = Recompile { command, extra_flags: &[], object: &copy }.run()?;
+    fn compile(&self, unit: &BuiltUnit, units: &Path) -> Result<BuiltUnit> {
+        let is_new = self.compiled.contains(&unit.output);
+        if !is_new && !needs_records(unit) {
+            return Ok(BuiltUnit {
+                output: unit.output.clone(),
+                object: Stamp::of(&unit.output),
+                ..BuiltUnit::default()
+            });
+        }
+        ensure!(is_new || !code::is_linked(&unit.output), "it was linked without optlens, or is out of date");
+        ensure!(is_new || !is_bitcode(&unit.output), "it was built for LTO without optlens, or is out of date");
+        // A noted command serves only its own build, and where the build tool's cannot be run, as under libtool.
+        let noted = unit.command.as_ref().filter(|_| is_new || self.repeated.contains(&unit.output));
+        let mut commands = self.listed(unit).into_iter().chain(noted).collect_vec();
+        is_new.then(|| commands.reverse());
+        let (next, started) = (tempfile::tempdir_in(units)?, SystemTime::now());
+        let mut outcome = Err(anyhow!("its command is not known"));
+        let copy = next.path().join(unit.output.file_name().unwrap_or_default()).with_extension("o");
+        for command in commands {
+            outcome = outcome.or_else(|_| {
+                empty(next.path())?;
+                Ok((command, Recompile { command, extra_flags: &[], object: &copy }.run()?))
+            });
+        }
+        let (command, records) = outcome?;
         ensure!(!records.is_empty(), "its compiler wrote none");
-        // The flags may have changed since the command was noted, or the source since the object was made.
         ensure!(
-            object.is_none_or(|object| code::have_same_code(object, &copy)),
-            "the command that optlens knows now gives other code"
+            is_new || code::have_same_content(&unit.output, &copy),
+            "its sources and flags now give other code than it has"
         );
-        Ok(records)
-    };
-    let records = compile().or_else(|error| remove_folder(&folder).and(Err(error)))?;
-    Ok(BuiltUnit {
-        source: Some(source),
-        command: Some(command.clone()),
-        object: object.and_then(Stamp::of),
-        records: records.iter().filter_map(|record| Stamp::of(record)).collect(),
-        plain_build: None,
-    })
+        let folder = units.join(digest((&unit.output, command.source_path())));
+        move_folder(next.path(), &folder)?;
+        Ok(BuiltUnit {
+            object: unit.object.as_ref().and_then(|_| Stamp::of(&unit.output)),
+            records: entries(&folder).iter().filter(|it| has_record_name(it)).filter_map(|it| Stamp::of(it)).collect(),
+            command: Some(command.clone()),
+            inputs: inputs::stamps(&inputs::of(command), started),
+            fault: None,
+            ..unit.clone()
+        })
+    }
+}
+
+/// Assembly and plain data do not.
+fn needs_records(unit: &BuiltUnit) -> bool {
+    let has_functions = || compiled_functions(&unit.output).map_or(true, |functions| !functions.is_empty());
+    !unit.command.as_ref().is_some_and(CompileCommand::is_assembly) && (!is_object(&unit.output) || has_functions())
 }

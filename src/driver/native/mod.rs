@@ -3,31 +3,43 @@
 
 mod catch_up;
 mod clang;
+mod compiled;
 mod devices;
 mod gcc;
-mod survey;
+mod members;
+mod plan;
 
+use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::SystemTime;
 
 use anyhow::{Context, Result, ensure};
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::recompile::without_compiler_caches;
-use super::{Built, Outcome, WorkFolder, digest, flag_value, process, program_name};
+use super::{Outcome, flag_value, process, program_name};
+use crate::records::{files_of_build, is_object};
 use crate::session::InputOptions;
-use crate::session::manifest::{LastBuild, Manifest};
-use crate::sources::{CompileCommand, real_path};
+use crate::sources::{CompileCommand, CompileCommands, real_path};
+use crate::support::digest;
 use crate::support::progress::Progress;
+use crate::support::warnings::Warnings;
+use crate::support::wording::{counted, some_of};
+use crate::workspace::manifest::{Build, Manifest, neighbours_of};
+use crate::workspace::{Stamp, Workspace};
+use catch_up::CatchUp;
+use compiled::{Before, is_link};
 pub use gcc::wrap_gcc;
-use survey::{Before, Survey};
+use members::Members;
+use plan::Plan;
 
 const FLAG: &str = "-fsave-optimization-record";
 
 const HOW_TO_ADD: &str = "\
 If it was up to date, rebuild all of it once: `make -B`, `ninja -t clean` or `cmake --build DIR --clean-first`.
-  With a compile_commands.json (-DCMAKE_EXPORT_COMPILE_COMMANDS=ON) there is no need.
 If it is not optimized, add -O2 or -DCMAKE_BUILD_TYPE=Release.
 If it clears the environment, add the flag yourself and run `optlens BUILD_DIR`:
   make CFLAGS='-O2 -fsave-optimization-record' CXXFLAGS='-O2 -fsave-optimization-record'
@@ -41,60 +53,103 @@ struct Compile {
     output: PathBuf,
     /// Where its record should be, in any format.
     records: Vec<PathBuf>,
+    started: SystemTime,
 }
 
-pub fn build(program: &OsStr, args: &[OsString], options: &InputOptions, progress: &Progress) -> Result<Outcome> {
-    let compiler = Compiler::named(&program_name(program));
-    let folders = output_folders(args);
-    let work = WorkFolder::create(Path::new("."))
-        .or_else(|error| folders.iter().find_map(|folder| WorkFolder::create(folder).ok()).ok_or(error))?;
-    let before = Before::take(&folders);
-
-    let mut dialect = clang::Dialect::likely_in(program, args, &folders);
-    let (status, compiles) = loop {
-        let mut command = Command::new(program);
-        command.args(compiler.map_or(&[][..], Compiler::flags)).args(args);
-        let (status, compiles) = run_with_records(&mut command, dialect)?;
-        let met_clang_cl =
-            dialect == clang::Dialect::Gnu && compiles.iter().any(|compile| compile.command.is_clang_cl());
-        if status == 0 || !met_clang_cl || process::stopped().is_some() {
-            break (status, compiles);
-        }
-        dialect = clang::Dialect::Mixed;
-    };
+pub fn build(
+    process: Command,
+    args: &[OsString],
+    workspace: &Workspace,
+    manifest: &mut Manifest,
+    options: &InputOptions,
+    progress: &Progress,
+) -> Result<Outcome> {
+    let program = process.get_program().to_owned();
+    let compiler = Compiler::named(&program_name(&program));
+    let before = Before::take(&output_folders(args));
+    let (status, compiles) = run_with_records(process, args, compiler)?;
 
     // Folders such as CMake's may be new.
     let folders = output_folders(args);
-    let command = digest((program, args));
-    let mut survey = Survey::new(Manifest::open(&work.root), &before, &folders, options)?;
-    survey.add_compiles(compiles, compiler.is_some() && status == 0);
-    if compiler.is_none() && status == 0 {
-        survey.add_earlier_units(&command);
-    }
+    let files: BTreeSet<PathBuf> = files_of_build(&folders).collect();
+    let made = before.made_folders(&files).map(Path::to_owned).chain(manifest.made_folders.drain(..));
+    manifest.made_folders = made.filter(|folder| folder.is_dir()).sorted().dedup().collect();
+    let units = before.units(compiles, &files, compiler.is_some() && status == 0);
+    let compiled: BTreeSet<PathBuf> = units.iter().map(|unit| unit.output.clone()).collect();
+    members::replace_units(&mut manifest.units, units);
+    manifest.units.retain(|unit| unit.record_paths().chain([&*unit.output]).any(Path::exists));
+    let begun = manifest.builds.last_mut().context("no build was begun")?;
     if status != 0 {
-        // The next build will not compile these units again, so this is the only time to note their commands.
-        // Without them it takes a rebuild, which matters less than the status.
-        let _ = survey.finish().manifest.save();
+        // The next build will not compile these units again.
+        begun.unaccounted.extend(compiled.difference(&begun.outputs).cloned().collect_vec());
+        begun.outputs.extend(compiled);
         return Ok(Outcome::Failed(status));
     }
-    catch_up::compile_lacking(&mut survey, &work, progress)?;
-    let survey::Findings { mut manifest, records, notes } = survey.finish();
-    catch_up::remove_unused(&manifest, &work)?;
-    let reasons: String = notes.iter().map(|note| format!("{note}\n")).collect();
-    ensure!(!records.is_empty(), "the build made no optimization records.\n{reasons}{HOW_TO_ADD}");
 
-    let series = if compiler.is_some() { digest(&records) } else { digest(&folders) };
-    let folders = if compiler.is_some() { Vec::new() } else { folders };
-    manifest.last_build = Some(LastBuild { records, folders, source_dir: None, series, command });
-    Ok(Outcome::Built(Box::new(Built { manifest, work, notes })))
+    let mut build =
+        Build { command: begun.command, programs: before.linked(files.iter().chain(&compiled)), ..Build::default() };
+    let (repeated, mut plan, mut notes) = (begun.outputs.clone(), Plan::default(), Vec::new());
+    if compiler.is_some() {
+        (build.series, build.outputs) = (digest::of(&compiled) as u64, compiled.clone());
+    } else {
+        let in_outputs = folders.iter().chain(&compiled).chain(&repeated);
+        plan.commands =
+            CompileCommands::find(options.compile_commands.as_deref(), in_outputs, &mut Warnings::default())?;
+        plan.ask(&program, args, &folders[0]);
+        build
+            .programs
+            .extend(begun.programs.iter().filter(|it| it.is_same() && !before.start.precedes(&it.path)).cloned());
+        let dropped =
+            Members { manifest, compiled: &compiled, folders: &folders, files: &files }.settle(&mut build, &mut plan);
+        let names = members::drop_units(&mut manifest.units, &dropped);
+        let units = counted(names.len(), "unit");
+        notes.extend(
+            (!names.is_empty())
+                .then(|| format!("removed the records of {units} that the build no longer has: {}", some_of(&names))),
+        );
+    }
+    let catch_up = CatchUp {
+        outputs: &build.outputs,
+        compiled: &compiled,
+        repeated: &repeated,
+        commands: &plan.commands,
+        files: &files,
+        workspace,
+    };
+    notes.extend(catch_up.run(&mut manifest.units, progress)?);
+    if compiler.is_none() {
+        note_surroundings(&mut build, &plan, manifest);
+    }
+    // A link's records are those of the objects as they are now.
+    let objects = manifest.units_of(&build).filter(|unit| is_object(&unit.output));
+    let objects = objects.filter_map(|unit| unit.object.clone()).collect_vec();
+    let links = manifest.units.iter_mut().filter(|unit| is_link(unit) && build.outputs.contains(&unit.output));
+    links.for_each(|link| link.inputs.clone_from(&objects));
+
+    let has_records = manifest.units_of(&build).any(|unit| !unit.records.is_empty());
+    manifest.finish(build);
+    let reasons: String = notes.iter().map(|note| format!("{note}\n")).collect();
+    ensure!(has_records, "the build made no optimization records.\n{reasons}{HOW_TO_ADD}");
+    Ok(Outcome::Built(notes))
 }
 
-fn run_with_records(command: &mut Command, dialect: clang::Dialect) -> Result<(u8, Vec<Compile>)> {
+/// Notes the build's own files, what lies beside its units, and the programs that earlier builds linked for it.
+fn note_surroundings(build: &mut Build, plan: &Plan, manifest: &Manifest) {
+    build.files = plan.written_files().unique().filter_map(|path| Stamp::of(path)).collect();
+    let paths = manifest.units_of(build).flat_map(|unit| unit.source().into_iter().chain([unit.output.clone()]));
+    build.neighbours = neighbours_of(paths.collect_vec().iter().map(PathBuf::as_path));
+    let earlier = manifest.builds.iter().flat_map(|other| &other.programs);
+    let planned = earlier.filter(|program| plan.targets.contains(&program.path) && program.is_same());
+    build.programs = build.programs.iter().chain(planned).unique_by(|program| &program.path).cloned().collect();
+}
+
+fn run_with_records(mut process: Command, args: &[OsString], compiler: Option<Compiler>) -> Result<(u8, Vec<Compile>)> {
     let scratch = scratch_folder().context("cannot make a temporary folder")?;
-    without_compiler_caches(command);
-    let clang = clang::Hook::install(command, scratch.path(), dialect)?;
-    let gcc = gcc::Hook::install(command, scratch.path())?;
-    let status = process::run(command)?;
+    without_compiler_caches(&mut process);
+    let is_cl = program_name(process.get_program()).contains("-cl") || args.contains(&"--driver-mode=cl".into());
+    let clang = clang::Hook::install(&mut process, scratch.path(), compiler.is_some() && !is_cl)?;
+    let gcc = gcc::Hook::install(&mut process, scratch.path(), compiler == Some(Compiler::Gcc))?;
+    let status = process::run(process.args(compiler.map_or(&[][..], Compiler::flags)).args(args))?;
     Ok((status, clang.compiles().into_iter().chain(gcc.compiles()).collect()))
 }
 
@@ -144,7 +199,7 @@ impl Compiler {
 }
 
 /// Objects lie under the working directory, or a folder that the command names.
-fn output_folders(args: &[OsString]) -> Vec<PathBuf> {
+pub fn output_folders(args: &[OsString]) -> Vec<PathBuf> {
     let joined = args.iter().filter_map(|arg| Some(OsStr::new(arg.to_str()?.strip_prefix("-C")?)));
     let named = ["-C", "--directory", "--build"].into_iter().filter_map(|flag| flag_value(args, flag)).chain(joined);
     let named = named.map(Path::new).find(|path| path.is_dir());

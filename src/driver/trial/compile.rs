@@ -16,9 +16,9 @@ use super::units::Unit;
 use crate::analysis::Analysis;
 use crate::driver::cargo::RustcArgs;
 use crate::driver::recompile::Recompile;
-use crate::driver::work_folder::entries;
 use crate::session::compiled::{self, CompiledUnit};
-use crate::sources::{CompileCommand, Locator};
+use crate::sources::CompileCommand;
+use crate::workspace::entries;
 
 /// Each is an error without link-time optimization.
 const FLAGS_THAT_NEED_LTO: [&str; 3] = ["-fwhole-program-vtables", "-fvirtual-function-elimination", "-fsanitize=cfi"];
@@ -57,7 +57,11 @@ impl Bench<'_> {
             .with_context(|| format!("cannot write to {}", self.scratch.display()))?;
         let (object, rules) = (folder.path().join("unit.o"), folder.path().join("unit.d"));
         let mut command = alone(&unit.command);
-        let tree = change.edit.as_ref().zip(edited).map(|(edit, text)| EditedTree::new(&command, &edit.path, text));
+        let tree = change.edit.as_ref().zip(edited).map(|(edit, text)| {
+            let readers = if command.is_rustc() { &self.lab.units.all[..] } else { std::slice::from_ref(unit) };
+            let ways = readers.iter().flat_map(|reader| reader.ways_to(&edit.path)).cloned().collect();
+            EditedTree::new(&command, &edit.path, ways, text)
+        });
         let tree = tree.transpose()?;
         let mut flags: Vec<&str> = change.flags.iter().map(String::as_str).collect();
         let rules_name = rules.to_string_lossy();
@@ -75,7 +79,7 @@ impl Bench<'_> {
             flags.push("-fno-lto");
         }
         let recompile = Recompile { command: &command, extra_flags: &flags, object: &object };
-        let records = recompile.run_in(tree.as_ref().map(|tree| &tree.mirror), Some(self.lab.time_limit))?;
+        let records = recompile.run_in(tree.as_ref().map(|tree| &tree.mirror), self.lab.time_limit)?;
         if let Some(tree) = tree.as_ref().filter(|_| libraries.is_empty()) {
             let rules = entries(folder.path()).into_iter().find(|path| path.extension().is_some_and(|end| end == "d"));
             let rules = rules.and_then(|path| fs::read(path).ok()).unwrap_or_default();
@@ -100,16 +104,15 @@ impl Bench<'_> {
             crates::use_libraries(&mut command, &libraries);
             let object = own_folder.join("unit.o");
             let recompile = Recompile { command: &command, extra_flags: &["--emit=link"], object: &object };
-            recompile.run_in(Some(&tree.mirror), Some(self.lab.time_limit))?;
-            libraries
-                .extend(library.object.as_ref().and_then(|path| path.file_name()).map(|name| own_folder.join(name)));
+            recompile.run_in(Some(&tree.mirror), self.lab.time_limit)?;
+            libraries.extend(library.object.file_name().map(|name| own_folder.join(name)));
         }
         Ok(libraries)
     }
 
     /// Reads several compiles as one build. Its files have the names that they have in the real one.
     pub fn analyse(&self, compiles: &[&Compiled]) -> Result<Analysis> {
-        let mut locator = Locator::new(&self.lab.options.source_dirs, &self.lab.options.path_maps)?;
+        let mut locator = self.lab.options.locator()?;
         locator.published.clone_from(&self.lab.published);
         let tree = compiles.iter().find_map(|compiled| compiled.tree.as_ref());
         locator.edited_copy = tree.map(|tree| (tree.original.clone(), tree.copy.clone()));

@@ -10,7 +10,7 @@ use crate::sources::CompileCommand;
 
 /// The crates that `unit` needs and that an edit to `file` changes, each after those that it needs.
 pub fn changed_below<'a>(unit: &Unit, file: &Path, all: &'a [Unit]) -> Vec<&'a Unit> {
-    let by_library = all.iter().filter_map(|unit| Some((library_name(unit.object.as_ref()?)?, unit))).collect();
+    let by_library = all.iter().filter_map(|unit| Some((library_name(&unit.object)?, unit))).collect();
     let mut search = Search { file, by_library, known: HashMap::default(), changed: Vec::new() };
     search.visit_dependencies(unit);
     search.changed
@@ -33,7 +33,7 @@ impl Search<'_, '_> {
             let Some((&name, &library)) = name.and_then(|name| self.by_library.get_key_value(name)) else { continue };
             if !self.known.contains_key(name) {
                 self.known.insert(name, false);
-                if self.visit_dependencies(library) || library.crate_files.iter().any(|path| path == self.file) {
+                if self.visit_dependencies(library) || library.ways_to(self.file).next().is_some() {
                     self.known.insert(name, true);
                     self.changed.push(library);
                 }

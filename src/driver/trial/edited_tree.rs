@@ -1,24 +1,30 @@
 //! A mirror in which one file has other text. GCC and rustc have no flag for that.
 
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use std::{fs, io};
 
 use anyhow::{Context, Result};
+use regex::bytes::{Captures, Regex};
 
 use crate::driver::mirror::Mirror;
 use crate::sources::CompileCommand;
 
 /// Flags whose value, joined or the next word, is a folder of headers or a header.
 const INCLUDE_FLAGS: [&str; 6] = ["-I", "-iquote", "-isystem", "-idirafter", "-include", "-imacros"];
+static ABSOLUTE_INCLUDE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"(?m)^(\s*#\s*include\s*")/"#).expect("a valid pattern"));
 
 pub struct EditedTree {
     pub mirror: Mirror,
     pub original: PathBuf,
     pub copy: PathBuf,
+    /// The paths by which the compiler reaches the original, some maybe through links.
+    ways: Vec<PathBuf>,
 }
 
 impl EditedTree {
-    pub fn new(command: &CompileCommand, original: &Path, text: &[u8]) -> Result<Self> {
+    pub fn new(command: &CompileCommand, original: &Path, ways: Vec<PathBuf>, text: &[u8]) -> Result<Self> {
         let make = || -> io::Result<Self> {
             let (mirror, source) = (Mirror::new()?, command.source_path());
             for path in [original, &command.folder].into_iter().chain(source.parent()) {
@@ -26,7 +32,15 @@ impl EditedTree {
             }
             let copy = mirror.path_of(original);
             fs::write(&copy, text)?;
-            Ok(Self { mirror, original: original.to_owned(), copy })
+            ways.iter().try_for_each(|way| mirror.lead(way, &copy))?;
+            // The source of a unity build includes the others by their absolute paths.
+            let (old, root) = (fs::read(mirror.path_of(&source))?, mirror.root().as_os_str().as_encoded_bytes());
+            let new = ABSOLUTE_INCLUDE.replace_all(&old, |found: &Captures<'_>| [&found[1], root, b"/"].concat());
+            if *new != old {
+                mirror.detach(&source)?;
+                fs::write(mirror.path_of(&source), new)?;
+            }
+            Ok(Self { mirror, original: original.to_owned(), copy, ways })
         };
         make().context("cannot make an edited copy of the source")
     }
@@ -34,8 +48,9 @@ impl EditedTree {
     /// The command as it runs in the mirror. Relative paths lead there by themselves.
     pub fn command(&self, command: &CompileCommand) -> CompileCommand {
         let moved = |path: &str, is_source: bool| {
-            let real = dunce::canonicalize(path).ok().filter(|_| Path::new(path).is_absolute());
-            let leads_to_copy = real.filter(|real| is_source || self.original.starts_with(real));
+            let real = dunce::canonicalize(path).ok().filter(|real| is_source || self.original.starts_with(real));
+            let through_link = self.ways.iter().any(|way| way.starts_with(path)).then(|| PathBuf::from(path));
+            let leads_to_copy = real.or(through_link).filter(|_| Path::new(path).is_absolute());
             leads_to_copy
                 .map_or_else(|| path.to_owned(), |real| self.mirror.path_of(&real).to_string_lossy().into_owned())
         };
@@ -55,10 +70,7 @@ impl EditedTree {
 
     /// Whether the copy is among the files in a compiler's make rules. `folder` is where the compiler ran.
     pub fn was_read(&self, rules: &str, folder: &Path) -> bool {
-        let rules = rules.replace("\\ ", "\0").replace("\\#", "#").replace("$$", "$");
-        let mut paths = rules.split_whitespace().map(|word| folder.join(word.replace('\0', " ")));
-        paths.any(|path| {
-            path.file_name() == self.copy.file_name() && dunce::canonicalize(path).is_ok_and(|real| real == self.copy)
-        })
+        let is_copy = |path: &PathBuf| dunce::canonicalize(path).is_ok_and(|real| real == self.copy);
+        crate::driver::inputs::in_rules(rules, folder).iter().any(is_copy)
     }
 }

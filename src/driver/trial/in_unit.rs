@@ -14,6 +14,7 @@ use crate::analysis::matching::Matching;
 use crate::analysis::reasons::Reason;
 use crate::analysis::trials::{Outcome, Patch, Trial};
 use crate::analysis::{Analysis, Filter, View};
+use crate::driver::cargo::RustcArgs;
 use crate::driver::{code, digest};
 use crate::records::is_object;
 use crate::support::symbols::demangle;
@@ -22,6 +23,8 @@ use crate::support::symbols::demangle;
 const MOST_FIXES_TOGETHER: usize = 3;
 const OTHER_CODE_NOTE: &str = "The unit now compiles to other code than the build's object has; \
     its source or flags may have changed since, or it may use a profile.";
+const TWIN_NOTE: &str =
+    "A trial compiles the crate as one codegen unit, without thin LTO. Build again to see what ships.";
 
 pub struct Miss<'a> {
     /// Among the findings that were asked for.
@@ -103,7 +106,10 @@ fn note_on(unit: &Unit, control: &Compiled) -> Option<&'static str> {
     if has_lto(&unit.command) {
         return Some(LTO_NOTE);
     }
-    let built = unit.object.as_deref().filter(|path| is_object(path) && path.is_file() && !unit.command.is_rustc());
+    if unit.command.is_rustc() && !RustcArgs(unit.command.words.iter().map(Into::into).collect()).records_all() {
+        return Some(TWIN_NOTE);
+    }
+    let built = Some(&unit.object).filter(|path| is_object(path) && path.is_file() && !unit.command.is_rustc());
     built.is_some_and(|built| !code::have_same_code(built, &control.object)).then_some(OTHER_CODE_NOTE)
 }
 

@@ -19,7 +19,7 @@ use anyhow::{Result, ensure};
 use foldhash::HashSet;
 use rayon::prelude::*;
 
-use super::{WorkFolder, process, sandbox};
+use super::{process, sandbox};
 use crate::analysis::findings::Finding;
 use crate::analysis::trials::Trial;
 use crate::analysis::{Analysis, View};
@@ -27,6 +27,7 @@ use crate::session::{InputOptions, Snapshot};
 use crate::sources::short_path;
 use crate::support::progress::Progress;
 use crate::support::wording::{counted, some_of};
+use crate::workspace::Workspace;
 use change::Change;
 use compile::{Bench, Compiled, has_lto};
 use in_unit::Miss;
@@ -42,7 +43,7 @@ pub struct Lab<'a> {
     units: Units,
     /// The files that a patch may quote.
     published: HashSet<PathBuf>,
-    work: WorkFolder,
+    work: Workspace,
     options: &'a InputOptions,
     time_limit: Duration,
     progress: &'a Progress,
@@ -87,10 +88,17 @@ impl<'a> Lab<'a> {
         progress: &'a Progress,
     ) -> Result<Self> {
         sandbox::ensure_available()?;
-        let units = Units::of(snapshot, options)?;
+        let units = Units::of(snapshot);
         ensure!(!units.all.is_empty(), "no compile command is known for these records; {HOW_TO_GET_COMMANDS}");
         let published = snapshot.published_files();
-        Ok(Self { work: WorkFolder::create(&units.root)?, units, published, options, time_limit, progress })
+        Ok(Self {
+            work: Workspace::create(&snapshot.workspace().root)?,
+            units,
+            published,
+            options,
+            time_limit,
+            progress,
+        })
     }
 
     fn bench(&self, compiles: usize) -> Result<Bench<'_>> {

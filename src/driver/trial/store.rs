@@ -11,10 +11,10 @@ use super::units::Unit;
 use crate::analysis::Analysis;
 use crate::analysis::findings::Finding;
 use crate::analysis::trials::{Trial, TrialKey};
-use crate::driver::WorkFolder;
-use crate::driver::work_folder::{entries, replace_file};
-use crate::session::stamp::Stamp;
 use crate::session::trials::{FILE_NAME, StoredTrials, TriedUnit};
+use crate::workspace::Stamp;
+use crate::workspace::Workspace;
+use crate::workspace::{entries, replace_file};
 
 pub struct PatchFile {
     pub name: String,
@@ -34,7 +34,7 @@ pub struct Entry {
 impl Entry {
     pub fn new(unit: &Unit, patches: Vec<PatchFile>) -> Self {
         let edited = patches.iter().map(|patch| &patch.source);
-        let inputs = edited.chain([&unit.source]).chain(&unit.object).cloned().collect();
+        let inputs = edited.chain([&unit.source, &unit.object]).chain(&unit.inputs).cloned().collect();
         Self { records: BTreeSet::new(), inputs, findings: Vec::new(), patches }
     }
 
@@ -53,8 +53,8 @@ impl Entry {
 
 /// The new results take the place of earlier ones for the same findings of the same records. Returns the folder of
 /// the patches.
-pub fn save(work: &WorkFolder, new: Vec<Entry>) -> Result<PathBuf> {
-    let (mut stored, folder) = (StoredTrials::current(&work.root), work.folder("patches")?);
+pub fn save(work: &Workspace, new: Vec<Entry>) -> Result<PathBuf> {
+    let (mut stored, folder) = (StoredTrials::current(work), work.folder("patches")?);
     for Entry { records, inputs, findings, patches } in new {
         let keys: HashSet<TrialKey> = findings.iter().map(|(key, _)| *key).collect();
         let is_same_unit = |unit: &&mut TriedUnit| unit.records.iter().any(|record| records.contains(&record.path));

@@ -3,16 +3,14 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
 use foldhash::{HashMap, HashSet};
 
 use crate::analysis::View;
 use crate::analysis::findings::Finding;
 use crate::model::{FileId, FunctionId, RemarkId, UnitId};
-use crate::session::manifest::{BuiltUnit, Manifest};
-use crate::session::{InputOptions, Snapshot, find_compile_commands};
+use crate::session::Snapshot;
 use crate::sources::{CompileCommand, real_path};
-use crate::support::warnings::Warnings;
+use crate::workspace::manifest::BuiltUnit;
 
 pub const HOW_TO_GET_COMMANDS: &str = "build with `optlens build -- YOUR BUILD COMMAND`, or give \
     --compile-commands a compile_commands.json, which CMake writes with -DCMAKE_EXPORT_COMPILE_COMMANDS=ON";
@@ -21,75 +19,61 @@ pub struct Unit {
     pub command: CompileCommand,
     pub source: PathBuf,
     /// What the build made of it.
-    pub object: Option<PathBuf>,
-    /// For a crate of a Cargo workspace, all that it is compiled from.
-    pub crate_files: Vec<PathBuf>,
+    pub object: PathBuf,
+    /// As the compiler spelled them, if `optlens build` saw it.
+    pub inputs: Vec<PathBuf>,
 }
 
+#[derive(Default)]
 pub struct Units {
     pub all: Vec<Unit>,
-    /// The folder for `.optlens`.
-    pub root: PathBuf,
     /// By `UnitId`: the record's absolute path, and its position in `all`.
     records: Vec<(PathBuf, Option<usize>)>,
     by_source: HashMap<PathBuf, usize>,
 }
 
-impl Units {
-    pub fn of(snapshot: &Snapshot, options: &InputOptions) -> Result<Self> {
-        let files = &snapshot.reading.files;
-        let paths: Vec<PathBuf> = files.iter().map(|file| real_path(&file.path)).collect();
-        let here = dunce::canonicalize(".")?;
-        let manifests = Manifest::above(paths.iter().filter_map(|path| path.parent()).chain([here.as_path()]));
-        let named = options.compile_commands.as_deref();
-        let database = find_compile_commands(named, files, std::slice::from_ref(&here), &mut Warnings::default())?;
+impl Unit {
+    /// The paths by which it reaches `file`, whose links are resolved.
+    pub fn ways_to(&self, file: &Path) -> impl Iterator<Item = &PathBuf> {
+        self.inputs.iter().filter(move |input| dunce::canonicalize(input).is_ok_and(|real| real == file))
+    }
+}
 
-        // A record that was written again since, by flags of the user's own, is no longer the manifest's.
-        let mut built: HashMap<&Path, (&BuiltUnit, &Manifest)> = HashMap::default();
-        for manifest in manifests.iter().rev() {
-            for unit in manifest.units.iter().filter(|unit| unit.command.is_some()) {
-                let current = unit.records.iter().filter(|record| record.is_same());
-                built.extend(current.map(|record| (record.path.as_path(), (unit, manifest))));
-            }
+impl Units {
+    pub fn of(snapshot: &Snapshot) -> Self {
+        let (contents, mut units) = (&snapshot.reading.contents, Self::default());
+        for (number, file) in contents.files.iter().enumerate() {
+            let position = match contents.unit(number).filter(|unit| unit.command.is_some()) {
+                Some(unit) => units.add_built(unit),
+                None => contents.commands.with_record(&file.path).map(|it| units.add(&it.command, &it.object)),
+            };
+            units.records.push((real_path(&file.path), position));
         }
-        let root = paths.iter().find_map(|path| built.get(path.as_path())).map_or(here, |(_, it)| it.root.clone());
-        let mut units = Self { all: Vec::new(), root, records: Vec::new(), by_source: HashMap::default() };
-        for path in paths {
-            let noted =
-                built.get(path.as_path()).and_then(|(unit, _)| Some((unit.command.as_ref()?, unit.object_path())));
-            let listed = || database.unit_with_record(&path).map(|unit| (&unit.command, Some(unit.object.as_path())));
-            let position = noted.or_else(listed).map(|(command, object)| units.add(command, object));
-            let plain = built.get(path.as_path()).and_then(|(unit, _)| unit.plain_build.as_ref());
-            if let Some((position, plain)) = position.zip(plain) {
-                units.all[position].crate_files = plain.sources.iter().map(|stamp| stamp.path.clone()).collect();
-            }
-            units.records.push((path, position));
-        }
-        // A linker's records and saved listings name no unit, and GCC writes nothing else under LTO.
+        // A linker's records and saved listings name no unit.
         if units.records.iter().any(|(_, position)| position.is_none()) {
-            let noted = manifests.iter().flat_map(|manifest| &manifest.units);
-            let noted = noted.filter_map(|unit| Some((unit.command.as_ref()?, unit.object_path())));
-            let listed = database.units().iter().map(|unit| (&unit.command, Some(unit.object.as_path())));
+            let listed = contents.commands.units().iter().map(|unit| (&unit.command, &unit.object));
+            let noted = contents.units.iter().filter_map(|unit| Some((unit.command.as_ref()?, &unit.output)));
             for (command, object) in noted.chain(listed).filter(|(command, _)| !command.is_assembly()) {
                 if !units.by_source.contains_key(&command.source_path()) {
                     units.add(command, object);
                 }
             }
         }
-        Ok(units)
+        units
     }
 
-    fn add(&mut self, command: &CompileCommand, object: Option<&Path>) -> usize {
+    fn add_built(&mut self, unit: &BuiltUnit) -> Option<usize> {
+        let position = self.add(unit.command.as_ref()?, &unit.output);
+        self.all[position].inputs = unit.inputs.iter().map(|input| input.path.clone()).collect();
+        Some(position)
+    }
+
+    fn add(&mut self, command: &CompileCommand, object: &Path) -> usize {
         // A crate's record files lie side by side.
         if self.all.last().is_none_or(|last| last.command != *command) {
             let source = command.source_path();
             self.by_source.entry(source.clone()).or_insert(self.all.len());
-            self.all.push(Unit {
-                command: command.clone(),
-                source,
-                object: object.map(Path::to_owned),
-                crate_files: Vec::new(),
-            });
+            self.all.push(Unit { command: command.clone(), source, object: object.to_owned(), inputs: Vec::new() });
         }
         self.all.len() - 1
     }

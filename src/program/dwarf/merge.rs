@@ -46,6 +46,7 @@ pub fn merge(units: Vec<UnitInfo>) -> DebugInfo {
             }
             sequences.push((sequence, debug.compilers.len()));
         }
+        debug.checksums.extend(unit.checksums);
         debug.compilers.push(unit.compiler);
         debug.missing_split_files.extend(unit.missing_split_file);
     }

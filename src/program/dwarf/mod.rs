@@ -4,6 +4,7 @@ mod merge;
 mod sections;
 mod unit;
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 pub use sections::read;
@@ -25,6 +26,8 @@ pub struct DebugInfo {
     pub is_split: bool,
     /// The `.dwo` files that were not found. Their code has lines, but no inlining.
     pub missing_split_files: Vec<String>,
+    /// The MD5 of sources, by their full paths. clang writes them, from DWARF 5 on.
+    pub checksums: BTreeSet<(String, [u8; 16])>,
     /// Each holds until the next.
     rows: Vec<(u64, Location)>,
     innermost: Vec<(u64, Option<u32>)>,
@@ -68,6 +71,10 @@ pub struct Compiler {
 }
 
 impl DebugInfo {
+    pub fn has_lines(&self) -> bool {
+        !self.rows.is_empty()
+    }
+
     pub fn location_at(&self, address: u64) -> Location {
         last_up_to(&self.rows, address, |(start, _)| *start).map_or(Location::NONE, |(_, location)| *location)
     }

@@ -46,8 +46,7 @@ pub fn read(object: &ObjectFile<'_>, layout: &Layout, path: Option<&Path>) -> Re
     };
     // Collected first, so that the error does not depend on thread timing.
     let infos: Vec<_> = units.par_iter().map(read_unit).collect();
-    let debug = DebugInfo { is_split, ..merge::merge(infos.into_iter().collect::<Result<_, _>>()?) };
-    if debug.rows.is_empty() { Err(Unusable::NoLineTables) } else { Ok(debug) }
+    Ok(DebugInfo { is_split, ..merge::merge(infos.into_iter().collect::<Result<_, _>>()?) })
 }
 
 fn parse_units<'a>(dwarf: &Dwarf<Reader<'a>>) -> gimli::Result<Vec<Unit<Reader<'a>>>> {

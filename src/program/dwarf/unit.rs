@@ -39,6 +39,7 @@ pub struct UnitInfo {
     pub sequences: Vec<Sequence>,
     pub compiler: Compiler,
     pub missing_split_file: Option<String>,
+    pub checksums: Vec<(String, [u8; 16])>,
     zero_is_dead: bool,
     /// By the offset of a unit and a file's number in it.
     file_ids: HashMap<(usize, u64), FileId>,
@@ -54,6 +55,8 @@ impl UnitInfo {
     pub fn with_lines(unit: UnitRef<'_, Reader<'_>>, zero_is_dead: bool) -> gimli::Result<Self> {
         let mut info = Self { zero_is_dead, ..Self::default() };
         let Some(program) = unit.line_program.clone() else { return Ok(info) };
+        let files = (0..).zip(program.header().file_names()).filter(|_| program.header().file_has_md5());
+        info.checksums = files.filter_map(|(number, file)| Some((file_path(unit, number)?, *file.md5()))).collect();
         let (mut program, mut rows) = (program.rows(), Vec::<(u64, Location)>::new());
         while let Some((_, row)) = program.next_row()? {
             // Of several rows for one address, the last describes the instruction.

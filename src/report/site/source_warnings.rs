@@ -6,8 +6,8 @@ use std::time::Duration;
 use super::layout::Layout;
 use crate::model::FileId;
 use crate::session::Snapshot;
-use crate::session::stamp::modified;
 use crate::sources::{Language, Privacy, SourceFile, Withheld};
+use crate::support::file_state::modified;
 use crate::support::limits;
 use crate::support::warnings::Warnings;
 use crate::support::wording::counted;
@@ -30,8 +30,8 @@ pub fn missing_or_withheld(snapshot: &Snapshot, layout: &Layout, warnings: &mut 
             Err(Withheld::Private(privacy @ Privacy::Unchecked(cause))) => {
                 withhold(&format_args!("{privacy}: {cause}"))
             }
-            // An ordinary build has these, so the summary counts them.
-            Err(Withheld::Private(_)) => {}
+            // An ordinary build has private files, so the summary counts them. An edit was told when it was found.
+            Err(Withheld::Private(_) | Withheld::Edited) => {}
             Err(Withheld::TooLarge) => withhold(&format_args!("it is larger than {} MiB", limits::SOURCE_BYTES >> 20)),
             Err(Withheld::Unreadable(error)) => withhold(error),
         }
@@ -58,9 +58,11 @@ fn remedy(snapshot: &Snapshot, missing: &[&SourceFile]) -> String {
     }
 }
 
-/// These stay out of the site, whose bytes must not depend on the time of any file.
+/// Where nothing tells what was compiled, times are the only hint. It stays out of the site, whose bytes must not
+/// depend on them.
 pub fn newer_than_records(snapshot: &Snapshot, layout: &Layout, warnings: &mut Warnings) {
-    let Some(recorded) = snapshot.reading.files.iter().filter_map(|file| modified(&file.path)).max() else { return };
+    let recorded = snapshot.reading.contents.files.iter().filter_map(|file| modified(&file.path)).max();
+    let Some(recorded) = recorded.filter(|_| !snapshot.reading.knows_sources) else { return };
     for file in layout.files().map(|(id, _)| &snapshot.analysis.index[id]).filter(|file| !file.is_external()) {
         let later = file.disk_path.as_deref().and_then(modified).and_then(|time| time.duration_since(recorded).ok());
         if later.is_some_and(|later| later > SAME_MOMENT) {

@@ -14,6 +14,7 @@ use anyhow::{Context, Result};
 use super::{Locator, SourceFile, shown_name};
 use project::Project;
 use public::PublicCode;
+pub use source_code::is_compiled_alone;
 use source_code::looks_like_source;
 
 /// Why a file's text is kept out of reports.

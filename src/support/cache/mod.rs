@@ -1,7 +1,6 @@
 //! Keeps costly results between runs. Each is stored under a digest of all that it was made from, so none can be
 //! stale. Whatever goes wrong with the folder costs only time.
 
-mod file_state;
 mod store;
 
 use std::any::type_name;
@@ -13,8 +12,7 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::digest;
-use file_state::FileState;
+use super::{digest, file_state};
 use store::Store;
 
 /// The default keeps nothing.
@@ -49,12 +47,18 @@ impl Cache {
         may_keep: impl FnOnce(&T) -> bool,
     ) -> T {
         let Some(store) = &self.0 else { return read() };
-        let Some(state) = FileState::of(path) else { return read() };
-        let Some(content) = state.content_digest(store) else { return read() };
+        let marks = file_state::marks(path);
+        let is_untouched = || marks.is_some() && marks == file_state::marks(path);
+        let read_digest = || {
+            let content = digest::of_file(path).ok()?;
+            is_untouched().then(|| store.put(marks, &content));
+            Some(content)
+        };
+        let Some(content) = marks.and_then(|_| store.get(marks)).or_else(read_digest) else { return read() };
         let key = (type_name::<T>(), path, content);
         store.get(key).unwrap_or_else(|| {
             let value = read();
-            if may_keep(&value) && state.still_has(content) {
+            if may_keep(&value) && (is_untouched() || digest::of_file(path).ok() == Some(content)) {
                 store.put(key, &value);
             }
             value

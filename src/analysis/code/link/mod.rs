@@ -12,7 +12,7 @@ use rayon::prelude::*;
 
 use super::{BodyEntry, Candidate, Code, LinkedModule, copies};
 use crate::index::{Additions, Index, Names, OpenIndex};
-use crate::model::{FileId, Frame, FunctionId, Lists, Location, Text, UnitId};
+use crate::model::{FileId, Frame, FunctionId, Lists, Location, Role, Text, UnitId};
 use crate::program::recording::Hits;
 use crate::program::{Module, Origin};
 use crate::sources::{Locator, SourceFile};
@@ -29,7 +29,7 @@ pub fn link(index: &mut OpenIndex, mut candidates: Vec<Candidate>, locator: &Loc
     if candidates.is_empty() {
         return Default::default();
     }
-    candidates.sort_by_key(|it| (!it.is_trusted, it.samples.is_none(), !it.module.is_linked));
+    candidates.sort_by_key(|it| (!it.is_trusted, it.is_of_twin(), it.samples.is_none(), !it.module.is_linked));
     let names = Names::of(index);
     let mut paths: Vec<&String> = candidates.iter().flat_map(|candidate| &candidate.module.debug.files).collect();
     paths.sort_unstable();
@@ -47,6 +47,7 @@ pub fn link(index: &mut OpenIndex, mut candidates: Vec<Candidate>, locator: &Loc
     let files: HashMap<&str, FileRef> = paths.into_iter().map(String::as_str).zip(described).collect();
     let mut has_remarks = vec![false; index.functions().all().len()];
     index.remarks().iter().for_each(|remark| has_remarks[remark.function.index()] = true);
+    let sizes = index.remarks().iter().filter(|remark| index[remark.ty].role == Role::InstructionCount);
     let surveys: Vec<Vec<Surveyed<'_>>> =
         candidates.par_iter().map(|candidate| survey::functions(candidate, &files, &names, &has_remarks)).collect();
 
@@ -55,6 +56,7 @@ pub fn link(index: &mut OpenIndex, mut candidates: Vec<Candidate>, locator: &Loc
         new_files: Numbered::starting_at(index.files().len()),
         new_functions: Numbered::starting_at(index.functions().all().len()),
         has_remarks,
+        emitted: sizes.map(|remark| remark.function).collect(),
         forwards: forwards(index),
         bodies: Vec::new(),
         twins: Vec::new(),
@@ -62,7 +64,7 @@ pub fn link(index: &mut OpenIndex, mut candidates: Vec<Candidate>, locator: &Loc
         taken: HashSet::default(),
         inlined_in_programs: HashSet::default(),
     };
-    let choose = |(number, functions): (usize, _)| linker.choose_bodies(number, &candidates[number].module, functions);
+    let choose = |(number, functions): (usize, _)| linker.choose_bodies(number, &candidates[number], functions);
     let file_ids: Vec<Vec<FileId>> = surveys.into_iter().enumerate().map(choose).collect();
     let mut bodies = std::mem::take(&mut linker.bodies);
     let look_up =
@@ -180,6 +182,8 @@ struct Linker<'a> {
     /// By symbol. A name that is not mangled comes with its file, since static functions share names.
     new_functions: Numbered<(&'a str, FileId), (String, Location)>,
     has_remarks: Vec<bool>,
+    /// The functions that the records give a size.
+    emitted: HashSet<FunctionId>,
     forwards: HashMap<FunctionId, FunctionId>,
     bodies: Vec<BodyEntry>,
     /// A function with code, and one that was merged into it.
@@ -194,13 +198,15 @@ struct Linker<'a> {
 
 impl<'a> Linker<'a> {
     /// Adds the bodies that stand for their functions. Returns the ids of the module's files, where those need them.
-    fn choose_bodies(&mut self, number: usize, module: &'a Module, functions: Vec<Surveyed<'a>>) -> Vec<FileId> {
+    fn choose_bodies(&mut self, number: usize, candidate: &'a Candidate, functions: Vec<Surveyed<'a>>) -> Vec<FileId> {
+        let (module, is_of_twin) = (&candidate.module, candidate.is_of_twin());
         let mut files: Vec<FileId> = module.debug.files.iter().map(|path| self.files[path.as_str()].known()).collect();
         for ((position, machine), mut surveyed) in module.functions.iter().enumerate().zip(functions) {
             let Surveyed { start, recorded, has_project_code, has_samples, .. } = surveyed;
             let is_of_interest =
                 has_project_code || has_samples || recorded.is_some_and(|id| self.has_remarks[id.index()]);
-            let is_outdone = !module.is_linked && self.inlined_in_programs.contains(machine.symbol.as_str());
+            let is_outdone = !module.is_linked && self.inlined_in_programs.contains(machine.symbol.as_str())
+                || is_of_twin && !recorded.is_some_and(|id| self.emitted.contains(&id));
             let is_stand_in = !has_samples && (!start.has_file() || machine.instruction_count == 1);
             if let Some((&twin, &kept)) =
                 recorded.and_then(|id| self.forwards.get_key_value(&id)).filter(|_| is_stand_in)

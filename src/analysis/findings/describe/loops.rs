@@ -142,6 +142,9 @@ fn because<'a>(phrase: Phrase<'a>, index: &Index, finding: &Finding, obstacle: O
             calls(phrase).text(", which is an instruction only with a processor feature that this function lacks")
         }
         Reason::Level => phrase.text("the compiler does not vectorize such a loop at this optimization level"),
+        Reason::CodegenUnits => {
+            phrase.text("rustc vectorizes it with codegen-units = 1, but not with this build's settings")
+        }
         Reason::Disabled => phrase.text("a flag or a pragma switches vectorization off"),
         Reason::Cost => phrase.text("the compiler estimated that vector code would be no faster"),
         Reason::Branches => at(phrase.text("it has branches that vector code cannot take both sides of")),

@@ -12,7 +12,7 @@ use crate::analysis::library::{CheckKind, Known};
 use crate::analysis::sites::{LoopNote, SiteCopy, Trace, is_driven_by_rust_library};
 use crate::model::{Detail, FunctionId, Location, Role};
 use crate::program::{LoopFacts, MachineLoop};
-use crate::sources::{Language, SourceText, read_private_source};
+use crate::sources::{Language, SourceText};
 
 #[derive(Clone, Copy)]
 pub struct LoopCode<'a> {
@@ -162,9 +162,7 @@ impl<'a, 'b> Clues<'a, 'b> {
     }
 
     fn source_of(&self, place: Location) -> Option<&SourceText> {
-        let index = self.facts.index;
-        let source = self.facts.sources.get(place.file.index()).filter(|_| index.is_in_project(place))?;
-        source.get_or_init(|| read_private_source(&index[place.file]).ok()).as_ref()
+        self.facts.sources[place.file.index()].as_ref().filter(|_| self.facts.index.is_in_project(place))
     }
 
     fn recorded_bound(&self) -> Option<Location> {

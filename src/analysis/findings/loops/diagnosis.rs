@@ -13,7 +13,11 @@ use crate::analysis::sites::{failures, trace_of_check};
 use crate::model::{Detail, Location};
 use crate::program::LoopFacts;
 
-pub(super) fn diagnose(clues: &Clues<'_, '_>) -> Obstacle {
+/// `is_twins_gain`: the crate's twin, which does not ship, has vectorized the loop.
+pub(super) fn diagnose(clues: &Clues<'_, '_>, is_twins_gain: bool) -> Obstacle {
+    if is_twins_gain {
+        return nesting(clues).unwrap_or(Obstacle::of(Reason::CodegenUnits));
+    }
     let steps: [fn(&Clues<'_, '_>) -> Option<Obstacle>; 9] =
         [nesting, callees::hard_call, iterator, sequential, checked, memory, callees::math_call, floats, settings];
     steps.iter().find_map(|step| step(clues)).unwrap_or(Obstacle::of(Reason::Unknown))

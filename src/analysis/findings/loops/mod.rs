@@ -39,15 +39,18 @@ pub(super) fn instance(facts: Facts<'_>, reloads: &Reloads, copy: SiteCopy) -> I
     let is_idle = facts.loops.of_seen(copy.seen).is_some_and(|found| {
         found.samples.is_some_and(|all| all >= FEWEST_SAMPLES_TO_TELL && found.vector_samples() * 2 < all)
     });
+    let is_twins_gain = copy.said.is_vector() && with_role(Role::LoopVectorized).any(|id| index.is_of_twin(id));
     let obstacle = match fate {
-        Fate::Scalar => Some(diagnosis::diagnose(&Clues::of(facts, reloads, &copy))),
+        Fate::Scalar => Some(diagnosis::diagnose(&Clues::of(facts, reloads, &copy), is_twins_gain)),
         Fate::UnrolledScalar => Some(Obstacle::of(Reason::UnrolledScalar)),
         Fate::Vector(_) if is_idle => Some(Obstacle::of(Reason::VectorCodeIdle)),
         _ => None,
     };
     let (form, opposite) = match fate {
         // GCC's place for a vector loop can be on a branch of the loop around it.
-        Fate::Scalar if obstacle.is_some_and(|it| it.reason == Reason::OuterLoop) => (Form::Scalar, None),
+        Fate::Scalar if is_twins_gain || obstacle.is_some_and(|it| it.reason == Reason::OuterLoop) => {
+            (Form::Scalar, None)
+        }
         Fate::Scalar => (Form::Scalar, Some(Role::LoopVectorized)),
         Fate::Vector(_) => (Form::Vector, Some(Role::LoopNotVectorized)),
         Fate::Replaced => (Form::Call, None),

@@ -52,6 +52,12 @@ pub(super) fn find(facts: Facts<'_>) -> Vec<Site> {
         let seen = if code.lacks(*function) { Seen::Absent } else { Seen::NoCode };
         copies.extend(left.map(|copy| SiteCopy { seen, ..copy }));
     }
+    // A twin inlines in its own way, so its loop may be one that the function which ships never had.
+    copies.retain(|copy| {
+        let is_of_twin = copy.remarks.iter().any(|note| facts.index.is_of_twin(note.id));
+        let is_unseen = matches!(copy.seen, Seen::Absent | Seen::Unmatched(_));
+        !(is_of_twin && is_unseen && (copy.said.is_vector() || copy.seen != Seen::Absent && copy.said.is_good()))
+    });
     let keyed = copies.into_iter().map(|copy| (copy.place(), which_loop(facts, &copy), copy));
     gather(keyed.collect(), |_| Subject::Loop).collect()
 }

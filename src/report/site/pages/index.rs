@@ -133,6 +133,7 @@ pub fn render(site: &Site<'_>, files: &[FileRow<'_>], hottest: &[Row<'_>]) -> Re
         passed_over: site
             .snapshot
             .reading
+            .contents
             .passed_over
             .iter()
             .take(WARNINGS_PER_CAUSE)
@@ -189,7 +190,7 @@ fn heat_source(site: &Site<'_>) -> String {
 
 /// It names no folders, since a report gets published.
 fn code_source(site: &Site<'_>) -> String {
-    let paths = site.view.code.paths();
+    let paths = Vec::from_iter(site.view.code.files().into_keys());
     if paths.is_empty() {
         return "No machine code was read, so the findings rest on the compiler's records alone. \
                 To check them against the code, name the program or its objects with --binary."

@@ -148,6 +148,7 @@ impl<'a> FileWriter<'a> {
             _ if self.id == FileId::NONE => "The compiler gave these remarks no place in the source. If that is most of them, build with line tables (-g1).".into(),
             Withheld::Missing => "The source of this file was not found, so only its remarks are shown. --source-dir or --path-map may find it.".into(),
             Withheld::Private(privacy) => format!("The text of this file is withheld, because {privacy}. Only its remarks are shown; {} adds the text.", privacy.remedy()),
+            Withheld::Edited => "This file was edited after the build, so only its remarks are shown. Build again to see them on its lines.".into(),
             Withheld::TooLarge => "This file is too large to show, so only its remarks are.".into(),
             Withheld::Unreadable(_) => "This file could not be read, so only its remarks are shown.".into(),
         }

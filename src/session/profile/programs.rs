@@ -11,6 +11,7 @@ use crate::analysis::code::Candidate;
 use crate::program::binary::{build_id_at, hex};
 use crate::program::recording::{Positions, ProfiledObject};
 use crate::program::{Module, Unusable};
+use crate::support::file_state::modified;
 use crate::support::warnings::Warnings;
 
 /// Files that are copied together get their times moments apart, in any order.
@@ -48,7 +49,8 @@ impl Chooser {
         if let Some(reason) = build_id_at(&object.path).ok().and_then(|id| other_build_id(object, id.as_deref())) {
             return Ok(Choice::Stale(reason));
         }
-        let module = match Module::open(&object.path).and_then(|mut modules| modules.pop().ok_or(Unusable::NotCode)) {
+        let module = match Module::open_bare(&object.path) {
+            Ok(module) if module.functions.is_empty() => return Ok(Choice::Unusable(Unusable::NoLineTables)),
             Ok(module) => module,
             Err(cause) => return Ok(Choice::Unusable(cause)),
         };
@@ -91,8 +93,8 @@ impl Chooser {
     }
 
     fn is_newer(self, program: &Path, margin: Duration) -> bool {
-        let built = program.metadata().and_then(|metadata| metadata.modified()).ok();
-        let later = built.zip(self.recorded_at).and_then(|(built, recorded)| built.duration_since(recorded).ok());
+        let later =
+            modified(program).zip(self.recorded_at).and_then(|(built, recorded)| built.duration_since(recorded).ok());
         later.is_some_and(|later| later > margin)
     }
 

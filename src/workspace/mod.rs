@@ -1,4 +1,10 @@
-//! `.optlens`, and careful changes to it: it may have come with a checkout, links and all.
+//! What a build is: its units, programs and sources, each known by its content. `.optlens` keeps that.
+//!
+//! The folder may have come with a checkout, links and all, so every change to it is a careful one.
+
+pub mod contents;
+pub mod manifest;
+mod stamp;
 
 use std::fs;
 use std::io::{self, ErrorKind, Write};
@@ -8,19 +14,32 @@ use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 
 use crate::records::WORK_FOLDER;
+pub use stamp::Stamp;
 
-pub struct WorkFolder {
-    /// The folder that holds it.
+#[derive(Debug, Clone, Default)]
+pub struct Workspace {
+    /// The folder that holds `.optlens`.
     pub root: PathBuf,
 }
 
-impl WorkFolder {
+impl Workspace {
     pub fn create(root: &Path) -> Result<Self> {
         let root = dunce::canonicalize(root).with_context(|| format!("cannot read {}", root.display()))?;
         let folder = root.join(WORK_FOLDER);
         create_real_folder(&folder)?;
         replace_file(&folder.join(".gitignore"), b"*\n")?;
         Ok(Self { root })
+    }
+
+    /// Those in which a build has run, in or above any of these absolute paths. The innermost comes first.
+    pub fn above<'a>(paths: impl IntoIterator<Item = &'a Path>) -> Vec<Self> {
+        let roots = paths.into_iter().flat_map(Path::ancestors).unique().sorted().rev();
+        roots.map(|root| Self { root: root.to_owned() }).filter(|it| it.path(manifest::FILE_NAME).is_file()).collect()
+    }
+
+    /// The one in or above the working directory.
+    pub fn here() -> Option<Self> {
+        Self::above([dunce::canonicalize(".").ok()?.as_path()]).into_iter().next()
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -43,14 +62,21 @@ fn create_real_folder(folder: &Path) -> Result<()> {
     fs::create_dir_all(folder).with_context(|| format!("cannot write to {}", folder.display()))
 }
 
-/// Never writes through a link.
+/// In one step, so that a command that runs meanwhile sees a whole file. It never writes through a link.
 pub fn replace_file(path: &Path, bytes: &[u8]) -> Result<()> {
-    let write = || unless_absent(fs::remove_file(path)).and_then(|()| fs::File::create_new(path)?.write_all(bytes));
+    let write = || -> io::Result<()> {
+        let mut next = tempfile::Builder::new().make_in(path.with_file_name(""), |path| fs::File::create_new(path))?;
+        next.write_all(bytes)?;
+        Ok(next.persist(path).map(drop)?)
+    };
     write().with_context(|| format!("cannot write {}", path.display()))
 }
 
 pub fn remove_folder(folder: &Path) -> Result<()> {
-    unless_absent(fs::remove_dir_all(folder)).with_context(|| format!("cannot remove {}", folder.display()))
+    match fs::remove_dir_all(folder) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        removal => removal.with_context(|| format!("cannot remove {}", folder.display())),
+    }
 }
 
 pub fn empty(folder: &Path) -> Result<()> {
@@ -66,8 +92,4 @@ pub fn move_folder(from: &Path, to: &Path) -> Result<()> {
 /// What a folder holds, sorted. One that cannot be read holds nothing.
 pub fn entries(folder: &Path) -> Vec<PathBuf> {
     fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).sorted().collect()
-}
-
-fn unless_absent(removal: io::Result<()>) -> io::Result<()> {
-    removal.or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) })
 }

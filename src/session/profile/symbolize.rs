@@ -2,10 +2,9 @@
 
 use anyhow::{Result, bail};
 
-use super::attribute::Tally;
-use super::lines::Lines;
 use super::programs::{Choice, Chooser};
 use crate::analysis::code::Candidate;
+use crate::analysis::samples::{Lines, Tally};
 use crate::index::Names;
 use crate::model::FileId;
 use crate::program::Unusable;
@@ -13,6 +12,8 @@ use crate::program::binary::exports_of_stripped;
 use crate::program::recording::{ProfiledObject, Recording};
 use crate::sources::Owner;
 use crate::support::warnings::Warnings;
+
+const NO_LINES: &str = "the program has no line tables; build with -g or -gline-tables-only, and do not strip it";
 
 /// What to tell, should few samples match.
 pub struct Suspicions {
@@ -66,6 +67,9 @@ pub fn tally(
             }
             Choice::Program(position) => {
                 let Candidate { module, samples, .. } = &mut programs[position];
+                if is_main && !module.debug.has_lines() {
+                    likely_cause = NO_LINES;
+                }
                 let hits = object.hits.iter().filter_map(|(at, hits)| Some((chooser.address(module, *at)?, *hits)));
                 let samples = samples.get_or_insert_default();
                 samples.extend(hits);
@@ -74,10 +78,7 @@ pub fn tally(
             Choice::Unusable(cause) => {
                 match cause {
                     _ if !is_main => {}
-                    Unusable::NoLineTables => {
-                        likely_cause =
-                            "the program has no line tables; build with -g or -gline-tables-only, and do not strip it";
-                    }
+                    Unusable::NoLineTables => likely_cause = NO_LINES,
                     Unusable::Damaged(cause) => bail!("{} is damaged: {cause}", object.path.display()),
                     _ => likely_cause = "the profiled program is not where it was; name it with --binary",
                 }

@@ -1,0 +1,53 @@
+//! Keeps each build as a saved baseline in `.optlens/previous`, so that the next one can tell what changed.
+
+use std::fs;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use itertools::Itertools;
+
+use crate::analysis::Filter;
+use crate::cli::run::Run;
+use crate::records::saved::EXTENSION;
+use crate::session::Snapshot;
+use crate::support::progress::Progress;
+use crate::support::warnings::Warnings;
+use crate::workspace::manifest::{Build, Manifest};
+use crate::workspace::{Workspace, entries};
+
+const FOLDER: &str = "previous";
+
+fn path_of(workspace: &Workspace, content: u64) -> PathBuf {
+    workspace.path(FOLDER).join(format!("{content:016x}{EXTENSION}"))
+}
+
+/// The build that came before `new` in its series. The error completes "Since the last build: ".
+pub fn load_previous(run: &Run, new: &Snapshot) -> Result<Snapshot, &'static str> {
+    let previous = run.options.workspace.as_ref().zip(run.last_build.as_ref().and_then(|build| build.previous));
+    let (workspace, content) = previous.ok_or("nothing to compare, since this is the first of its kind here")?;
+    let path = path_of(workspace, content);
+    let old = Snapshot::load_baseline(&[path], &run.baseline_options(), new, &Progress::new(false)).ok();
+    let is_whole = |old: &Snapshot| matches!(&old.reading.saved[..], [(_, saved)] if saved.header.incomplete.len() == old.reading.damage.count());
+    old.filter(is_whole).ok_or("nothing to compare, since its copy in .optlens is missing or damaged")
+}
+
+/// Only the last two of each series stay.
+pub fn store(workspace: &Workspace, build: &Build, snapshot: &Snapshot) -> Result<()> {
+    let (folder, path) = (workspace.folder(FOLDER)?, path_of(workspace, build.content));
+    if !(build.is_repeat && path.exists()) {
+        let (saved, view) = (snapshot.to_saved(&mut Warnings::default())?, snapshot.view(&Filter::default()));
+        let store = || {
+            let file = tempfile::Builder::new().make_in(&folder, |path| fs::File::create_new(path))?;
+            super::save::write(&saved, &view, file.as_file())?;
+            anyhow::Ok(file.persist(&path)?)
+        };
+        store().with_context(|| format!("cannot write {}", path.display()))?;
+    }
+    let builds = Manifest::read(workspace)?.builds.into_iter().rev().filter(|build| !build.has_failed);
+    let used = builds.unique_by(|build| build.series).flat_map(|build| [Some(build.content), build.previous]);
+    let used = used.flatten().map(|content| path_of(workspace, content)).collect_vec();
+    // One that stays behind does no harm.
+    let unused = entries(&folder).into_iter().filter(|path| !used.contains(path));
+    unused.for_each(|path| drop(fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path))));
+    Ok(())
+}

@@ -1,0 +1,113 @@
+//! Works out which units a build has now. It compiles only some of them, and shares its folders with other builds.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
+
+use super::plan::Plan;
+use crate::program::binary::source_names;
+use crate::records::{has_record_name, is_object};
+use crate::sources::{output_folder, short_path, unit_of};
+use crate::support::digest;
+use crate::workspace::manifest::{Build, BuiltUnit, Manifest};
+
+pub struct Members<'a> {
+    pub manifest: &'a Manifest,
+    /// The outputs of the units that it has just compiled.
+    pub compiled: &'a BTreeSet<PathBuf>,
+    /// The folders that its command names, and the files in them.
+    pub folders: &'a [PathBuf],
+    pub files: &'a BTreeSet<PathBuf>,
+}
+
+impl Members<'_> {
+    /// Gives `build` its outputs and its series. Returns the outputs of the units that it has dropped.
+    pub fn settle(&self, build: &mut Build, plan: &mut Plan) -> BTreeSet<PathBuf> {
+        let units = self.manifest.units.iter();
+        let sources: HashMap<&PathBuf, PathBuf> = units.filter_map(|it| Some((&it.output, it.source()?))).collect();
+        let known: HashSet<&PathBuf> = self.manifest.units.iter().map(|unit| &unit.output).collect();
+        // `make B=old` and `make B=new` run in one folder, and are told apart by where they put their objects.
+        let home = |output: &PathBuf| output_folder(output, sources.get(output).unwrap_or(output)).to_owned();
+        let has_source = |output: &PathBuf| sources.get(output).is_none_or(|source| source.exists());
+        let objects = || self.files.iter().filter(|path| is_object(path) || known.contains(path));
+        let planned = |plan: &Plan| -> BTreeSet<PathBuf> {
+            let is_own = |path: &PathBuf| self.files.contains(path) || plan.commands.with_object(path).is_some();
+            let is_unit = |path: &&PathBuf| known.contains(path) || is_object(path) && is_own(path);
+            plan.targets.iter().filter(is_unit).filter(|path| path.is_file()).cloned().collect()
+        };
+        let last_runs = self.manifest.builds.iter().filter(|earlier| earlier.command == build.command).collect_vec();
+
+        let mut homes: BTreeSet<PathBuf> = self.compiled.iter().chain(&planned(plan)).map(home).collect();
+        if homes.is_empty() {
+            homes.extend(last_runs.last().into_iter().flat_map(|last| &last.outputs).map(home));
+        }
+        if homes.is_empty() {
+            homes.extend(objects().map(home).all_equal_value());
+        }
+        if planned(plan).is_empty() {
+            homes.iter().for_each(|folder| plan.ask_in(folder));
+        }
+        let is_at_home = |output: &PathBuf| {
+            let lies_in = |folder: &PathBuf| folder.parent().is_some() && output.starts_with(folder);
+            homes.contains(&home(output)) || !sources.contains_key(output) && homes.iter().any(lies_in)
+        };
+
+        // A script has no plan. Then its programs tell what they were linked from, and failing that all counts.
+        let mut accounted = planned(plan);
+        let mut unaccounted = self.compiled.clone();
+        if accounted.is_empty() {
+            let names = build.programs.iter().filter_map(|program| source_names(&program.path)).flatten();
+            let names: HashSet<PathBuf> = names.map(|name| unit_of(&name)).collect();
+            let is_linked = |output: &&PathBuf| {
+                let name = sources.get(output).unwrap_or(output).file_name().unwrap_or_default();
+                names.contains(&unit_of(Path::new(name)))
+            };
+            let at_home = objects().filter(|it| is_at_home(it) && has_source(it) && !plan.commands.has_dropped(it));
+            let (linked, others): (Vec<&PathBuf>, Vec<&PathBuf>) = at_home.partition(is_linked);
+            unaccounted.extend(others.into_iter().filter(|_| linked.is_empty()).cloned());
+            accounted.extend(linked.into_iter().cloned());
+        }
+        let carried = last_runs.iter().flat_map(|last| &last.unaccounted);
+        unaccounted.extend(carried.filter(|it| is_at_home(it) && has_source(it) && it.is_file()).cloned());
+        build.unaccounted = &unaccounted - &accounted;
+        build.outputs = &unaccounted | &accounted;
+        build.series = digest::of((self.folders.first(), homes.first())) as u64;
+
+        let of_others = self.manifest.builds.iter().filter(|other| other.command != build.command);
+        let of_others: HashSet<&PathBuf> = of_others.flat_map(|other| &other.outputs).collect();
+        let was_own = last_runs.iter().flat_map(|last| &last.outputs).filter(|output| !of_others.contains(output));
+        let dropped = was_own.chain(known.iter().copied().filter(|output| !has_source(output)));
+        dropped.filter(|output| is_at_home(output) && !build.outputs.contains(*output)).cloned().collect()
+    }
+}
+
+/// Removes the records of the units with these outputs, and returns their names. They stay known, as needing none.
+pub fn drop_units(units: &mut [BuiltUnit], outputs: &BTreeSet<PathBuf>) -> Vec<String> {
+    let mut names = Vec::new();
+    for unit in units.iter_mut().filter(|unit| outputs.contains(&unit.output)) {
+        let name = unit.source().unwrap_or_else(|| unit.output.clone());
+        names.extend((!unit.records.is_empty()).then(|| short_path(&name).display().to_string()));
+        remove_records(unit, &HashSet::default());
+        (unit.records, unit.inputs, unit.fault) = Default::default();
+    }
+    names
+}
+
+/// Puts `new` in the place of the units that had their outputs or their records.
+pub fn replace_units(units: &mut Vec<BuiltUnit>, new: Vec<BuiltUnit>) {
+    let records: HashSet<&Path> = new.iter().flat_map(BuiltUnit::record_paths).collect();
+    let outputs: HashSet<&PathBuf> = new.iter().map(|unit| &unit.output).collect();
+    let is_replaced =
+        |unit: &mut BuiltUnit| outputs.contains(&unit.output) || unit.record_paths().any(|it| records.contains(it));
+    units.extract_if(.., is_replaced).for_each(|unit| remove_records(&unit, &records));
+    units.extend(new);
+}
+
+/// Only files that are still as optlens saw them. One that cannot be removed is left out by its object.
+pub fn remove_records(unit: &BuiltUnit, kept: &HashSet<&Path>) {
+    let ours = unit.records.iter().filter(|it| !kept.contains(&*it.path) && has_record_name(&it.path) && it.is_same());
+    ours.for_each(|record| drop(fs::remove_file(&record.path)));
+}

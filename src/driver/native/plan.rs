@@ -1,0 +1,166 @@
+//! Asks make or Ninja what a build is made of. They answer in the sandbox, and build nothing.
+
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use foldhash::HashSet;
+use serde::Deserialize;
+
+use crate::driver::{process, program_name, sandbox};
+use crate::sources::{CompileCommand, CompileCommands, ListedUnit, is_build_folder, is_compiled_alone, real_path};
+
+const TIME_LIMIT: Duration = Duration::from_secs(120);
+
+/// Paths are absolute. A recipe can run any script, so a build may have more than its plan tells.
+#[derive(Default)]
+pub struct Plan {
+    pub targets: HashSet<PathBuf>,
+    pub commands: CompileCommands,
+    /// Makefiles and the like.
+    pub files: Vec<PathBuf>,
+}
+
+/// A build tool with the user's arguments, to which ours are added.
+struct Tool<'a>(&'a OsStr, Vec<OsString>);
+
+impl Plan {
+    /// `folder` is the one that the command names, or the working directory.
+    pub fn ask(&mut self, program: &OsStr, args: &[OsString], folder: &Path) {
+        let mut tool = Tool(program, args.iter().filter(|arg| *arg != "--clean-first").cloned().collect());
+        match program_name(program).as_str() {
+            "make" | "gmake" => self.ask_make(&tool, folder),
+            "ninja" | "ninja-build" => drop(self.ask_ninja(&tool)),
+            "cmake" if args.first().is_some_and(|first| first == "--build") => {
+                tool.1.extend((!args.contains(&"--".into())).then(|| "--".into()));
+                self.ask_ninja(&tool).unwrap_or_else(|| self.ask_make(&tool, folder));
+            }
+            _ => {}
+        }
+    }
+
+    /// For a folder in which some script has run Ninja.
+    pub fn ask_in(&mut self, folder: &Path) {
+        if folder.join("build.ninja").is_file() {
+            self.ask_ninja(&Tool("ninja".as_ref(), vec!["-C".into(), folder.into()]));
+        }
+    }
+
+    fn ask_ninja(&mut self, ninja: &Tool<'_>) -> Option<()> {
+        #[derive(Deserialize)]
+        struct Edge {
+            directory: PathBuf,
+            command: String,
+            output: PathBuf,
+        }
+        let wanted = ninja.answer(&["-n", "-t", "commands"]);
+        let wanted: HashSet<&str> = wanted.lines().collect();
+        let edges: Vec<Edge> = serde_json::from_str(&ninja.answer(&["-n", "-t", "compdb"])).ok()?;
+        for edge in edges.iter().filter(|edge| !edge.command.is_empty() && wanted.contains(&*edge.command)) {
+            self.targets.insert(real_path(&edge.directory.join(&edge.output)));
+            self.add_commands(&edge.command, &edge.directory);
+        }
+        // The files that it is generated from stand indented between these two lines.
+        let (folder, origin) = (&edges.first()?.directory, ninja.answer(&["-n", "-t", "query", "build.ninja"]));
+        let inputs = origin.lines().take_while(|line| *line != "  outputs:").filter_map(|it| it.strip_prefix("    "));
+        let names = inputs.map(|line| line.trim_start_matches(['|', ' '])).chain(["build.ninja"]);
+        self.files.extend(names.map(|name| real_path(&folder.join(name))));
+        Some(())
+    }
+
+    fn ask_make(&mut self, make: &Tool<'_>, top: &Path) {
+        let (answer, mut folders) = (make.answer(&["-nBkw", "-j1", "--debug=v"]).replace("\\\n", " "), Vec::new());
+        for line in answer.lines() {
+            let folder = folders.last().map_or(top, PathBuf::as_path).to_owned();
+            let named_after = |words: &str| {
+                let (_, rest) = line.split_once(words)?;
+                Some(real_path(&folder.join(rest.trim_start_matches("file ").get(1..)?.rsplit_once('\'')?.0)))
+            };
+            if let Some(entered) = named_after(": Entering directory ") {
+                self.add_files_of_cmake(&entered);
+                folders.push(entered);
+            } else if line.contains(": Leaving directory ") {
+                folders.pop();
+            } else if let Some(target) = named_after("Considering target ") {
+                // libtool makes up to two objects for each of these.
+                if target.extension().is_some_and(|end| end == "lo") {
+                    let object = target.with_extension("o");
+                    self.targets.insert(target.with_file_name(".libs").join(object.file_name().unwrap_or_default()));
+                    self.targets.insert(object);
+                }
+                self.targets.insert(target);
+            } else if let Some(file) = named_after("Reading makefile ") {
+                self.files.push(file);
+            } else {
+                self.add_commands(line, &folder);
+            }
+        }
+    }
+
+    fn add_files_of_cmake(&mut self, folder: &Path) {
+        let Ok(text) = std::fs::read_to_string(folder.join("CMakeFiles/Makefile.cmake")) else { return };
+        let list = text.lines().skip_while(|line| *line != "set(CMAKE_MAKEFILE_DEPENDS").skip(1);
+        let names = list.map_while(|line| line.trim().strip_prefix('"')?.strip_suffix('"'));
+        self.files.extend(names.map(|name| real_path(&folder.join(name))));
+    }
+
+    /// Adds the compiles among the commands on one line of a shell script.
+    fn add_commands(&mut self, line: &str, folder: &Path) {
+        let words = line.contains("c ").then(|| shlex::split(&line.replace("; ", " ; "))).flatten().unwrap_or_default();
+        let mut folder = folder.to_owned();
+        for words in words.split(|word| ["&&", "||", ";"].contains(&word.as_str())) {
+            match words {
+                [cd, next] if cd == "cd" => folder = real_path(&folder.join(next)),
+                [program, ..] if program != "echo" && words.iter().any(|word| word == "-c" || word == "/c") => {
+                    for unit in compiles_in(words, &folder).into_iter().filter(|unit| unit.object.exists()) {
+                        self.targets.insert(unit.object.clone());
+                        self.commands.add(unit);
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Those that people write, without what a compiler or CMake keeps up to date.
+    pub fn written_files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.files.iter().filter(|file| {
+            let is_rules = file.extension().is_some_and(|end| ["d", "Po", "Plo", "cmd"].iter().any(|it| end == *it));
+            let is_generated = file.iter().any(|part| part == "CMakeFiles" || part == "meson-private")
+                || file.ends_with("build.ninja") && file.parent().is_some_and(is_build_folder);
+            !is_rules && !is_generated && !file.starts_with("/usr/share")
+        })
+    }
+}
+
+/// A unit for each source of a compiler's command line, which may start with variables.
+pub fn compiles_in(words: &[String], folder: &Path) -> Vec<ListedUnit> {
+    let variable = |word: &String| word.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned()));
+    let environment: Vec<(String, String)> = words.iter().map_while(variable).collect();
+    let words = &words[environment.len()..];
+    let is_source = |pair: &&[String]| {
+        !["-include", "-MF", "-MT", "-MQ", "-o", "-Xclang"].contains(&pair[0].as_str())
+            && is_compiled_alone(Path::new(&pair[1]))
+            && folder.join(&pair[1]).is_file()
+    };
+    let sources: Vec<&String> = words.windows(2).filter(is_source).map(|pair| &pair[1]).collect();
+    let unit = |source: &&String| {
+        let words = words.iter().filter(|word| word == source || !sources.contains(word)).cloned().collect();
+        let (folder, source, environment) = (folder.to_owned(), source.to_string(), environment.clone());
+        ListedUnit::new(CompileCommand { folder, source, words, environment }, None)
+    };
+    sources.iter().map(unit).collect()
+}
+
+impl Tool<'_> {
+    /// What it prints, also where it fails in the end.
+    fn answer(&self, question: &[&str]) -> String {
+        let Ok(scratch) = tempfile::tempdir() else { return String::new() };
+        let mut command = Command::new(self.0);
+        command.args(&self.1).args(question).env("LANGUAGE", "C").env("TMPDIR", scratch.path());
+        let run = |command: &mut Command| process::output_within(command, TIME_LIMIT, scratch.path());
+        let output = sandbox::confine(command, &[scratch.path()], run);
+        output.map(|output| String::from_utf8_lossy(&output.stdout).into_owned()).unwrap_or_default()
+    }
+}
