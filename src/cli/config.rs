@@ -32,8 +32,8 @@ pub struct DiffSettings {
 }
 
 impl Config {
-    pub fn read(named: Option<&Path>) -> Result<Self> {
-        let usual = [Some(DEFAULT_NAME.into()), Workspace::here().map(|workspace| workspace.root.join(DEFAULT_NAME))];
+    pub fn read(named: Option<&Path>, workspace: Option<&Workspace>) -> Result<Self> {
+        let usual = [Some(DEFAULT_NAME.into()), workspace.map(|workspace| workspace.root.join(DEFAULT_NAME))];
         let usual = usual.into_iter().flatten().find(|path| path.exists());
         let Some(path) = named.or(usual.as_deref()) else {
             return Ok(Self::default());

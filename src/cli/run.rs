@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use foldhash::HashSet;
 
 use super::config::Config;
@@ -15,7 +15,6 @@ use crate::support::progress::Progress;
 use crate::support::warnings::Warnings;
 use crate::support::wording::one_line;
 use crate::workspace::Workspace;
-use crate::workspace::contents::NO_BUILD;
 use crate::workspace::manifest::{Build, Manifest};
 
 const WARNINGS_PER_CAUSE: usize = 5;
@@ -34,9 +33,26 @@ pub struct Run {
 }
 
 impl Run {
+    /// For a command that reads `paths`. None means the last `optlens build` in or above the working directory.
+    pub fn reading(
+        paths: &[PathBuf],
+        args: InputArgs,
+        command: impl FnOnce(&mut Run) -> Result<u8> + Send,
+    ) -> Result<u8> {
+        let workspace = Workspace::here().filter(|_| paths.is_empty());
+        Self::start(workspace.as_ref(), args, |run| {
+            workspace.iter().try_for_each(|workspace| run.enter(workspace))?;
+            command(run)
+        })
+    }
+
     /// Runs `command` on the threads that were asked for. It returns an exit status.
-    pub fn start(args: InputArgs, command: impl FnOnce(&mut Run) -> Result<u8> + Send) -> Result<u8> {
-        let mut config = Config::read(args.config.as_deref())?;
+    pub fn start(
+        workspace: Option<&Workspace>,
+        args: InputArgs,
+        command: impl FnOnce(&mut Run) -> Result<u8> + Send,
+    ) -> Result<u8> {
+        let mut config = Config::read(args.config.as_deref(), workspace)?;
         let args = args.or(std::mem::take(&mut config.input));
         let (is_strict, wants_timings) = (args.strict, args.timings);
         let threads = crate::thread_pool(args.jobs.unwrap_or(0).into())?;
@@ -73,18 +89,18 @@ impl Run {
     }
 
     /// From now on, no path means the last build of this workspace.
-    pub fn enter(&mut self, work: Workspace) -> Result<()> {
+    pub fn enter(&mut self, work: &Workspace) -> Result<()> {
         // A checkout that cannot be written to is still worth reading.
         if !self.options.cache.is_on()
             && let Ok(folder) = work.folder("cache")
         {
             self.options.cache = Cache::open(&folder).unwrap_or_default();
         }
-        self.last_build = Manifest::read(&work)?.last_build().cloned();
+        self.last_build = Manifest::read(work)?.last_build().cloned();
         if self.options.source_dirs.is_empty() {
             self.options.source_dirs.extend(self.last_build.as_ref().and_then(|build| build.source_dir.clone()));
         }
-        self.options.workspace = Some(work);
+        self.options.workspace = Some(work.clone());
         Ok(())
     }
 
@@ -96,25 +112,15 @@ impl Run {
 
     /// Without the stored results of `optlens try`.
     pub fn load_untried(&mut self, paths: &[PathBuf]) -> Result<Snapshot> {
-        self.default_to_last_build(paths)?;
         let snapshot = Snapshot::load(paths, &self.options, &self.progress)?;
-        self.warnings.absorb(snapshot.warnings.clone());
+        [&snapshot.warnings, &snapshot.reading.newer].into_iter().for_each(|it| self.warnings.absorb(it.clone()));
         Ok(snapshot)
     }
 
     pub fn load_remarks(&mut self, paths: &[PathBuf]) -> Result<Remarks> {
-        self.default_to_last_build(paths)?;
         let remarks = Remarks::load(paths, &self.options, &self.progress)?;
         self.warnings.absorb(remarks.warnings.clone());
         Ok(remarks)
-    }
-
-    /// No path means the last `optlens build` in or above the working directory.
-    fn default_to_last_build(&mut self, paths: &[PathBuf]) -> Result<()> {
-        if paths.is_empty() && self.options.workspace.is_none() {
-            self.enter(Workspace::here().context(NO_BUILD)?)?;
-        }
-        Ok(())
     }
 
     /// An earlier build, with its files named as in `new`, which was loaded from `new_paths`.

@@ -3,18 +3,16 @@
 use std::io::{Read, Seek};
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Output, Stdio};
-use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU8, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-
-use crate::support::locked::Locked;
+use parking_lot::Mutex;
 
 /// The signal that asked us to stop, or 0.
 static SIGNAL: AtomicU8 = AtomicU8::new(0);
 /// The ids of the children that run now.
-static RUNNING: LazyLock<Locked<Vec<u32>>> = LazyLock::new(Locked::default);
+static RUNNING: Mutex<Vec<u32>> = Mutex::new(Vec::new());
 
 /// The status to exit with, once a signal has come.
 pub fn stopped() -> Option<u8> {

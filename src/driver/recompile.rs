@@ -11,7 +11,7 @@ use super::contain::Containment;
 use super::mirror::Mirror;
 use super::program_name;
 use crate::records::{has_record_name, is_object};
-use crate::sources::CompileCommand;
+use crate::sources::{CompileCommand, Language, MIRROR_PREFIX};
 use crate::workspace::entries;
 
 /// Flags that say what to write, or where, and take the next word. Leaving the usual ones out spares a second compile
@@ -112,6 +112,15 @@ impl Recompile<'_> {
         let args = without(args, OUTPUT_FLAGS_WITH_VALUE, is_output);
         // `-w`, because flags for the linker are unused here, which `-Werror` would not let pass.
         process.args(&args).args(self.extra_flags).args(["-w", "-fsave-optimization-record"]);
+        // In a mirror, `__FILE__` must still be what the build has.
+        let is_mirror = |folder: &&Path| program_name(folder.as_os_str()).starts_with(MIRROR_PREFIX);
+        let mirror = self
+            .command
+            .folder
+            .ancestors()
+            .find(is_mirror)
+            .filter(|_| Language::of(&self.command.source) != Language::Fortran);
+        process.args(mirror.map(|root| format!("-fmacro-prefix-map={}/=/", root.display())));
         let is_clang = program_name(process.get_program()).contains("lang");
         process.args((!is_clang && !asks_for_debug_info(&args)).then_some("-g1")).args(["-c", "-o"]).arg(self.object);
     }

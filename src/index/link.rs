@@ -1,5 +1,6 @@
 //! Links units from many threads at once. Every table is split into parts, so that no lock covers all the work.
 
+use parking_lot::Mutex;
 use rayon::prelude::*;
 
 use super::OpenIndex;
@@ -12,7 +13,6 @@ use crate::model::{
 };
 use crate::records::Unit;
 use crate::sources::{Locator, Search, SourceFile};
-use crate::support::locked::Locked;
 use crate::support::warnings::Warnings;
 
 pub struct Linker<'a> {
@@ -23,7 +23,7 @@ pub struct Linker<'a> {
     types: Numbering<(Kind, Text, Text)>,
     /// Symbol and definition.
     functions: Numbering<(Text, Location)>,
-    parts: Vec<Locked<Part>>,
+    parts: Vec<Mutex<Part>>,
 }
 
 #[derive(Default)]
@@ -44,7 +44,7 @@ pub struct Linked {
 impl<'a> Linker<'a> {
     pub fn new(locator: &'a Locator) -> Self {
         let (texts, files, args, types, functions) = Default::default();
-        let parts = (0..PARTS).map(|_| Locked::default()).collect();
+        let parts = (0..PARTS).map(|_| Mutex::default()).collect();
         let linker = Self { locator, texts, files, args, types, functions, parts };
         // These have the same numbers everywhere.
         for text in Texts::default().into_list().iter() {
@@ -120,7 +120,7 @@ impl<'a> Linker<'a> {
 
     pub fn finish(self, units: Vec<Linked>, warnings: &mut Warnings) -> OpenIndex {
         let mut draft = Draft::default();
-        let parts = self.parts.into_iter().map(Locked::into_inner).collect();
+        let parts = self.parts.into_iter().map(Mutex::into_inner).collect();
         let tables = || (Texts::from_distinct(self.texts.into_values().collect()), self.args.into_values().collect());
         let (tables, ()) = rayon::join(tables, || join_parts(parts, &mut draft));
         (draft.texts, draft.args) = tables;

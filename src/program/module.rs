@@ -98,7 +98,7 @@ impl Module {
             let module = Self::read(path, &input, None)?;
             Ok(Module { is_self_contained: module.is_self_contained && !is_thin, ..module })
         };
-        let (mut modules, mut cause) = (Vec::new(), Unusable::NotCode);
+        let (mut modules, mut cause) = (Vec::new(), Unusable::NoFunctions);
         for result in members.into_par_iter().map(read_member).collect::<Vec<_>>() {
             match result {
                 Ok(module) => modules.push(module),

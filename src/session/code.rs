@@ -1,6 +1,5 @@
 //! Finds and opens the machine code that goes with the records.
 
-use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
@@ -12,8 +11,8 @@ use crate::analysis::code::{Candidate, Fit, predates};
 use crate::index::{Index, Names};
 use crate::model::{Stage, UnitId};
 use crate::program::{Module, Unusable};
-use crate::records::{WORK_FOLDER, has_record_name, is_object, linked_program_name};
-use crate::sources::{short_path, unit_of};
+use crate::records::is_object;
+use crate::sources::short_path;
 use crate::support::cache::Cache;
 use crate::support::warnings::Warnings;
 use crate::workspace::contents::Contents;
@@ -60,8 +59,11 @@ pub fn gather(
     let identity = |path: &Path| dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let mut seen: HashSet<PathBuf> = known.iter().map(|candidate| identity(&candidate.module.path)).collect();
     let made = contents.programs.iter().map(|path| (path.clone(), None));
-    let (named, mut found) = (known.len(), code_of_records(contents));
-    found.extend(made);
+    let of_records = (0..contents.files.len()).filter_map(|file| {
+        let is_of_one_unit = contents.unit(file).is_some() || contents.files[file].stage() != Stage::Link;
+        Some((contents.code(file)?, is_of_one_unit.then_some(UnitId(file as u32))))
+    });
+    let (named, mut found) = (known.len(), of_records.chain(made).collect_vec());
     found.retain(|(path, _)| seen.insert(identity(path)));
     let open = |(path, _): &(PathBuf, _)| match Module::open_with(cache, path) {
         // Its instructions can still show that the records are another build's.
@@ -134,39 +136,4 @@ pub fn warn_if_useless(module: &Module, names: &Names<'_>, warnings: &mut Warnin
 /// Reports get published, so they name no folder above the working directory that they need not.
 fn shown(path: &Path) -> String {
     short_path(path.strip_prefix(".").unwrap_or(path)).display().to_string()
-}
-
-/// The object of each record file, or for a linker's records the program.
-fn code_of_records(contents: &Contents) -> Vec<(PathBuf, Option<UnitId>)> {
-    let mut objects = BTreeMap::new();
-    let mut found = Vec::new();
-    for (id, file) in (0..).map(UnitId).zip(&contents.files).filter(|(_, file)| has_record_name(&file.path)) {
-        let is_ours = file.path.iter().any(|part| part == WORK_FOLDER);
-        if let Some(unit) = contents.unit(id.index()).filter(|_| !is_ours) {
-            let holds_code = is_object(&unit.output) || file.stage() == Stage::Link;
-            found.extend((holds_code && unit.output.is_file()).then(|| (short_path(&unit.output).into(), Some(id))));
-            continue;
-        }
-        if file.stage() == Stage::Link {
-            let program = linked_program_name(&file.path).map(|name| file.path.with_file_name(name));
-            found.extend(program.filter(|program| program.is_file()).map(|program| (program, None)));
-            continue;
-        }
-        let folder = file.path.parent().unwrap_or(Path::new(""));
-        let here = objects.entry(folder).or_insert_with(|| objects_by_unit(folder));
-        let namesakes = here.get(&unit_of(&file.path)).map_or(&[][..], Vec::as_slice);
-        // `a.c.o` and `a.cc.o` can lie side by side.
-        let starts_alike =
-            |object: &&PathBuf| file.path.to_string_lossy().starts_with(&*object.with_extension("").to_string_lossy());
-        let object =
-            namesakes.iter().filter(starts_alike).max_by_key(|object| object.as_os_str().len()).or(namesakes.first());
-        found.extend(object.map(|object| (object.clone(), Some(id))));
-    }
-    found
-}
-
-fn objects_by_unit(folder: &Path) -> HashMap<PathBuf, Vec<PathBuf>> {
-    let entries = Path::new(".").join(folder).read_dir().into_iter().flatten().flatten();
-    let paths = entries.map(|entry| folder.join(entry.file_name()));
-    paths.filter(|path| is_object(path)).sorted().into_group_map_by(|path| unit_of(path))
 }

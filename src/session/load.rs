@@ -6,6 +6,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use anyhow::{Context, Result, bail};
+use parking_lot::Mutex;
 use rayon::prelude::*;
 
 use super::InputOptions;
@@ -14,7 +15,6 @@ use crate::model::UnitId;
 use crate::records::saved::Saved;
 use crate::records::{Format, RecordFile, Stream, Unit, has_listing_name};
 use crate::sources::Locator;
-use crate::support::locked::Locked;
 use crate::support::progress::Progress;
 use crate::support::warnings::Warnings;
 use crate::workspace::contents::{Contents, NO_BUILD};
@@ -37,8 +37,8 @@ pub struct Reading {
     pub empty: Vec<PathBuf>,
     /// The baselines among the files.
     pub saved: Vec<(UnitId, Saved)>,
-    /// Whether anything tells what the sources held when they were compiled.
-    pub knows_sources: bool,
+    /// The sources that only their times cast doubt on. They stay out of the site, whose bytes must not depend on times.
+    pub newer: Warnings,
 }
 
 /// No path stands for the last build of the options' workspace.
@@ -61,7 +61,7 @@ pub fn load(
     let mut queue: Vec<(UnitId, &RecordFile)> = (0..).map(UnitId).zip(&contents.files).collect();
     queue.sort_by_key(|(_, file)| std::cmp::Reverse(file.size));
     let (linker, has_records) = (Linker::new(locator), AtomicBool::new(false));
-    let (saved, empty) = (Locked::new(Vec::new()), Locked::new(Vec::new()));
+    let (saved, empty) = (Mutex::new(Vec::new()), Mutex::new(Vec::new()));
     let read = |(id, file): (UnitId, &RecordFile)| {
         let stream = File::open(&file.path).and_then(|reader| match bar.is_hidden() {
             // Any wrapper makes the standard library zero each buffer before it is read into.
@@ -82,8 +82,7 @@ pub fn load(
         let search = match &stream {
             Ok(stream) if stream.format == Format::JsonLines => locator.search_from_listing(&file.path),
             _ => {
-                let noted = contents.unit(id.index()).and_then(|unit| unit.command.as_ref());
-                let command = noted.or_else(|| Some(&contents.commands.with_record(&file.path)?.command));
+                let command = contents.command(id.index()).map(|(command, _)| command);
                 // rustc's paths are relative to each package, whatever folder it ran in.
                 locator.search_from(&file.path, command.filter(|it| !it.is_rustc()).map(|it| it.folder.as_path()))
             }

@@ -3,14 +3,21 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::load::Reading;
 use crate::index::{Index, OpenIndex};
-use crate::sources::{Locator, SourceFile, SourceText, read_private_source, short_path};
+use crate::model::{FileId, Location};
+use crate::sources::{Language, Locator, SourceFile, SourceText, read_private_source, short_path};
+use crate::support::file_state::modified;
 use crate::support::warnings::Warnings;
+
+/// A checkout writes sources and committed records moments apart, in any order.
+const SAME_MOMENT: Duration = Duration::from_secs(1);
+const NEWER: &str = "a source file is newer than the records, so lines may have moved";
 
 /// By file.
 pub fn texts(index: &Index, is_wanted: impl Fn(&SourceFile) -> bool + Sync) -> Vec<Option<SourceText>> {
@@ -23,14 +30,15 @@ pub fn digests(index: &Index) -> BTreeMap<String, Option<u64>> {
     own.map(|file| (file.name.clone(), read_private_source(file).ok().map(|text| text.digest()))).collect()
 }
 
-/// The workspace, a saved baseline and the `checksums` in the line tables each know what was compiled.
+/// The workspace, a saved baseline and the `checksums` in the line tables each know what was compiled. Without
+/// any of them, the files that were saved after the records are held against those.
 pub fn mark_edited(
     index: &mut OpenIndex,
     reading: &mut Reading,
     checksums: &BTreeSet<(String, [u8; 16])>,
     locator: &Locator,
 ) {
-    let Reading { contents, saved, knows_sources, .. } = reading;
+    let Reading { contents, saved, newer, .. } = reading;
     let is_known = (0..contents.files.len())
         .all(|file| contents.unit(file).is_some_and(|it| it.command.is_some() || !it.inputs.is_empty()));
     if !is_known && saved.is_empty() {
@@ -42,7 +50,17 @@ pub fn mark_edited(
         contents.edited.extend(checksums.par_iter().filter_map(differs).collect::<Vec<_>>());
     }
     let digests = saved.iter().map(|(_, saved)| &saved.header.sources).filter(|it| !it.is_empty()).collect_vec();
-    *knows_sources = is_known || !checksums.is_empty() || !digests.is_empty();
+    if !is_known && checksums.is_empty() && digests.is_empty() {
+        let recorded = contents.files.iter().filter_map(|file| modified(&file.path)).max();
+        let is_newer = |path: &PathBuf| recorded.is_some_and(|recorded| modified(path) > Some(recorded + SAME_MOMENT));
+        for id in index.file_ids().filter(|&id| !index[id].is_external()) {
+            match index[id].disk_path.clone().filter(is_newer) {
+                Some(path) if has_moved(index, id) => _ = contents.edited.insert(path),
+                Some(_) => newer.add(NEWER, &index[id].name, None, ""),
+                None => {}
+            }
+        }
+    }
 
     let edited: BTreeSet<PathBuf> = contents.edited.iter().flat_map(dunce::canonicalize).collect();
     index.mark_edited(|file| {
@@ -50,6 +68,19 @@ pub fn mark_edited(
         file.disk_path.as_ref().is_some_and(|path| edited.contains(path))
             || digests.iter().filter_map(|digests| digests.get(&file.name)).any(differs)
     });
+}
+
+/// Whether a remark points where the file now has no token. In C and C++, a column is always the start of one.
+fn has_moved(index: &Index, file: FileId) -> bool {
+    let Ok(text) = read_private_source(&index[file]) else { return false };
+    let starts_token = |at: Location| {
+        let line = text.line(at.line)?;
+        let (before, rest) = line.split_at(text.offset_of_column(line, at.column)?);
+        let is_word = |c: char| c.is_alphanumeric() || c == '_';
+        Some(!(rest.starts_with(char::is_whitespace) || before.ends_with(is_word) && rest.starts_with(is_word)))
+    };
+    let mut places = index.in_file(file).map(|id| index[id].location).filter(|at| at.has_line() && at.column > 0);
+    matches!(index[file].language, Language::C | Language::Cpp) && places.any(|at| starts_token(at) != Some(true))
 }
 
 impl Reading {

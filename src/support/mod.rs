@@ -5,7 +5,6 @@ pub mod digest;
 pub mod doubt;
 pub mod file_state;
 pub mod limits;
-pub mod locked;
 pub mod named_file;
 pub mod progress;
 pub mod redact;

@@ -25,7 +25,9 @@ impl FileKind {
             path.display(),
             self.name
         );
-        replace(path, write).with_context(context)
+        let real = dunce::canonicalize(path).or_else(|_| std::path::absolute(path)).with_context(context)?;
+        fs::create_dir_all(real.parent().unwrap_or(&real)).with_context(context)?;
+        replace(&real, write)
     }
 
     fn may_replace(&self, path: &Path) -> io::Result<bool> {
@@ -37,17 +39,19 @@ impl FileKind {
     }
 }
 
-fn replace(path: &Path, write: impl FnOnce(&File) -> io::Result<()>) -> io::Result<()> {
-    let path = dunce::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-    let folder = path.parent().unwrap_or(&path);
-    fs::create_dir_all(folder)?;
+/// In one step, so that a command that runs meanwhile sees a whole file. It never writes through a link.
+pub fn replace(path: &Path, write: impl FnOnce(&File) -> io::Result<()>) -> Result<()> {
+    let folder = path.parent().unwrap_or(path);
     remove_leftovers(folder);
     // A plain new file, since a temporary one would be readable by its owner alone.
-    let file = tempfile::Builder::new().prefix(TEMPORARY_PREFIX).make_in(folder, |path| File::create_new(path))?;
-    // The lock tells other runs that this is no leftover. Where there are no locks, they remove nothing.
-    let _ = file.as_file().lock();
-    write(file.as_file())?;
-    file.persist(&path).map(drop).map_err(|error| error.error)
+    let file = tempfile::Builder::new().prefix(TEMPORARY_PREFIX).make_in(folder, |path| File::create_new(path));
+    let written = file.and_then(|file| {
+        // The lock tells other runs that this is no leftover. Where there are no locks, they remove nothing.
+        let _ = file.as_file().lock();
+        write(file.as_file())?;
+        Ok(file.persist(path).map(drop)?)
+    });
+    written.with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// Removes the half-written files of runs that were killed. One that cannot be removed harms nothing.

@@ -3,19 +3,18 @@
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
-
-use crate::support::locked::Locked;
+use parking_lot::Mutex;
 
 pub struct Progress {
     is_shown: bool,
     /// The end of the last stage, and all stages so far.
-    stages: Locked<(Instant, Vec<(&'static str, Duration)>)>,
+    stages: Mutex<(Instant, Vec<(&'static str, Duration)>)>,
 }
 
 impl Progress {
     /// Bars are drawn only when `is_shown` and standard error is a terminal.
     pub fn new(is_shown: bool) -> Self {
-        Self { is_shown, stages: Locked::new((Instant::now(), Vec::new())) }
+        Self { is_shown, stages: Mutex::new((Instant::now(), Vec::new())) }
     }
 
     pub fn bar(&self, task: &'static str, length: u64) -> ProgressBar {

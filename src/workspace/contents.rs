@@ -10,9 +10,12 @@ use rayon::prelude::*;
 
 use super::Workspace;
 use super::manifest::{Build, BuiltUnit, Manifest, State, changed};
+use crate::model::Stage;
 use crate::program::binary::was_compiled_without_records;
-use crate::records::{self, Discovery, RecordFile, WORK_FOLDER, object_beside};
-use crate::sources::{BuildOutputs, CompileCommands, ListedUnit, real_path, short_path, unit_of};
+use crate::records::{
+    self, Discovery, RecordFile, WORK_FOLDER, has_record_name, is_object, linked_program_name, object_beside,
+};
+use crate::sources::{BuildOutputs, CompileCommand, CompileCommands, ListedUnit, real_path, short_path, unit_of};
 use crate::support::warnings::Warnings;
 
 pub const NO_BUILD: &str =
@@ -111,6 +114,25 @@ impl Contents {
     /// The unit of one of `files`, if `optlens build` made that.
     pub fn unit(&self, file: usize) -> Option<&BuiltUnit> {
         self.unit_of_file[file].map(|position| &self.units[position])
+    }
+
+    /// The command that made one of `files`, and its output.
+    pub fn command(&self, file: usize) -> Option<(&CompileCommand, &Path)> {
+        let noted = self.unit(file).and_then(|unit| Some((unit.command.as_ref()?, &*unit.output)));
+        noted.or_else(|| self.commands.with_record(&self.files[file].path).map(|it| (&it.command, &*it.object)))
+    }
+
+    /// The object of one of `files`, or for a linker's records the program. Those in `.optlens` have theirs beside them.
+    pub fn code(&self, file: usize) -> Option<PathBuf> {
+        let (path, is_of_link) = (&self.files[file].path, self.files[file].stage() == Stage::Link);
+        let namesakes =
+            ["o", "obj", "c.o", "cc.o", "cpp.o", "cxx.o"].map(|end| unit_of(path).with_added_extension(end));
+        let code = match self.unit(file).filter(|_| !path.iter().any(|part| part == WORK_FOLDER)) {
+            Some(unit) => (is_object(&unit.output) || is_of_link).then(|| short_path(&unit.output).to_owned()),
+            None if is_of_link => linked_program_name(path).map(|name| path.with_file_name(name)),
+            None => object_beside(path).or_else(|| namesakes.into_iter().find(|object| object.is_file())),
+        };
+        code.filter(|code| has_record_name(path) && code.is_file())
     }
 
     fn read_manifests(&mut self, places: &[PathBuf]) -> Vec<Manifest> {

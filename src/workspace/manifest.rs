@@ -136,7 +136,7 @@ impl Manifest {
             build.is_repeat = last.content == build.content;
             build.previous = if build.is_repeat { last.previous } else { Some(last.content) };
         }
-        self.builds.retain(|other| (other.command, other.series) != (build.command, build.series));
+        self.builds.retain(|other| build.has_failed || (other.command, other.series) != (build.command, build.series));
         self.builds.extend((!build.outputs.is_empty()).then_some(build));
         self.builds.drain(..self.builds.len().saturating_sub(MOST_BUILDS));
     }

@@ -7,13 +7,14 @@ pub mod manifest;
 mod stamp;
 
 use std::fs;
-use std::io::{self, ErrorKind, Write};
+use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 
 use crate::records::WORK_FOLDER;
+use crate::support::named_file;
 pub use stamp::Stamp;
 
 #[derive(Debug, Clone, Default)]
@@ -62,14 +63,8 @@ fn create_real_folder(folder: &Path) -> Result<()> {
     fs::create_dir_all(folder).with_context(|| format!("cannot write to {}", folder.display()))
 }
 
-/// In one step, so that a command that runs meanwhile sees a whole file. It never writes through a link.
 pub fn replace_file(path: &Path, bytes: &[u8]) -> Result<()> {
-    let write = || -> io::Result<()> {
-        let mut next = tempfile::Builder::new().make_in(path.with_file_name(""), |path| fs::File::create_new(path))?;
-        next.write_all(bytes)?;
-        Ok(next.persist(path).map(drop)?)
-    };
-    write().with_context(|| format!("cannot write {}", path.display()))
+    named_file::replace(path, |mut file| file.write_all(bytes))
 }
 
 pub fn remove_folder(folder: &Path) -> Result<()> {

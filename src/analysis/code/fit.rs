@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::Candidate;
 use crate::index::{Index, Names};
-use crate::model::{FileId, FunctionId, Role, UnitId};
+use crate::model::{Detail, FileId, FunctionId, Role, UnitId};
 use crate::program::{MachineFunction, Module};
 use crate::support::symbols::demangle;
 
@@ -35,7 +35,13 @@ impl<'a> Fit<'a> {
                 Role::InstructionMix if index.args(remark).any(|arg| index[arg.key].contains("INLINEASM")) => {
                     with_assembly.insert(remark.function);
                 }
-                Role::LoopVectorized if index.number::<u16>(remark, "VectorBytes") >= Some(16) => {
+                // It also says so of a sum that adds one element at a time.
+                Role::LoopVectorized
+                    if index.number::<u16>(remark, "VectorBytes") >= Some(16)
+                        && index
+                            .args(remark)
+                            .all(|arg| Detail::of_clue(&index[arg.key]) != Some(Detail::FloatOrder)) =>
+                {
                     fit.vectorized.extend(index.units_of(id).into_iter().map(|unit| (unit, &index[remark.symbol])));
                 }
                 _ => {}

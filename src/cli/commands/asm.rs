@@ -88,7 +88,7 @@ impl Choice<'_> {
 }
 
 pub fn run(AsmArgs { at, syntax, records }: AsmArgs) -> Result<u8> {
-    Run::start(records.input, |run| {
+    Run::reading(&records.paths, records.input, |run| {
         ensure!(
             at.is_some() || run.options.filter.function.is_some(),
             "say which code to print, with --function RE or --at FILE:LINE"

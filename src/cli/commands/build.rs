@@ -23,11 +23,12 @@ const MOST_BUILDS_IN_A_ROW: usize = 3;
 
 pub fn run(BuildArgs { site, input, watch, tries, command }: BuildArgs) -> Result<u8> {
     process::stop_on_signals()?;
-    let outcome = Run::start(input, |run| {
+    let workspace = driver::workspace_of(&command)?;
+    let outcome = Run::start(Some(&workspace), input, |run| {
         if let Some(path) = &run.options.profile {
             File::open(path).with_context(|| format!("cannot use the profile {}", path.display()))?;
         }
-        let (mut destination, workspace) = (Destination::new(site, run), driver::workspace_of(&command)?);
+        let mut destination = Destination::new(site, run);
         if watch {
             keep_building(run, &command, &workspace, tries, &mut destination)
         } else {
@@ -91,7 +92,7 @@ fn build_once(
             return Ok(status);
         }
     }
-    run.enter(workspace.clone())?;
+    run.enter(workspace)?;
     let mut snapshot = load_despite_profile(run)?;
     if !snapshot.analysis.index.looks_optimized() {
         run.tell_news(driver::NOT_OPTIMIZED);

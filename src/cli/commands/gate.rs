@@ -21,7 +21,7 @@ use crate::support::doubt::Doubt;
 pub fn diff(DiffArgs { old, new, fail_on_regression, mut accept, raw, output, input }: DiffArgs) -> Result<u8> {
     let new_name = new.as_ref().map_or("the last build".to_owned(), |path| path.display().to_string());
     let (old_path, new_paths) = (old, Vec::from_iter(new));
-    output.telling_errors(Run::start(input, |run| {
+    output.telling_errors(Run::reading(&new_paths, input, |run| {
         run.options.other_builds.push(old_path.clone());
         accept.append(&mut run.config.diff.accept);
         // Either build's hotness will do, so it is not asked of the new one alone.
@@ -72,7 +72,7 @@ pub fn diff(DiffArgs { old, new, fail_on_regression, mut accept, raw, output, in
 }
 
 pub fn check(CheckArgs { rules: flags, output, records }: CheckArgs) -> Result<u8> {
-    output.telling_errors(Run::start(records.input, |run| {
+    output.telling_errors(Run::reading(&records.paths, records.input, |run| {
         let rules: Vec<Rule> = rules(flags).chain(rules(std::mem::take(&mut run.config.check))).collect();
         // A filter may narrow where the rules apply, but one on kind or heat would hide their failures.
         let Filter { function, file, no_external, .. } = std::mem::take(&mut run.options.filter);

@@ -3,13 +3,14 @@
 use std::fs;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use itertools::Itertools;
 
 use crate::analysis::Filter;
 use crate::cli::run::Run;
 use crate::records::saved::EXTENSION;
 use crate::session::Snapshot;
+use crate::support::named_file;
 use crate::support::progress::Progress;
 use crate::support::warnings::Warnings;
 use crate::workspace::manifest::{Build, Manifest};
@@ -36,12 +37,7 @@ pub fn store(workspace: &Workspace, build: &Build, snapshot: &Snapshot) -> Resul
     let (folder, path) = (workspace.folder(FOLDER)?, path_of(workspace, build.content));
     if !(build.is_repeat && path.exists()) {
         let (saved, view) = (snapshot.to_saved(&mut Warnings::default())?, snapshot.view(&Filter::default()));
-        let store = || {
-            let file = tempfile::Builder::new().make_in(&folder, |path| fs::File::create_new(path))?;
-            super::save::write(&saved, &view, file.as_file())?;
-            anyhow::Ok(file.persist(&path)?)
-        };
-        store().with_context(|| format!("cannot write {}", path.display()))?;
+        named_file::replace(&path, |file| super::save::write(&saved, &view, file))?;
     }
     let builds = Manifest::read(workspace)?.builds.into_iter().rev().filter(|build| !build.has_failed);
     let used = builds.unique_by(|build| build.series).flat_map(|build| [Some(build.content), build.previous]);

@@ -13,7 +13,7 @@ pub fn list(ListArgs { findings, format, wanted, records }: ListArgs) -> Result<
         !(findings && format == ListFormat::Yaml),
         "YAML holds remarks only; with --findings use text, jsonl or csv"
     );
-    Run::start(records.input, |run| {
+    Run::reading(&records.paths, records.input, |run| {
         if findings {
             let snapshot = run.load(&records.paths)?;
             let view = &snapshot.view(&run.options.filter);
@@ -41,7 +41,7 @@ pub fn list(ListArgs { findings, format, wanted, records }: ListArgs) -> Result<
 }
 
 pub fn stats(StatsArgs { format, records }: StatsArgs) -> Result<u8> {
-    Run::start(records.input, |run| {
+    Run::reading(&records.paths, records.input, |run| {
         let loaded = run.load_remarks(&records.paths)?;
         let view = &loaded.view(&run.options.filter);
         print(|out| match format {
@@ -63,7 +63,7 @@ pub fn inline(args: InlineArgs) -> Result<u8> {
         order: args.sort,
         verbose: args.verbose,
     };
-    Run::start(args.records.input, |run| {
+    Run::reading(&args.records.paths, args.records.input, |run| {
         let snapshot = run.load(&args.records.paths)?;
         let view = &snapshot.view(&run.options.filter);
         let callees = || query.run(view);

@@ -26,7 +26,7 @@ pub fn run(ReportArgs { site, records }: ReportArgs) -> Result<u8> {
     {
         bail!("there is no file `{0}`; to run the command, put it before any flag: optlens {0} ...", name.display());
     }
-    Run::start(records.input, |run| {
+    Run::reading(&records.paths, records.input, |run| {
         let destination = Destination::new(site, run);
         let snapshot = run.load(&records.paths)?;
         tell_units_without_records(&snapshot);

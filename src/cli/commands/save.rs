@@ -17,7 +17,7 @@ use crate::support::named_file::FileKind;
 use crate::support::wording::{counted, one_line};
 
 pub fn run(SaveArgs { output, records }: SaveArgs) -> Result<u8> {
-    Run::start(records.input, |run| {
+    Run::reading(&records.paths, records.input, |run| {
         // Verdicts need every remark.
         if !std::mem::take(&mut run.options.filter).is_empty() {
             tell("note: a baseline holds the whole build, so the filters do not apply; give them to `optlens diff`");

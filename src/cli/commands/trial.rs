@@ -59,7 +59,7 @@ pub fn run(args: TryArgs) -> Result<u8> {
     process::stop_on_signals()?;
     let TryArgs { top, all, at, time_limit, format, records, flags } = args;
     let time_limit = Duration::from_secs(time_limit);
-    let outcome = Run::start(records.input, |run| {
+    let outcome = Run::reading(&records.paths, records.input, |run| {
         ensure!(!run.options.no_code, "a trial is judged by its machine code, so it cannot work with --no-code");
         // Earlier results would reorder the misses, and a second run would try others.
         let snapshot = run.load_untried(&records.paths)?;

@@ -6,8 +6,7 @@ use std::path::Path;
 use foldhash::HashSet;
 use object::read::archive::ArchiveFile;
 use object::{Object, ObjectSection};
-use syn::visit::{self, Visit};
-use syn::{Attribute, FnArg, Generics, Signature, Visibility};
+use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
 use super::shelf::Crate;
 use crate::records::is_object;
@@ -36,7 +35,8 @@ pub fn notes(crates: &[Crate]) -> Vec<String> {
         let mut absent = Vec::new();
         let sources = library.unit.inputs.iter().map(|source| &source.path);
         for source in sources.filter(|path| path.extension().is_some_and(|end| end == "rs")) {
-            for Deferred { name, line } in deferred_in(&fs::read_to_string(source).unwrap_or_default()) {
+            let tokens = fs::read_to_string(source).ok().and_then(|text| text.parse().ok()).unwrap_or_default();
+            for Deferred { name, line } in deferred_in(tokens, false) {
                 if !names.get_or_insert_with(|| names_with_code(crates)).contains(&name) {
                     absent.push(format!("{name} ({}:{line})", short_path(source).display()));
                 }
@@ -88,75 +88,38 @@ fn add_names(file: &Path, names: &mut HashSet<String>) {
     }
 }
 
-fn deferred_in(source: &str) -> Vec<Deferred> {
-    let mut finder = Finder::default();
-    if let Ok(file) = syn::parse_file(source) {
-        finder.visit_file(&file);
-    }
-    finder.found
-}
-
-#[derive(Default)]
-struct Finder {
-    is_in_generic_impl: bool,
-    found: Vec<Deferred>,
-}
-
-impl Finder {
-    fn consider(&mut self, attributes: &[Attribute], visibility: &Visibility, signature: &Signature) {
-        let is_inline = attributes.iter().any(|attribute| {
-            attribute.path().is_ident("inline")
-                && !attribute.parse_args::<syn::Ident>().is_ok_and(|word| word == "never")
-        });
-        let mut takes_impl = TakesImpl(false);
-        signature.inputs.iter().for_each(|input: &FnArg| takes_impl.visit_fn_arg(input));
-        let is_deferred = is_inline || takes_impl.0 || self.is_in_generic_impl || is_generic(&signature.generics);
-        if is_deferred && matches!(visibility, Visibility::Public(_)) && !is_conditional(attributes) {
-            let name = signature.ident.to_string().trim_start_matches("r#").to_owned();
-            self.found.push(Deferred { name, line: signature.ident.span().start().line });
+fn deferred_in(items: TokenStream, is_in_generic_impl: bool) -> Vec<Deferred> {
+    let is_body = |token: &TokenTree| matches!(token, TokenTree::Group(it) if it.delimiter() == Delimiter::Brace);
+    let (tokens, mut found) = (Vec::from_iter(items), Vec::new());
+    for item in tokens.split_inclusive(|token| is_body(token) || token.to_string() == ";") {
+        let [head @ .., TokenTree::Group(body)] = item else { continue };
+        // An attribute or a list of arguments is one word.
+        let words: Vec<String> = head.iter().map(ToString::to_string).collect();
+        let has = |start: &str| words.iter().any(|word| word.replace(' ', "").starts_with(start));
+        let after = |keyword: &str| Some(words.iter().position(|word| word == keyword)? + 1);
+        match after("fn").and_then(|position| Some((head.get(position)?, &words[position + 1..]))) {
+            // It may not be part of this build at all.
+            _ if has("[cfg(") => {}
+            Some((TokenTree::Ident(name), rest)) => {
+                let takes_impl = rest.iter().any(|word| word.starts_with('(') && word.contains("impl "));
+                let is_deferred = has("[inline]") || has("[inline(always") || takes_impl || starts_with_types(rest);
+                let is_public = after("pub").and_then(|next| words.get(next)).is_some_and(|it| !it.starts_with('('));
+                let (name, line) = (name.to_string().replace("r#", ""), name.span().start().line);
+                found.extend((is_public && (is_deferred || is_in_generic_impl)).then_some(Deferred { name, line }));
+            }
+            _ => {
+                let is_generic = after("impl").or(after("mod")).map(|next| starts_with_types(&words[next..]));
+                found.extend(is_generic.into_iter().flat_map(|is_generic| deferred_in(body.stream(), is_generic)));
+            }
         }
     }
+    found
 }
 
-impl Visit<'_> for Finder {
-    fn visit_item_fn(&mut self, function: &syn::ItemFn) {
-        self.consider(&function.attrs, &function.vis, &function.sig);
-    }
-
-    fn visit_impl_item_fn(&mut self, function: &syn::ImplItemFn) {
-        self.consider(&function.attrs, &function.vis, &function.sig);
-    }
-
-    fn visit_item_impl(&mut self, block: &syn::ItemImpl) {
-        if !is_conditional(&block.attrs) {
-            self.is_in_generic_impl = is_generic(&block.generics);
-            visit::visit_item_impl(self, block);
-            self.is_in_generic_impl = false;
-        }
-    }
-
-    fn visit_item_mod(&mut self, module: &syn::ItemMod) {
-        if !is_conditional(&module.attrs) {
-            visit::visit_item_mod(self, module);
-        }
-    }
-}
-
-struct TakesImpl(bool);
-
-impl Visit<'_> for TakesImpl {
-    fn visit_type_impl_trait(&mut self, _: &syn::TypeImplTrait) {
-        self.0 = true;
-    }
-}
-
-fn is_generic(generics: &Generics) -> bool {
-    generics.type_params().next().is_some() || generics.const_params().next().is_some()
-}
-
-/// It may not be part of this build at all.
-fn is_conditional(attributes: &[Attribute]) -> bool {
-    attributes.iter().any(|attribute| attribute.path().is_ident("cfg"))
+/// Whether `words` start with generic parameters other than lifetimes.
+fn starts_with_types(words: &[String]) -> bool {
+    let mut pairs = words.windows(2).take_while(|pair| words[0] == "<" && pair[0] != ">");
+    pairs.any(|pair| ["<", ","].contains(&&*pair[0]) && !["'", ">"].contains(&&*pair[1]))
 }
 
 #[cfg(test)]
@@ -167,9 +130,12 @@ mod tests {
     fn generic_and_inline_functions_wait_for_a_caller() {
         let source = "pub fn plain<'a>(x: &'a u8) {}\npub fn generic<T>() {}\nfn private<T>() {}\n\
             #[inline] pub fn hinted() {}\n#[inline(never)] pub fn kept() {}\npub fn takes(x: impl Copy) {}\n\
-            impl<const N: usize> A<N> { pub fn method() {} }\n#[cfg(test)] mod tests { pub fn helper<T>() {} }";
-        let found: Vec<_> =
-            deferred_in(source).into_iter().map(|found| format!("{}:{}", found.name, found.line)).collect();
-        assert_eq!(found, ["generic:2", "hinted:4", "takes:6", "method:7"]);
+            impl<const N: usize> A<N> { pub fn method() {} }\n#[cfg(test)] mod tests { pub fn helper<T>() {} }\n\
+            /// #[cfg(x)] pub fn quoted<T>() {}\nmod inner { pub(crate) fn near<T>() {} pub const fn r#far<'a, T>() {} }";
+        let found: Vec<_> = deferred_in(source.parse().unwrap(), false)
+            .into_iter()
+            .map(|found| format!("{}:{}", found.name, found.line))
+            .collect();
+        assert_eq!(found, ["generic:2", "hinted:4", "takes:6", "method:7", "far:10"]);
     }
 }

@@ -58,7 +58,11 @@ impl Before {
             let leftovers = if compile.output.is_file() { Vec::new() } else { compile.records.clone() };
             (compile.output.clone(), compile.command.source_path(), leftovers)
         };
-        let compiles: BTreeMap<_, _> = compiles.into_iter().map(|compile| (key(&compile), compile)).collect();
+        // A compile that failed at once has left the unit as it was.
+        let has_effect = |it: &Compile| {
+            !it.output.is_file() || self.start.precedes(&it.output) || it.records.iter().any(|it| self.build_wrote(it))
+        };
+        let compiles: BTreeMap<_, _> = compiles.into_iter().filter(has_effect).map(|it| (key(&it), it)).collect();
         let with_output = compiles.values().filter(|compile| compile.output.is_file());
         let writers = with_output.flat_map(|compile| compile.records.clone()).counts();
         let is_kept = |(output, source, _): &(PathBuf, PathBuf, _)| {

@@ -44,6 +44,7 @@ impl Members<'_> {
         if homes.is_empty() {
             homes.extend(last_runs.last().into_iter().flat_map(|last| &last.outputs).map(home));
         }
+        let is_sure_of_homes = !homes.is_empty();
         if homes.is_empty() {
             homes.extend(objects().map(home).all_equal_value());
         }
@@ -80,7 +81,10 @@ impl Members<'_> {
         let of_others: HashSet<&PathBuf> = of_others.flat_map(|other| &other.outputs).collect();
         let was_own = last_runs.iter().flat_map(|last| &last.outputs).filter(|output| !of_others.contains(output));
         let dropped = was_own.chain(known.iter().copied().filter(|output| !has_source(output)));
-        dropped.filter(|output| is_at_home(output) && !build.outputs.contains(*output)).cloned().collect()
+        dropped
+            .filter(|output| is_sure_of_homes && is_at_home(output) && !build.outputs.contains(*output))
+            .cloned()
+            .collect()
     }
 }
 

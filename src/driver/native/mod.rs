@@ -127,7 +127,7 @@ pub fn build(
     links.for_each(|link| link.inputs.clone_from(&objects));
 
     let has_records = manifest.units_of(&build).any(|unit| !unit.records.is_empty());
-    manifest.finish(build);
+    manifest.finish(Build { has_failed: !has_records, ..build });
     let reasons: String = notes.iter().map(|note| format!("{note}\n")).collect();
     ensure!(has_records, "the build made no optimization records.\n{reasons}{HOW_TO_ADD}");
     Ok(Outcome::Built(notes))

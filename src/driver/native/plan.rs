@@ -54,15 +54,18 @@ impl Plan {
             command: String,
             output: PathBuf,
         }
-        let wanted = ninja.answer(&["-n", "-t", "commands"]);
+        let (ninja, targets) = ninja.without_targets();
+        let answer = |tool: &str, words: &[&str]| ninja.answer(&[&["-n", "-t", tool], words].concat());
+        let (wanted, rules) = (answer("commands", &targets), answer("rules", &[]));
         let wanted: HashSet<&str> = wanted.lines().collect();
-        let edges: Vec<Edge> = serde_json::from_str(&ninja.answer(&["-n", "-t", "compdb"])).ok()?;
+        // CMake puts its targets last, where `compdb` takes them for the only rules to list.
+        let edges: Vec<Edge> = serde_json::from_str(&answer("compdb", &Vec::from_iter(rules.lines()))).ok()?;
         for edge in edges.iter().filter(|edge| !edge.command.is_empty() && wanted.contains(&*edge.command)) {
             self.targets.insert(real_path(&edge.directory.join(&edge.output)));
             self.add_commands(&edge.command, &edge.directory);
         }
         // The files that it is generated from stand indented between these two lines.
-        let (folder, origin) = (&edges.first()?.directory, ninja.answer(&["-n", "-t", "query", "build.ninja"]));
+        let (folder, origin) = (&edges.first()?.directory, answer("query", &["build.ninja"]));
         let inputs = origin.lines().take_while(|line| *line != "  outputs:").filter_map(|it| it.strip_prefix("    "));
         let names = inputs.map(|line| line.trim_start_matches(['|', ' '])).chain(["build.ninja"]);
         self.files.extend(names.map(|name| real_path(&folder.join(name))));
@@ -154,6 +157,20 @@ pub fn compiles_in(words: &[String], folder: &Path) -> Vec<ListedUnit> {
 }
 
 impl Tool<'_> {
+    /// Ninja passes over the targets that stand before `-t`.
+    fn without_targets(&self) -> (Self, Vec<&str>) {
+        let (mut options, mut targets) = (Vec::<OsString>::new(), Vec::new());
+        for (previous, word) in [&OsString::new()].into_iter().chain(&self.1).zip(&self.1) {
+            let is_cmakes = self.1.contains(&"--".into()) && !options.contains(&"--".into());
+            let takes_value = |last: &OsString| ["-C", "-f", "-j", "-k", "-l", "-d", "-w"].iter().any(|it| last == it);
+            match word.to_str().filter(|word| !word.starts_with('-')) {
+                Some(target) if !is_cmakes && !takes_value(previous) => targets.push(target),
+                _ => options.push(word.clone()),
+            }
+        }
+        (Self(self.0, options), targets)
+    }
+
     /// What it prints, also where it fails in the end.
     fn answer(&self, question: &[&str]) -> String {
         let Ok(scratch) = tempfile::tempdir() else { return String::new() };

@@ -4,44 +4,26 @@
 use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
+use pathfinding::prelude::topological_sort;
 
 use super::units::Unit;
 use crate::sources::CompileCommand;
 
 /// The crates that `unit` needs and that an edit to `file` changes, each after those that it needs.
-pub fn changed_below<'a>(unit: &Unit, file: &Path, all: &'a [Unit]) -> Vec<&'a Unit> {
-    let by_library = all.iter().filter_map(|unit| Some((library_name(&unit.object)?, unit))).collect();
-    let mut search = Search { file, by_library, known: HashMap::default(), changed: Vec::new() };
-    search.visit_dependencies(unit);
-    search.changed
-}
-
-struct Search<'a, 'b> {
-    file: &'b Path,
-    by_library: HashMap<&'a str, &'a Unit>,
-    /// Whether each library that was visited is changed.
-    known: HashMap<&'a str, bool>,
-    changed: Vec<&'a Unit>,
-}
-
-impl Search<'_, '_> {
-    /// Returns whether any is changed.
-    fn visit_dependencies(&mut self, unit: &Unit) -> bool {
-        let mut is_any_changed = false;
-        for pair in unit.command.words.windows(2).filter(|pair| pair[0] == "--extern") {
-            let name = pair[1].split_once('=').and_then(|(_, path)| library_name(Path::new(path)));
-            let Some((&name, &library)) = name.and_then(|name| self.by_library.get_key_value(name)) else { continue };
-            if !self.known.contains_key(name) {
-                self.known.insert(name, false);
-                if self.visit_dependencies(library) || library.ways_to(self.file).next().is_some() {
-                    self.known.insert(name, true);
-                    self.changed.push(library);
-                }
-            }
-            is_any_changed |= self.known[name];
+pub fn changed_below<'a>(unit: &'a Unit, file: &Path, all: &'a [Unit]) -> Vec<&'a Unit> {
+    let by_library: HashMap<&str, usize> =
+        all.iter().zip(0..).filter_map(|(it, at)| Some((library_name(&it.object)?, at))).collect();
+    let needs = |unit: &Unit| -> Vec<usize> {
+        let named = unit.command.words.windows(2).filter(|pair| pair[0] == "--extern");
+        named.filter_map(|pair| by_library.get(library_name(Path::new(pair[1].split_once('=')?.1))?)).copied().collect()
+    };
+    let mut changed = Vec::new();
+    for at in topological_sort(&needs(unit), |&at| needs(&all[at])).unwrap_or_default().into_iter().rev() {
+        if all[at].ways_to(file).next().is_some() || needs(&all[at]).iter().any(|below| changed.contains(below)) {
+            changed.push(at);
         }
-        is_any_changed
     }
+    changed.into_iter().map(|at| &all[at]).collect()
 }
 
 /// `libname-hash`, which the `.rlib` and the `.rmeta` share.

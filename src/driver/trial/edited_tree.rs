@@ -65,7 +65,12 @@ impl EditedTree {
             });
             previous = word;
         }
-        CompileCommand { folder: self.mirror.path_of(&command.folder), words, ..command.clone() }
+        let mut environment = command.environment.clone();
+        for (_, folders) in environment.iter_mut().filter(|(name, _)| name == "CPATH" || name.ends_with("INCLUDE_PATH"))
+        {
+            *folders = folders.split(':').map(|folder| moved(folder, false)).collect::<Vec<_>>().join(":");
+        }
+        CompileCommand { folder: self.mirror.path_of(&command.folder), words, environment, ..command.clone() }
     }
 
     /// Whether the copy is among the files in a compiler's make rules. `folder` is where the compiler ran.

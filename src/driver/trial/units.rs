@@ -10,7 +10,7 @@ use crate::analysis::findings::Finding;
 use crate::model::{FileId, FunctionId, RemarkId, UnitId};
 use crate::session::Snapshot;
 use crate::sources::{CompileCommand, real_path};
-use crate::workspace::manifest::BuiltUnit;
+use crate::workspace::Stamp;
 
 pub const HOW_TO_GET_COMMANDS: &str = "build with `optlens build -- YOUR BUILD COMMAND`, or give \
     --compile-commands a compile_commands.json, which CMake writes with -DCMAKE_EXPORT_COMPILE_COMMANDS=ON";
@@ -43,10 +43,8 @@ impl Units {
     pub fn of(snapshot: &Snapshot) -> Self {
         let (contents, mut units) = (&snapshot.reading.contents, Self::default());
         for (number, file) in contents.files.iter().enumerate() {
-            let position = match contents.unit(number).filter(|unit| unit.command.is_some()) {
-                Some(unit) => units.add_built(unit),
-                None => contents.commands.with_record(&file.path).map(|it| units.add(&it.command, &it.object)),
-            };
+            let inputs = contents.unit(number).map_or(&[][..], |unit| &unit.inputs);
+            let position = contents.command(number).map(|(command, object)| units.add(command, object, inputs));
             units.records.push((real_path(&file.path), position));
         }
         // A linker's records and saved listings name no unit.
@@ -55,25 +53,19 @@ impl Units {
             let noted = contents.units.iter().filter_map(|unit| Some((unit.command.as_ref()?, &unit.output)));
             for (command, object) in noted.chain(listed).filter(|(command, _)| !command.is_assembly()) {
                 if !units.by_source.contains_key(&command.source_path()) {
-                    units.add(command, object);
+                    units.add(command, object, &[]);
                 }
             }
         }
         units
     }
 
-    fn add_built(&mut self, unit: &BuiltUnit) -> Option<usize> {
-        let position = self.add(unit.command.as_ref()?, &unit.output);
-        self.all[position].inputs = unit.inputs.iter().map(|input| input.path.clone()).collect();
-        Some(position)
-    }
-
-    fn add(&mut self, command: &CompileCommand, object: &Path) -> usize {
+    fn add(&mut self, command: &CompileCommand, object: &Path, inputs: &[Stamp]) -> usize {
         // A crate's record files lie side by side.
         if self.all.last().is_none_or(|last| last.command != *command) {
-            let source = command.source_path();
+            let (source, inputs) = (command.source_path(), inputs.iter().map(|it| it.path.clone()).collect());
             self.by_source.entry(source.clone()).or_insert(self.all.len());
-            self.all.push(Unit { command: command.clone(), source, object: object.to_owned(), inputs: Vec::new() });
+            self.all.push(Unit { command: command.clone(), source, object: object.to_owned(), inputs });
         }
         self.all.len() - 1
     }

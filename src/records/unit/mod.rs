@@ -7,6 +7,7 @@ mod sequence;
 use std::io;
 
 use foldhash::HashMap;
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use super::{Batch, RecordFile, Stream};
@@ -14,7 +15,6 @@ use crate::model::{
     Arg, Definitions, HotnessSources, Interner, Kind, Lists, Location, Meaning, Remark, RemarkSet, Text, TextList,
     Texts,
 };
-use crate::support::locked::Locked;
 use crate::support::warnings::Warnings;
 use sequence::Sequence;
 
@@ -68,7 +68,7 @@ impl Unit {
     pub fn read(file: &RecordFile, stream: io::Result<Stream<'_>>) -> Self {
         let mut builder = Builder::default();
         builder.paths.intern(Text::EMPTY);
-        let state = Locked::new((builder, Sequence::new(file.keeps_order())));
+        let state = Mutex::new((builder, Sequence::new(file.keeps_order())));
         let add = |position: u32, batch: Batch| {
             let (builder, sequence) = &mut *state.lock();
             import::add_batch(builder, sequence, position, batch);

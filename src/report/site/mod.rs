@@ -147,8 +147,7 @@ pub fn write<'a>(
         }
         folder.finish(&index)?
     };
-    let Site { layout, mut warnings, entries, .. } = site;
-    source_warnings::newer_than_records(snapshot, &layout, &mut warnings);
+    let Site { layout, warnings, entries, .. } = site;
     progress.stage("write");
     let top_findings = entries.into_iter().filter(Entry::is_for_first_screen).take(TOP_FINDINGS).collect();
     let withheld = layout.withheld().map(|(id, _)| view.index[id].shown_name().to_owned()).collect();

@@ -1,19 +1,14 @@
-//! Tells the user of sources that are missing, withheld, or newer than their records.
+//! Tells the user of sources that are missing or withheld.
 
 use std::fmt::Display;
-use std::time::Duration;
 
 use super::layout::Layout;
 use crate::model::FileId;
 use crate::session::Snapshot;
 use crate::sources::{Language, Privacy, SourceFile, Withheld};
-use crate::support::file_state::modified;
 use crate::support::limits;
 use crate::support::warnings::Warnings;
 use crate::support::wording::counted;
-
-/// A checkout writes sources and committed records moments apart, in any order.
-const SAME_MOMENT: Duration = Duration::from_secs(1);
 
 pub fn missing_or_withheld(snapshot: &Snapshot, layout: &Layout, warnings: &mut Warnings) {
     let mut missing = Vec::new();
@@ -55,18 +50,5 @@ fn remedy(snapshot: &Snapshot, missing: &[&SourceFile]) -> String {
         Some(map) => format!("try --path-map '{map}', or another --source-dir"),
         None => "name the folder that the compiler ran in with --source-dir, or a moved one with --path-map FROM=TO"
             .to_owned(),
-    }
-}
-
-/// Where nothing tells what was compiled, times are the only hint. It stays out of the site, whose bytes must not
-/// depend on them.
-pub fn newer_than_records(snapshot: &Snapshot, layout: &Layout, warnings: &mut Warnings) {
-    let recorded = snapshot.reading.contents.files.iter().filter_map(|file| modified(&file.path)).max();
-    let Some(recorded) = recorded.filter(|_| !snapshot.reading.knows_sources) else { return };
-    for file in layout.files().map(|(id, _)| &snapshot.analysis.index[id]).filter(|file| !file.is_external()) {
-        let later = file.disk_path.as_deref().and_then(modified).and_then(|time| time.duration_since(recorded).ok());
-        if later.is_some_and(|later| later > SAME_MOMENT) {
-            warnings.add("a source file is newer than the records, so lines may have moved", &file.name, None, "");
-        }
     }
 }

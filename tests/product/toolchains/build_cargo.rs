@@ -3,7 +3,9 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
-use crate::support::{Project, assert_has};
+use serde_json::json;
+
+use crate::support::{Project, assert_has, find, text};
 
 const TOTAL: &str =
     "pub fn total(a: &[u32]) -> u32 {\n    let mut t = 0u32;\n    for x in a { t = t.wrapping_add(*x); }\n    t\n}\n";
@@ -47,7 +49,7 @@ fn small_functions_are_shown_and_those_without_code_are_named() {
 
 #[test]
 #[ignore = "runs Cargo with unstable flags"]
-fn a_plain_build_makes_the_records_stale() {
+fn an_edit_is_noticed_whatever_a_plain_build_does() {
     let project = package("");
     let plain = "env -u CARGO_TARGET_DIR cargo build --release";
     let build = "env -u CARGO_TARGET_DIR sh -c '\"$OPTLENS\" build -- cargo build --release'";
@@ -56,7 +58,7 @@ fn a_plain_build_makes_the_records_stale() {
     project.ok(&format!("{CHECK} --strict"));
     project.edit("src/lib.rs", "wrapping_add", "saturating_add");
     project.ok(plain);
-    assert_has(&project.exits(2, CHECK).stderr, "left out a stale record");
+    assert_has(&project.exits(2, CHECK).stderr, "src/lib.rs: this file was edited");
     assert_has(&project.ok(build), "1 regressed");
     project.exits(1, CHECK);
 }
@@ -125,5 +127,72 @@ fn both_kinds_of_lto_give_the_plain_builds_program() {
         };
         assert!(main("plain").len() > 10);
         assert_eq!(main("plain"), main(".optlens/target"));
+    }
+}
+
+/// Two modules that are large enough for codegen units of their own, with a loop in one that calls into the other.
+fn with_two_codegen_units(settings: &str) -> Project {
+    let steps = |count: u64, seed: u64| -> String {
+        (1..count)
+            .map(|step| format!("x = (x ^ (x >> {})).wrapping_add({});\n", step % 11 + 3, step * 77 + seed))
+            .collect()
+    };
+    let filler = |module: u64| -> String {
+        let body = |number| steps(70, module * 1000 + number);
+        (0..6)
+            .map(|number| format!("#[inline(never)] pub fn fill{number}(mut x: u64) -> u64 {{ {} x }}\n", body(number)))
+            .collect()
+    };
+    let uses: String = (0..6).map(|number| format!("b(mix::fill{number}(b(1)) ^ rows::fill{number}(b(1)));")).collect();
+    let project = package(settings);
+    fs::remove_file(project.path("src/lib.rs")).unwrap();
+    project.write("src/mix.rs", format!("pub fn mix(mut x: u32) -> u32 {{ {} x }}\n{}", steps(40, 5), filler(1)));
+    let rows = "#[inline(never)]\npub fn all(v: &mut [u32]) {\n    for x in v { *x = crate::mix::mix(*x); }\n}\n";
+    project.write("src/rows.rs", rows.to_owned() + &filler(2));
+    let main = "mod mix; mod rows; use std::hint::black_box as b;\nfn main() { rows::all(b(&mut [1; 99][..]));";
+    project.write("src/main.rs", format!("{main} {uses} }}\n"));
+    project
+}
+
+#[test]
+#[ignore = "runs Cargo with unstable flags"]
+fn the_code_that_ships_is_judged_and_the_twin_names_the_setting() {
+    let project = with_two_codegen_units("[profile.release]\nstrip = true\n");
+    project.ok("optlens build -- cargo build --release");
+    let gate = "optlens check --must-vectorize rows::all$";
+    project.exits(1, gate);
+    project.exits(1, "optlens check --must-inline mix::mix$");
+    let findings = project.rows("list --findings --file rows.rs");
+    let scalar = find(&findings, json!({"topic": "loop", "line": 3, "evidence": "code"}));
+    for miss in [scalar, &scalar["repeats"][0]] {
+        assert_eq!(miss["reason"], "codegen-units");
+        assert_has(text(&miss["cause"]), "codegen-units = 1");
+    }
+    // The twin's records alone would pass.
+    assert_has(&project.exits(2, &format!("{gate} --no-code")).stderr, "a twin that does not ship");
+    project.ok("optlens save -o base.optlens");
+    project.exits(1, &format!("{gate} base.optlens"));
+
+    project.edit("Cargo.toml", "strip = true", "codegen-units = 1");
+    assert_has(&project.exits(2, gate).stderr, "Cargo.toml: this file was edited");
+    assert_has(&project.ok("optlens build -- cargo build --release"), "improved");
+    project.ok(gate);
+}
+
+#[test]
+#[ignore = "runs Cargo with unstable flags"]
+fn the_program_has_the_plain_builds_symbols_and_sizes() {
+    for settings in ["", "lto = \"thin\"", "incremental = true"] {
+        let project = with_two_codegen_units(&format!("[profile.release]\n{settings}\n"));
+        project.ok("cargo build --release --target-dir plain");
+        project.ok("optlens build -- cargo build --release");
+        let functions = |folder: &str| -> Vec<String> {
+            let listing = project.ok(&format!("nm --format=posix {folder}/release/k"));
+            let words =
+                listing.lines().filter(|line| line.contains("1k")).map(|line| line.split(' ').collect::<Vec<_>>());
+            words.map(|words| format!("{} {}", words[0].split(".llvm.").next().unwrap(), words[3])).collect()
+        };
+        assert!(functions("plain").len() > 12);
+        assert_eq!(functions("plain"), functions(".optlens/target"), "{settings}");
     }
 }

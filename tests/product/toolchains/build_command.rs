@@ -36,7 +36,8 @@ fn make_and_cmake_need_no_flags_and_forget_deleted_units() {
         );
         project.write("CMakeLists.txt", "cmake_minimum_required(VERSION 3.16)\nproject(p C)\nfile(GLOB sources CONFIGURE_DEPENDS *.c)\nadd_library(p SHARED ${sources})\n");
         project.ok("make");
-        assert_has(&project.exits(2, "optlens build -- make").stderr, "make -B");
+        assert_has(&project.exits(2, "optlens build -- sh -c make").stderr, "make -B");
+        assert_has(&project.exits(0, "optlens build -- make").stderr, "compiled 2 units");
         project.ok("optlens build -- make -B");
         assert!(has_page(&project, "shapes.c") && has_page(&project, "hot.c"));
         project.ok(&format!("cmake -B out -DCMAKE_BUILD_TYPE=Release -DCMAKE_C_COMPILER={compiler}"));

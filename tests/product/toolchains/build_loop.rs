@@ -9,7 +9,7 @@ use crate::support::{Project, assert_has};
 
 pub const SCALE: &str =
     "void scale(int *restrict a, const int *b, int n) { for (int i = 0; i < n; i++) a[i] = b[i] * 3; }\n";
-const BROKEN: &str =
+pub const BROKEN: &str =
     "void scale(int *restrict a, const int *b, int n) { for (int i = 0; i < n; i++) a[i + 1] = a[i] * b[i]; }\n";
 const OTHER: &str = "void other(int *a, int n) { for (int i = 0; i < n; i++) a[i] += 7; }\n";
 const CHECK: &str = "optlens check --must-vectorize ^scale$";
@@ -59,15 +59,25 @@ fn a_plain_rebuild_is_noticed_and_made_up_for() {
 
 #[test]
 #[ignore = "needs make and clang 22"]
-fn a_noted_command_that_gives_other_code_is_not_believed() {
+fn a_command_that_gives_other_code_is_not_believed() {
     let project = with_makefile("clang-22");
     project.ok("optlens build -- make");
     project.ok("make -B a.o CFLAGS=-O1");
     assert_has(
         &project.exits(0, "optlens build -- make").stderr,
-        "a.o (the command that optlens knows now gives other code)",
+        "a.o (its sources and flags now give other code than it has)",
     );
     assert!(!project.ok("optlens list .").contains("a.c:"));
+
+    // Neither of these changes an instruction.
+    let source = "void F(void); const int k[] = {K}; void scale(int n) { while (n--) F(); }\n";
+    for other in ["-DF=slow -DK=1", "-DF=fast -DK=2"] {
+        let build = "optlens build -- make 'CFLAGS=-O2 -DF=fast -DK=1'";
+        project.write("a.c", source).ok(&format!("{build} -B"));
+        project.ok(&format!("make -B a.o 'CFLAGS=-O2 {other}'"));
+        assert_has(&project.exits(0, build).stderr, "now give other code");
+        project.exits(2, CHECK);
+    }
 }
 
 #[test]
@@ -77,16 +87,17 @@ fn a_renamed_unit_is_left_out_and_a_lost_record_is_named() {
         let project = with_makefile(compiler);
         project.ok("optlens build -- make");
         project.ok("mv a.c b.c");
-        // Until it is built again, the folder is a baseline like any other.
-        project.ok("optlens list --strict .");
         project.ok("make");
-        assert_has(&project.exits(0, "optlens list .").stderr, "no longer has: a.c is gone");
+        assert_has(&project.exits(2, CHECK).stderr, "a.c: this file was removed after the build");
         project.ok("rm b.o");
         assert_has(&project.exits(0, "optlens build -- make").stderr, "no longer has: a.c");
         assert!(!project.ok("optlens list --strict .").contains("a.c:"));
 
         fs::remove_file(project.path(record)).unwrap();
-        assert_has(&project.exits(1, "optlens list --strict").stderr, "other.o: the records of a unit are missing");
+        assert_has(
+            &project.exits(1, "optlens list --strict").stderr,
+            "other.o: the records of a unit are missing or damaged",
+        );
         project.ok("optlens build --strict -- make");
         project.ok("optlens check --strict --must-vectorize ^other$");
     }
@@ -94,24 +105,52 @@ fn a_renamed_unit_is_left_out_and_a_lost_record_is_named() {
 
 #[test]
 #[ignore = "needs clang 22 and gcc"]
-fn records_of_ones_own_flags_are_judged_by_their_times() {
-    for (compiler, record) in [("clang-22", "a.opt.yaml"), ("gcc", "a.c.opt-record.json.gz")] {
-        let project = with_makefile(&format!("{compiler} -fsave-optimization-record"));
+fn records_of_ones_own_flags_are_judged_by_content() {
+    for (compiler, record) in [
+        ("clang-22", "a.opt.yaml"),
+        ("clang-22 -g", "a.opt.yaml"),
+        ("gcc", "a.c.opt-record.json.gz"),
+        ("gcc -g", "a.c.opt-record.json.gz"),
+    ] {
+        let (project, gate) = (with_makefile(&format!("{compiler} -fsave-optimization-record")), format!("{CHECK} ."));
         project.ok("make");
-        project.ok(&format!("sh -c 'mkdir .copy; cp {record} .copy; cp a.o .copy'"));
-        project.ok("optlens list --strict .copy");
-        age(&project, &[&format!(".copy/{record}")]);
-        assert_has(&project.exits(2, "optlens list .copy").stderr, "left out a stale record");
-        project.ok("rm .copy/a.o");
-        project.ok("optlens list --strict .copy");
-        project.ok("rm -r .copy");
+        age(&project, &[record]);
+        project.ok(&gate);
+        project.ok(&format!("{compiler} -O1 -c a.c"));
+        age(&project, &["a.o"]);
+        assert_has(&project.exits(2, &gate).stderr, "a.o");
 
-        age(&project, &[record, "a.o"]);
+        project.ok("make -B");
+        project.ok("optlens save -o base.optlens .");
         project.ok("mv a.c b.c");
-        project.ok("make");
-        let run = project.exits(0, "optlens list .");
-        assert_has(&run.stderr, "a.c is gone");
-        assert!(run.stdout.contains("b.c:") && !run.stdout.contains("a.c:"));
+        project.write("b.c", BROKEN).ok("make");
+        assert_has(
+            &project.exits(2, "optlens diff --fail-on-regression base.optlens .").stderr,
+            "a.c: this unit's source is gone",
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs make, clang 22 and gcc"]
+fn no_listing_quotes_a_line_that_was_edited_since() {
+    for (build, path) in [
+        ("optlens build -- make", ""),
+        ("optlens build -- make", "base.optlens"),
+        ("clang-22 -O3 -g -fsave-optimization-record -c a.c", "."),
+        ("clang-22 -O3 -fsave-optimization-record -c a.c", "."),
+        ("gcc -O3 -g -fsave-optimization-record -c a.c", "."),
+    ] {
+        let project = with_makefile("gcc");
+        project.ok(build);
+        project.ok("optlens save -o base.optlens .");
+        assert_has(&project.ok(&format!("optlens asm --at a.c:1 {path}")), "b[i] * 3");
+        project.write("a.c", format!("\n{BROKEN}")).ok("touch -d +5sec a.c");
+        assert!(!project.ok(&format!("optlens asm --at a.c:1 {path}")).contains("a[i + 1]"), "{build}");
+        project.ok(&format!("optlens {path} --no-highlight"));
+        let page = project.read("html/a.c.html");
+        assert!(page.contains("edited after the build") && !page.contains("a[i + 1]"));
+        project.exits(if path == "base.optlens" { 0 } else { 2 }, &format!("{CHECK} {path}"));
     }
 }
 
@@ -157,9 +196,14 @@ fn a_copied_tree_and_a_damaged_cache_do_no_harm() {
     project.write("a.c", BROKEN).ok("make");
     copy.ok(&format!("{CHECK} --strict"));
 
-    project.ok("sh -c 'truncate -s 40 .optlens/manifest.json .optlens/previous/*/*'");
-    assert!(!project.ok("optlens build --strict -- make -B").contains("Since the last build"));
+    project.ok("sh -c 'truncate -s 40 .optlens/manifest.json .optlens/previous/*'");
+    for path in ["", "."] {
+        assert_has(&project.exits(2, &format!("{CHECK} {path}")).stderr, "manifest.json");
+    }
+    assert_has(&project.ok("optlens build --strict -- make -B"), "Since the last build: nothing to compare");
     project.exits(1, CHECK);
+    project.write("a.c", SCALE).ok("sh -c 'truncate -s -9 .optlens/previous/*'");
+    assert_has(&project.ok("optlens build --strict -- make"), "its copy in .optlens is missing or damaged");
 }
 
 #[test]
@@ -237,5 +281,25 @@ fn watching_builds_on_each_save_and_keeps_the_report_of_a_failed_one() {
     // As an editor saves.
     project.write("a.c.new", SCALE).ok("mv a.c.new a.c");
     assert_has(&running.read_until("waiting for a source"), "1 improved: a.c:1");
+    project.write("new.c", OTHER.replace("other", "new"));
+    assert_has(&running.read_until("waiting for a source"), "new.c changed");
+    assert_eq!(running.stop(&project, "INT"), Some(130));
+}
+
+#[test]
+#[ignore = "needs make and clang 22"]
+fn watching_follows_what_is_read_and_tells_each_note_once() {
+    let (project, outside) = (with_makefile("clang-22"), Project::new());
+    outside.write("factor.h", "#define FACTOR 3\n");
+    let include = format!("#include \"{}\"\n", outside.path("factor.h").display());
+    project.write("a.c", include + "int more(int x) { return x * FACTOR; }\nfloat sum(float *v, int n) { float s = 0; while (n--) s += v[n]; return s; }\nvoid g(void); void calls(int n) { while (n--) g(); }\n");
+    project.write("Makefile", project.read("Makefile") + "-include a.d\ninclude more.mk\n").write("more.mk", "");
+    let mut running = Running::start(&project, "build --watch -- make");
+    assert_has(&running.read_until("waiting for a source"), "Without a profile");
+    for (folder, name) in [(&outside, "factor.h"), (&project, "more.mk")] {
+        folder.write(name, folder.read(name) + "\n");
+        let turn = running.read_until("waiting for a source");
+        assert!(turn.contains(&format!("{name} changed")) && !turn.contains("Without a profile"), "{turn}");
+    }
     assert_eq!(running.stop(&project, "INT"), Some(130));
 }

@@ -5,6 +5,7 @@ mod build_cargo;
 mod build_command;
 mod build_loop;
 mod build_same_program;
+mod build_workspace;
 mod causes;
 mod compilers;
 mod edits;
@@ -18,6 +19,7 @@ mod reasons;
 #[cfg(unix)]
 mod recipes;
 mod sampling;
+mod seeded_builds;
 mod seeded_edits;
 mod sites;
 mod stakes;

@@ -84,7 +84,7 @@ fn assert_untouched(project: &Project, build: &str, sources: &[&str], flag: &str
     let (idle, _) = changed_by(project, build);
     let (changed, said) = changed_by(project, &recorded);
     assert!(changed.is_subset(&idle), "{changed:?} beside {idle:?}");
-    assert!(!said.contains("leaves out"), "{said}");
+    assert!(!said.contains("only a rebuild"), "{said}");
 
     for trial in ["optlens try --all".to_owned(), format!("optlens try -- {flag}")] {
         let (changed, said) = changed_by(project, &trial);

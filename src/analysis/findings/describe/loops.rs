@@ -143,7 +143,11 @@ fn because<'a>(phrase: Phrase<'a>, index: &Index, finding: &Finding, obstacle: O
         }
         Reason::Level => phrase.text("the compiler does not vectorize such a loop at this optimization level"),
         Reason::CodegenUnits => {
-            phrase.text("rustc vectorizes it with codegen-units = 1, but not with this build's settings")
+            let phrase = phrase.text("rustc vectorizes it with codegen-units = 1, but not with this build's settings");
+            obstacle
+                .callee
+                .into_iter()
+                .fold(phrase, |phrase, callee| phrase.text(", where it calls ").function(index, callee))
         }
         Reason::Disabled => phrase.text("a flag or a pragma switches vectorization off"),
         Reason::Cost => phrase.text("the compiler estimated that vector code would be no faster"),

@@ -15,12 +15,14 @@ use crate::program::LoopFacts;
 
 /// `is_twins_gain`: the crate's twin, which does not ship, has vectorized the loop.
 pub(super) fn diagnose(clues: &Clues<'_, '_>, is_twins_gain: bool) -> Obstacle {
-    if is_twins_gain {
-        return nesting(clues).unwrap_or(Obstacle::of(Reason::CodegenUnits));
-    }
+    use Reason::*;
     let steps: [fn(&Clues<'_, '_>) -> Option<Obstacle>; 9] =
         [nesting, callees::hard_call, iterator, sequential, checked, memory, callees::math_call, floats, settings];
-    steps.iter().find_map(|step| step(clues)).unwrap_or(Obstacle::of(Reason::Unknown))
+    let obstacle = steps.iter().find_map(|step| step(clues)).unwrap_or(Obstacle::of(Unknown));
+    // With any other obstacle, what LLVM calls vectorized is scalar in the twin too.
+    let stops_vectorizer = [Call, IndirectCall, Allocation, BoundsCheck, OverflowCheck, EarlyExit, Unknown];
+    let is_gone_in_twin = is_twins_gain && stops_vectorizer.contains(&obstacle.reason);
+    if is_gone_in_twin { Obstacle { reason: CodegenUnits, ..obstacle } } else { obstacle }
 }
 
 /// How far mending the obstacle is worth trying.

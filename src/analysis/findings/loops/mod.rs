@@ -48,7 +48,7 @@ pub(super) fn instance(facts: Facts<'_>, reloads: &Reloads, copy: SiteCopy) -> I
     };
     let (form, opposite) = match fate {
         // GCC's place for a vector loop can be on a branch of the loop around it.
-        Fate::Scalar if is_twins_gain || obstacle.is_some_and(|it| it.reason == Reason::OuterLoop) => {
+        Fate::Scalar if obstacle.is_some_and(|it| matches!(it.reason, Reason::OuterLoop | Reason::CodegenUnits)) => {
             (Form::Scalar, None)
         }
         Fate::Scalar => (Form::Scalar, Some(Role::LoopVectorized)),

@@ -15,11 +15,11 @@ use std::sync::atomic::Ordering::Relaxed;
 use anyhow::{Context, Result, bail, ensure};
 use askama::Template;
 use flate2::Compression;
+use parking_lot::Mutex;
 
 use super::{Sink, pack};
 use crate::report::site::assets::{ASSETS, Assets};
 use crate::report::site::page_names::is_safe_name;
-use crate::support::locked::Locked;
 
 const MANIFEST: &str = "optlens-files.txt";
 const MANIFEST_HEADING: &str = "# Files that optlens wrote. It replaces and removes only these.\n";
@@ -44,7 +44,7 @@ pub struct Folder {
     bytes: AtomicU64,
     earlier: BTreeSet<String>,
     /// The locked manifest, and the names of this run.
-    written: Locked<(File, BTreeSet<String>)>,
+    written: Mutex<(File, BTreeSet<String>)>,
 }
 
 impl Folder {
@@ -57,7 +57,7 @@ impl Folder {
             is_packed,
             bytes: AtomicU64::new(0),
             earlier,
-            written: Locked::new((manifest, BTreeSet::new())),
+            written: Mutex::new((manifest, BTreeSet::new())),
         };
         let assets = ASSETS.all().map(|asset| asset.name.as_str());
         [INDEX, NEXT_INDEX].into_iter().chain(assets).try_for_each(|name| folder.ensure_free(name))?;

@@ -8,10 +8,10 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use askama::Template;
 use flate2::Compression;
+use parking_lot::Mutex;
 
 use super::{Sink, pack};
 use crate::report::site::assets::{ASSETS, Assets};
-use crate::support::locked::Locked;
 use crate::support::named_file::FileKind;
 
 /// A browser parses all of it on every step from page to page.
@@ -24,7 +24,7 @@ const PACKED_INDEX: &[u8] = b"<script type=\"text/plain\" id=\"packed-index.html
 #[derive(Default)]
 pub struct SingleFile {
     /// The packed files by name, and their total size.
-    packed: Locked<(BTreeMap<String, String>, usize)>,
+    packed: Mutex<(BTreeMap<String, String>, usize)>,
 }
 
 #[derive(Template)]

@@ -7,7 +7,8 @@ mod programs;
 
 use crate::support::Project;
 use disassembly::Disassembly;
-use programs::{Catalog, Dice, Program};
+pub use programs::Dice;
+use programs::{Catalog, Program};
 
 struct Toolchain {
     kernels: &'static str,

@@ -16,7 +16,7 @@ impl Dice {
         Self { seed, throws: 0 }
     }
 
-    fn below(&mut self, bound: usize) -> usize {
+    pub fn below(&mut self, bound: usize) -> usize {
         self.throws += 1;
         (xxh3_64_with_seed(&self.throws.to_le_bytes(), self.seed) % bound as u64) as usize
     }
