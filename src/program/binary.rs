@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use object::read::archive::ArchiveFile;
 use object::{BinaryFormat, Object, ObjectSection, ObjectSymbol, ReadRef, SymbolKind};
 
 use super::Unusable;
@@ -49,12 +50,17 @@ pub fn was_compiled_without_records(path: &Path) -> bool {
     texts.find(|text| text.starts_with(b"GNU ") && has(text, " -g")).is_some_and(|flags| !has(flags, " -fsave-optim"))
 }
 
-/// The names of the sources that a program's symbol table says it was linked from.
+/// The names of an archive's members, or of the sources that a program's symbol table says it was linked from.
 pub fn source_names(path: &Path) -> Option<Vec<PathBuf>> {
     let input = Input::open(path).ok()?;
-    let object = input.parse().ok()?;
-    let files = object.symbols().filter(|symbol| symbol.kind() == SymbolKind::File);
-    Some(files.filter_map(|symbol| Some(Path::new(symbol.name().ok()?).file_name()?.into())).collect())
+    let names: Vec<&[u8]> = match ArchiveFile::parse(&input) {
+        Ok(archive) => archive.members().flatten().map(|member| member.name()).collect(),
+        Err(_) => {
+            let object = input.parse().ok()?;
+            object.symbols().filter(|it| it.kind() == SymbolKind::File).filter_map(|it| it.name_bytes().ok()).collect()
+        }
+    };
+    Some(names.into_iter().filter_map(|name| Some(Path::new(str::from_utf8(name).ok()?).file_name()?.into())).collect())
 }
 
 /// The symbols that a library without DWARF of its own exports. `None` for any other file.

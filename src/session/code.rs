@@ -77,6 +77,8 @@ pub fn gather(
             Ok(modules) => known.extend(modules.into_iter().map(|module| Candidate::new(module, unit))),
             Err(Unusable::NoFunctions) => {}
             Err(Unusable::Bitcode) if has_program => {}
+            // Its objects have their own say.
+            Err(Unusable::NoLineTables) if unit.is_none() && contents.programs.contains(&path) => {}
             Err(cause @ Unusable::Damaged(_)) => warnings.add(NOT_OF_RECORDS, shown(&path), None, cause),
             Err(cause) => warnings.add_mild(NOT_USED, shown(&path), cause),
         }

@@ -8,7 +8,8 @@ use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
 use super::plan::Plan;
-use crate::program::binary::source_names;
+use crate::driver::code;
+use crate::program::binary::{is_bitcode, source_names};
 use crate::records::{has_record_name, is_object};
 use crate::sources::{output_folder, short_path, unit_of};
 use crate::support::digest;
@@ -56,19 +57,18 @@ impl Members<'_> {
             homes.contains(&home(output)) || !sources.contains_key(output) && homes.iter().any(lies_in)
         };
 
-        // A script has no plan. Then its programs tell what they were linked from, and failing that all counts.
+        // A script has no plan. Then the programs tell what they were linked from, and failing that all counts.
         let mut accounted = planned(plan);
         let mut unaccounted = self.compiled.clone();
-        if accounted.is_empty() {
-            let names = build.programs.iter().filter_map(|program| source_names(&program.path)).flatten();
-            let names: HashSet<PathBuf> = names.map(|name| unit_of(&name)).collect();
+        if accounted.is_empty() || plan.is_partial {
+            let names = self.linked_names();
             let is_linked = |output: &&PathBuf| {
                 let name = sources.get(output).unwrap_or(output).file_name().unwrap_or_default();
                 names.contains(&unit_of(Path::new(name)))
             };
             let at_home = objects().filter(|it| is_at_home(it) && has_source(it) && !plan.commands.has_dropped(it));
             let (linked, others): (Vec<&PathBuf>, Vec<&PathBuf>) = at_home.partition(is_linked);
-            unaccounted.extend(others.into_iter().filter(|_| linked.is_empty()).cloned());
+            unaccounted.extend(others.into_iter().filter(|it| linked.is_empty() || is_bitcode(it)).cloned());
             accounted.extend(linked.into_iter().cloned());
         }
         let carried = last_runs.iter().flat_map(|last| &last.unaccounted);
@@ -85,6 +85,13 @@ impl Members<'_> {
             .filter(|output| is_sure_of_homes && is_at_home(output) && !build.outputs.contains(*output))
             .cloned()
             .collect()
+    }
+
+    /// The units that the programs and archives in the folders were made of. There are none if one does not tell.
+    fn linked_names(&self) -> HashSet<PathBuf> {
+        let linked = self.files.iter().filter(|it| it.extension().is_some_and(|end| end == "a") || code::is_linked(it));
+        let names: Option<Vec<_>> = linked.map(|path| source_names(path).filter(|names| !names.is_empty())).collect();
+        names.into_iter().flatten().flatten().map(|name| unit_of(&name)).collect()
     }
 }
 

@@ -20,6 +20,8 @@ pub struct Plan {
     pub commands: CompileCommands,
     /// Makefiles and the like.
     pub files: Vec<PathBuf>,
+    /// Whether make gave up on some target, as when a step on the way to it must write.
+    pub is_partial: bool,
 }
 
 /// A build tool with the user's arguments, to which ours are added.
@@ -55,7 +57,7 @@ impl Plan {
             output: PathBuf,
         }
         let (ninja, targets) = ninja.without_targets();
-        let answer = |tool: &str, words: &[&str]| ninja.answer(&[&["-n", "-t", tool], words].concat());
+        let answer = |tool: &str, words: &[&str]| ninja.answer(&[&["-n", "-t", tool], words].concat()).0;
         let (wanted, rules) = (answer("commands", &targets), answer("rules", &[]));
         let wanted: HashSet<&str> = wanted.lines().collect();
         // CMake puts its targets last, where `compdb` takes them for the only rules to list.
@@ -73,8 +75,11 @@ impl Plan {
     }
 
     fn ask_make(&mut self, make: &Tool<'_>, top: &Path) {
-        let (answer, mut folders) = (make.answer(&["-nBkw", "-j1", "--debug=v"]).replace("\\\n", " "), Vec::new());
-        for line in answer.lines() {
+        let (answer, has_passed) =
+            make.answer(&["-nBkw", "-j1", "--debug=v", "MAKE=env MAKE_RESTARTS=1 $(MAKE_COMMAND)"]);
+        let mut folders = Vec::new();
+        self.is_partial = !has_passed;
+        for line in answer.replace("\\\n", " ").lines() {
             let folder = folders.last().map_or(top, PathBuf::as_path).to_owned();
             let named_after = |words: &str| {
                 let (_, rest) = line.split_once(words)?;
@@ -171,13 +176,15 @@ impl Tool<'_> {
         (Self(self.0, options), targets)
     }
 
-    /// What it prints, also where it fails in the end.
-    fn answer(&self, question: &[&str]) -> String {
-        let Ok(scratch) = tempfile::tempdir() else { return String::new() };
+    /// What it prints, and whether it passed.
+    fn answer(&self, question: &[&str]) -> (String, bool) {
+        let Ok(scratch) = tempfile::tempdir() else { return Default::default() };
         let mut command = Command::new(self.0);
         command.args(&self.1).args(question).env("LANGUAGE", "C").env("TMPDIR", scratch.path());
+        // With `-B`, make would really remake its Makefiles, unless it thinks that it has done so once.
+        command.env("MAKE_RESTARTS", "1");
         let run = |command: &mut Command| process::output_within(command, TIME_LIMIT, scratch.path());
         let output = sandbox::confine(command, &[scratch.path()], run);
-        output.map(|output| String::from_utf8_lossy(&output.stdout).into_owned()).unwrap_or_default()
+        output.map(|it| (String::from_utf8_lossy(&it.stdout).into_owned(), it.status.success())).unwrap_or_default()
     }
 }

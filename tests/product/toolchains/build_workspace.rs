@@ -200,3 +200,28 @@ fn a_trial_finds_exported_folders_and_edits_through_links() {
         }
     }
 }
+
+#[test]
+#[ignore = "needs make and GCC"]
+fn a_library_that_a_plain_build_linked_again_keeps_its_units() {
+    let project = program("gcc");
+    let library = "libfast.so: fast.o\n\t$(CC) -shared $^ -o $@\nlibsum.a: sum.o\n\tar rc $@ $^\n";
+    // As automake's do, this Makefile has a rule for itself.
+    let rules = format!("CFLAGS = -O3 -fPIC\n{library}Makefile: Makefile.in\n\tcp $< $@\n");
+    project.write("lib/fast.c", SCALE).write("lib/sum.c", SUM);
+    project.write("lib/Makefile.in", &rules).write("lib/Makefile", &rules);
+    project.write(
+        "Makefile",
+        "app: main.o\n\t$(MAKE) -C lib libfast.so libsum.a\n\t$(CC) $< lib/libfast.so -o $@\n.PHONY: app\n",
+    );
+    // The last one cannot finish in the sandbox.
+    project.write("partial.mk", "all: main.o\n\ttouch stamp && $(MAKE)\n");
+    for build in ["make", "sh -c make", "make -f partial.mk"] {
+        project.ok("rm -rf .optlens lib/fast.o lib/sum.o main.o");
+        project.ok(&format!("optlens build -- {build}"));
+        project.write("lib/fast.c", format!("\n{}", project.read("lib/fast.c"))).ok("make");
+        assert!(!project.exits(0, &format!("optlens build -- {build}")).stderr.contains("no longer has"), "{build}");
+        project.ok(CHECK);
+        assert_has(&project.ok("optlens list"), "sum.c");
+    }
+}
