@@ -70,17 +70,14 @@ pub fn mark_edited(
     });
 }
 
-/// Whether a remark points where the file now has no token. In C and C++, a column is always the start of one.
+/// Whether a remark points where the file now has no token. In C and C++, only column 1 can do so by itself.
 fn has_moved(index: &Index, file: FileId) -> bool {
     let Ok(text) = read_private_source(&index[file]) else { return false };
-    let starts_token = |at: Location| {
-        let line = text.line(at.line)?;
-        let (before, rest) = line.split_at(text.offset_of_column(line, at.column)?);
-        let is_word = |c: char| c.is_alphanumeric() || c == '_';
-        Some(!(rest.starts_with(char::is_whitespace) || before.ends_with(is_word) && rest.starts_with(is_word)))
-    };
-    let mut places = index.in_file(file).map(|id| index[id].location).filter(|at| at.has_line() && at.column > 0);
-    matches!(index[file].language, Language::C | Language::Cpp) && places.any(|at| starts_token(at) != Some(true))
+    let letter =
+        |at: Location| text.line(at.line).and_then(|it| it[text.offset_of_column(it, at.column)?..].chars().next());
+    let mut places = index.in_file(file).map(|id| index[id].location).filter(|at| at.has_line() && at.column > 1);
+    matches!(index[file].language, Language::C | Language::Cpp)
+        && places.any(|at| letter(at).is_none_or(char::is_whitespace))
 }
 
 impl Reading {

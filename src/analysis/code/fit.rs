@@ -57,11 +57,16 @@ impl<'a> Fit<'a> {
         let mut files: HashMap<FileId, Option<FileId>> = HashMap::default();
         module.functions.iter().filter(|function| function.instruction_count > 0).find_map(|function| {
             let name = || demangle(&function.symbol);
+            // GCC may throw a vector loop away later. With line tables, its flags are the surer sign.
             if unit.is_some_and(|unit| self.vectorized.contains(&(unit, &function.symbol)))
+                && !module.debug.has_lines()
                 && !function.loops.is_empty()
                 && module.listing(function).iter().all(|instruction| instruction.packed_bits == 0)
             {
-                return Some(format!("it was built again: {} is vectorized only in the records", name()));
+                return Some(format!(
+                    "it seems built again: {} is vectorized only in the records; -g1 would tell",
+                    name()
+                ));
             }
             let own = module.debug.stack_at(function.parts[0].start).frames()[0].location.file;
             let file = *files.entry(own).or_insert_with(|| self.names.file(&module.debug.files[own.index()]));

@@ -225,3 +225,17 @@ fn a_library_that_a_plain_build_linked_again_keeps_its_units() {
         assert_has(&project.ok("optlens list"), "sum.c");
     }
 }
+
+#[test]
+#[ignore = "needs clang 22 and GCC"]
+fn a_touched_source_is_not_taken_for_edited() {
+    let source = "void use(long *, int);\nstruct A { virtual ~A(); };\nstruct B : A {\n  ~B() override = default;\n};\n\
+        A *make() { return new B; }\n  void f(long *a, int n) {\n  for (int i = 0; i < n; i++) use(a + i, n);\n}\n";
+    for compiler in ["clang-22", "gcc -g1"] {
+        let project = Project::new();
+        project.write("a.cc", source).ok(&format!("{compiler} -O3 -fsave-optimization-record -c a.cc"));
+        project.ok("optlens save -o base.optlens .");
+        project.ok("touch -d +5sec a.cc");
+        assert_has(&project.exits(0, "optlens diff --fail-on-regression base.optlens .").stderr, "newer than");
+    }
+}
