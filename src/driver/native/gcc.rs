@@ -107,7 +107,7 @@ fn assemble(args: &[OsString], folder: &Path) -> Result<u8> {
     let is_clang = || words.first().is_some_and(|it| Compiler::named(&program_name(it.as_ref())).is_some());
     let asked = if driver.is_none() && is_clang() { &words[..] } else { &[driver.clone().unwrap_or("gcc".to_owned())] };
     let status = process::run(Command::new(real_program(ASSEMBLER, asked, folder)?).args(args))?;
-    // The driver started when its folder in `/proc` was first looked at, or earlier.
+    // A folder in `/proc` is dated when it is first looked at, so a source that was saved before that goes unnoticed.
     let (here, started) = (dunce::canonicalize(".")?, modified(&parent).unwrap_or_else(SystemTime::now));
     for unit in super::plan::compiles_in(&words, &here).into_iter().filter(|_| status == 0 && driver.is_some()) {
         let command = CompileCommand { environment: variables(), ..unit.command };
