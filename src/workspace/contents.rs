@@ -223,10 +223,10 @@ impl Contents {
         // Records can have another name than their object's: clang-cl's, and those of `-foptimization-record-file`.
         let records = self.files.iter().map(|file| real_path(&file.path)).collect_vec();
         let names: HashSet<PathBuf> = records.iter().map(|record| unit_of(record)).collect();
-        let is_bare = |object: &PathBuf| {
-            !known.contains(object) && !names.contains(&unit_of(object)) && self.commands.with_object(object).is_none()
+        let is_bare = |object: &&PathBuf| {
+            !known.contains(*object) && !names.contains(&unit_of(object)) && self.commands.with_object(object).is_none()
         };
-        self.bare_objects.extend(objects.iter().cloned().filter(is_bare));
+        self.bare_objects.extend(objects.iter().filter(is_bare).cloned());
 
         // A database also lists targets that are not built, which are no gap.
         let listed = records.iter().filter_map(|record| self.commands.with_record(record));
