@@ -63,14 +63,16 @@ pub fn symbol(bytes: &[u8]) {
 fn records(bytes: &[u8], format: Format) {
     let Some(stream) = Stream::open(bytes, 0).ok().filter(|stream| stream.format == format) else { return };
     THREAD.install(|| {
-        let locator = Locator::new(&[], &[]).unwrap();
+        let locator = Locator::new(&[], &[], None).unwrap();
         let linker = Linker::new(&locator);
         let unit = Unit::read(&RecordFile { path: PathBuf::from("fuzz"), size: 0 }, Ok(stream));
         let linked = linker.add(UnitId(0), unit, &locator.search_from(Path::new("/"), None));
         let index = linker.finish(vec![linked], &mut Warnings::default());
         let index = index.freeze();
         let heat = Heat::from_records(&index, None);
-        let analysis = Analysis::new(Evidence::new(index, Default::default(), heat), None, &Default::default());
+        let sources = index.files().iter().map(|_| None).collect();
+        let evidence = Evidence::new(index, Default::default(), heat, sources);
+        let analysis = Analysis::new(evidence, None, &Default::default());
         let view = View::new(&analysis, &Filter::default());
         crate::report::text::findings::text(&view, &view.entries(), &mut std::io::sink()).unwrap();
     });
