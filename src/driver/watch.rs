@@ -29,8 +29,9 @@ impl Watch {
         let manifest = Manifest::read(workspace).unwrap_or_default();
         let mut build = manifest.builds.last().cloned().unwrap_or_default();
         let inputs = || manifest.units_of(&build).flat_map(|unit| &unit.inputs);
-        let mut files: BTreeSet<PathBuf> = inputs().chain(&build.files).map(|stamp| stamp.path.clone()).collect();
-        let compiled = &inputs().map(|stamp| stamp.path.clone()).collect::<BTreeSet<_>>() - &changed(inputs());
+        let mut files: BTreeSet<PathBuf> = inputs().map(|stamp| stamp.path.clone()).collect();
+        let compiled = &files - &changed(inputs());
+        files.extend(build.files.iter().map(|stamp| stamp.path.clone()));
         // A compile that fails does not tell what it read.
         if build.has_failed || files.is_empty() {
             let is_source = |path: &PathBuf| {

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use crate::driver::flag_value;
 use crate::driver::recompile::joined;
+use crate::sources::CompileCommand;
 
 /// With `@file` expanded, and each codegen option as one word: `-Cname=value`.
 pub struct RustcArgs(pub Vec<OsString>);
@@ -27,6 +28,11 @@ impl RustcArgs {
             });
         }
         Self(words)
+    }
+
+    /// `None` for another compiler's command.
+    pub fn of(command: &CompileCommand) -> Option<Self> {
+        command.is_rustc().then(|| Self(command.words.iter().map(Into::into).collect()))
     }
 
     pub fn has(&self, flag: &str) -> bool {

@@ -9,10 +9,8 @@ use anyhow::Result;
 use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
-use crate::workspace::Stamp;
-use crate::workspace::Workspace;
 use crate::workspace::manifest::{BuiltUnit, Manifest, changed};
-use crate::workspace::{entries, move_folder, remove_folder, replace_file};
+use crate::workspace::{Stamp, Workspace, entries, move_folder, remove_folder, replace_file};
 
 const NOTE: &str = "crate.json";
 

@@ -8,7 +8,6 @@ use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-
 use foldhash::HashSet;
 
 use super::RustcArgs;
@@ -32,7 +31,8 @@ pub fn compile(command: &CompileCommand, is_library: bool, folder: &Path) -> Res
 }
 
 /// Keeps the records of the small functions, with the twin's object beside them. Where the crate's own optimizer
-/// has not told all, the twin's other records replace that one's. The crate's back end's stay, since they tell of the code that ships.
+/// has not told all, the twin's other records replace that one's. The records of the crate's back end stay,
+/// since they tell of the code that ships.
 pub fn keep(mut records: Vec<PathBuf>, args: &RustcArgs, folder: &Path) -> Result<()> {
     let is_of_back_end = |path: &PathBuf| path.to_string_lossy().ends_with(".codegen.opt.yaml");
     records.sort_by_key(is_of_back_end);

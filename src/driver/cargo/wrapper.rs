@@ -17,9 +17,8 @@ use crate::driver::recompile::ask_rustc_for_records;
 use crate::driver::{digest, inputs, process, program_name};
 use crate::records::has_record_name;
 use crate::sources::{CompileCommand, real_path};
-use crate::workspace::Stamp;
 use crate::workspace::manifest::BuiltUnit;
-use crate::workspace::{empty, entries, remove_folder};
+use crate::workspace::{Stamp, empty, entries, remove_folder};
 
 /// Tells the wrapper where records go.
 pub const SHELF_VARIABLE: &str = "OPTLENS_RUSTC_RECORDS";

@@ -41,7 +41,8 @@ impl Members<'_> {
         };
         let last_runs = self.manifest.builds.iter().filter(|earlier| earlier.command == build.command).collect_vec();
 
-        let mut homes: BTreeSet<PathBuf> = self.compiled.iter().chain(&planned(plan)).map(home).collect();
+        let mut accounted = planned(plan);
+        let mut homes: BTreeSet<PathBuf> = self.compiled.iter().chain(&accounted).map(home).collect();
         if homes.is_empty() {
             homes.extend(last_runs.last().into_iter().flat_map(|last| &last.outputs).map(home));
         }
@@ -49,8 +50,9 @@ impl Members<'_> {
         if homes.is_empty() {
             homes.extend(objects().map(home).all_equal_value());
         }
-        if planned(plan).is_empty() {
+        if accounted.is_empty() {
             homes.iter().for_each(|folder| plan.ask_in(folder));
+            accounted = planned(plan);
         }
         let is_at_home = |output: &PathBuf| {
             let lies_in = |folder: &PathBuf| folder.parent().is_some() && output.starts_with(folder);
@@ -58,7 +60,6 @@ impl Members<'_> {
         };
 
         // A script has no plan. Then the programs tell what they were linked from, and failing that all counts.
-        let mut accounted = planned(plan);
         let mut unaccounted = self.compiled.clone();
         if accounted.is_empty() || plan.is_partial {
             let names = self.linked_names();

@@ -115,7 +115,10 @@ impl Plan {
 
     /// Adds the compiles among the commands on one line of a shell script.
     fn add_commands(&mut self, line: &str, folder: &Path) {
-        let words = line.contains("c ").then(|| shlex::split(&line.replace("; ", " ; "))).flatten().unwrap_or_default();
+        if !line.contains("-c") && !line.contains("/c") {
+            return;
+        }
+        let words = shlex::split(&line.replace("; ", " ; ")).unwrap_or_default();
         let mut folder = folder.to_owned();
         for words in words.split(|word| ["&&", "||", ";"].contains(&word.as_str())) {
             match words {

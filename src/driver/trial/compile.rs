@@ -72,7 +72,7 @@ impl Bench<'_> {
             crates::use_libraries(&mut command, &libraries);
             flags.extend(["-MD", "-MF", &rules_name].into_iter().filter(|_| !command.is_rustc()));
         }
-        if is_rust_library(&command) {
+        if RustcArgs::of(&command).is_some_and(|args| args.is_library()) {
             // Otherwise a function that a change makes small is left to other crates, and has no code to judge.
             flags.push("-Zcross-crate-inline-threshold=never");
         } else if !command.is_rustc() && (has_lto(&command) || flags.iter().any(|flag| flag.starts_with("-flto"))) {
@@ -134,10 +134,6 @@ pub fn has_lto(command: &CompileCommand) -> bool {
         _ => None,
     });
     switches.next().unwrap_or(false)
-}
-
-fn is_rust_library(command: &CompileCommand) -> bool {
-    command.is_rustc() && RustcArgs(command.words.iter().map(Into::into).collect()).is_library()
 }
 
 /// The command for the unit alone. Response files are read, since those can name folders of headers too.

@@ -106,7 +106,7 @@ fn note_on(unit: &Unit, control: &Compiled) -> Option<&'static str> {
     if has_lto(&unit.command) {
         return Some(LTO_NOTE);
     }
-    if unit.command.is_rustc() && !RustcArgs(unit.command.words.iter().map(Into::into).collect()).records_all() {
+    if RustcArgs::of(&unit.command).is_some_and(|args| !args.records_all()) {
         return Some(TWIN_NOTE);
     }
     let built = Some(&unit.object).filter(|path| is_object(path) && path.is_file() && !unit.command.is_rustc());

@@ -12,9 +12,7 @@ use crate::analysis::Analysis;
 use crate::analysis::findings::Finding;
 use crate::analysis::trials::{Trial, TrialKey};
 use crate::session::trials::{FILE_NAME, StoredTrials, TriedUnit};
-use crate::workspace::Stamp;
-use crate::workspace::Workspace;
-use crate::workspace::{entries, replace_file};
+use crate::workspace::{Stamp, Workspace, entries, replace_file};
 
 pub struct PatchFile {
     pub name: String,

@@ -239,3 +239,13 @@ fn a_touched_source_is_not_taken_for_edited() {
         assert_has(&project.exits(0, "optlens diff --fail-on-regression base.optlens .").stderr, "newer than");
     }
 }
+
+#[test]
+#[ignore = "needs make and clang 22"]
+fn a_plain_build_is_caught_up_wherever_its_command_has_the_compile_flag() {
+    let project = Project::new();
+    project.write("fast.cpp", SCALE.replace("restrict", "__restrict"));
+    project.write("Makefile", "fast.o: fast.cpp\n\tclang++-22 -O3 fast.cpp -o fast.o -c\n").ok("make");
+    project.ok("optlens build -- make");
+    project.ok("optlens check --must-vectorize scale");
+}
