@@ -108,6 +108,14 @@ pub fn drop_units(units: &mut [BuiltUnit], outputs: &BTreeSet<PathBuf>) -> Vec<S
     names
 }
 
+/// make does not link a program again for a unit that it has lost, so that program has code which the build has not.
+/// `names` are those of the dropped units.
+pub fn holds_any(program: &Path, names: &[String]) -> bool {
+    let linked = || source_names(program).unwrap_or_default().iter().map(|name| unit_of(name)).collect::<HashSet<_>>();
+    let mut dropped = names.iter().filter_map(|name| Some(unit_of(Path::new(name).file_name()?.as_ref())));
+    (!names.is_empty()).then(linked).is_some_and(|linked| dropped.any(|unit| linked.contains(&unit)))
+}
+
 /// Puts `new` in the place of the units that had their outputs or their records.
 pub fn replace_units(units: &mut Vec<BuiltUnit>, new: Vec<BuiltUnit>) {
     let records: HashSet<&Path> = new.iter().flat_map(BuiltUnit::record_paths).collect();

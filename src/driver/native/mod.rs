@@ -102,6 +102,8 @@ pub fn build(
         let dropped =
             Members { manifest, compiled: &compiled, folders: &folders, files: &files }.settle(&mut build, &mut plan);
         let names = members::drop_units(&mut manifest.units, &dropped);
+        let is_behind = |it: &Stamp| !before.start.precedes(&it.path) && members::holds_any(&it.path, &names);
+        manifest.builds.iter_mut().chain([&mut build]).for_each(|build| build.programs.retain(|it| !is_behind(it)));
         let units = counted(names.len(), "unit");
         notes.extend(
             (!names.is_empty())

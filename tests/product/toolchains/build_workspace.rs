@@ -42,6 +42,19 @@ fn a_unit_that_the_makefile_drops_leaves_and_comes_back() {
 
 #[test]
 #[ignore = "needs make and clang 22"]
+fn a_dropped_unit_leaves_though_make_does_not_link_again() {
+    let project = program("clang-22");
+    project.write("sum.c", SUM).edit("Makefile", "main.o", "main.o sum.o");
+    project.ok("optlens build -- make");
+    project.edit("Makefile", " sum.o", "");
+    for _ in 0..2 {
+        project.ok("optlens build -- make");
+        assert!(!project.ok("optlens list --findings").contains("sum.c"));
+    }
+}
+
+#[test]
+#[ignore = "needs make and clang 22"]
 fn a_failed_build_is_refused_until_one_passes() {
     let project = program("clang-22");
     project.ok("optlens build -- make");
