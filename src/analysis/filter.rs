@@ -7,6 +7,8 @@ use regex::Regex;
 
 use super::code::Code;
 use super::findings::{Finding, Instance, Verdict};
+use super::hot::HotRow;
+use super::samples::Area;
 use super::{Analysis, Heat};
 use crate::index::Index;
 use crate::model::{FunctionId, Kind, Location, RemarkId, RemarkType};
@@ -178,6 +180,20 @@ impl Filter {
                 && (finding.evidence.iter().any(|&id| matches.admits_words(id)) || self.admits_without_remarks(finding))
         };
         Some(analysis.findings.all().par_iter().map(admits).collect())
+    }
+
+    /// Only the filters on files and functions apply. What they leave out is one row, so that the run stays whole.
+    pub(super) fn select_hot(&self, analysis: &Analysis) -> Vec<HotRow> {
+        let Some(matches) = self.matches(&analysis.index) else { return analysis.hot.clone() };
+        let admits = |row: &HotRow| {
+            let mut holders = row.function.into_iter().chain(row.hosts.iter().map(|(host, _)| *host));
+            matches.files[row.place.file.index()]
+                && matches.functions.as_ref().is_none_or(|functions| holders.any(|function| functions.has(function)))
+        };
+        let (mut shown, hidden): (Vec<_>, Vec<_>) = analysis.hot.iter().cloned().partition(admits);
+        let samples = hidden.iter().map(|row| row.samples).sum();
+        shown.extend((samples > 0).then(|| HotRow::outside(Area::Hidden, "the rest", samples)));
+        shown
     }
 
     /// A finding that only the machine code shows has a kind, and no pass, name or words.

@@ -104,7 +104,7 @@ impl Heat {
 
     /// Whether so little of a profiled run is at stake that no change could be measured.
     pub fn is_slight(&self, hotness: Option<u64>) -> bool {
-        const SMALLEST_PERCENT: f64 = 0.5;
+        const SMALLEST_PERCENT: f64 = 1.0;
         self.whole_run.is_some() && self.percent(hotness.unwrap_or(0)) < SMALLEST_PERCENT
     }
 

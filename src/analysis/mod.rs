@@ -1,6 +1,6 @@
 //! What the remarks mean. Each stage is a value that is worked out once, from all that was read and from the stages
-//! before it: the machine code's loops, heat, the inlining model, the sites, findings, and their ranking. A [`View`]
-//! chooses what is shown of them.
+//! before it: the machine code's loops, heat, the inlining model, the sites, findings, where the run goes,
+//! and the ranking. A [`View`] chooses what is shown of them.
 
 pub mod callees;
 pub mod catalog;
@@ -13,6 +13,7 @@ mod filter;
 pub mod findings;
 mod generated;
 mod heat;
+pub mod hot;
 pub mod inlining;
 mod library;
 pub mod matching;
@@ -25,7 +26,7 @@ pub mod trials;
 mod view;
 
 use code::Code;
-use code::loops::Loops;
+use code::loops::{Loops, Rounds};
 use compilers::Compilers;
 pub use filter::{Filter, FunctionMatches, MinHotness, function_matches};
 use findings::Findings;
@@ -33,6 +34,7 @@ pub use heat::Heat;
 use inlining::Inlining;
 use rank::Ranking;
 use regex::Regex;
+use samples::Spending;
 pub use survival::FunctionSize;
 pub use view::{RemarkView, View};
 
@@ -48,6 +50,7 @@ pub struct Evidence {
     pub code: Code,
     pub loops: Loops,
     pub heat: Heat,
+    pub spending: Spending,
     /// By file. No output may quote them, since private ones are among them.
     pub sources: Vec<Option<SourceText>>,
 }
@@ -55,7 +58,19 @@ pub struct Evidence {
 impl Evidence {
     pub fn new(index: Index, code: Code, heat: Heat, sources: Vec<Option<SourceText>>) -> Self {
         let loops = Loops::of(&index, &code);
-        Self { heat: heat.with_loops(&index, &code, &loops), index, code, loops, sources }
+        Self {
+            heat: heat.with_loops(&index, &code, &loops),
+            index,
+            code,
+            loops,
+            sources,
+            spending: Spending::default(),
+        }
+    }
+
+    pub fn with_spending(mut self, spending: Spending) -> Self {
+        self.loops.count_rounds(&self.code, &spending);
+        Self { spending, ..self }
     }
 }
 
@@ -67,6 +82,8 @@ pub struct Analysis {
     pub compilers: Compilers,
     pub inlining: Inlining,
     pub findings: Findings,
+    /// Hottest first. Empty without a profile.
+    pub hot: Vec<hot::HotRow>,
     pub ranking: Ranking,
     /// Empty until stored results are added.
     pub trials: trials::Trials,
@@ -82,9 +99,10 @@ impl Analysis {
         };
         // The stages have steps that use one thread, and demangling keeps the others busy meanwhile.
         let ((findings, compilers, inlining), ()) = rayon::join(stages, || evidence.index.demangle_all(cache));
+        let hot = hot::rows(&evidence, &findings);
         let Evidence { index, code, loops, heat, .. } = evidence;
         let (ranking, trials) = Default::default();
-        let unranked = Self { index, code, loops, heat, compilers, inlining, findings, ranking, trials };
+        let unranked = Self { index, code, loops, heat, compilers, inlining, findings, hot, ranking, trials };
         Self { ranking: Ranking::of(&unranked), ..unranked }
     }
 
@@ -102,6 +120,12 @@ impl Analysis {
             instructions: Some(machine.instruction_count.into()),
             stack_bytes: recorded.stack_bytes.or(machine.stack_bytes),
         }
+    }
+
+    /// How often a loop goes round for each entry, where the profile has counts.
+    pub fn rounds(&self, finding: &findings::Finding) -> Option<f64> {
+        let copies = finding.instances.iter().filter(|instance| instance.loop_state().is_some());
+        Rounds::mean(copies.filter_map(|instance| self.loops.of_seen(instance.seen)))
     }
 
     pub fn hotness(&self, id: RemarkId) -> Option<u64> {

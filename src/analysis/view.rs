@@ -3,6 +3,7 @@
 use std::ops::Deref;
 
 use super::findings::Finding;
+use super::hot::HotRow;
 use super::inlining::CallSite;
 use super::rank::Entry;
 use super::{Analysis, Filter, Heat};
@@ -87,6 +88,11 @@ impl<'a> View<'a> {
         !self.is_filtered()
             || self.index.in_file(file).any(|id| self.shows(id))
             || self.findings.in_file(file).iter().any(|finding| self.shows_finding(finding))
+    }
+
+    /// Where the run goes, hottest first.
+    pub fn hot_rows(&self) -> Vec<HotRow> {
+        self.filter.select_hot(self.analysis)
     }
 
     /// The shown findings, most valuable first, with repeats of one cause gathered under the first.

@@ -10,11 +10,13 @@ use super::finding_args::FindingArgs;
 use super::input_args::InputArgs;
 use super::values::{FindingId, Limit, Pattern, Spelled, Url, one_or_many};
 use crate::analysis::callees;
+use crate::driver::workload::Profiler;
 
 const EXAMPLES: &str = "\
 Examples:
-  optlens build --open -- cargo build --release   build with records on, and open the report
-  optlens build --watch -- make                   do so on every save, and tell what changed
+  optlens build --run ./app --open -- make        build, profile ./app, and open the report
+  optlens build --watch -- cargo build --release  build on every save, and tell what changed
+  optlens hot                                     where the profiled run goes
   optlens -s . -o html build                      write a report from the records under build/
   optlens list --findings build                   what was missed, most valuable first
   optlens try                                     test the advice on the top misses
@@ -39,6 +41,8 @@ pub struct Cli {
 pub enum Command {
     /// Write the site (the default command)
     Report(ReportArgs),
+    /// Print where a profiled run goes: its loops, functions and libraries, by share
+    Hot(HotArgs),
     /// Print remarks, or the ranked findings
     List(ListArgs),
     /// Count remarks by kind, pass and name
@@ -58,7 +62,7 @@ pub enum Command {
     Check(CheckArgs),
     /// Store a build as a baseline, with its remarks and its machine code
     Save(SaveArgs),
-    /// Run a build with records switched on, then write the site
+    /// Run a build with records switched on, profile it with --run, and write the site
     Build(BuildArgs),
     /// Compile again with a flag or a small edit, and tell what it mends
     Try(super::commands::trial::TryArgs),
@@ -93,6 +97,12 @@ pub struct BuildArgs {
     pub site: SiteArgs,
     #[command(flatten)]
     pub input: InputArgs,
+    /// After the build, profile this shell command; later commands use that profile
+    #[arg(long = "run", value_name = "COMMAND", conflicts_with = "profile")]
+    pub workload: Option<String>,
+    /// The profiler for --run [default: perf where it may sample, and otherwise callgrind]
+    #[arg(long, value_enum, requires = "workload")]
+    pub profiler: Option<Profiler>,
     /// Build and report again whenever a source is saved
     #[arg(long)]
     pub watch: bool,
@@ -174,6 +184,21 @@ pub struct ListArgs {
     pub format: ListFormat,
     #[command(flatten)]
     pub wanted: FindingArgs,
+    #[command(flatten)]
+    pub records: Records,
+}
+
+#[derive(Args)]
+pub struct HotArgs {
+    /// Only the first N rows
+    #[arg(long, value_name = "N", default_value = "20")]
+    pub top: usize,
+    /// Every row, so that the shares add up to the run
+    #[arg(long, conflicts_with = "top")]
+    pub all: bool,
+    /// How to print the rows
+    #[arg(long, value_enum, default_value = "text")]
+    pub format: TableFormat,
     #[command(flatten)]
     pub records: Records,
 }

@@ -42,7 +42,7 @@ pub struct InputArgs {
     #[arg(long, value_name = "FILE", help_heading = "Input")]
     compile_commands: Option<PathBuf>,
 
-    /// Take hotness from a perf.data, from Callgrind's output, or from a table of file:line and count
+    /// Take hotness from a perf.data, from Callgrind's output, or from a table of file:line and count [default: that of `optlens build --run`]
     #[arg(long, value_name = "FILE", help_heading = "Input")]
     profile: Option<PathBuf>,
 

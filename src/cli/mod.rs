@@ -45,6 +45,7 @@ fn arguments() -> Vec<OsString> {
 fn dispatch(cli: Cli) -> Result<u8> {
     match cli.command.unwrap_or(Command::Report(cli.report)) {
         Command::Report(args) => commands::report::run(args),
+        Command::Hot(args) => commands::print::hot(args),
         Command::List(args) => commands::print::list(args),
         Command::Stats(args) => commands::print::stats(args),
         Command::Inline(args) => commands::print::inline(args),

@@ -13,6 +13,7 @@ pub mod recompile;
 mod sandbox;
 pub mod trial;
 pub mod watch;
+pub mod workload;
 
 use std::env;
 use std::ffi::{OsStr, OsString};
@@ -27,6 +28,7 @@ use crate::session::InputOptions;
 use crate::support::progress::Progress;
 use crate::workspace::Workspace;
 use crate::workspace::manifest::Manifest;
+use workload::Profiler;
 
 pub const NOT_OPTIMIZED: &str = "the records show no optimization at work; if the build is not optimized, add -O2, \
     --release or -DCMAKE_BUILD_TYPE=Release";
@@ -41,10 +43,29 @@ pub enum Outcome {
     Failed(u8),
 }
 
+#[derive(Clone, Copy)]
+pub struct BuildCommand<'a> {
+    program: &'a OsStr,
+    args: &'a [OsString],
+    /// The one that will profile what it makes.
+    pub profiler: Option<Profiler>,
+}
+
+impl<'a> BuildCommand<'a> {
+    pub fn of(words: &'a [OsString]) -> Result<Self> {
+        let (program, args) = words.split_first().context("no build command was given")?;
+        Ok(Self { program, args, profiler: None })
+    }
+
+    fn is_cargo(&self) -> bool {
+        program_name(self.program) == "cargo"
+    }
+}
+
 /// The workspace that a build command belongs to, made if need be.
-pub fn workspace_of(command: &[OsString]) -> Result<Workspace> {
-    let (program, args) = command.split_first().context("no build command was given")?;
-    if program_name(program) == "cargo" {
+pub fn workspace_of(command: &BuildCommand<'_>) -> Result<Workspace> {
+    let BuildCommand { program, args, .. } = *command;
+    if command.is_cargo() {
         return Workspace::create(&cargo::workspace_root(program, args)?);
     }
     let in_output = || native::output_folders(args).iter().find_map(|folder| Workspace::create(folder).ok());
@@ -72,20 +93,20 @@ pub fn take_turn(workspace: &Workspace, tell_of_wait: impl FnOnce()) -> Result<F
 }
 
 pub fn build(
-    command: &[OsString],
+    command: &BuildCommand<'_>,
     workspace: &Workspace,
     options: &InputOptions,
     progress: &Progress,
 ) -> Result<Outcome> {
-    let (program, args) = command.split_first().context("no build command was given")?;
+    let BuildCommand { program, args, .. } = *command;
     let mut manifest = Manifest::read(workspace).unwrap_or_else(|_| Manifest::new(workspace));
     // These change how a build goes about it, and not what it makes.
     let is_manner = |arg: &str| {
         ["-B", "-k", "-s", "-v", "--clean-first", "--parallel"].contains(&arg)
             || arg.trim_start_matches("-j").bytes().all(|byte| byte.is_ascii_digit())
     };
-    let words: Vec<_> = command.iter().filter(|word| !word.to_str().is_some_and(is_manner)).collect();
-    manifest.begin(crate::support::digest::of(words) as u64);
+    let words: Vec<_> = args.iter().filter(|word| !word.to_str().is_some_and(is_manner)).collect();
+    manifest.begin(crate::support::digest::of((program, words)) as u64);
     manifest.save(workspace)?;
 
     let mut process = std::process::Command::new(program);
@@ -93,7 +114,7 @@ pub fn build(
     let outcome = match program_name(program).as_str() {
         "cargo" => cargo::build(process, args, workspace, &mut manifest),
         "rustc" => cargo::build_with_rustc(program, args, workspace, &mut manifest),
-        _ => native::build(process, args, workspace, &mut manifest, options, progress),
+        _ => native::build(process, command, workspace, &mut manifest, options, progress),
     };
     manifest.save(workspace).and(outcome)
 }

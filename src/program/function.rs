@@ -45,6 +45,8 @@ pub struct Call {
     /// Absent for a call through a pointer. A callee that has no symbol is named by its address.
     pub callee: Option<Arc<str>>,
     pub returns: bool,
+    /// Whether it is a jump, which leaves no frame of the caller's on the stack.
+    pub is_tail: bool,
     /// The conditional branches that lead here with no other one, and no call, in between.
     pub guards: Vec<u64>,
 }
@@ -109,6 +111,7 @@ fn calls_and_traps(flow: &ControlFlow<'_>, image: &Image) -> (Vec<Call>, Vec<Tra
                     address,
                     callee: callee.map(name),
                     returns: !flow.dead_ends.contains(&position),
+                    is_tail: kind != Flow::Call,
                     guards: if kind == Flow::Branch { vec![address] } else { guards() },
                 });
                 follows_call = true;

@@ -18,7 +18,7 @@ const FIRST_IMPORT: u64 = 0xfff0 << 48;
 /// Writable in the file, but constant once the loader is done.
 const LOADER_SECTIONS: [&str; 6] = [".got", ".data.rel.ro", "__got", "__auth_got", "__la_symbol_ptr", "__const"];
 /// Names can share their bytes in the file, but not by more than this.
-const NAME_BYTES_PER_FILE_BYTE: u64 = 64;
+pub const NAME_BYTES_PER_FILE_BYTE: u64 = 64;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Architecture {

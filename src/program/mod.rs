@@ -25,6 +25,7 @@ pub use flow::Unread;
 pub use function::{Call, MachineFunction};
 pub use image::Architecture;
 pub use listing::{ListedInstruction, Syntax};
-pub use loops::{LoopFacts, MachineLoop, Work};
+pub use loops::{Entrance, LoopFacts, MachineLoop, Work};
 pub use module::Module;
+pub use symbols::without_version;
 pub use unusable::Unusable;

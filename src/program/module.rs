@@ -32,16 +32,37 @@ pub struct Module {
     /// Whether it was read from the file at `path` and from no other.
     pub is_self_contained: bool,
     pub(super) image: Image,
-    segments: Vec<Segment>,
+    pub segments: Segments,
     /// The start of each part of each function, with the function's position, by address.
     parts: Vec<(u64, usize)>,
 }
+
+/// Which parts of its file a program has at which addresses.
+#[derive(Serialize, Deserialize)]
+pub struct Segments(Vec<Segment>);
 
 #[derive(Serialize, Deserialize)]
 struct Segment {
     address: u64,
     offset: u64,
     size: u64,
+}
+
+impl Segments {
+    pub(super) fn of(object: &ObjectFile<'_>) -> Self {
+        let segments = object.segments().map(|segment| {
+            let (offset, size) = segment.file_range();
+            Segment { address: segment.address(), offset, size }
+        });
+        Self(segments.collect())
+    }
+
+    pub fn address_of_offset(&self, file_offset: u64) -> Option<u64> {
+        self.0.iter().find_map(|segment| {
+            let within = file_offset.checked_sub(segment.offset).filter(|within| *within < segment.size)?;
+            segment.address.checked_add(within)
+        })
+    }
 }
 
 impl Module {
@@ -143,10 +164,6 @@ impl Module {
             parts.extend(function.parts.iter().map(|part| (part.start, position)));
         }
         parts.sort_unstable();
-        let segments = object.segments().map(|segment| {
-            let (offset, size) = segment.file_range();
-            Segment { address: segment.address(), offset, size }
-        });
         Ok(Module {
             path: path.to_owned(),
             is_linked,
@@ -157,15 +174,8 @@ impl Module {
             debug,
             functions,
             image,
-            segments: segments.collect(),
+            segments: Segments::of(&object),
             parts,
-        })
-    }
-
-    pub fn address_of_offset(&self, file_offset: u64) -> Option<u64> {
-        self.segments.iter().find_map(|segment| {
-            let within = file_offset.checked_sub(segment.offset).filter(|within| *within < segment.size)?;
-            segment.address.checked_add(within)
         })
     }
 
@@ -190,7 +200,7 @@ fn open_file_or_bundle(path: &Path) -> Result<Input, Unusable> {
     Input::open(&dwarf_in_bundle(path).map_err(|error| Unusable::Unreadable(error.to_string()))?)
 }
 
-fn find_debug_file(path: &Path, object: &ObjectFile<'_>) -> Option<Input> {
+pub(super) fn find_debug_file(path: &Path, object: &ObjectFile<'_>) -> Option<Input> {
     if has_dwarf(object) || !is_on_disk(path) {
         return None;
     }

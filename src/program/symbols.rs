@@ -7,8 +7,13 @@ use foldhash::HashMap;
 use object::{BinaryFormat, Object, ObjectSection, ObjectSymbol, SymbolKind};
 use serde::{Deserialize, Serialize};
 
-use super::input::ObjectFile;
+use super::binary::build_id_of;
+use super::image::NAME_BYTES_PER_FILE_BYTE;
+use super::input::{Input, ObjectFile};
+use super::module::{Segments, find_debug_file};
+use super::recording::ProfiledObject;
 use super::relocate::Layout;
+use crate::support::sorted::last_up_to;
 
 #[derive(Serialize, Deserialize)]
 pub struct Symbol {
@@ -67,6 +72,30 @@ pub fn functions(object: &ObjectFile<'_>, layout: &Layout, mut most_bytes: u64) 
         symbols.push(symbol);
     }
     symbols
+}
+
+/// The symbol at each of the file offsets that have hits and lie in a function. It reads neither code nor DWARF.
+pub fn at_hits(profiled: &ProfiledObject) -> Option<Vec<(u64, String)>> {
+    let input = Input::open(&profiled.path).ok()?;
+    let object = input.parse().ok().filter(|it| profiled.other_build_id(build_id_of(it).as_deref()).is_none())?;
+    let debug_file = find_debug_file(&profiled.path, &object);
+    let separate = debug_file.as_ref().and_then(|input| input.parse().ok());
+    let most_bytes = input.size.saturating_mul(NAME_BYTES_PER_FILE_BYTE);
+    let symbols = functions(separate.as_ref().unwrap_or(&object), &Layout::of(&object).ok()?, most_bytes);
+    let segments = Segments::of(&object);
+    let named = |&offset: &u64| {
+        let address = segments.address_of_offset(offset)?;
+        let symbol = last_up_to(&symbols, address, |it| it.range.start).filter(|it| it.range.contains(&address))?;
+        // `malloc` is also `__libc_malloc`, and `pow` is `powf64`.
+        let names = symbol.aliases.iter().map(String::as_str).chain([&*symbol.name]).map(without_version);
+        Some((offset, names.min_by_key(|name| (name.starts_with('_'), name.len()))?.to_owned()))
+    };
+    Some(profiled.hits.keys().filter_map(named).collect())
+}
+
+/// `pow` for `pow@@GLIBC_2.29`.
+pub fn without_version(symbol: &str) -> &str {
+    symbol.split_once('@').map_or(symbol, |(name, _)| name)
 }
 
 fn is_assembler_label(name: &str) -> bool {

@@ -16,7 +16,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 
 use crate::analysis::code::Candidate;
-use crate::analysis::samples::Profile;
+use crate::analysis::samples::{Profile, Spending};
 use crate::analysis::{self, Analysis, Evidence, Filter, Heat, RemarkView, View};
 use crate::index::{Index, Names};
 use crate::sources::{Locator, PathMap, PublishOptions};
@@ -26,10 +26,10 @@ use crate::support::warnings::Warnings;
 use crate::support::wording::{counted, grouped};
 use crate::workspace::Workspace;
 use load::{Reading, load};
-use profile::OpenProfile;
+use profile::{OpenProfile, Origin};
 
 pub const NO_HOTNESS: &str =
-    "--min-hotness needs hotness, and these records have none; add --profile, or build with -fprofile-use";
+    "--min-hotness needs hotness, and these records have none; profile with `optlens build --run`, or add --profile";
 
 /// Checked options, resolved once before any thread starts.
 #[derive(Debug, Clone, Default)]
@@ -97,8 +97,10 @@ impl Remarks {
         named.iter().for_each(|module| code::warn_if_useless(module, &names, &mut warnings));
         drop(names);
         let mut candidates: Vec<Candidate> = named.into_iter().map(|module| Candidate::new(module, None)).collect();
-        let open_profile = |path: &PathBuf| OpenProfile::read(path, &mut candidates, &index, &mut warnings);
-        let profile = options.profile.as_ref().map(open_profile).transpose()?;
+        let kept = reading.contents.profile.as_ref().filter(|_| !matches!(purpose, Purpose::Baseline(_)));
+        let origin = options.profile.as_deref().map(Origin::Named).or_else(|| Origin::of_kept(kept?, &mut warnings));
+        let open_profile = |origin| OpenProfile::read(origin, &mut candidates, &index, &options.cache, &mut warnings);
+        let profile = origin.map(open_profile).transpose()?;
         ensure!(
             profile.is_some() || !(index.hotness_sources().samples && index.hotness_sources().compiler),
             "some inputs have hotness from samples and some from the compiler, which cannot share a scale; \
@@ -137,16 +139,20 @@ impl Remarks {
 
         // Loops end where their indentation does, so a profile needs the libraries' text as well.
         let texts = sources::texts(&index, |file| profile.is_some() || !is_for_remarks && !file.is_external());
-        let (profile, heat) = profile.map(|it| it.finish(&samples, &index, &texts, &mut warnings)).transpose()?.unzip();
-        if heat.as_ref().is_some_and(Option::is_none) {
-            code.forget_samples();
-        }
-        let heat = heat.flatten().unwrap_or_else(|| Heat::from_records(&index, saved::whole_run(&reading)));
+        let recorded_heat = || Heat::from_records(&index, saved::whole_run(&reading));
+        let (profile, (heat, spending)) = match profile {
+            None => (None, (recorded_heat(), Spending::of(samples))),
+            Some(profile) => {
+                let (profile, matched) = profile.finish(samples, &index, &code, &texts, &mut warnings)?;
+                matched.is_none().then(|| code.forget_samples());
+                (Some(profile), matched.unwrap_or_else(|| (recorded_heat(), Spending::default())))
+            }
+        };
         ensure!(
             options.filter.min_hotness.is_none() || index.remarks().is_empty() || heat.hottest.is_some(),
             NO_HOTNESS
         );
-        let evidence = Evidence::new(index, code, heat, texts);
+        let evidence = Evidence::new(index, code, heat, texts).with_spending(spending);
         progress.stage("read code");
         Ok(Self { evidence, reading, locator, profile, warnings })
     }

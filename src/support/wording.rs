@@ -29,6 +29,15 @@ pub fn percent(percent: f64) -> String {
     }
 }
 
+/// `2.5 rounds for each entry`.
+pub fn rounds(count: f64) -> String {
+    let tenths = (count * 10.0).round() as u64;
+    match tenths {
+        0..100 if !tenths.is_multiple_of(10) => format!("{}.{} rounds for each entry", tenths / 10, tenths % 10),
+        _ => format!("{} for each entry", counted(count.round() as usize, "round")),
+    }
+}
+
 /// Keeps users' text on one line, and keeps it from driving a terminal or a CI service.
 ///
 /// GitHub's runner takes a line that starts with `::` for a command, and so it does `##[` anywhere in a line.

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::Workspace;
-use super::manifest::{Build, BuiltUnit, Manifest, State, changed};
+use super::manifest::{Build, BuiltUnit, KeptProfile, Manifest, State, changed};
 use crate::model::Stage;
 use crate::program::binary::was_compiled_without_records;
 use crate::records::{
@@ -33,6 +33,7 @@ pub struct Contents {
     /// What `compile_commands.json` says.
     pub commands: CompileCommands,
     pub programs: BTreeSet<PathBuf>,
+    pub profile: Option<KeptProfile>,
     /// The innermost comes first.
     pub workspaces: Vec<Workspace>,
     pub outputs: BuildOutputs,
@@ -215,6 +216,7 @@ impl Contents {
         // A program that was linked again without optlens may hold other code than the records tell of.
         let programs = builds.iter().flat_map(|build| &build.programs).filter(|program| program.is_same());
         self.programs = programs.map(|program| program.path.clone()).collect();
+        self.profile = builds.iter().filter_map(|build| build.checked_profile()).min_by_key(|kept| !kept.is_current);
         self.units = units.into_iter().map(|(_, unit)| unit).collect();
     }
 

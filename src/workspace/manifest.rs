@@ -16,8 +16,8 @@ use crate::sources::{CompileCommand, is_compiled_alone};
 use crate::support::digest;
 
 pub const FILE_NAME: &str = "manifest.json";
-/// Raise it when a field changes. A manifest of another version counts as none.
-const VERSION: u32 = 2;
+/// Raise it when a field changes, here or in a `Recording`. A manifest of another version counts as none.
+const VERSION: u32 = 3;
 const MOST_BUILDS: usize = 32;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -74,6 +74,24 @@ pub struct Build {
     pub previous: Option<u64>,
     /// Whether it made the same as the build before it.
     pub is_repeat: bool,
+    /// The last one of its series.
+    pub profile: Option<KeptProfile>,
+}
+
+/// What `optlens build --run` left.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct KeptProfile {
+    /// That of the build which it ran.
+    pub content: u64,
+    pub profiler: String,
+    /// The recording, unless it was of no use.
+    pub file: Option<Stamp>,
+    /// The programs of the build that ran, each with the position of its object in the recording.
+    pub programs: Vec<(usize, Stamp)>,
+    /// What was wrong with the run.
+    pub faults: Vec<String>,
+    #[serde(skip)]
+    pub is_current: bool,
 }
 
 /// How a unit's object and records compare with those that the build left.
@@ -135,6 +153,7 @@ impl Manifest {
         if let Some(last) = self.builds.iter().rfind(|last| last.series == build.series && !last.has_failed) {
             build.is_repeat = last.content == build.content;
             build.previous = if build.is_repeat { last.previous } else { Some(last.content) };
+            build.profile.clone_from(&last.profile);
         }
         self.builds.retain(|other| build.has_failed || (other.command, other.series) != (build.command, build.series));
         self.builds.extend((!build.outputs.is_empty()).then_some(build));
@@ -152,6 +171,13 @@ impl Manifest {
 }
 
 impl Build {
+    /// The profile, with whether its programs and this build are still what ran.
+    pub fn checked_profile(&self) -> Option<KeptProfile> {
+        let kept = self.profile.clone()?;
+        let mut files = kept.programs.iter().map(|(_, program)| program).chain(&kept.file);
+        Some(KeptProfile { is_current: kept.content == self.content && files.all(Stamp::is_same), ..kept })
+    }
+
     pub fn new_neighbours(&self) -> Vec<PathBuf> {
         let now = neighbours_of(self.neighbours.iter().map(PathBuf::as_path));
         now.difference(&self.neighbours).cloned().collect()

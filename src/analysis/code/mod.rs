@@ -13,7 +13,7 @@ use foldhash::HashMap;
 
 pub use copies::Copies;
 pub use fit::{Fit, predates};
-pub use link::{Sample, link};
+pub use link::link;
 
 use crate::model::{FileId, Frame, FunctionId, InlineStack, Lists, Location, UnitId};
 use crate::program::recording::Hits;
@@ -42,6 +42,18 @@ impl Candidate {
     }
 }
 
+/// What a profile has at one address, or on one line.
+pub struct Sample {
+    /// Outermost first; never empty.
+    pub frames: Vec<Frame>,
+    pub hits: Hits,
+    /// Absent where verdicts do not rest on that code.
+    pub body: Option<u32>,
+    pub address: u64,
+    /// Whether the build compiled its function. A program also holds prebuilt code, such as Rust's library.
+    pub is_of_build: bool,
+}
+
 struct LinkedModule {
     module: Module,
     /// Each address that has samples of its own, with their number.
@@ -60,6 +72,7 @@ struct BodyEntry {
     /// For each copy inlined into it, the number of its scope.
     inlined_scopes: Vec<u32>,
     has_project_code: bool,
+    is_of_build: bool,
     /// Further copies of a function are kept only for their samples.
     is_first: bool,
 }
@@ -202,6 +215,11 @@ impl<'a> Body<'a> {
     /// Whether some of its code is from the project's own files.
     pub fn has_project_code(&self) -> bool {
         self.entry.has_project_code
+    }
+
+    /// Whether it has the project's code or records, as a prebuilt library's function has not.
+    pub fn is_of_build(&self) -> bool {
+        self.entry.is_of_build
     }
 
     pub fn path(&self) -> &'a Path {

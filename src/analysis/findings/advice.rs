@@ -79,6 +79,11 @@ impl Analysis {
         self.chosen_advice(finding, instance).is_none_or(Advice::can_be_followed)
     }
 
+    /// The advice, if it is to change the build and not the source.
+    pub fn advice_for_build(&self, finding: &Finding) -> Option<&'static str> {
+        self.chosen_advice(finding, finding.lead()).filter(|advice| advice.changes_build()).map(|advice| &*advice.text)
+    }
+
     /// The changes that a trial compile can make, narrowest first.
     pub fn fixes(&self, finding: &Finding, instance: &Instance) -> Vec<&'static Fix> {
         let fitting = |reason: Reason| reason.guide().fixes_for(&self.situation(finding, instance)).collect();

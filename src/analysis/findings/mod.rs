@@ -268,7 +268,7 @@ impl Findings {
         inlining: &Inlining,
         only_in: Option<&FunctionMatches>,
     ) -> Self {
-        let Evidence { index, code, loops, heat, sources } = evidence;
+        let Evidence { index, code, loops, heat, sources, .. } = evidence;
         let library = &Library::new(index);
         let holds_project_code = &sites::functions_with_project_code(index);
         let facts = Facts { index, heat, code, loops, compilers, library, inlining, sources, holds_project_code };

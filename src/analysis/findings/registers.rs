@@ -63,13 +63,9 @@ fn loops_in_code<'a>(facts: Facts<'a>, tracer: &Tracer<'_>, id: RemarkId) -> Vec
 
 /// The register allocator's place for a loop can be any line of its first block.
 fn loops_on_line<'a>(facts: Facts<'a>, tracer: &Tracer<'_>, line: Location) -> Vec<&'a SourceLoop> {
-    let machine_loop = |&(body, address): &(u32, u64)| Some((body, facts.code.body(body).machine.loop_at(address)?));
-    let source_loop = |(body, number): (u32, u32)| {
-        let mut loops = facts.loops.in_body(body).map(|(_, found)| found);
-        loops.find(|found| found.parts.iter().any(|part| part.machine_loop == number))
-    };
-    let machine_loops = tracer.rows_on_line(line).iter().filter_map(machine_loop).unique();
-    machine_loops.take(MOST_CANDIDATES).filter_map(source_loop).collect()
+    let around = |&(body, address): &(u32, u64)| facts.loops.around(facts.code.body(body), address);
+    let positions = tracer.rows_on_line(line).iter().filter_map(around).unique();
+    positions.take(MOST_CANDIDATES).map(|position| &facts.loops.all()[position as usize]).collect()
 }
 
 /// The accesses to the stack, as a remark counts them.

@@ -1,9 +1,9 @@
 //! Puts findings in order of value, and gathers the repeats of one cause. `docs/findings.md` states the rules.
 
 mod estimate;
-mod first_screen;
 mod loop_lines;
 mod roots;
+mod setback;
 
 use std::cmp::Reverse;
 
@@ -12,20 +12,23 @@ use rayon::prelude::*;
 
 use super::Analysis;
 use super::code::loops::SourceLoop;
-use super::findings::{Finding, Instance, Prospect, Verdict};
+use super::findings::{Finding, Instance, Verdict};
+use super::hot::Spender;
 use super::sites::Subject;
-use crate::model::Topic;
 use loop_lines::LoopLines;
 use roots::Root;
+pub use setback::Setback;
 
 /// One line of the ranked list.
 pub struct Entry<'a> {
     pub finding: &'a Finding,
     /// Other places with the same cause, in rank order.
     pub repeats: Vec<&'a Finding>,
-    /// The finding's own, or with samples that of all the calls that the entry's one change would inline.
-    pub hotness: Option<u64>,
+    /// The hotness that the entry's one change is about, in all its places.
+    pub at_stake: Option<u64>,
     pub estimate: u32,
+    /// Absent for what is worth trying.
+    pub setback: Option<Setback>,
     /// Whether it is a miss that the project can do something about, and no echo.
     pub is_actionable: bool,
 }
@@ -36,8 +39,14 @@ impl<'a> Entry<'a> {
         std::iter::once(self.finding).chain(self.repeats.clone())
     }
 
-    pub fn is_for_first_screen(&self) -> bool {
-        self.is_actionable && self.hotness != Some(0)
+    /// Why the share is another than that of the finding alone, if it is.
+    pub fn share_note(&self) -> Option<&'static str> {
+        match self.at_stake.cmp(&self.finding.hotness) {
+            std::cmp::Ordering::Equal => None,
+            std::cmp::Ordering::Less => Some("outside vector code"),
+            std::cmp::Ordering::Greater if self.repeats.is_empty() => Some("with its library calls"),
+            std::cmp::Ordering::Greater => Some("in all its places"),
+        }
     }
 }
 
@@ -45,9 +54,8 @@ impl<'a> Entry<'a> {
 struct Rank {
     estimate: u32,
     root: Root,
-    is_actionable: bool,
-    /// Whether its hotness is time that no other finding with its root counts.
-    adds_up: bool,
+    at_stake: Option<u64>,
+    setback: Option<Setback>,
 }
 
 #[derive(Default)]
@@ -61,36 +69,23 @@ pub struct Ranking {
 impl Ranking {
     pub fn of(analysis: &Analysis) -> Self {
         let (findings, lines) = (analysis.findings.all(), LoopLines::of(analysis));
-        let has_sampled_code = analysis.code.bodies().any(|body| body.is_sampled());
-        let rank = |finding: &Finding| {
-            let root = Root::of(analysis, finding, &lines);
-            let is_actionable = finding.verdict != Verdict::Done
-                && !finding.is_echo
-                && !analysis.index[finding.location.file].is_external()
-                && analysis.can_be_changed(finding, finding.lead());
-            let is_shared_call = finding.topic == Topic::Inline && matches!(root, Root::Setting(_) | Root::Callee(..));
-            let adds_up = has_sampled_code && is_actionable && is_shared_call;
-            Rank { estimate: estimate::of(analysis, finding, &lines), root, is_actionable, adds_up }
+        let mut in_libraries: HashMap<u32, u64> = HashMap::default();
+        for row in analysis.hot.iter().filter(|row| matches!(row.spender, Spender::Outside(..))) {
+            row.finding.into_iter().for_each(|number| *in_libraries.entry(number).or_default() += row.samples);
+        }
+        let rank = |finding: &Finding| Rank {
+            estimate: estimate::of(analysis, finding, &lines),
+            root: Root::of(analysis, finding, &lines),
+            at_stake: in_scalar_code(analysis, finding)
+                .map(|own| own + in_libraries.get(&finding.number).unwrap_or(&0)),
+            setback: Setback::of(analysis, finding),
         };
         let ranks: Vec<Rank> = findings.par_iter().map(rank).collect();
-        let mut totals: HashMap<Root, u64> = HashMap::default();
-        for (finding, rank) in findings.iter().zip(&ranks).filter(|(finding, rank)| rank.adds_up && finding.is_listed())
-        {
-            *totals.entry(rank.root).or_default() += finding.hotness.unwrap_or(0);
-        }
         let mut order: Vec<u32> =
             findings.iter().filter(|finding| finding.is_listed()).map(|finding| finding.number).collect();
         order.par_sort_by_cached_key(|&number| {
-            let (finding, rank) = (&findings[number as usize], ranks[number as usize]);
-            let missed = at_stake(analysis, finding);
-            let never_ran = missed == Some(0);
-            // Without hotness, the estimate has weighed the prospect already.
-            let prospect = if analysis.heat.hottest.is_some() { finding.prospect } else { Prospect::Normal };
-            let did_nothing = analysis.trials.did_nothing(finding);
-            let at_stake = if rank.adds_up { totals.get(&rank.root).copied() } else { missed };
-            let is_slight = analysis.heat.is_slight(at_stake);
-            let worth = Reverse((at_stake, finding.hotness, rank.estimate));
-            (finding.verdict == Verdict::Done, never_ran, !rank.is_actionable, is_slight, did_nothing, prospect, worth)
+            let Rank { estimate, at_stake, setback, .. } = ranks[number as usize];
+            (with_share(analysis, setback, at_stake), Reverse((at_stake, estimate)))
         });
         Self { order, ranks }
     }
@@ -102,12 +97,26 @@ impl Ranking {
 
     /// A guess at a finding's worth, for builds without hotness. Only its order means anything.
     pub fn estimate(&self, finding: &Finding) -> u32 {
-        self.ranks[finding.number as usize].estimate
+        self.rank(finding).estimate
+    }
+
+    /// Whether a small change is likely to mend it, however hot it is.
+    pub fn is_promising(&self, finding: &Finding) -> bool {
+        self.rank(finding).setback.is_none()
+    }
+
+    fn rank(&self, finding: &Finding) -> Rank {
+        self.ranks[finding.number as usize]
     }
 }
 
+fn with_share(analysis: &Analysis, setback: Option<Setback>, at_stake: Option<u64>) -> Option<Setback> {
+    let never_ran = (at_stake == Some(0)).then_some(Setback::NeverRan);
+    setback.max(never_ran).max(analysis.heat.is_slight(at_stake).then_some(Setback::Slight))
+}
+
 /// Of a loop's share, only what runs outside vector code can be saved.
-fn at_stake(analysis: &Analysis, finding: &Finding) -> Option<u64> {
+fn in_scalar_code(analysis: &Analysis, finding: &Finding) -> Option<u64> {
     let in_vectors = |instance: &Instance| match instance.is_done {
         true => instance.hotness.unwrap_or(0),
         false => analysis.loops.of_seen(instance.seen).map_or(0, SourceLoop::vector_samples),
@@ -119,31 +128,44 @@ fn at_stake(analysis: &Analysis, finding: &Finding) -> Option<u64> {
 }
 
 impl Analysis {
-    /// The findings that `is_shown`, most valuable first, with repeats of one cause gathered under the first.
+    /// The findings that `is_shown`, with repeats of one cause gathered. They are in order of setback, and then of
+    /// what is at stake.
     pub fn entries_among(&self, is_shown: impl Fn(&Finding) -> bool) -> Vec<Entry<'_>> {
-        let Ranking { order, ranks } = &self.ranking;
-        let mut entries: Vec<Entry<'_>> = Vec::new();
+        let mut groups: Vec<Vec<&Finding>> = Vec::new();
         let mut positions: HashMap<Root, usize> = HashMap::default();
-        let findings = order.iter().map(|&number| &self.findings.all()[number as usize]);
+        let findings = self.ranking.order.iter().map(|&number| &self.findings.all()[number as usize]);
         for finding in findings.filter(|finding| is_shown(finding)) {
-            let Rank { estimate, root, is_actionable, adds_up } = ranks[finding.number as usize];
-            let own = Entry { finding, repeats: Vec::new(), hotness: finding.hotness, estimate, is_actionable };
-            let position = *positions.entry(root).or_insert(entries.len());
-            match entries.get_mut(position) {
-                None => entries.push(own),
-                // A blocked loop tells the story better than the reload or call that blocks it.
-                Some(entry) if root == Root::Loop(finding.number) => {
-                    *entry = Entry { repeats: entry.places().collect(), ..own };
-                }
-                Some(entry) => {
-                    entry.repeats.push(finding);
-                    if adds_up {
-                        entry.hotness = entry.hotness.map(|sum| sum + finding.hotness.unwrap_or(0));
-                    }
-                }
-            }
+            let position = *positions.entry(self.ranking.rank(finding).root).or_insert(groups.len());
+            groups.resize_with(groups.len().max(position + 1), Vec::new);
+            groups[position].push(finding);
         }
-        first_screen::mix_kinds(self, &mut entries);
+        let mut entries: Vec<Entry<'_>> = groups.into_iter().map(|places| self.entry(places)).collect();
+        entries.sort_by_key(|entry| (entry.setback, Reverse((entry.at_stake, entry.estimate))));
         entries
+    }
+
+    /// `places` are in rank order.
+    fn entry<'a>(&self, mut places: Vec<&'a Finding>) -> Entry<'a> {
+        // A blocked loop tells the story better than the reload or call that blocks it, and has the time of those too.
+        let has_loop = places.iter().any(|finding| finding.subject == Subject::Loop);
+        let counts = |finding: &&Finding| !has_loop || finding.subject == Subject::Loop;
+        let stakes = places.iter().copied().filter(counts).filter_map(|finding| self.ranking.rank(finding).at_stake);
+        // A compiler's counts do not add up. Without machine code, neither do those of two calls on one line.
+        let adds_up = self.heat.whole_run.is_some() && (has_loop || self.code.is_sampled(places[0].lead().function));
+        let at_stake = if adds_up { stakes.reduce(u64::saturating_add).min(self.heat.whole_run) } else { stakes.max() };
+
+        let first =
+            places.iter().enumerate().filter(|(_, it)| counts(it)).min_by_key(|(_, it)| self.ranking.rank(it).setback);
+        let finding = places.remove(first.map_or(0, |(position, _)| position));
+        let Rank { estimate, setback, .. } = self.ranking.rank(finding);
+        let is_actionable = setback <= Some(Setback::TriedInVain);
+        Entry {
+            finding,
+            repeats: places,
+            at_stake,
+            estimate,
+            setback: with_share(self, setback, at_stake),
+            is_actionable,
+        }
     }
 }

@@ -11,6 +11,8 @@ use crate::model::{Location, Topic};
 pub enum Root {
     /// One setting of the build, such as link-time optimization.
     Setting(Reason),
+    /// The advice that names one flag for the build.
+    Flag(&'static str),
     /// A callee's definition, and why it is refused.
     Callee(Location, Reason),
     /// A reason in one function as it is written.
@@ -24,11 +26,11 @@ impl Root {
     pub fn of(analysis: &Analysis, finding: &Finding, lines: &LoopLines<'_>) -> Self {
         let (index, alone) = (&analysis.index, Self::Alone(finding.number));
         let Some(reason) = analysis.reason(finding.lead()) else { return alone };
-        if reason == Reason::Assertion {
+        if reason == Reason::Assertion && !finding.is_echo {
             return Self::Setting(reason);
         }
         let blocked = match finding.topic {
-            Topic::Loop => return Self::Loop(finding.number),
+            Topic::Loop => return Self::of_loop(analysis, finding),
             Topic::Inline => lines.loop_blocked_at(finding.location),
             Topic::Memory => {
                 let by_culprit = finding.culprit().and_then(|culprit| lines.loop_blocked_at(culprit));
@@ -40,7 +42,10 @@ impl Root {
         };
         // A cold loop must not take the place of a hot call or load that it happens to share.
         if let Some(blocked) = blocked.filter(|blocked| blocked.hotness >= finding.hotness.map(|hotness| hotness / 2)) {
-            return Self::Loop(blocked.number);
+            return Self::of_loop(analysis, blocked);
+        }
+        if let Some(flag) = Self::of_flag(analysis, finding) {
+            return flag;
         }
         let callee =
             finding.callee(&analysis.inlining).map(|callee| index[callee].definition).filter(|at| at.has_line());
@@ -53,5 +58,14 @@ impl Root {
             _ if index[function].definition.has_line() => Self::Function(index[function].definition, reason),
             _ => alone,
         }
+    }
+
+    fn of_loop(analysis: &Analysis, finding: &Finding) -> Self {
+        Self::of_flag(analysis, finding).unwrap_or(Self::Loop(finding.number))
+    }
+
+    /// An echo has the samples of another finding, which would count twice.
+    fn of_flag(analysis: &Analysis, finding: &Finding) -> Option<Self> {
+        analysis.advice_for_build(finding).filter(|_| !finding.is_echo).map(Self::Flag)
     }
 }

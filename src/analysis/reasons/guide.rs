@@ -167,6 +167,10 @@ impl Advice {
         Self { changes: Target::Nothing, text: text.to_owned(), ..Self::default() }
     }
 
+    pub fn changes_build(&self) -> bool {
+        self.changes == Target::Build
+    }
+
     pub fn can_be_followed(&self) -> bool {
         self.changes != Target::Nothing
     }

@@ -1,13 +1,13 @@
 //! Gives each remark the samples of its place in its own inline context.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use foldhash::HashMap;
 use rayon::prelude::*;
 
+use super::Profile;
 use super::extent::last_line_of_loop;
-use super::{Profile, Unit};
+use crate::analysis::code::Sample;
 use crate::analysis::sites::is_driven_by_rust_library;
 use crate::index::Index;
 use crate::model::{Frame, FunctionId, Location, Remark, Role, Text};
@@ -36,6 +36,8 @@ pub struct Tally {
     pub samples: u64,
     pub events: u64,
     pub matched: u64,
+    /// Those that came with a line and no address.
+    pub on_lines: Vec<Sample>,
     /// How many files and functions the records name. The machine code's own come after those.
     recorded: (usize, usize),
     counts: BTreeMap<(Context, Location), Counts>,
@@ -51,11 +53,12 @@ impl Tally {
         Self { recorded: (index.files().len(), index.functions().all().len()), ..Self::default() }
     }
 
-    pub fn add_line(&mut self, line: Option<Location>, samples: u64) {
+    pub fn add_line(&mut self, line: Option<Location>, samples: u64, index: &Index) {
         // With the total in range, no part of it can overflow.
         let samples = samples.min(u64::MAX - self.samples);
         self.samples += samples;
         if let Some(line) = line {
+            self.keep(None, line, Hits { own: samples, ..Hits::default() }, index);
             self.matched += samples;
             *self.by_line.entry(line).or_default() += samples;
             self.counts.entry((Context::Any, line)).or_default().own += samples;
@@ -66,6 +69,9 @@ impl Tally {
     pub fn add_line_in(&mut self, line: Option<Location>, functions: &[FunctionId], hits: Hits, index: &Index) {
         if let Some(&function) = functions.first() {
             self.add_to_function(function, hits);
+        }
+        if line.is_some() || !functions.is_empty() {
+            self.keep(functions.first().copied(), line.unwrap_or(Location::NONE), hits, index);
         }
         let Some(line) = line else { return };
         self.matched += hits.own;
@@ -88,6 +94,12 @@ impl Tally {
         for context in contexts {
             self.counts.entry((context, line)).or_default().own += hits.own;
         }
+    }
+
+    fn keep(&mut self, host: Option<FunctionId>, location: Location, hits: Hits, index: &Index) {
+        let written_in = location.has_line().then(|| index.tree().owner_of(location)).flatten();
+        let frames = [host.or(written_in), written_in.or(host)].map(|function| Frame { function, location }).to_vec();
+        self.on_lines.push(Sample { frames, hits, body: None, address: 0, is_of_build: true });
     }
 
     fn add_to_function(&mut self, function: FunctionId, hits: Hits) {
@@ -178,16 +190,15 @@ impl Tally {
         self.by_inlined_callee.get(&(call.function, index[callee].definition)).copied()
     }
 
-    pub fn into_profile(self, path: &Path, unit: Unit) -> Profile {
+    pub fn into_profile(self) -> Profile {
         Profile {
-            unit,
             events: self.events,
             events_by_function: self.events_by_function,
-            path: path.to_owned(),
             samples: self.samples,
             matched: self.matched,
             by_line: self.by_line,
             by_function: self.by_function,
+            ..Profile::default()
         }
     }
 }

@@ -32,12 +32,17 @@ impl<'a> Lines<'a> {
             && object.lines.keys().all(|place| self.file(place.file).is_none())
     }
 
-    pub fn tally(&mut self, object: &ProfiledObject, tally: &mut Tally) {
+    /// Returns whether any of the object's lines is in a file that has records. Otherwise it adds nothing.
+    pub fn tally(&mut self, object: &ProfiledObject, tally: &mut Tally) -> bool {
+        if object.lines.keys().all(|place| self.file(place.file).is_none()) {
+            return false;
+        }
         let index = self.names.index;
         for (place, hits) in &object.lines {
             let location = self.file(place.file).map(|file| Location { file, line: place.line, column: 0 });
             tally.add_line_in(location, self.functions(place), *hits, index);
         }
+        true
     }
 
     fn file(&mut self, name: usize) -> Option<FileId> {

@@ -1,6 +1,5 @@
 //! `build`.
 
-use std::ffi::OsString;
 use std::fs::File;
 use std::path::PathBuf;
 
@@ -12,7 +11,8 @@ use crate::cli::args::BuildArgs;
 use crate::cli::run::Run;
 use crate::cli::tell;
 use crate::driver::watch::Watch;
-use crate::driver::{self, Outcome, process};
+use crate::driver::workload::{self, Profiler};
+use crate::driver::{self, BuildCommand, Outcome, process};
 use crate::session::Snapshot;
 use crate::sources::{real_path, short_path};
 use crate::support::wording::one_line;
@@ -21,37 +21,41 @@ use crate::workspace::Workspace;
 /// A file that changes during every build is one that the build writes, so the builds in a row have an end.
 const MOST_BUILDS_IN_A_ROW: usize = 3;
 
-pub fn run(BuildArgs { site, input, watch, tries, command }: BuildArgs) -> Result<u8> {
+/// What each turn does.
+struct Job<'a> {
+    command: BuildCommand<'a>,
+    workspace: Workspace,
+    /// With the profiler and the line that tells of it, or why there is none.
+    workload: Option<(String, Result<(Profiler, String), String>)>,
+    tries: bool,
+}
+
+pub fn run(BuildArgs { site, input, workload, profiler, watch, tries, command }: BuildArgs) -> Result<u8> {
     process::stop_on_signals()?;
-    let workspace = driver::workspace_of(&command)?;
-    let outcome = Run::start(Some(&workspace), input, |run| {
+    let mut command = BuildCommand::of(&command)?;
+    let workload = workload.map(|workload| (workload, Profiler::choose(profiler)));
+    command.profiler = workload.as_ref().and_then(|(_, chosen)| Some(chosen.as_ref().ok()?.0));
+    let job = Job { workspace: driver::workspace_of(&command)?, command, workload, tries };
+    let outcome = Run::start(Some(&job.workspace), input, |run| {
+        // The flag takes the place of the setting.
+        run.options.profile.take_if(|_| job.workload.is_some());
         if let Some(path) = &run.options.profile {
             File::open(path).with_context(|| format!("cannot use the profile {}", path.display()))?;
         }
         let mut destination = Destination::new(site, run);
-        if watch {
-            keep_building(run, &command, &workspace, tries, &mut destination)
-        } else {
-            build_once(run, &command, &workspace, tries, &destination)
-        }
+        if watch { keep_building(run, &job, &mut destination) } else { build_once(run, &job, &destination) }
     });
     // Whatever failed after a signal failed because of it.
     process::stopped().map_or(outcome, Ok)
 }
 
-fn keep_building(
-    run: &mut Run,
-    command: &[OsString],
-    workspace: &Workspace,
-    tries: bool,
-    destination: &mut Destination,
-) -> Result<u8> {
+fn keep_building(run: &mut Run, job: &Job<'_>, destination: &mut Destination) -> Result<u8> {
     let (options, mut in_a_row) = (run.options.clone(), 0);
     for turn in 0.. {
         run.options = options.clone();
         run.start_turn();
-        let before = Watch::of(workspace);
-        match build_once(run, command, workspace, tries, destination) {
+        let before = Watch::of(&job.workspace);
+        match build_once(run, job, destination) {
             Ok(status) => destination.open &= status != 0,
             // A command that cannot give a report at all is not mended by saving a source.
             Err(error) if turn == 0 || process::stopped().is_some() => return Err(error),
@@ -59,7 +63,7 @@ fn keep_building(
         }
         run.tell_warnings();
         run.options.cache.trim();
-        let after = Watch::of(workspace);
+        let after = Watch::of(&job.workspace);
         in_a_row += 1;
         let saved = before.saved_during_build(&after).filter(|_| in_a_row < MOST_BUILDS_IN_A_ROW);
         let wait = || {
@@ -73,13 +77,8 @@ fn keep_building(
     Ok(0)
 }
 
-fn build_once(
-    run: &mut Run,
-    command: &[OsString],
-    workspace: &Workspace,
-    tries: bool,
-    destination: &Destination,
-) -> Result<u8> {
+fn build_once(run: &mut Run, job: &Job<'_>, destination: &Destination) -> Result<u8> {
+    let Job { command, workspace, workload, tries } = job;
     let _turn = driver::take_turn(workspace, || tell("waiting for another build in this folder to end"))?;
     let outcome = driver::build(command, workspace, &run.options, &run.progress);
     run.progress.stage("build");
@@ -92,12 +91,24 @@ fn build_once(
             return Ok(status);
         }
     }
+    match workload {
+        Some((workload, Ok((profiler, told)))) => {
+            tell(told);
+            workload::profile(workload, *profiler, command, workspace)?;
+            run.progress.stage("run");
+        }
+        Some((_, Err(why))) => run.warnings.add("the workload was not run", "--run", None, why),
+        None => {}
+    }
+    if let Some(status) = process::stopped() {
+        return Ok(status);
+    }
     run.enter(workspace)?;
     let mut snapshot = load_despite_profile(run)?;
     if !snapshot.analysis.index.looks_optimized() {
         run.tell_news(driver::NOT_OPTIMIZED);
     }
-    if tries {
+    if *tries {
         super::trial::after_build(run, &mut snapshot);
         if let Some(status) = process::stopped() {
             return Ok(status);

@@ -1,12 +1,32 @@
-//! `list`, `stats` and `inline`.
+//! `hot`, `list`, `stats` and `inline`.
 
 use anyhow::{Result, ensure};
 
 use crate::analysis::callees::Query;
-use crate::cli::args::{InlineArgs, ListArgs, ListFormat, StatsArgs, TableFormat};
+use crate::cli::args::{HotArgs, InlineArgs, ListArgs, ListFormat, StatsArgs, TableFormat};
 use crate::cli::run::Run;
 use crate::cli::{print, tell};
-use crate::report::text::{findings, inline, remarks, stats};
+use crate::report::text::{findings, hot, inline, remarks, stats};
+
+pub fn hot(HotArgs { top, all, format, records }: HotArgs) -> Result<u8> {
+    Run::reading(&records.paths, records.input, |run| {
+        let snapshot = run.load(&records.paths)?;
+        let view = &snapshot.view(&run.options.filter);
+        let rows = view.hot_rows();
+        ensure!(
+            !rows.is_empty(),
+            "there is no profile of this code; make one with `optlens build --run ./your-program -- YOUR BUILD COMMAND`, \
+             or name one with --profile"
+        );
+        let top = if all { rows.len() } else { top.min(rows.len()) };
+        print(|out| match format {
+            TableFormat::Text => hot::text(view, snapshot.profile.as_ref(), &rows, top, out),
+            TableFormat::Jsonl => hot::jsonl(view, &rows[..top], out),
+            TableFormat::Csv => hot::csv(view, &rows[..top], out),
+        })?;
+        Ok(0)
+    })
+}
 
 pub fn list(ListArgs { findings, format, wanted, records }: ListArgs) -> Result<u8> {
     ensure!(

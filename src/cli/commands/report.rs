@@ -12,13 +12,15 @@ use crate::cli::args::{Cli, ReportArgs, SiteArgs};
 use crate::cli::run::Run;
 use crate::cli::{print, tell};
 use crate::report::site::{self, SiteOptions};
-use crate::report::text::findings;
+use crate::report::text::{findings, hot};
 use crate::session::Snapshot;
 use crate::support::wording::{counted, one_line, some_of};
 
 const DEFAULT_FOLDER: &str = "html";
 /// Of each kind, in the terminal.
 const CHANGES_TOLD: usize = 5;
+const HOT_ROWS_TOLD: usize = 5;
+const FINDINGS_TOLD: usize = 5;
 
 pub fn run(ReportArgs { site, records }: ReportArgs) -> Result<u8> {
     if let Some(name) =
@@ -127,9 +129,15 @@ pub fn write(
         format!("The text of {files} is withheld as private ({}); --include-source adds it.", one_line(&names))
     });
     let withheld = withheld.filter(|note| run.is_news(note));
-    let footnote = findings::footnote(&view, &written.top_findings).filter(|note| run.is_news(note));
+    let footnote = findings::footnote(&view, &written.entries).filter(|note| run.is_news(note));
+    let to_try = written.entries.iter().take(FINDINGS_TOLD).take_while(|entry| entry.setback.is_none()).count();
+    let hot_rows = view.hot_rows();
     print(|out| {
-        findings::text(&view, &written.top_findings, out)?;
+        if !hot_rows.is_empty() {
+            hot::text(&view, snapshot.profile.as_ref(), &hot_rows, HOT_ROWS_TOLD, out)?;
+            (to_try > 0).then(|| writeln!(out, "What to try, by the share of the run at stake:")).transpose()?;
+        }
+        findings::text(&view, &written.entries[..to_try], out)?;
         footnote.iter().try_for_each(|note| writeln!(out, "{note}"))?;
         out.write_all(&changes)?;
         withheld.iter().try_for_each(|note| writeln!(out, "{note}"))?;

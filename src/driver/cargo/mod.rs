@@ -1,5 +1,6 @@
 //! Rust builds. optlens stands in as `RUSTC_WRAPPER`, so the user's flags and settings pass through untouched.
 
+mod links;
 mod messages;
 mod no_code;
 mod rustc_args;
@@ -16,9 +17,11 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 
-use super::{Outcome, digest, flag_value, process};
+use super::{BuildCommand, Outcome, digest, flag_value, process};
+use crate::sources::real_path;
 use crate::workspace::manifest::{Build, Manifest};
-use crate::workspace::{Stamp, Workspace, empty, move_folder, replace_file};
+use crate::workspace::{Stamp, Workspace, empty, entries, move_folder, replace_file};
+use links::Links;
 pub use rustc_args::RustcArgs;
 use shelf::{Crate, Shelf};
 pub use wrapper::wrap_rustc;
@@ -37,8 +40,7 @@ pub fn build(mut cargo: Command, args: &[OsString], work: &Workspace, manifest: 
     let shelf = Shelf::open(work)?;
     shelf.remove_outdated_code();
 
-    cargo.env("RUSTC_WRAPPER", env::current_exe()?).env(wrapper::SHELF_VARIABLE, &shelf.folder);
-    cargo.env("CARGO_TARGET_DIR", &target).env("CARGO_BUILD_BUILD_DIR", &target);
+    set_variables(&mut cargo, work)?;
     let (status, artifacts) = match with_messages {
         Some(args) => messages::run(cargo.args(args)).map(|(status, artifacts)| (status, Some(artifacts)))?,
         None => (process::run(cargo.args(args))?, None),
@@ -54,6 +56,48 @@ pub fn build(mut cargo: Command, args: &[OsString], work: &Workspace, manifest: 
     let build = Build { files: files.collect(), source_dir: Some(work.root.clone()), ..Build::default() };
     finish(manifest, build, &shelf.records, &crates)
         .context("the build made no records, because it compiled nothing with optimization; add --release")
+}
+
+fn set_variables(process: &mut Command, work: &Workspace) -> Result<()> {
+    process.env("RUSTC_WRAPPER", env::current_exe()?).env(wrapper::SHELF_VARIABLE, work.path("shelf"));
+    process.env("CARGO_TARGET_DIR", work.path("target")).env("CARGO_BUILD_BUILD_DIR", work.path("target"));
+    Ok(())
+}
+
+/// Makes a workload reach the programs of `build`, through Cargo or by their usual paths, until the links are dropped.
+pub fn lead_to_build(
+    workload: &mut Command,
+    command: &BuildCommand<'_>,
+    work: &Workspace,
+    build: &Build,
+) -> Result<Links> {
+    #[derive(serde::Deserialize)]
+    struct Metadata {
+        target_directory: PathBuf,
+    }
+    set_variables(workload, work)?;
+    let mut ask = Command::new(command.program);
+    ask.args(["metadata", "--no-deps", "--format-version=1", "--manifest-path"]).arg(work.root.join("Cargo.toml"));
+    let answer = serde_json::from_slice::<Metadata>(&process::output(&mut ask)?.stdout);
+    let (users, ours) =
+        (answer.context("Cargo does not tell its target folder")?.target_directory, work.path("target"));
+
+    let mut links = Links::default();
+    let folders = folders_of(build).into_iter().flat_map(|folder| [folder.join("examples"), folder]);
+    for file in folders.flat_map(|folder| entries(&folder)).filter(|file| super::code::is_linked(file)) {
+        if let Ok(name) = file.strip_prefix(&ours)
+            && real_path(&users) != ours
+            && build.programs.iter().any(|program| program.matches(&file))
+        {
+            links.add(&users.join(name), &file)?;
+        }
+    }
+    Ok(links)
+}
+
+/// The folders of the build's profiles, such as `.optlens/target/release`.
+pub fn folders_of(build: &Build) -> Vec<PathBuf> {
+    build.outputs.iter().filter_map(|output| output.ancestors().nth(2)).unique().map(Path::to_owned).collect()
 }
 
 pub fn build_with_rustc(

@@ -38,13 +38,16 @@ pub struct Hook {
 
 impl Hook {
     /// `drops_dashes`: no `--` is needed, and one would turn the words that we append into inputs.
-    pub fn install(command: &mut Command, scratch: &Path, drops_dashes: bool) -> Result<Self> {
+    pub fn install(command: &mut Command, scratch: &Path, drops_dashes: bool, wants_dwarf_4: bool) -> Result<Self> {
         let (commands, jobs) = (scratch.join("clang"), scratch.join("clang-jobs"));
         let devices = Devices::prepare(scratch).with_context(|| format!("cannot write to {}", scratch.display()))?;
         // Without the commands, the units are still found by their records.
         let folder = commands.to_str().filter(|folder| !folder.contains(' '));
         let notes = folder.into_iter().flat_map(|folder| [COMMANDS_FLAG, folder]).collect_vec();
         let mut first = vec![BRACKETS[0].to_owned(), HIDE_FROM_CLANG_CL.to_owned(), FLAG.to_owned()];
+        if wants_dwarf_4 {
+            first.extend([HIDE_FROM_CLANG_CL, "-fdebug-default-version=4"].map(str::to_owned));
+        }
         for flag in [FLAG].iter().chain(&notes) {
             first.extend([HIDE_FROM_CLANG_CL.to_owned(), HIDE_FROM_CLANG.to_owned(), format!("/clang:{flag}")]);
         }

@@ -20,7 +20,8 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::recompile::without_compiler_caches;
-use super::{Outcome, flag_value, process, program_name};
+use super::workload::Profiler;
+use super::{BuildCommand, Outcome, flag_value, process, program_name};
 use crate::records::{files_of_build, is_object};
 use crate::session::InputOptions;
 use crate::sources::{CompileCommand, CompileCommands, real_path};
@@ -58,16 +59,16 @@ struct Compile {
 
 pub fn build(
     process: Command,
-    args: &[OsString],
+    command: &BuildCommand<'_>,
     workspace: &Workspace,
     manifest: &mut Manifest,
     options: &InputOptions,
     progress: &Progress,
 ) -> Result<Outcome> {
-    let program = process.get_program().to_owned();
+    let (program, args) = (command.program.to_owned(), command.args);
     let compiler = Compiler::named(&program_name(&program));
     let before = Before::take(&output_folders(args));
-    let (status, compiles) = run_with_records(process, args, compiler)?;
+    let (status, compiles) = run_with_records(process, command, compiler)?;
 
     // Folders such as CMake's may be new.
     let folders = output_folders(args);
@@ -145,11 +146,17 @@ fn note_surroundings(build: &mut Build, plan: &Plan, manifest: &Manifest) {
     build.programs = build.programs.iter().chain(planned).unique_by(|program| &program.path).cloned().collect();
 }
 
-fn run_with_records(mut process: Command, args: &[OsString], compiler: Option<Compiler>) -> Result<(u8, Vec<Compile>)> {
+fn run_with_records(
+    mut process: Command,
+    command: &BuildCommand<'_>,
+    compiler: Option<Compiler>,
+) -> Result<(u8, Vec<Compile>)> {
+    let args = command.args;
+    let wants_dwarf_4 = matches!(compiler, None | Some(Compiler::Clang)) && Profiler::needs_dwarf_4(command.profiler);
     let scratch = scratch_folder().context("cannot make a temporary folder")?;
     without_compiler_caches(&mut process);
     let is_cl = program_name(process.get_program()).contains("-cl") || args.contains(&"--driver-mode=cl".into());
-    let clang = clang::Hook::install(&mut process, scratch.path(), compiler.is_some() && !is_cl)?;
+    let clang = clang::Hook::install(&mut process, scratch.path(), compiler.is_some() && !is_cl, wants_dwarf_4)?;
     let gcc = gcc::Hook::install(&mut process, scratch.path(), compiler == Some(Compiler::Gcc))?;
     let status = process::run(process.args(compiler.map_or(&[][..], Compiler::flags)).args(args))?;
     Ok((status, clang.compiles().into_iter().chain(gcc.compiles()).collect()))

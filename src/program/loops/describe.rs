@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::shapes::Shapes;
 use super::values::{PLACE_COUNT, Values};
-use super::{Context, Exit, MachineLoop, carried, width};
+use super::{Context, Entrance, Exit, MachineLoop, carried, width};
 use crate::program::decode::{Flow, Operation};
 use crate::program::flow::ControlFlow;
 
@@ -61,6 +61,8 @@ fn describe(context: &Context<'_>, current: usize, exits: &[(usize, bool)]) -> M
         parent: found.parent.map(|parent| parent as u32),
         ranges: flow.ranges(&blocks),
         latches: found.latches.iter().map(|latch| flow.last_of(*latch).address).collect(),
+        head: counted_in(flow, found.header),
+        entrances: entrances(context, current).unwrap_or_default(),
         exits: exits.iter().map(exit).collect(),
         instruction_count: own.len() as u32,
         vector_bits: width::vector_bits(context, &values, &shapes, &own),
@@ -94,6 +96,30 @@ fn describe(context: &Context<'_>, current: usize, exits: &[(usize, bool)]) -> M
     }
     carried::add_facts(&values, &shapes, &mut out.facts);
     out
+}
+
+/// An instruction whose count is its block's. Callgrind adds the instructions of a call's stub to the call.
+fn counted_in(flow: &ControlFlow<'_>, block: usize) -> u64 {
+    let mut code = flow.code[flow.graph.blocks[block].code.clone()].iter();
+    code.rfind(|instruction| instruction.flow != Flow::Call).unwrap_or(flow.last_of(block)).address
+}
+
+fn entrances(context: &Context<'_>, current: usize) -> Option<Vec<Entrance>> {
+    let (nest, flow) = (context.nest, context.flow);
+    let mut entrances = Vec::new();
+    for &node in &nest.loops[current].nodes {
+        let start = flow.code[flow.graph.blocks[node].code.start].address;
+        for before in flow.graph.predecessors(node).filter(|&before| nest.around(before).all(|it| it != current)) {
+            let last = flow.last_of(before);
+            entrances.push(match last.flow {
+                Flow::Branch if last.target == Some(start) => Entrance::WhenTaken(last.address),
+                Flow::Branch => Entrance::WhenNotTaken(last.address),
+                _ if flow.graph.blocks[before].successors.len() == 1 => Entrance::Always(counted_in(flow, before)),
+                _ => return None,
+            });
+        }
+    }
+    Some(entrances)
 }
 
 fn note(fact: &mut Option<u64>, holds: bool, address: u64) {

@@ -25,6 +25,10 @@ pub struct MachineLoop {
     pub ranges: Vec<Range<u64>>,
     /// The last instruction of each block with a back edge, which can be in a nested loop.
     pub latches: Vec<u64>,
+    /// An instruction that runs once in each round.
+    pub head: u64,
+    /// The ways in. Empty where they cannot all be counted.
+    pub entrances: Vec<Entrance>,
     /// With those by which a nested loop leaves this one too.
     pub exits: Vec<Exit>,
     /// Arithmetic, calls, branches, and accesses that are not to the stack. Moves often have stale lines.
@@ -49,6 +53,14 @@ pub struct MachineLoop {
     /// Loads from the same address in every iteration: not of constants, nor of what the loop itself stores there.
     pub invariant_loads: Vec<u64>,
     pub facts: LoopFacts,
+}
+
+/// Each has the address of an instruction before the loop.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub enum Entrance {
+    Always(u64),
+    WhenTaken(u64),
+    WhenNotTaken(u64),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

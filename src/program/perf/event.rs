@@ -1,20 +1,34 @@
 //! The records of `perf.data` that tell where a sample fell.
 
 use linux_perf_data::linux_perf_event_reader::constants::PERF_CONTEXT_MAX;
-use linux_perf_data::linux_perf_event_reader::{EventRecord, Mmap2FileId, SampleRecord};
+use linux_perf_data::linux_perf_event_reader::{CpuMode, EventRecord, Mmap2FileId, SampleRecord};
+
+use super::unwind::UserStack;
+use crate::program::recording::MOST_CALLERS;
 
 pub enum Event {
     Sample(Sample),
     Map(Box<Map>),
-    Fork { parent: i32, child: i32 },
-    Exec { pid: i32 },
+    Fork {
+        parent: i32,
+        child: i32,
+    },
+    Exec {
+        pid: i32,
+        name: String,
+    },
+    /// Records that the kernel had no room for.
+    Lost(u64),
 }
 
+#[derive(Default)]
 pub struct Sample {
     pub pid: Option<i32>,
     pub address: Option<u64>,
-    /// An address inside the call that led here.
-    pub caller: Option<u64>,
+    pub is_in_kernel: bool,
+    /// An address inside each call that led here, innermost first, as far as frame pointers tell.
+    pub callers: Vec<u64>,
+    pub stack: Option<UserStack>,
     /// How many events it stands for. With `-F`, the kernel changes this from sample to sample.
     pub period: u64,
 }
@@ -49,7 +63,10 @@ impl Event {
                 build_id: if let Mmap2FileId::BuildId(id) = map.file_id { Some(id) } else { None },
             })),
             EventRecord::Fork(fork) if fork.pid != fork.ppid => Self::Fork { parent: fork.ppid, child: fork.pid },
-            EventRecord::Comm(comm) if comm.is_execve => Self::Exec { pid: comm.pid },
+            EventRecord::Comm(comm) if comm.is_execve => {
+                Self::Exec { pid: comm.pid, name: String::from_utf8_lossy(&comm.name.as_slice()).into_owned() }
+            }
+            EventRecord::Lost(lost) => Self::Lost(lost.count),
             _ => return None,
         })
     }
@@ -59,11 +76,13 @@ impl Sample {
     fn of(sample: &SampleRecord<'_>) -> Self {
         let chain = sample.callchain.iter().flat_map(|chain| (0..chain.len()).filter_map(|at| chain.get(at)));
         // The chain starts with the sampled address. One byte before a return address is inside the call.
-        let return_address = chain.filter(|address| *address < PERF_CONTEXT_MAX).nth(1);
+        let return_addresses = chain.filter(|address| *address < PERF_CONTEXT_MAX).skip(1).take(MOST_CALLERS);
         Self {
             pid: sample.pid,
             address: sample.ip,
-            caller: return_address.and_then(|address| address.checked_sub(1)),
+            is_in_kernel: sample.cpu_mode == CpuMode::Kernel,
+            callers: return_addresses.map(|address| address.wrapping_sub(1)).collect(),
+            stack: UserStack::of(sample),
             // With `-c`, all periods are equal and none is recorded.
             period: sample.period.unwrap_or(1),
         }

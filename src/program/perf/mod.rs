@@ -3,6 +3,7 @@
 mod event;
 mod header;
 mod replay;
+mod unwind;
 
 use std::fs::File;
 use std::io::{self, BufReader, Cursor, Read, Seek};
@@ -10,6 +11,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
+use linux_perf_data::linux_perf_event_reader::AttrFlags;
 use linux_perf_data::{Feature, PerfFile, PerfFileReader, PerfFileRecord};
 
 use super::recording::Recording;
@@ -18,6 +20,8 @@ use event::Event;
 use replay::Replay;
 
 const BUFFER_BYTES: usize = 1 << 20;
+/// Shares can be off by as much as was lost, so from this many percent on that is told.
+const MOST_LOST_PERCENT: u64 = 2;
 
 pub fn is_perf_data(path: &Path) -> io::Result<bool> {
     let mut magic = Vec::new();
@@ -49,8 +53,9 @@ fn replay(path: &Path, warnings: &mut Warnings) -> Result<Recording> {
     file.rewind()?;
     let file = BufReader::with_capacity(BUFFER_BYTES, file);
     let mut main = if is_piped { PerfFileReader::parse_pipe(file)? } else { PerfFileReader::parse_file(file)? };
-    let mut reader = EventReader { is_first_event: is_first_event(&main.perf_file), other_samples: 0, warnings };
-    let mut replay = Replay::default();
+    let (mut reader, mut replay) = (EventReader::new(&main.perf_file, warnings), Replay::default());
+    let objects = main.perf_file.build_ids().unwrap_or_default().into_values();
+    replay.build_ids = objects.map(|object| (object.path, object.build_id)).collect();
     if main.perf_file.features().has_feature(Feature::DIR_FORMAT) {
         let mut events = Vec::new();
         reader.read(&mut main, path, |time, event| events.push((time, event)));
@@ -67,14 +72,16 @@ fn replay(path: &Path, warnings: &mut Warnings) -> Result<Recording> {
     } else {
         reader.read(&mut main, path, |_, event| replay.take_in(event));
     }
-    if reader.other_samples > 0 {
-        let detail = format!("{} samples of other events are left out", reader.other_samples);
-        warnings.add("only the profile's first event is used", path.display(), None, detail);
-    }
-    for object in main.perf_file.build_ids().unwrap_or_default().into_values() {
-        replay.set_build_id(&object.path, object.build_id);
-    }
-    Ok(replay.finish())
+    Ok(reader.finish(replay, path))
+}
+
+/// Reads what `perf record -o -` writes, while it runs. The program `ignored` and all that it starts are left out.
+pub fn follow(stream: impl Read, ignored: PathBuf, warnings: &mut Warnings) -> Result<Recording> {
+    let mut piped = PerfFileReader::parse_pipe(BufReader::with_capacity(BUFFER_BYTES, stream))?;
+    let (mut reader, mut replay) = (EventReader::new(&piped.perf_file, warnings), Replay::default());
+    replay.ignored = Some(ignored);
+    reader.read(&mut piped, Path::new("perf"), |_, event| replay.take_in(event));
+    Ok(reader.finish(replay, Path::new("perf")))
 }
 
 /// `data.0`, `data.1` and so on, in which `--threads` keeps bare records.
@@ -94,11 +101,31 @@ fn is_first_event(file: &PerfFile) -> Vec<bool> {
 
 struct EventReader<'a> {
     is_first_event: Vec<bool>,
+    omits_kernel: bool,
     other_samples: u64,
     warnings: &'a mut Warnings,
 }
 
-impl EventReader<'_> {
+impl<'a> EventReader<'a> {
+    fn new(file: &PerfFile, warnings: &'a mut Warnings) -> Self {
+        let first = file.event_attributes().first();
+        let omits_kernel = first.is_some_and(|event| event.attr.flags.contains(AttrFlags::EXCLUDE_KERNEL));
+        Self { is_first_event: is_first_event(file), omits_kernel, other_samples: 0, warnings }
+    }
+
+    fn finish(self, replay: Replay, path: &Path) -> Recording {
+        if self.other_samples > 0 {
+            let detail = format!("{} samples of other events are left out", self.other_samples);
+            self.warnings.add("only the profile's first event is used", path.display(), None, detail);
+        }
+        let (lost, recording) = (replay.lost, replay.finish());
+        if lost.saturating_mul(100) > MOST_LOST_PERCENT * recording.total.own {
+            let detail = format!("it lost {lost} and kept {}; the machine was too busy", recording.total.own);
+            self.warnings.add("perf lost samples, so shares may be off", path.display(), None, detail);
+        }
+        Recording { omits_kernel: self.omits_kernel, ..recording }
+    }
+
     fn read(&mut self, file: &mut PerfFileReader<impl Read>, path: &Path, mut take: impl FnMut(Option<u64>, Event)) {
         loop {
             let (attribute, record) = match file.record_iter.next_record(&mut file.perf_file) {

@@ -1,11 +1,19 @@
 //! Follows each process's mappings through a run, and adds every sample to the file that it fell in.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use foldhash::HashMap;
+use itertools::Itertools;
 
 use super::event::{Event, Map, Sample};
-use crate::program::recording::{Hits, ProfiledObject, Recording};
+use super::unwind::{Place, Unwinder};
+use crate::model::Interner;
+use crate::program::recording::{KERNEL, ProfiledObject, Recording, Rounder, Stack};
+use crate::program::symbols;
+
+/// The path of the object for addresses that no mapping holds.
+const UNKNOWN: &str = "[unknown]";
 
 #[derive(Clone, Copy)]
 struct Mapping {
@@ -14,13 +22,36 @@ struct Mapping {
     object: usize,
 }
 
+#[derive(Default, Clone)]
+struct Process {
+    name: String,
+    /// By start address.
+    mappings: BTreeMap<u64, Mapping>,
+    is_ignored: bool,
+}
+
+impl Process {
+    fn locate(&self, address: u64) -> Option<Place> {
+        let (start, mapping) = self.mappings.range(..=address).next_back().filter(|(_, it)| address < it.end)?;
+        Some((mapping.object, (address - start).checked_add(mapping.offset)?))
+    }
+}
+
 /// Until `finish`, `in_callee` counts events and `own` is unset.
 #[derive(Default)]
 pub struct Replay {
+    /// By path, those that the file's header has.
+    pub build_ids: HashMap<Vec<u8>, Vec<u8>>,
+    /// A program that is left out, with all that it starts.
+    pub ignored: Option<PathBuf>,
+    pub lost: u64,
     recording: Recording,
+    names: Interner<String>,
     objects_by_path: HashMap<Vec<u8>, usize>,
-    /// Each process's mappings, by start address.
-    processes: HashMap<i32, BTreeMap<u64, Mapping>>,
+    processes: HashMap<i32, Process>,
+    unwinder: Unwinder,
+    /// The events of each stack, by its process's name and its points.
+    stacks: HashMap<(usize, Vec<u32>), u64>,
 }
 
 impl Replay {
@@ -32,87 +63,87 @@ impl Replay {
                 let inherited = self.processes.get(&parent).cloned().unwrap_or_default();
                 self.processes.insert(child, inherited);
             }
-            Event::Exec { pid } => drop(self.processes.remove(&pid)),
-        }
-    }
-
-    pub fn set_build_id(&mut self, path: &[u8], build_id: Vec<u8>) {
-        if let Some(&number) = self.objects_by_path.get(path) {
-            self.recording.objects[number].build_id = Some(build_id);
+            Event::Exec { pid, name } => {
+                let process = self.processes.entry(pid).or_default();
+                (process.name, process.mappings) = (name, BTreeMap::new());
+            }
+            Event::Lost(count) => self.lost = self.lost.saturating_add(count),
         }
     }
 
     /// Turns events into samples of the average weight, so that hotness has one scale whatever the event.
     pub fn finish(mut self) -> Recording {
         let total = self.recording.total;
-        for object in &mut self.recording.objects {
-            let mut in_order: Vec<(&u64, &mut Hits)> = object.hits.iter_mut().collect();
-            in_order.sort_unstable_by_key(|(offset, _)| **offset);
+        for object in self.recording.objects.iter_mut().filter(|object| !object.hits.is_empty()) {
             let (mut own, mut in_callee) = (Rounder::new(total), Rounder::new(total));
-            for (_, hits) in in_order {
+            for (_, hits) in object.hits.iter_mut().sorted_unstable_by_key(|(offset, _)| **offset) {
                 hits.own = own.samples_for(hits.events);
                 hits.in_callee = in_callee.samples_for(hits.in_callee);
             }
+            for (offset, symbol) in symbols::at_hits(object).into_iter().flatten().sorted_unstable() {
+                let Some(point) = object.hits[&offset].point else { continue };
+                self.recording.points[point as usize].function = Some(self.names.intern(symbol) as usize);
+            }
         }
-        self.recording
+        let stacks = self.stacks.into_iter().map(|((process, points), events)| Stack { process, points, events });
+        Recording { stacks: stacks.sorted_unstable().collect(), names: self.names.into_values(), ..self.recording }
+    }
+
+    fn object(&mut self, path: &[u8]) -> usize {
+        let objects = &mut self.recording.objects;
+        *self.objects_by_path.entry(path.to_owned()).or_insert_with(|| {
+            let build_id = self.build_ids.get(path).cloned();
+            let path = String::from_utf8_lossy(path).into_owned().into();
+            objects.push(ProfiledObject { path, build_id, ..Default::default() });
+            objects.len() - 1
+        })
     }
 
     fn map(&mut self, map: Map) {
-        let objects = &mut self.recording.objects;
-        let object = *self.objects_by_path.entry(map.path).or_insert_with_key(|path| {
-            let path = String::from_utf8_lossy(path).into_owned().into();
-            objects.push(ProfiledObject { path, ..Default::default() });
-            objects.len() - 1
-        });
-        if map.build_id.is_some() {
-            objects[object].build_id = map.build_id;
+        let object = self.object(&map.path);
+        let (profiled, process) = (&mut self.recording.objects[object], self.processes.entry(map.pid).or_default());
+        profiled.build_id = profiled.build_id.take().or(map.build_id);
+        process.is_ignored |= self.ignored.as_ref() == Some(&profiled.path);
+        let end = map.start.saturating_add(map.length);
+        while let Some((&covered, _)) = process.mappings.range(map.start..end).next() {
+            process.mappings.remove(&covered);
         }
-        let (mappings, end) = (self.processes.entry(map.pid).or_default(), map.start.saturating_add(map.length));
-        while let Some((&covered, _)) = mappings.range(map.start..end).next() {
-            mappings.remove(&covered);
-        }
-        mappings.insert(map.start, Mapping { end, offset: map.offset, object });
+        process.mappings.insert(map.start, Mapping { end, offset: map.offset, object });
     }
 
     fn sample(&mut self, sample: &Sample) {
+        let process = self.processes.entry(sample.pid.unwrap_or(0)).or_default();
+        if process.is_ignored {
+            return;
+        }
+        let name = self.names.intern(process.name.clone()) as usize;
+        let sampled = sample.address.filter(|_| !sample.is_in_kernel).and_then(|address| process.locate(address));
+        let callers = match (sampled, &sample.stack) {
+            (Some(at), Some(stack)) => {
+                self.unwinder.callers(at, stack, &self.recording.objects, |it| process.locate(it))
+            }
+            (Some(_), None) => sample.callers.iter().map_while(|&address| process.locate(address)).collect(),
+            (None, _) => Vec::new(),
+        };
+        let nowhere = if sample.is_in_kernel { KERNEL } else { UNKNOWN };
+        let sampled = sampled.unwrap_or_else(|| (self.object(nowhere.as_bytes()), 0));
+
         let total = &mut self.recording.total;
         // With the total in range, no part of it can overflow.
         let period = sample.period.min(u64::MAX - total.events);
         total.own += 1;
         total.events += period;
-        let Some(hits) = self.hits(sample.pid, sample.address) else { return };
-        hits.events += period;
-        if let Some(hits) = self.hits(sample.pid, sample.caller) {
-            hits.in_callee += period;
+        let mut points = Vec::new();
+        for (object, offset) in [sampled].into_iter().chain(callers) {
+            let (point, hits) = self.recording.hits_at(object, offset, None);
+            match points.len() {
+                0 => hits.events += period,
+                1 => hits.in_callee += period,
+                _ => {}
+            }
+            points.push(point);
         }
-    }
-
-    fn hits(&mut self, pid: Option<i32>, address: Option<u64>) -> Option<&mut Hits> {
-        let address = address?;
-        let (start, mapping) =
-            self.processes.get(&pid?)?.range(..=address).next_back().filter(|(_, mapping)| address < mapping.end)?;
-        let offset = (address - start).checked_add(mapping.offset)?;
-        Some(self.recording.objects[mapping.object].hits.entry(offset).or_default())
-    }
-}
-
-/// Rounds a running sum and not each term, so a whole loop or function is off by at most one sample.
-struct Rounder {
-    total: Hits,
-    events: u128,
-    samples: u128,
-}
-
-impl Rounder {
-    fn new(total: Hits) -> Self {
-        Self { total, events: 0, samples: 0 }
-    }
-
-    fn samples_for(&mut self, events: u64) -> u64 {
-        let (all_events, before) = (u128::from(self.total.events.max(1)), self.samples);
-        self.events += u128::from(events);
-        self.samples = (self.events * u128::from(self.total.own) + all_events / 2) / all_events;
-        (self.samples - before) as u64
+        *self.stacks.entry((name, points)).or_default() += period;
     }
 }
 
@@ -129,8 +160,8 @@ mod tests {
             replay.take_in(Event::Sample(Sample {
                 pid: Some(1),
                 address: Some(0x1000 + offset),
-                caller: None,
                 period,
+                ..Sample::default()
             }));
         }
         replay.finish().objects[0].hits.iter().map(|(offset, hits)| (*offset, hits.own)).collect()

@@ -23,7 +23,7 @@ pub struct Listing<'a> {
 }
 
 pub struct Instruction {
-    address: u64,
+    pub address: u64,
     /// From the function's start. Unlike an address, it is the same in an object and in the program.
     pub offset: u64,
     /// In Intel syntax, without the target of a `jump` or `callee`.

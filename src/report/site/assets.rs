@@ -8,7 +8,8 @@ macro_rules! joined {
     ($folder:literal: $($name:literal),*) => { concat!($(include_str!(concat!("../../../static/", $folder, "/", $name))),*) };
 }
 
-const CSS: &str = joined!("css": "theme.css", "frame.css", "rows.css", "source.css", "pages.css", "listing.css", "loops.css", "tested.css");
+const CSS: &str = joined!("css": "theme.css", "frame.css", "rows.css", "source.css", "hot.css", "pages.css", "listing.css", "loops.css",
+    "tested.css");
 
 /// Classic scripts, since browsers refuse modules on `file://`. One function keeps their names private.
 const JS: &str = concat!(

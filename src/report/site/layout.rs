@@ -126,9 +126,13 @@ impl Layout {
         } else {
             index.referenced_locations().chain(linked_from_findings).for_each(want);
         }
+        let hot_lines =
+            view.hot_rows().into_iter().flat_map(|row| row.lines.into_iter().map(|it| it.0).chain([row.place]));
+        let hot_lines: Vec<Location> = hot_lines.filter(|at| at.has_line()).collect();
         let is_remarked: Vec<bool> = wanted.iter().map(Option::is_some).collect();
-        for it in &published.lines {
-            wanted[it.line.file.index()].get_or_insert_default().push(it.line.line);
+        let is_shown = |at: &Location| !(view.hides_external() && index[at.file].is_external());
+        for at in published.lines.iter().map(|it| it.line).chain(hot_lines.into_iter().filter(is_shown)) {
+            wanted[at.file.index()].get_or_insert_default().push(at.line);
         }
 
         let stems = page_names::stems(index.files().iter().map(|file| file.name.as_str()));

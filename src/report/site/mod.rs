@@ -34,6 +34,7 @@ use crate::analysis::View;
 use crate::analysis::catalog;
 use crate::analysis::diff::{ChangeKind, Comparison};
 use crate::analysis::findings::Finding;
+use crate::analysis::hot::HotRow;
 use crate::analysis::rank::Entry;
 use crate::index::{Index, Piece};
 use crate::model::{FunctionId, Location, RemarkId};
@@ -47,7 +48,6 @@ use sink::{Folder, SingleFile, Sink, Stamped};
 use standings::Standings;
 
 const HOSTED_BYTES: u64 = 1_000_000_000;
-const TOP_FINDINGS: usize = 5;
 /// So many get their advice on source pages too.
 const LEADING_FINDINGS: usize = 50;
 
@@ -81,7 +81,7 @@ pub struct Written<'a> {
     pub index: PathBuf,
     /// About the sources; those of reading are the build's.
     pub warnings: Warnings,
-    pub top_findings: Vec<Entry<'a>>,
+    pub entries: Vec<Entry<'a>>,
     /// The names of the files whose text was left out as private.
     pub withheld: Vec<String>,
 }
@@ -97,6 +97,7 @@ struct Site<'a> {
     /// By function, the line that links to it lead to.
     name_lines: Vec<u32>,
     entries: Vec<Entry<'a>>,
+    hot: Vec<HotRow>,
     standings: Standings,
     /// By remark: whether a finding stands for it.
     is_in_finding: Vec<bool>,
@@ -149,9 +150,8 @@ pub fn write<'a>(
     };
     let Site { layout, warnings, entries, .. } = site;
     progress.stage("write");
-    let top_findings = entries.into_iter().filter(Entry::is_for_first_screen).take(TOP_FINDINGS).collect();
     let withheld = layout.withheld().map(|(id, _)| view.index[id].shown_name().to_owned()).collect();
-    Ok(Written { index, warnings, top_findings, withheld })
+    Ok(Written { index, warnings, entries, withheld })
 }
 
 impl<'a> Site<'a> {
@@ -191,6 +191,7 @@ impl<'a> Site<'a> {
             name_lines: definitions::name_lines(index, &layout),
             layout,
             published,
+            hot: view.hot_rows(),
             standings,
             is_in_finding,
             leading: entries.iter().take(LEADING_FINDINGS).map(|entry| entry.finding.number).collect(),

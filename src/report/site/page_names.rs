@@ -19,6 +19,7 @@ pub const CHANGES: &str = "changes";
 pub const NO_LOCATION: &str = "no-location";
 /// A source file called `loops` has `loops.html`. No file's first part is numbered, and see [`could_be_generated`].
 pub const LOOPS: &str = "loops.part1";
+pub const HOT: &str = "hot.part1";
 
 const RESERVED: &[&str] = &[INDEX, EXPLORE, HOTTEST, INLINING, FUNCTION, FILES, EXPLAIN, CHANGES, NO_LOCATION];
 const WINDOWS_DEVICES: &[&str] = &["con", "prn", "aux", "nul", "com1", "com2", "com3", "com4", "lpt1", "lpt2", "lpt3"];

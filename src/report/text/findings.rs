@@ -7,13 +7,13 @@ use serde::Serialize;
 use super::{Place, in_parallel, json_line, place_text, table};
 use crate::analysis::View;
 use crate::analysis::findings::{Cause, Finding, Instance, Verdict};
-use crate::analysis::rank::Entry;
+use crate::analysis::rank::{Entry, Setback};
 use crate::analysis::reasons::Reason;
 use crate::analysis::sites::CheckPosition;
 use crate::analysis::trials::{Outcome, Trial};
 use crate::index::Index;
 use crate::model::Frame;
-use crate::support::wording::{counted, one_line};
+use crate::support::wording::{counted, one_line, rounds};
 
 const CSV_COLUMNS: &[&str] = &[
     "id",
@@ -31,6 +31,7 @@ const CSV_COLUMNS: &[&str] = &[
     "reason",
     "form",
     "vector_bits",
+    "rounds",
 ];
 
 /// Public: fields may be added, never changed.
@@ -59,6 +60,7 @@ pub struct FindingJson<'a> {
     reason: Option<&'static str>,
     form: Option<&'static str>,
     vector_bits: Option<u16>,
+    rounds: Option<f64>,
     check: Option<&'static str>,
     in_loop: Option<bool>,
     tested: Vec<TestedJson<'a>>,
@@ -87,6 +89,8 @@ struct EntryJson<'a> {
     finding: FindingJson<'a>,
     estimate: u32,
     actionable: bool,
+    at_stake: Option<u64>,
+    setback: Option<&'static str>,
     repeats: Vec<FindingJson<'a>>,
 }
 
@@ -136,6 +140,7 @@ impl<'a> FindingJson<'a> {
             reason: view.reason(instance).map(Reason::as_str),
             form: instance.loop_state().map(|state| state.form.as_str()),
             vector_bits: instance.loop_state().and_then(|state| state.vector_bits),
+            rounds: view.rounds(finding),
             check: check.map(|(kind, _)| kind.as_str()),
             in_loop: check.map(|(_, position)| position != CheckPosition::OutsideLoops),
             tested: view.trials.of(finding).iter().map(tested).collect(),
@@ -147,7 +152,9 @@ pub fn jsonl(view: &View<'_>, entries: &[Entry<'_>], out: &mut dyn Write) -> io:
     in_parallel(entries, out, |entry, out| {
         let finding = FindingJson::of(view, entry.finding);
         let repeats = entry.repeats.iter().map(|repeat| FindingJson::of(view, repeat)).collect();
-        json_line(out, &EntryJson { finding, estimate: entry.estimate, actionable: entry.is_actionable, repeats })
+        let &Entry { estimate, at_stake, is_actionable: actionable, .. } = entry;
+        let setback = entry.setback.map(Setback::as_str);
+        json_line(out, &EntryJson { finding, estimate, actionable, at_stake, setback, repeats })
     })
 }
 
@@ -159,17 +166,15 @@ pub fn csv(view: &View<'_>, entries: &[Entry<'_>], out: &mut dyn Write) -> io::R
 
 pub fn text(view: &View<'_>, entries: &[Entry<'_>], out: &mut dyn Write) -> io::Result<()> {
     let index = &view.index;
-    for Entry { finding, repeats, hotness, is_actionable, .. } in entries {
+    for entry @ Entry { finding, repeats, .. } in entries {
         let mut notes = vec![contexts_text(index, finding)];
-        notes.extend(hotness.map(|hotness| heat_text(view, hotness)));
-        if finding.verdict != Verdict::Done && !is_actionable {
-            notes.push(
-                if finding.is_echo { "also listed at another line" } else { "not the project's to change" }.into(),
-            );
-        }
+        let share_note = entry.share_note().map(|note| format!(" {note}")).unwrap_or_default();
+        notes.extend(entry.at_stake.map(|hotness| heat_text(view, hotness) + &share_note));
+        notes.extend(view.rounds(finding).map(rounds));
         if !repeats.is_empty() {
             notes.push(counted(repeats.len(), "related place"));
         }
+        notes.extend(entry.setback.and_then(Setback::in_words).map(str::to_owned));
         let said = format!("{} [{}]", view.cause(finding).to_text(index), notes.join(", "));
         writeln!(out, "{}: {}: {}", place_text(index, finding.location), finding.verdict.as_str(), one_line(&said))?;
         if finding.verdict != Verdict::Done {
@@ -186,14 +191,19 @@ pub fn text(view: &View<'_>, entries: &[Entry<'_>], out: &mut dyn Write) -> io::
 
 /// What a reader of `entries` should know: that none is worth acting on, or that their order is a guess.
 pub fn footnote(view: &View<'_>, entries: &[Entry<'_>]) -> Option<&'static str> {
-    let actionable = entries.iter().filter(|entry| entry.is_for_first_screen()).count();
-    if actionable == 0 {
-        return Some("Nothing to act on: no finding here is a miss in code that runs and that the project can change.");
+    match entries.first().map_or(Some(Setback::Done), |entry| entry.setback) {
+        _ if view.heat.hottest.is_none() && entries.iter().filter(|entry| entry.is_actionable).count() > 1 => Some(
+            "Without a profile, this order is an estimate. To rank by where the time goes, build with \
+             `optlens build --run ./your-program -- YOUR BUILD COMMAND`.",
+        ),
+        None => None,
+        Some(setback) if setback <= Setback::Slight => {
+            Some("No small change is likely to give a gain that could be measured.")
+        }
+        Some(_) => {
+            Some("Nothing to act on: no finding here is a miss in code that runs and that the project can change.")
+        }
     }
-    (actionable > 1 && view.heat.hottest.is_none()).then_some(
-        "Without a profile, this order is an estimate. Run `perf record -o perf.data ./your-program`, \
-         then add `--profile perf.data`.",
-    )
 }
 
 pub fn heat_text(view: &View<'_>, hotness: u64) -> String {

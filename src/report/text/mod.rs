@@ -6,6 +6,7 @@ pub mod doubts;
 pub mod explain;
 pub mod failures;
 pub mod findings;
+pub mod hot;
 pub mod inline;
 pub mod raw_diff;
 pub mod remarks;

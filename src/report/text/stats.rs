@@ -84,8 +84,13 @@ fn hottest(view: &RemarkView<'_>, profile: &Profile, out: &mut dyn Write) -> io:
             samples,
             name: index.name(function).full().to_owned(),
         };
-        ("function", profile.by_function.iter().map(row).collect())
+        let foreign = profile.foreign.iter().map(|(name, events)| {
+            let share = profile.share_of_events(*events);
+            Row { share, samples: (share / 100.0 * profile.samples as f64).round() as u64, name: name.clone() }
+        });
+        ("function", profile.by_function.iter().map(row).chain(foreign).collect())
     };
+    rows.retain(|row| row.samples > 0);
     rows.sort_by(|a, b| b.share.total_cmp(&a.share).then_with(|| a.name.cmp(&b.name)).then(b.samples.cmp(&a.samples)));
     let unit = profile.unit.plural();
     let width = grouped(profile.samples).len().max(unit.len()).max(11);

@@ -8,9 +8,10 @@ use anyhow::{Result, bail};
 use foldhash::{HashMap, HashSet};
 
 use crate::analysis::code::Candidate;
-use crate::program::binary::{build_id_at, hex};
+use crate::program::binary::build_id_at;
 use crate::program::recording::{Positions, ProfiledObject};
 use crate::program::{Module, Unusable};
+use crate::support::cache::Cache;
 use crate::support::file_state::modified;
 use crate::support::warnings::Warnings;
 
@@ -28,13 +29,14 @@ pub enum Choice {
 }
 
 #[derive(Clone, Copy)]
-pub struct Chooser {
+pub struct Chooser<'a> {
     pub positions: Positions,
-    /// When the profile was written, unless it comes through a pipe.
+    /// When the profile was written, where its programs are not known by their content.
     pub recorded_at: Option<SystemTime>,
+    pub cache: &'a Cache,
 }
 
-impl Chooser {
+impl Chooser<'_> {
     /// A binary that the user named goes first. One that has the profiled file's name but is another build is an error.
     pub fn choose(
         self,
@@ -46,10 +48,11 @@ impl Chooser {
             self.prepare_named(object, &mut programs[position].module, warnings)?;
             return Ok(Choice::Program(position));
         }
-        if let Some(reason) = build_id_at(&object.path).ok().and_then(|id| other_build_id(object, id.as_deref())) {
+        if let Some(reason) = build_id_at(&object.path).ok().and_then(|id| object.other_build_id(id.as_deref())) {
             return Ok(Choice::Stale(reason));
         }
-        let module = match Module::open_bare(&object.path) {
+        let with_lines = Module::open_with(self.cache, &object.path).ok().and_then(|mut modules| modules.pop());
+        let module = match with_lines.map_or_else(|| Module::open_bare(&object.path), Ok) {
             Ok(module) if module.functions.is_empty() => return Ok(Choice::Unusable(Unusable::NoLineTables)),
             Ok(module) => module,
             Err(cause) => return Ok(Choice::Unusable(cause)),
@@ -67,7 +70,7 @@ impl Chooser {
     }
 
     fn prepare_named(self, object: &ProfiledObject, module: &mut Module, warnings: &mut Warnings) -> Result<()> {
-        if let Some(reason) = other_build_id(object, module.build_id.as_deref()) {
+        if let Some(reason) = object.other_build_id(module.build_id.as_deref()) {
             bail!("{}: {reason}", module.path.display());
         }
         // A separate debug file has no code, so it cannot turn offsets into addresses.
@@ -100,7 +103,7 @@ impl Chooser {
 
     pub fn address(self, module: &Module, position: u64) -> Option<u64> {
         match self.positions {
-            Positions::FileOffsets => module.address_of_offset(position),
+            Positions::FileOffsets => module.segments.address_of_offset(position),
             Positions::Addresses => Some(position),
         }
     }
@@ -131,17 +134,10 @@ impl Chooser {
 }
 
 fn position_of(object: &ProfiledObject, programs: &[Candidate]) -> Option<usize> {
-    let position =
-        |is_it: &dyn Fn(&Module) -> bool| programs.iter().position(|it| it.module.is_linked && is_it(&it.module));
-    let has_build_id = |module: &Module| other_build_id(object, module.build_id.as_deref()).is_none();
+    let position = |is_it: &dyn Fn(&Candidate) -> bool| programs.iter().position(|it| it.module.is_linked && is_it(it));
+    let has_build_id = |it: &Candidate| object.other_build_id(it.module.build_id.as_deref()).is_none();
     let by_build_id = position(&has_build_id).filter(|_| object.build_id.is_some());
-    by_build_id.or_else(|| position(&|module| module.path.file_name() == object.path.file_name()))
-}
-
-/// Says how they differ, if the profile has a build-id and `found` is not that.
-fn other_build_id(object: &ProfiledObject, found: Option<&[u8]>) -> Option<String> {
-    let (wanted, found) = (hex(object.build_id.as_deref()?), found.map_or("none".to_owned(), hex));
-    // perf pads a short build-id with zeros.
-    let differs = wanted.trim_end_matches("00") != found.trim_end_matches("00");
-    differs.then(|| format!("its build-id is {found}, but the profile was recorded with {wanted}; record it again"))
+    // One that has samples is another profiled program, which may have the same name in another folder.
+    let is_namesake = |it: &Candidate| it.samples.is_none() && it.module.path.file_name() == object.path.file_name();
+    by_build_id.or_else(|| position(&|it| it.module.path == object.path)).or_else(|| position(&is_namesake))
 }

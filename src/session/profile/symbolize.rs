@@ -1,6 +1,7 @@
 //! Gives each of a recording's programs its samples, or where it has no addresses, counts them by their lines.
 
 use anyhow::{Result, bail};
+use foldhash::HashSet;
 
 use super::programs::{Choice, Chooser};
 use crate::analysis::code::Candidate;
@@ -15,8 +16,11 @@ use crate::support::warnings::Warnings;
 
 const NO_LINES: &str = "the program has no line tables; build with -g or -gline-tables-only, and do not strip it";
 
-/// What to tell, should few samples match.
-pub struct Suspicions {
+/// How the samples found their places.
+pub struct Placing {
+    /// The objects whose samples went by their lines.
+    pub by_lines: HashSet<usize>,
+    /// What to tell, should few samples match.
     pub likely_cause: &'static str,
     /// A program that has changed since, and how.
     pub stale: Option<String>,
@@ -25,17 +29,21 @@ pub struct Suspicions {
 /// Adds the profiled programs to `programs`, which has those that the user named, and gives each its samples.
 pub fn tally(
     recording: &Recording,
-    chooser: Chooser,
+    chooser: Chooser<'_>,
     programs: &mut Vec<Candidate>,
     names: &Names<'_>,
     tally: &mut Tally,
     warnings: &mut Warnings,
-) -> Result<Suspicions> {
+) -> Result<Placing> {
+    if recording.objects.is_empty() {
+        let likely_cause = "its file names are not those of the records";
+        return Ok(Placing { by_lines: HashSet::default(), likely_cause, stale: None });
+    }
     (tally.samples, tally.events) = (recording.total.own, recording.total.events);
     let mut lines = Lines::new(recording, names);
     let mut likely_cause = "the profile is of another program, or its time went to libraries or the kernel";
-    let mut stale = None;
-    for object in &recording.objects {
+    let (mut stale, mut by_lines) = (None, HashSet::default());
+    for (number, object) in recording.objects.iter().enumerate() {
         if lines.are_all_foreign(object) || is_system_library(object, names) {
             continue;
         }
@@ -48,9 +56,8 @@ pub fn tally(
         let is_main = own * 2 > recording.total.own;
         let is_file = object.path.has_root() && !object.path.starts_with("//anon");
         if object.hits.is_empty() || !is_file {
-            let matched_before = tally.matched;
-            lines.tally(object, tally);
-            if tally.matched > matched_before {
+            if lines.tally(object, tally) {
+                by_lines.insert(number);
                 chooser.warn_if_newer(&object.path, warnings);
             } else if is_main && !object.lines.is_empty() {
                 likely_cause = "Valgrind found no lines in the program; build with -g and run it with --dump-instr=yes";
@@ -82,7 +89,7 @@ pub fn tally(
                     Unusable::Damaged(cause) => bail!("{} is damaged: {cause}", object.path.display()),
                     _ => likely_cause = "the profiled program is not where it was; name it with --binary",
                 }
-                lines.tally(object, tally);
+                by_lines.extend(lines.tally(object, tally).then_some(number));
             }
             Choice::Stale(reason) => {
                 warnings.add("left out the samples of a binary that has changed", object.path.display(), None, &reason);
@@ -90,7 +97,7 @@ pub fn tally(
             }
         }
     }
-    Ok(Suspicions { likely_cause, stale })
+    Ok(Placing { by_lines, likely_cause, stale })
 }
 
 /// Valgrind's package installs the C library's debug file, which takes far longer to read than most programs do.

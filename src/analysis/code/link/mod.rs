@@ -10,7 +10,7 @@ pub(super) use lookup::linked;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
-use super::{BodyEntry, Candidate, Code, LinkedModule, copies};
+use super::{BodyEntry, Candidate, Code, LinkedModule, Sample, copies};
 use crate::index::{Additions, Index, Names, OpenIndex};
 use crate::model::{FileId, Frame, FunctionId, Lists, Location, Role, Text, UnitId};
 use crate::program::recording::Hits;
@@ -20,9 +20,6 @@ use crate::support::sorted;
 use crate::support::symbols::{base_symbol, canonical_symbol};
 use lookup::Recorded;
 use survey::Surveyed;
-
-/// What a profile has at one address. The frames are outermost first.
-pub type Sample = (Vec<Frame>, Hits);
 
 /// Adds what only the code names to the index. A linked program outranks objects.
 pub fn link(index: &mut OpenIndex, mut candidates: Vec<Candidate>, locator: &Locator) -> (Code, Vec<Sample>) {
@@ -88,9 +85,20 @@ pub fn link(index: &mut OpenIndex, mut candidates: Vec<Candidate>, locator: &Loc
         let own = |hits: &Vec<(u64, Hits)>| hits.iter().filter(|it| it.1.own > 0).map(|it| (it.0, it.1.own)).collect();
         let (module, own_samples) = (candidate.module, candidate.samples.as_ref().map(own));
         let linked = LinkedModule { module, samples: own_samples, files, scope_functions };
+        for (address, hits) in candidate.samples.into_iter().flatten() {
+            let key = linked.module.function_at(address).map(|position| (number, position));
+            let id = key.and_then(|key| bodies.binary_search_by_key(&key, |it| (it.module, it.position)).ok());
+            let spots = linked.spots_at(address, id.map(|id| bodies[id].function));
+            samples.push(Sample {
+                frames: spots.into_iter().map(|spot| spot.frame).collect(),
+                hits,
+                // The trusted modules come first, so their bodies keep these ids.
+                body: id.filter(|_| is_trusted[number]).map(|id| id as u32),
+                address,
+                is_of_build: id.is_some_and(|id| bodies[id].is_of_build),
+            });
+        }
         let bodies = sorted::with_key(&bodies, number, |body| body.module);
-        samples
-            .extend(candidate.samples.into_iter().flatten().map(|(at, hits)| (frames_at(&linked, bodies, at), hits)));
         additions.places.extend(bodies.iter().flat_map(|body| places_of_calls(&linked, body)));
         modules.push(linked);
     }
@@ -114,13 +122,6 @@ pub fn link(index: &mut OpenIndex, mut candidates: Vec<Candidate>, locator: &Loc
 fn forwards(index: &Index) -> HashMap<FunctionId, FunctionId> {
     let calls = index.in_file(FileId::NONE).filter(|&id| index.role(id).is_call()).map(|id| &index[id]);
     calls.filter_map(|call| Some((call.function, index.function_in(call, index.arg(call, Text::CALLEE)?)?))).collect()
-}
-
-/// `bodies` are the module's.
-fn frames_at(linked: &LinkedModule, bodies: &[BodyEntry], address: u64) -> Vec<Frame> {
-    let body = |position: usize| sorted::with_key(bodies, position, |body| body.position).first();
-    let host = linked.module.function_at(address).and_then(body).map(|body| body.function);
-    linked.spots_at(address, host).into_iter().map(|spot| spot.frame).collect()
 }
 
 /// An inlined call is in the text of the function around it, which shows how far that text goes.
@@ -203,8 +204,8 @@ impl<'a> Linker<'a> {
         let mut files: Vec<FileId> = module.debug.files.iter().map(|path| self.files[path.as_str()].known()).collect();
         for ((position, machine), mut surveyed) in module.functions.iter().enumerate().zip(functions) {
             let Surveyed { start, recorded, has_project_code, has_samples, .. } = surveyed;
-            let is_of_interest =
-                has_project_code || has_samples || recorded.is_some_and(|id| self.has_remarks[id.index()]);
+            let is_of_build = has_project_code || recorded.is_some_and(|id| self.has_remarks[id.index()]);
+            let is_of_interest = is_of_build || has_samples;
             let is_outdone = !module.is_linked && self.inlined_in_programs.contains(machine.symbol.as_str())
                 || is_of_twin && !recorded.is_some_and(|id| self.emitted.contains(&id));
             let is_stand_in = !has_samples && (!start.has_file() || machine.instruction_count == 1);
@@ -237,6 +238,8 @@ impl<'a> Linker<'a> {
                     callees,
                     inlined_scopes,
                     has_project_code,
+                    // Without lines it may be a namesake, such as another program's `main`.
+                    is_of_build: is_of_build && start.has_file(),
                     is_first,
                 });
             }

@@ -3,6 +3,7 @@
 
 mod parts;
 mod place;
+mod rounds;
 mod starts;
 
 use std::ops::Range;
@@ -10,10 +11,12 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::{Body, Code};
+use crate::analysis::samples::Spending;
 use crate::analysis::sites::Seen;
 use crate::index::Index;
 use crate::model::{FunctionId, InlineStack, Location, named_enum};
 use crate::program::MachineLoop;
+pub use rounds::Rounds;
 use starts::RecordedStarts;
 pub use starts::names_keyword;
 
@@ -54,6 +57,9 @@ pub struct SourceLoop {
     pub samples_around: u64,
     /// Those and its parts', without those of nested loops. Absent where the code was not profiled.
     pub samples: Option<u64>,
+    /// The addresses of those.
+    pub sampled: Vec<u64>,
+    rounds: Option<Rounds>,
 }
 
 impl SourceLoop {
@@ -111,6 +117,21 @@ impl Loops {
             all.append(&mut loops);
         }
         Self { all }
+    }
+
+    pub fn count_rounds(&mut self, code: &Code, spending: &Spending) {
+        let jumps = spending.in_build.iter().filter_map(|it| Some(((it.body?, it.address), it.hits.jumps)));
+        let jumps = spending.has_jumps.then(|| jumps.collect());
+        for found in self.all.iter_mut().filter(|_| spending.counts_instructions) {
+            found.rounds = Rounds::of(found, code.body(found.body), jumps.as_ref());
+        }
+    }
+
+    /// The position of the innermost loop that has this instruction.
+    pub fn around(&self, body: Body<'_>, address: u64) -> Option<u32> {
+        let machine_loop = body.machine.loop_at(address)?;
+        let has_it = |found: &SourceLoop| found.parts.iter().any(|part| part.machine_loop == machine_loop);
+        self.in_body(body.id).find(|(_, found)| has_it(found)).map(|(position, _)| position)
     }
 
     pub fn all(&self) -> &[SourceLoop] {

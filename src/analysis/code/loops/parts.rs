@@ -214,6 +214,8 @@ fn source_loop(body: Body<'_>, members: &[usize], placed: &[Placed]) -> SourceLo
         nested: Vec::new(),
         samples_around: 0,
         samples: None,
+        sampled: Vec::new(),
+        rounds: None,
     }
 }
 
@@ -226,6 +228,7 @@ fn count_samples(body: Body<'_>, loops: &mut [SourceLoop], group_of: &[Option<us
         let by_place = owners.at(&body.spots_at(address)).filter(is_inside);
         if let Some(found) = by_place.or(around).map(|owner| &mut loops[owner]) {
             found.samples = found.samples.map(|samples| samples + count);
+            found.sampled.push(address);
             found.samples_around += if by_place.is_some() { count } else { 0 };
         }
     }

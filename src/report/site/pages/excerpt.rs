@@ -1,5 +1,7 @@
 //! The code of the loop that a finding is about or stands in, for a page that must work without scripts.
 
+use std::cmp::Reverse;
+
 use askama::Template;
 use foldhash::HashMap;
 use itertools::Itertools;
@@ -15,13 +17,13 @@ use crate::support::wording::{clipped, counted};
 
 const MOST_ROWS: usize = 32;
 const LONGEST_TEXT: usize = 120;
+const AROUND: &str = "the tests before it and the iterations after it, which have most of its samples";
 /// As in `static/js/listing.js`.
 const WARMTH_STEPS: f64 = 5.0;
 
 #[derive(Template)]
 #[template(path = "parts/excerpt.html")]
 pub struct Excerpt<'a> {
-    pub is_open: bool,
     name: &'static str,
     start: Part<'a>,
     facts: String,
@@ -60,6 +62,8 @@ struct Subject {
     body: u32,
     source_loop: u32,
     part: usize,
+    /// Whether most of the loop's samples are in none of its parts, but in the tests before them and the code after.
+    is_around: bool,
     /// The line whose instructions are marked.
     marked: Option<Location>,
 }
@@ -80,9 +84,11 @@ pub fn of_findings<'a>(site: &'a Site<'a>, findings: &[&Finding]) -> Vec<Option<
 fn subject(site: &Site<'_>, finding: &Finding) -> Option<Subject> {
     let (view, lead) = (site.view, finding.lead());
     if lead.loop_state().is_some() {
-        let (body, source_loop) = (view.loops.of_seen(lead.seen)?.body, lead.seen.loop_number()?);
-        let subject = Subject { body, source_loop, part: 0, marked: finding.culprit() };
-        return site.published.has(body).then_some(subject);
+        let (found, source_loop) = (view.loops.of_seen(lead.seen)?, lead.seen.loop_number()?);
+        let (part, hottest) = found.parts.iter().enumerate().rev().max_by_key(|(_, part)| part.samples)?;
+        let is_around = found.samples_around > hottest.samples;
+        let subject = Subject { body: found.body, source_loop, part, is_around, marked: finding.culprit() };
+        return site.published.has(found.body).then_some(subject);
     }
     let mut bodies = view.code.bodies_of(lead.function).filter(|body| site.published.has(body.id));
     bodies.find_map(|body| loop_around(site, body, finding.location))
@@ -94,7 +100,8 @@ fn loop_around(site: &Site<'_>, body: Body<'_>, line: Location) -> Option<Subjec
     for (source_loop, found) in site.view.loops.in_body(body.id) {
         for (position, part) in found.parts.iter().enumerate() {
             if body.row_starts(&part.ranges).any(|address| has_line(body.stack_at(address).frames(), line)) {
-                let subject = Subject { body: body.id, source_loop, part: position, marked: Some(line) };
+                let subject =
+                    Subject { body: body.id, source_loop, part: position, is_around: false, marked: Some(line) };
                 candidates.push(((part.samples, position == 0), subject));
             }
         }
@@ -109,17 +116,26 @@ fn has_line(frames: &[Frame], line: Location) -> bool {
 fn excerpt<'a>(site: &'a Site<'a>, listing: &Listing<'_>, subject: Subject, at: Location) -> Option<Excerpt<'a>> {
     let number = listing.brackets.iter().position(|bracket| bracket.source_loop == subject.source_loop)? + subject.part;
     let (bracket, instructions) = (listing.brackets.get(number)?, &listing.instructions);
-    let members: Vec<usize> = instructions.iter().positions(|it| it.bracket == Some(number)).collect();
+    let found = &site.view.loops.all()[subject.source_loop as usize];
+    let is_member = |it: &Instruction| match subject.is_around {
+        true => found.sampled.contains(&it.address),
+        false => it.bracket == Some(number),
+    };
+    let members: Vec<usize> = instructions.iter().positions(is_member).collect();
     let is_marked = |it: &Instruction| subject.marked.is_some_and(|line| has_line(listing.frames(it), line));
 
-    // A long loop is cut down to what lies around the finding's instructions, or else around the hottest.
+    // A long loop is cut down to its hottest stretch, or without samples to what lies around the finding's instructions.
     let weight = |&member: &usize| {
         let it = &instructions[members[member]];
-        (is_marked(it), is_marked(it) && it.callee.is_some(), it.samples)
+        (is_marked(it), is_marked(it) && it.callee.is_some())
     };
     let centre = (0..members.len()).rev().max_by_key(weight)?;
-    let first = centre.saturating_sub(MOST_ROWS / 2).min(members.len().saturating_sub(MOST_ROWS));
-    let shown = &members[first..members.len().min(first + MOST_ROWS)];
+    let stretches = members.windows(members.len().min(MOST_ROWS)).enumerate();
+    let samples = |stretch: &[usize]| stretch.iter().map(|&position| instructions[position].samples).sum::<u64>();
+    let (_, shown) =
+        stretches.min_by_key(|(first, it)| (Reverse(samples(it)), centre.abs_diff(first + MOST_ROWS / 2)))?;
+    let hottest_line = shown.iter().map(|&position| &instructions[position]).filter(|it| it.samples > 0);
+    let hottest_line = hottest_line.max_by_key(|it| it.samples).map(|it| home_line(site.index, listing.frames(it)));
 
     let hottest = instructions.iter().map(|it| it.samples).max().unwrap_or(0).max(1);
     let (mut rows, mut last_line) = (Vec::new(), Location::NONE);
@@ -144,16 +160,15 @@ fn excerpt<'a>(site: &'a Site<'a>, listing: &Listing<'_>, subject: Subject, at: 
         });
     }
     Some(Excerpt {
-        is_open: false,
-        name: bracket.name,
+        name: if subject.is_around { "The code that runs" } else { bracket.name },
         start: site.linker().place(bracket.start),
-        facts: bracket.facts.clone(),
-        is_vector: bracket.is_vector,
+        facts: if subject.is_around { AROUND.to_owned() } else { bracket.facts.clone() },
+        is_vector: bracket.is_vector && !subject.is_around,
         is_sampled: listing.body.is_sampled(),
         marked: subject.marked.filter(|_| rows.iter().any(|row| row.is_marked)).map(|line| site.linker().place(line)),
         rows,
         left_out: (members.len() > shown.len()).then(|| counted(members.len() - shown.len(), "more instruction")),
-        link: site.linker().code_view(at, listing.body),
+        link: site.linker().code_view(hottest_line.filter(|line| line.has_line()).unwrap_or(at), listing.body),
     })
 }
 

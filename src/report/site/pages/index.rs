@@ -6,13 +6,14 @@ use anyhow::Result;
 use askama::Template;
 use itertools::Itertools;
 
-use super::Frame;
 use super::changes::ChangeWriter;
 use super::excerpt::{self, Excerpt};
 use super::files::FileRow;
 use super::listing::{Html, first_within};
+use super::treemap::Treemap;
+use super::{Frame, hot};
 use crate::analysis::findings::{Finding, Verdict};
-use crate::analysis::rank::Entry;
+use crate::analysis::rank::{Entry, Setback};
 use crate::model::{FunctionId, Location, Topic};
 use crate::report::site::Site;
 use crate::report::site::advice::Advice;
@@ -21,10 +22,11 @@ use crate::report::site::parts::Part;
 use crate::report::site::rows::Row;
 use crate::sources::Privacy;
 use crate::support::redact::without_home;
-use crate::support::wording::{clipped, counted, grouped, percent};
+use crate::support::wording::{clipped, counted, grouped, percent, rounds};
 
 const FINDINGS_IN_VIEW: usize = 15;
 const FINDINGS: usize = 50;
+const HOT_ROWS: usize = 12;
 const RELATED_PLACES: usize = 8;
 const COMPILERS_REMARKS: usize = 6;
 const DONE_CONTEXTS: usize = 3;
@@ -53,16 +55,28 @@ struct IndexPage<'a> {
     warnings: Vec<String>,
     /// The summary and the first cards.
     changes: Option<(String, &'a [Html])>,
+    run: Option<RunSummary<'a>>,
     /// How the cards are ordered, and what their numbers are.
     order: &'static str,
     open_count: usize,
+    /// What is worth trying.
     findings: &'a [Html],
     more_findings: &'a [Html],
+    /// The project's other misses in code that runs.
+    other_findings: &'a [Html],
     remarks: &'a [Html],
     functions: Vec<FunctionBar<'a>>,
     topics: Vec<TopicBar>,
     files: &'a [Html],
     file_count: usize,
+}
+
+struct RunSummary<'a> {
+    picture: Treemap<'a>,
+    rows: Vec<Html>,
+    row_count: usize,
+    /// The share of the rows that are not shown.
+    rest: String,
 }
 
 #[derive(Template)]
@@ -71,6 +85,8 @@ struct FindingCard<'a> {
     /// The heat, or the rank where it is an estimate.
     heat: String,
     topic: &'static str,
+    /// On its share, its rounds, and why it stands behind cooler ones.
+    notes: Vec<String>,
     cause: Vec<Part<'a>>,
     place: Part<'a>,
     function: Part<'a>,
@@ -105,17 +121,14 @@ struct TopicBar {
 
 pub fn render(site: &Site<'_>, files: &[FileRow<'_>], hottest: &[Row<'_>]) -> Result<String> {
     let open: Vec<&Entry<'_>> = site.entries.iter().filter(|entry| entry.finding.verdict != Verdict::Done).collect();
-    let leading = || open.iter().filter(|entry| entry.is_for_first_screen()).take(FINDINGS);
-    let mut excerpts = excerpt::of_findings(site, &leading().map(|entry| entry.finding).collect::<Vec<_>>());
-    // One open fold shows what the others hold, and leaves the list short.
-    if let Some(first) = excerpts.iter_mut().flatten().next() {
-        first.is_open = true;
-    }
+    let leading = || open.iter().take_while(|entry| entry.setback <= Some(Setback::Slight)).take(FINDINGS);
+    let excerpts = excerpt::of_findings(site, &leading().map(|entry| entry.finding).collect::<Vec<_>>());
     let cards: Vec<Html> = (1..)
         .zip(leading().zip(excerpts))
         .map(|(rank, (entry, excerpt))| Html::of(&card(site, rank, entry, excerpt)))
         .collect::<Result<_>>()?;
     let cards = first_within(&cards, FINDINGS_BYTES);
+    let (cards, other_findings) = cards.split_at(leading().filter(|it| it.setback.is_none()).count().min(cards.len()));
     let (findings, more_findings) = cards.split_at(cards.len().min(FINDINGS_IN_VIEW));
     let remarks: Vec<Html> =
         hottest.iter().take(if open.is_empty() { REMARKS } else { 0 }).map(Html::of).collect::<Result<_>>()?;
@@ -150,13 +163,15 @@ pub fn render(site: &Site<'_>, files: &[FileRow<'_>], hottest: &[Row<'_>]) -> Re
             .collect(),
         changes: site.comparison.map(|comparison| (comparison.summary(), first_within(&change_cards, LIST_BYTES))),
         order: match (site.view.heat.whole_run, site.view.heat.hottest) {
-            (Some(_), _) => "by the share of the whole run that is at stake",
+            (Some(_), _) => "by the share of the run at stake",
             (None, Some(_)) => "hottest first",
             (None, None) => "by estimate, not measured",
         },
+        run: run_summary(site)?,
         open_count: open.len(),
         findings,
         more_findings,
+        other_findings,
         remarks: first_within(&remarks, LIST_BYTES),
         functions: hottest_functions(site),
         topics: topics(site),
@@ -166,14 +181,23 @@ pub fn render(site: &Site<'_>, files: &[FileRow<'_>], hottest: &[Row<'_>]) -> Re
     Ok(page.render()?)
 }
 
+fn run_summary<'a>(site: &'a Site<'a>) -> Result<Option<RunSummary<'a>>> {
+    if site.hot.is_empty() {
+        return Ok(None);
+    }
+    let (shown, rest) = site.hot.split_at(site.hot.len().min(HOT_ROWS));
+    let rest = site.view.heat.label(Some(rest.iter().map(|row| row.samples).sum()));
+    Ok(Some(RunSummary { picture: Treemap::of(site), rows: hot::rows(site, shown)?, row_count: site.hot.len(), rest }))
+}
+
 fn heat_source(site: &Site<'_>) -> String {
     match (&site.snapshot.profile, site.view.heat.hottest) {
         (Some(profile), _) => format!(
-            "Hotness comes from the {} in {}: {} of {} fall in files that have records. It is shown as a share of the whole run.",
-            profile.unit.plural(),
-            profile.path.file_name().unwrap_or_default().display(),
+            "Hotness comes from the {}: {} of {} fall in the build's code or in what that calls. It is shown as a share of the whole run{}.",
+            profile.source,
             percent(profile.share(profile.matched)),
             grouped(profile.samples),
+            if profile.omits_kernel { ", without the kernel" } else { "" },
         ),
         (None, Some(_)) if site.view.heat.is_sampled => {
             "Hotness comes from the samples of a profile, saved with the remarks. It is shown as a share of the hottest remark's.".to_owned()
@@ -203,9 +227,15 @@ fn code_source(site: &Site<'_>) -> String {
 
 fn card<'a>(site: &'a Site<'a>, rank: usize, entry: &Entry<'a>, excerpt: Option<Excerpt<'a>>) -> FindingCard<'a> {
     let (view, linker, finding) = (site.view, site.linker(), entry.finding);
+    let notes = [
+        entry.share_note().map(|note| format!("{} {note}", view.heat.label(entry.at_stake))),
+        view.rounds(finding).map(rounds),
+        entry.setback.and_then(Setback::in_words).map(str::to_owned),
+    ];
     FindingCard {
-        heat: if entry.hotness.is_some() { view.heat.label(entry.hotness) } else { format!("#{rank}") },
+        heat: if entry.at_stake.is_some() { view.heat.label(entry.at_stake) } else { format!("#{rank}") },
         topic: finding.topic.as_str(),
+        notes: notes.into_iter().flatten().collect(),
         cause: linker.cause(finding),
         place: linker.finding_place(finding),
         function: linker.function(finding.lead().function),
@@ -235,26 +265,21 @@ fn compilers_words<'a>(site: &'a Site<'a>, finding: &Finding) -> Vec<(Vec<Part<'
     remarks.take(COMPILERS_REMARKS).map(words).collect()
 }
 
-/// By samples where there is a profile, else by each function's hottest remark.
+/// By each function's hottest remark, where no profile tells where the run goes.
 fn hottest_functions<'a>(site: &'a Site<'a>) -> Vec<FunctionBar<'a>> {
     let (view, index) = (site.view, site.index);
-    let sampled = site.snapshot.profile.as_ref().filter(|profile| !profile.by_function.is_empty());
     let mut heat = vec![0; index.functions().all().len()];
-    for id in view.shown_remarks().take_while(|_| view.heat.hottest.is_some()) {
-        let function = index[id].function;
-        let hotness = sampled.map_or(view.hotness(id), |profile| profile.by_function.get(&function).copied());
-        heat[function.index()] = hotness.unwrap_or(0).max(heat[function.index()]);
+    for id in view.shown_remarks().take_while(|_| site.has_hotness() && site.hot.is_empty()) {
+        let known = &mut heat[index[id].function.index()];
+        *known = view.hotness(id).unwrap_or(0).max(*known);
     }
     let mut ranked: Vec<(u64, FunctionId)> =
         heat.into_iter().zip(index.functions().ids()).filter(|(heat, _)| *heat > 0).collect();
     ranked.sort_by_key(|&(heat, function)| (Reverse(heat), function));
-    let bar = |&(heat, function): &(u64, FunctionId)| {
-        let share = sampled.map_or(view.heat.percent(heat), |profile| profile.share(heat));
-        FunctionBar {
-            name: site.linker().function(function),
-            label: percent(share),
-            width: (100.0 * heat as f64 / ranked[0].0 as f64).ceil() as u32,
-        }
+    let bar = |&(heat, function): &(u64, FunctionId)| FunctionBar {
+        name: site.linker().function(function),
+        label: view.heat.label(Some(heat)),
+        width: (100.0 * heat as f64 / ranked[0].0 as f64).ceil() as u32,
     };
     ranked.iter().take(FUNCTIONS).map(bar).collect()
 }

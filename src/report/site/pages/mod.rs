@@ -4,6 +4,7 @@ mod changes;
 mod excerpt;
 mod explain;
 mod files;
+mod hot;
 mod hottest;
 mod index;
 mod inlining;
@@ -11,6 +12,7 @@ mod listing;
 mod loops;
 pub mod source;
 mod table;
+mod treemap;
 
 use anyhow::Result;
 use askama::Template;
@@ -50,8 +52,9 @@ struct FunctionPage<'a> {
 
 impl<'a> Site<'a> {
     fn frame(&self, section: &'static str, heading: &str) -> Frame<'_> {
-        use page_names::{CHANGES, EXPLAIN, EXPLORE, FILES, HOTTEST, INDEX, INLINING, LOOPS};
+        use page_names::{CHANGES, EXPLAIN, EXPLORE, FILES, HOT, HOTTEST, INDEX, INLINING, LOOPS};
         let mut navigation = vec![(INDEX, "Overview")];
+        navigation.extend((!self.hot.is_empty()).then_some((HOT, "Time")));
         navigation.extend(self.comparison.map(|_| (CHANGES, "Changes")));
         navigation.extend([
             (EXPLORE, "Explore"),
@@ -85,7 +88,7 @@ fn put(sink: &dyn Sink, stem: &str, page: &impl Template) -> Result<()> {
 pub(super) fn write_overviews(site: &Site<'_>, sink: &dyn Sink) -> Result<String> {
     put(sink, page_names::EXPLORE, &ExplorePage { frame: site.frame(page_names::EXPLORE, "Explore") })?;
     put(sink, page_names::FUNCTION, &FunctionPage { frame: site.frame(page_names::FUNCTION, "Function") })?;
-    let others = [inlining::write, loops::write, changes::write, explain::write];
+    let others = [hot::write, inlining::write, loops::write, changes::write, explain::write];
     let index = || {
         let (files, hottest) = rayon::join(|| files::rows(site), || hottest::rows(site));
         files::write(site, &files, sink)?;

@@ -1,22 +1,26 @@
 //! Reads the text that Callgrind and Cachegrind write, as "Callgrind Format Specification" in Valgrind's manual
 //! describes it. Only the first event is used, which for both is instructions.
 
+mod stacks;
+
 use anyhow::{Context, Result, bail, ensure};
 use foldhash::HashMap;
 
-use super::recording::{Hits, Positions, ProfiledObject, Recording, SourcePlace};
+use super::recording::{Hits, Point, Positions, ProfiledObject, Recording, SourcePlace, Unit};
 use crate::model::Interner;
+use crate::sources::last_part;
 use crate::support::warnings::Warnings;
+use stacks::{Call, Function};
 
 /// Real runs stay far below this. Sums and small multiples of counts cannot overflow under it.
 const MOST_EVENTS: u64 = 1 << 53;
 const HEADER_LINES: usize = 100;
 
-/// The name of the first event, if the text is in this format.
-pub fn first_event(text: &str) -> Option<&str> {
-    text.lines().take(HEADER_LINES).find_map(|line| line.strip_prefix("events:")?.split_whitespace().next())
+pub fn is_in_format(text: &str) -> bool {
+    text.lines().take(HEADER_LINES).any(|line| line.starts_with("events:"))
 }
 
+/// `text` may be the files of several processes, one after the other.
 pub fn parse(text: &str, name: &str, warnings: &mut Warnings) -> Result<Recording> {
     let mut parser = Parser::new();
     for (number, line) in (1..).zip(text.lines()) {
@@ -49,23 +53,26 @@ enum NameKind {
 
 #[derive(Default, Clone, Copy)]
 struct Position {
+    process: usize,
     object: usize,
     address: Option<u64>,
     place: SourcePlace,
 }
 
-/// Objects are positions in the recording's, and functions in its names.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Function {
-    object: usize,
-    name: usize,
+impl Position {
+    fn function(self) -> Function {
+        Function { process: self.process, object: self.object, name: self.place.function }
+    }
 }
 
-struct Call {
-    from: Position,
-    callee: Function,
-    /// With all that the callee called in turn.
-    inclusive: u64,
+/// What a line of numbers tells of.
+#[derive(Default)]
+enum Line {
+    #[default]
+    Cost,
+    Call,
+    /// A conditional branch, with how often it was taken.
+    Branch(Option<u64>),
 }
 
 #[derive(Default)]
@@ -80,9 +87,11 @@ struct Parser<'a> {
     current: Position,
     called_object: Option<usize>,
     called_function: usize,
-    next_is_call: bool,
-    calls: Vec<Call>,
-    own_by_function: HashMap<Function, u64>,
+    next_line: Line,
+    /// Each call's place and callee, and its cost with all that the callee called in turn.
+    calls: Vec<(Position, Function, u64)>,
+    /// A point in each function, and its own cost.
+    own_by_function: HashMap<Function, (u32, u64)>,
     stated_total: Option<u64>,
     is_from_callgrind: bool,
 }
@@ -90,7 +99,7 @@ struct Parser<'a> {
 impl<'a> Parser<'a> {
     fn new() -> Self {
         let mut parser = Self { columns: vec![("line", 0)], ..Self::default() };
-        parser.recording.positions = Positions::Addresses;
+        (parser.recording.positions, parser.recording.omits_kernel) = (Positions::Addresses, true);
         // Cachegrind names no objects.
         let unknown = parser.intern("");
         parser.object_named(unknown);
@@ -119,11 +128,16 @@ impl<'a> Parser<'a> {
             // These matter only because they may introduce a short form.
             "cfi=" | "cfl=" | "jfi=" => drop(self.name(NameKind::File, value)?),
             "jfn=" => drop(self.name(NameKind::Function, value)?),
-            "calls=" => self.next_is_call = true,
+            "calls=" => self.next_line = Line::Call,
+            // Callgrind writes how often it was taken, a slash, and how often it ran.
+            "jcnd=" => self.next_line = Line::Branch(value.split_once('/').and_then(|(taken, _)| taken.parse().ok())),
+            // The rest of a command may hold secrets.
+            "cmd:" => self.current.process = self.intern(last_part(value.split(' ').next().unwrap_or(value))),
             "positions:" => self.columns = value.split_whitespace().take(3).map(|column| (column, 0)).collect(),
             "events:" => {
                 let event = value.split_whitespace().next().context("it names no event")?;
                 ensure!(*self.event.get_or_insert(event) == event, "this part counts another event than the first");
+                self.recording.unit = if event == "Ir" { Unit::Instructions } else { Unit::Events };
             }
             "totals:" => {
                 let total = number(value.split_whitespace().next().unwrap_or("0"))?;
@@ -153,43 +167,67 @@ impl<'a> Parser<'a> {
             }
         }
         let cost = words.next().map_or(Ok(0), number)?;
-        if std::mem::take(&mut self.next_is_call) {
-            let object = self.called_object.take().unwrap_or(position.object);
-            let callee = Function { object, name: self.called_function };
-            self.calls.push(Call { from: position, callee, inclusive: cost });
-        } else if cost > 0 {
-            ensure!(cost <= MOST_EVENTS - self.recording.total.own, "its count is too large");
-            self.recording.total.own += cost;
-            self.recording.total.events += cost;
-            let function = Function { object: position.object, name: position.place.function };
-            *self.own_by_function.entry(function).or_default() += cost;
-            self.add(position, Hits { own: cost, events: cost, in_callee: 0 });
+        match std::mem::take(&mut self.next_line) {
+            Line::Call => {
+                let object = self.called_object.take().unwrap_or(position.object);
+                let callee = Function { process: position.process, object, name: self.called_function };
+                self.calls.extend((cost > 0).then_some((position, callee, cost)));
+            }
+            Line::Branch(Some(jumps)) => {
+                self.recording.has_jumps = true;
+                self.add(position, Hits { jumps, ..Hits::default() });
+            }
+            _ if cost > 0 => {
+                ensure!(cost <= MOST_EVENTS - self.recording.total.own, "its count is too large");
+                self.recording.total.own += cost;
+                self.recording.total.events += cost;
+                let point = self.add(position, Hits { own: cost, events: cost, ..Hits::default() });
+                self.own_by_function.entry(position.function()).or_insert((point, 0)).1 += cost;
+            }
+            _ => {}
         }
         Ok(())
     }
 
-    fn add(&mut self, position: Position, more: Hits) {
-        let object = &mut self.recording.objects[position.object];
-        let at_address = position.address.map(|address| object.hits.entry(address).or_default());
-        for hits in at_address.into_iter().chain([object.lines.entry(position.place).or_default()]) {
+    /// Returns the position's point. Without addresses, a function has only one.
+    fn add(&mut self, position: Position, more: Hits) -> u32 {
+        let add = |hits: &mut Hits| {
             hits.own += more.own;
             hits.events += more.events;
             hits.in_callee += more.in_callee;
+            hits.jumps = hits.jumps.saturating_add(more.jumps);
+        };
+        let (recording, function) = (&mut self.recording, Some(position.place.function));
+        add(recording.objects[position.object].lines.entry(position.place).or_default());
+        if let Some(address) = position.address {
+            let (point, hits) = recording.hits_at(position.object, address, function);
+            add(hits);
+            return point;
         }
+        let first = || {
+            recording.points.push(Point { object: position.object, function });
+            (recording.points.len() as u32 - 1, 0)
+        };
+        self.own_by_function.entry(position.function()).or_insert_with(first).0
     }
 
     /// As with perf's call chains, a call gets its part of the callee's own cost, and none of deeper calls'.
     fn finish(mut self) -> Recording {
         let calls = std::mem::take(&mut self.calls);
         let mut inclusive_by_callee: HashMap<Function, u128> = HashMap::default();
-        for call in &calls {
-            *inclusive_by_callee.entry(call.callee).or_default() += u128::from(call.inclusive);
+        for &(_, callee, inclusive) in &calls {
+            *inclusive_by_callee.entry(callee).or_default() += u128::from(inclusive);
         }
-        for call in calls.iter().filter(|call| call.inclusive > 0) {
-            let own = self.own_by_function.get(&call.callee).copied().unwrap_or(0);
-            let part = u128::from(own) * u128::from(call.inclusive) / inclusive_by_callee[&call.callee];
-            self.add(call.from, Hits { in_callee: part as u64, ..Hits::default() });
+        let mut calls_of: HashMap<Function, Vec<Call>> = HashMap::default();
+        for (from, callee, inclusive) in calls {
+            let own = self.own_by_function.get(&callee).map_or(0, |(_, cost)| *cost);
+            let part = u128::from(own) * u128::from(inclusive) / inclusive_by_callee[&callee];
+            let point = self.add(from, Hits { in_callee: part as u64, ..Hits::default() });
+            calls_of.entry(callee).or_default().push(Call { caller: from.function(), point, inclusive });
         }
+        // What is too small to be split goes to the last call, which is then the costliest.
+        calls_of.values_mut().for_each(|calls| calls.sort_by_key(|call| call.inclusive));
+        self.recording.stacks = stacks::of(&self.own_by_function, &calls_of, self.recording.total.own);
         Recording { names: self.names.into_values().into_iter().map(str::to_owned).collect(), ..self.recording }
     }
 
@@ -252,6 +290,15 @@ mod tests {
         let (place, _) = app.lines.iter().find(|(_, hits)| hits.own == 40).unwrap();
         let named = [place.file, place.function, place.function_file].map(|name| names[name].as_str());
         assert_eq!((named, place.line, warnings.count()), (["b.h", "work", "a.c"], 3, 0));
+    }
+
+    #[test]
+    fn a_functions_cost_goes_to_its_calls_by_what_they_cost() {
+        let recording = parse(PROFILE, "out", &mut Warnings::default()).unwrap();
+        let point = |address: u64| recording.objects[1].hits[&address].point.unwrap();
+        let stacks: Vec<_> = recording.stacks.iter().map(|stack| (stack.points.clone(), stack.events)).collect();
+        let of_work = |call: u64| vec![point(0x40), point(call)];
+        assert_eq!(stacks, [(vec![point(0x10)], 1), (of_work(0x12), 15), (of_work(0x17), 45)]);
     }
 
     #[test]

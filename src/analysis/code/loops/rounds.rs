@@ -1,0 +1,39 @@
+//! How often a loop goes round each time that it is entered, from a profile that counts every instruction.
+
+use foldhash::HashMap;
+
+use super::SourceLoop;
+use crate::analysis::code::Body;
+use crate::program::Entrance;
+
+/// Of the loop's hottest machine loop. One round of vector or unrolled code does several of the source's iterations.
+#[derive(Clone, Copy)]
+pub struct Rounds {
+    rounds: u64,
+    entries: u64,
+}
+
+impl Rounds {
+    /// `jumps` has how often each branch was taken, by body and address, if the profile tells.
+    pub(super) fn of(found: &SourceLoop, body: Body<'_>, jumps: Option<&HashMap<(u32, u64), u64>>) -> Option<Self> {
+        let hottest = found.parts.iter().rev().max_by_key(|part| part.samples)?;
+        let machine = &body.machine.loops[hottest.machine_loop as usize];
+        let taken = |branch: u64| match body.samples_at(branch) {
+            0 => Some(0),
+            _ => Some(jumps?.get(&(body.id, branch)).copied().unwrap_or(0)),
+        };
+        let count = |entrance: &Entrance| match *entrance {
+            Entrance::Always(address) => Some(body.samples_at(address)),
+            Entrance::WhenTaken(branch) => taken(branch),
+            Entrance::WhenNotTaken(branch) => body.samples_at(branch).checked_sub(taken(branch)?),
+        };
+        let entries = machine.entrances.iter().map(count).try_fold(0u64, |sum, count| sum.checked_add(count?))?;
+        (entries > 0).then(|| Self { rounds: body.samples_at(machine.head), entries })
+    }
+
+    /// The rounds for each entry, over several copies of one loop.
+    pub fn mean<'a>(copies: impl Iterator<Item = &'a SourceLoop>) -> Option<f64> {
+        let counts = copies.filter_map(|found| found.rounds).map(|it| (it.rounds as f64, it.entries as f64));
+        counts.reduce(|sum, more| (sum.0 + more.0, sum.1 + more.1)).map(|(rounds, entries)| rounds / entries)
+    }
+}

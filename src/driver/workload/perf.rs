@@ -1,0 +1,50 @@
+//! Profiles with perf. Its copies of the stack are large and may hold secrets, so they are unwound as they come, and
+//! never reach the disk.
+
+use std::env;
+use std::fs::File;
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+
+use super::Run;
+use crate::driver::process;
+use crate::program::perf;
+use crate::support::warnings::Warnings;
+
+/// The clock works in virtual machines, which have no counter of cycles. Without `--no-bpf-event`, perf takes a second
+/// to end.
+const RECORD: [&str; 11] =
+    ["record", "-q", "-o", "-", "-e", "cpu-clock", "-F", "1999", "--call-graph", "dwarf", "--no-bpf-event"];
+
+/// Why perf cannot sample here, if it cannot.
+pub fn hindrance() -> Option<String> {
+    match process::output(Command::new("perf").args(RECORD).args(["--", "sh", "-c", ""])) {
+        Ok(output) if output.status.success() && !output.stdout.is_empty() => None,
+        Ok(_) => Some("perf may not sample here (see kernel.perf_event_paranoid)".to_owned()),
+        Err(_) => Some("perf is missing".to_owned()),
+    }
+}
+
+/// Nearly the same question, and ten times as quick.
+pub fn may_count() -> bool {
+    let mut perf = Command::new("perf");
+    process::output(perf.args(["stat", "-e", "cpu-clock", "sh", "-c", ""])).is_ok_and(|output| output.status.success())
+}
+
+pub fn run(mut shell: Command, workload: &str, scratch: &Path, warnings: &mut Warnings) -> Result<Run> {
+    let pipe = scratch.join("samples");
+    ensure!(process::run(Command::new("mkfifo").arg(&pipe))? == 0, "cannot make {}", pipe.display());
+    // perf writes only to its standard output, and puts folders of its own first in `PATH`. The workload gets ours back.
+    shell.args(["-c", r#"exec "$@" 3>&1 >"$0""#]).arg(&pipe).arg("perf").args(RECORD);
+    shell.args(["--", "sh", "-c", r#"exec >&3 3>&-; PATH=$1 exec sh -c "$0""#, workload]);
+    shell.arg(env::var_os("PATH").unwrap_or_default());
+    // What Cargo compiles for the workload is no part of the run, and it runs this program to do that.
+    let wrapper = env::current_exe()?;
+    let (recording, status) = process::supervise(&mut shell, |mut child| {
+        let recording = perf::follow(File::open(&pipe)?, wrapper, warnings);
+        Ok((recording, child.wait()?))
+    })?;
+    Ok(Run { status: process::exit_status(status), recording: recording? })
+}
