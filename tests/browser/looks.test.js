@@ -12,6 +12,7 @@ const PAGES = [
   `${site}/hottest.html`,
   `${compared}/changes.html`,
   `${hot.folder}index.html`,
+  `${hot.folder}hot.part1.html`,
   `${hot.folder}inlining.html`,
   `${hot.folder}loops.part1.html`,
   `${hot.folder}hot.c.html?asm=#L5`,

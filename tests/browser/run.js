@@ -7,6 +7,7 @@ import { scratch } from "./reports.js";
 import { DESKTOP, pageTests } from "./support.js";
 import "./site.test.js";
 import "./findings.test.js";
+import "./run-picture.test.js";
 import "./place.test.js";
 import "./finding-the-way.test.js";
 import "./code.test.js";

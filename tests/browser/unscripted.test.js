@@ -47,6 +47,12 @@ jenkinsTest("pages are styled, and their links and folds work", async (page, ser
   assert.match(page.url(), /mix\.cc\.html#L3$/);
 });
 
+jenkinsTest("the picture of the run has its colours, and leads to a line", async (page, server) => {
+  await page.goto(`${server}/hot-site/index.html`);
+  assert.equal(await page.$eval(".treemap a > rect", (cell) => getComputedStyle(cell).fill), "rgb(255, 177, 166)");
+  assert.equal(await page.getAttribute(".treemap a", "href"), "hot.c.html#L5");
+});
+
 jenkinsTest("no control is dead, and each page says once what scripts would add", async (page, server) => {
   const deadControls = () => {
     const all = (selector) => [...document.querySelectorAll(selector)];
@@ -55,7 +61,7 @@ jenkinsTest("no control is dead, and each page says once what scripts would add"
     const needScripts = all("button, input, select, a[href^=explore], a[href^=function], a[href*='?']");
     return [...emptyFolds, ...needScripts.filter((control) => control.checkVisibility())].map((it) => it.outerHTML);
   };
-  const names = ["index", "hottest", "loops.part1", "inlining", "files", "explain", "explore", "function", "hot.c"];
+  const names = ["index", "hot.part1", "hottest", "loops.part1", "inlining", "files", "explain", "explore", "function", "hot.c"];
   const others = ["calls-site/index", "calls-site/calls.c", "calls-site/inlining", "compared/changes"];
   for (const name of [...names.map((name) => `hot-site/${name}`), ...others]) {
     await page.goto(`${server}/${name}.html`);
@@ -82,6 +88,7 @@ jenkinsTest("every miss is readable, and so is a loop's code", async (page, serv
   assert.match((await textsOf(page, "#L4100 + .r")).join(), /crowd 19993;/);
 
   await page.goto(`${server}/hot-site/index.html`);
+  await page.$eval(".excerpt", (fold) => (fold.open = true));
   assert.ok(await page.locator(".excerpt .op", { hasText: "mulss" }).first().isVisible());
   await page.goto(`${server}/hot-site/hot.c.html?asm=#L4`);
   assert.deepEqual([await page.isVisible("#L4 .mark"), await page.isVisible("#pane")], [true, false]);

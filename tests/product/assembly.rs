@@ -103,7 +103,7 @@ fn records_alone_give_a_loops_page_and_the_index_says_what_is_missing() {
     project.ok("optlens hot.opt.yaml");
     let pages = site::checked(&project.path("html"));
     assert_has(&pages["index.html"].text, "rest on the compiler's records alone");
-    assert_has(&pages["index.html"].text, "perf record -o perf.data ./your-program optlens … --profile perf.data");
+    assert_has(&pages["index.html"].text, "optlens build --run ./your-program");
     assert_has(&pages["loops.part1.html"].text, "scalar float-order");
     assert!(!pages["loops.part1.html"].text.contains("Share of run"));
     assert!(!files_in(&project.path("html")).keys().any(|name| name.starts_with("data-code")));

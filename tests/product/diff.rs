@@ -147,7 +147,7 @@ fn a_report_with_a_baseline_leads_with_the_changes_and_marks_the_new_line() {
     project.ok("optlens new --baseline base");
     let pages = site::checked(&project.path("html"));
     let index = &pages["index.html"].text;
-    assert!(index.find("Since the baseline: 1 regressed").unwrap() < index.find("What to look at first").unwrap());
+    assert!(index.find("Since the baseline: 1 regressed").unwrap() < index.find("What to try").unwrap());
     assert_has(pages["a.c.html"].text.split("line8").nth(1).unwrap().split("line9").next().unwrap(), "regressed");
 }
 

@@ -9,6 +9,7 @@ mod diff;
 mod faults;
 mod findings;
 mod formats;
+mod hot;
 mod inlining;
 mod merging;
 mod odd_files;

@@ -63,12 +63,43 @@ fn generated_code_is_not_to_be_edited() {
 }
 
 #[test]
-fn one_kind_cannot_fill_the_top_five() {
-    let mut records: Vec<String> =
-        (1..=9).map(|line| hot(100 - line, spills(&format!("a.c:{line}:1"), &format!("f{line}")))).collect();
-    records.extend([hot_float_sum(40, "a.c:20:1", "g"), hot_float_sum(2, "a.c:30:1", "h")]);
-    // The last is too cold to pass anything.
-    assert_eq!(lines(&with_records(&records).rows("list --findings --top 5 .")), [1, 2, 20, 3, 4]);
+fn what_seldom_pays_stands_behind_and_says_so() {
+    let project = with_records(&[
+        spills("a.c:1:1", "f"),
+        call("TooCostly", "a.c:3:1", "g@a.c:2", "large@a.c:20")
+            + &emitted("large@a.c:20", 500)
+            + &emitted("g@a.c:2", 9),
+        float_sum("a.c:5:1", "h"),
+        float_sum("a.c:7:1", "i"),
+        float_sum("a.c:9:1", "j"),
+        float_sum("a.c:11:1", "k"),
+        ["f@a.c:1", "h@a.c:5", "i@a.c:7", "j@a.c:9", "k@a.c:11"].map(|function| emitted(function, 9)).concat(),
+    ]);
+    project.write("heat.csv", "a.c:1,500\na.c:3,300\na.c:5,45\na.c:7,150\na.c:9,5\n");
+    let rows = project.rows("list --findings --profile heat.csv .");
+    assert_eq!(lines(&rows), [7, 5, 1, 3, 9, 11]);
+    let setbacks: Vec<&str> = rows.iter().map(|row| row["setback"].as_str().unwrap_or("")).collect();
+    assert_eq!(setbacks, ["", "", "unlikely", "unlikely", "slight", "never-ran"]);
+    assert_has(
+        &project.ok("optlens list --findings --profile heat.csv ."),
+        "50% of the run, no small change is likely",
+    );
+    assert_eq!(project.ok("optlens --profile heat.csv .").matches("missed:").count(), 2);
+}
+
+#[test]
+fn loops_that_one_flag_would_mend_are_one_entry_with_their_sum() {
+    let root = |line: u32| {
+        let (place, function) = (format!("a.c:{line}:5"), format!("f{line}@a.c:{line}"));
+        call("NoDefinition", &place, &function, "sqrtf")
+            + &record("Analysis loop-vectorize CantVectorizeLibcall", &place, &function, &[("String", "x")])
+            + &vectorizer(false, &format!("a.c:{line}:1"), &function)
+    };
+    let project = with_records(&[root(2), root(4), root(6), float_sum("a.c:8:1", "g")]);
+    project.write("heat.csv", "a.c:2,20\na.c:4,25\na.c:6,15\na.c:8,40\n");
+    let rows = project.rows("list --findings --profile heat.csv .");
+    assert_eq!((lines(&rows), lines(rows[0]["repeats"].as_array().unwrap())), (vec![4, 8], vec![2, 6]));
+    assert_has(&project.ok("optlens list --findings --top 1 --profile heat.csv ."), "60% of the run in all its places");
 }
 
 #[test]
@@ -137,9 +168,9 @@ fn flags_narrow_the_list() {
 #[test]
 fn without_a_profile_the_command_that_makes_one_is_shown() {
     let project = with_records(&[float_sum("a.c:2:1", "f"), spills("a.c:4:1", "f")]);
-    assert_has(&project.ok("optlens ."), "perf record");
-    assert_has(&project.read("html/index.html"), "perf record");
-    assert_has(&project.exits(0, "optlens list --findings .").stderr, "perf record");
+    assert_has(&project.ok("optlens ."), "build --run");
+    assert_has(&project.read("html/index.html"), "build --run");
+    assert_has(&project.exits(0, "optlens list --findings .").stderr, "build --run");
 }
 
 #[test]
@@ -147,8 +178,8 @@ fn samples_are_told_as_a_share_of_the_whole_run() {
     let project = with_records(&[float_sum("a.c:2:1", "f"), spills("a.c:40:1", "g")]);
     project.write("heat.csv", "a.c:2,200\na.c:40,100\nother.c:1,700\n");
     let told = project.ok("optlens a.opt.yaml --profile heat.csv");
-    assert_has(told.lines().next().unwrap(), "20% of the run");
-    assert!(!told.contains("perf record"));
+    assert_has(told.split_once("What to try").unwrap().1.lines().nth(1).unwrap(), "20% of the run");
+    assert!(!told.contains("build --run"));
     assert_has(&project.read("html/index.html"), "<b>20%</b>");
 }
 

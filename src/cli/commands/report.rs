@@ -8,6 +8,7 @@ use clap::CommandFactory;
 
 use super::history;
 use crate::analysis::diff::{Change, ChangeKind, Comparison};
+use crate::analysis::rank::Setback;
 use crate::cli::args::{Cli, ReportArgs, SiteArgs};
 use crate::cli::run::Run;
 use crate::cli::{print, tell};
@@ -130,8 +131,10 @@ pub fn write(
     });
     let withheld = withheld.filter(|note| run.is_news(note));
     let footnote = findings::footnote(&view, &written.entries).filter(|note| run.is_news(note));
-    let to_try = written.entries.iter().take(FINDINGS_TOLD).take_while(|entry| entry.setback.is_none()).count();
     let hot_rows = view.hot_rows();
+    // The hot rows already name what is hard to mend.
+    let last_told = hot_rows.is_empty().then_some(Setback::TriedInVain);
+    let to_try = written.entries.iter().take(FINDINGS_TOLD).take_while(|entry| entry.setback <= last_told).count();
     print(|out| {
         if !hot_rows.is_empty() {
             hot::text(&view, snapshot.profile.as_ref(), &hot_rows, HOT_ROWS_TOLD, out)?;

@@ -11,7 +11,7 @@ use foldhash::HashSet;
 use itertools::Itertools;
 
 use super::{BUILDING_VARIABLE, BuildCommand, cargo, native, process};
-use crate::program::recording::Recording;
+use crate::program::recording::{Recording, Rounder};
 use crate::records::is_object;
 use crate::sources::real_path;
 use crate::support::warnings::Warnings;
@@ -37,23 +37,19 @@ impl Profiler {
     /// The one that was asked for, or else the best that works here, with a line that tells the user.
     pub fn choose(wanted: Option<Self>) -> Result<(Self, String), String> {
         const INSTALL_PERF: &str = "install perf (the package linux-perf or linux-tools)";
-        let perf = match wanted {
-            Some(Self::Callgrind) => None,
-            _ => Some(perf::hindrance()),
+        let hindrance = match wanted {
+            Some(Self::Callgrind) => "",
+            _ => match *perf::BUFFER {
+                Ok(_) => return Ok((Self::Perf, "profiling the workload with perf".to_owned())),
+                Err(why) if wanted.is_some() => return Err(format!("{why}; {INSTALL_PERF}, or leave out --profiler")),
+                Err(why) => &format!("{why}; "),
+            },
         };
-        let told = "profiling the workload with Callgrind, which counts instructions and is many times slower";
-        match (perf, wanted) {
-            (Some(None), _) => Ok((Self::Perf, "profiling the workload with perf".to_owned())),
-            (Some(Some(why)), Some(_)) => Err(format!("{why}; {INSTALL_PERF}, or leave out --profiler")),
-            (Some(Some(why)), None) if callgrind::version().is_some() => {
-                Ok((Self::Callgrind, format!("{why}, so {told}")))
-            }
-            (Some(Some(why)), None) => {
-                Err(format!("{why}, and Valgrind is missing; install valgrind, or {INSTALL_PERF}"))
-            }
-            (None, _) if callgrind::version().is_some() => Ok((Self::Callgrind, told.to_owned())),
-            (None, _) => Err("Valgrind is missing; install valgrind".to_owned()),
+        if callgrind::version().is_none() {
+            return Err(format!("{hindrance}Valgrind is missing; install valgrind, or {INSTALL_PERF}"));
         }
+        let told = "profiling the workload with Callgrind, which counts instructions and is many times slower";
+        Ok((Self::Callgrind, format!("{hindrance}{told}")))
     }
 
     /// Whether a profile of this build would be taken by a Valgrind that cannot read clang's DWARF 5. It is asked
@@ -94,7 +90,7 @@ pub fn profile(workload: &str, profiler: Profiler, command: &BuildCommand<'_>, w
             let folders =
                 if command.is_cargo() { cargo::folders_of(build) } else { folders_of(build, command, workspace) };
             kept.programs = programs_of_build(&recording, build, &folders);
-            if judge(&recording, profiler, &mut kept) {
+            if judge(&recording, profiler, command, &mut kept) {
                 drop_foreign_code(&mut recording, &kept);
                 let path = workspace.folder("profiles")?.join(format!("{:016x}", build.series));
                 replace_file(&path, &postcard::to_allocvec(&recording)?)?;
@@ -149,18 +145,20 @@ fn programs_of_build(recording: &Recording, build: &Build, folders: &[PathBuf]) 
 }
 
 /// Whether the recording is of use. Adds what is wrong with it to the faults.
-fn judge(recording: &Recording, profiler: Profiler, kept: &mut KeptProfile) -> bool {
+fn judge(recording: &Recording, profiler: Profiler, command: &BuildCommand<'_>, kept: &mut KeptProfile) -> bool {
     if kept.programs.is_empty() {
         let processes = recording.stacks.iter().map(|stack| recording.names[stack.process].clone());
         let others = processes.filter(|name| name != "sh" && !name.starts_with("perf")).unique().collect_vec();
         let only = if others.is_empty() { String::new() } else { format!(", only {}", some_of(&others)) };
-        kept.faults.push(format!("the workload ran no program that this build made{only}, so there is no profile"));
+        let hint = if command.is_cargo() { "; `cargo run` needs the build's flags, such as `--release`" } else { "" };
+        kept.faults
+            .push(format!("the workload ran no program that this build made{only}, so there is no profile{hint}"));
         return false;
     }
     let own: HashSet<usize> = kept.programs.iter().map(|(object, _)| *object).collect();
     let is_own = |point: &u32| own.contains(&recording.points[*point as usize].object);
     let events: u64 = recording.stacks.iter().filter(|it| it.points.iter().any(is_own)).map(|it| it.events).sum();
-    let samples = crate::program::recording::Rounder::new(recording.total).samples_for(events);
+    let samples = Rounder::new(recording.total).samples_for(events);
     let (fewest_to_use, fewest_to_trust) = profiler.fewest_samples();
     if samples < fewest_to_trust {
         let unused = if samples < fewest_to_use { ", so there is no profile" } else { "" };

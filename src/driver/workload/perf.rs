@@ -5,6 +5,7 @@ use std::env;
 use std::fs::File;
 use std::path::Path;
 use std::process::Command;
+use std::sync::LazyLock;
 
 use anyhow::{Result, ensure};
 
@@ -17,15 +18,19 @@ use crate::support::warnings::Warnings;
 /// to end.
 const RECORD: [&str; 11] =
     ["record", "-q", "-o", "-", "-e", "cpu-clock", "-F", "1999", "--call-graph", "dwarf", "--no-bpf-event"];
+/// The usual buffer holds 30 ms of samples, which a busy machine overruns. Not every user may lock a larger one.
+const BUFFERS: [&str; 2] = ["--mmap-pages=4M", "--mmap-pages=512K"];
 
-/// Why perf cannot sample here, if it cannot.
-pub fn hindrance() -> Option<String> {
-    match process::output(Command::new("perf").args(RECORD).args(["--", "sh", "-c", ""])) {
-        Ok(output) if output.status.success() && !output.stdout.is_empty() => None,
-        Ok(_) => Some("perf may not sample here (see kernel.perf_event_paranoid)".to_owned()),
-        Err(_) => Some("perf is missing".to_owned()),
+/// The largest buffer that perf can sample with here, or why it cannot sample.
+pub static BUFFER: LazyLock<Result<&str, &str>> = LazyLock::new(|| {
+    for buffer in BUFFERS {
+        let output = process::output(Command::new("perf").args(RECORD).args([buffer, "--", "sh", "-c", ""]));
+        if output.map_err(|_| "perf is missing")?.status.success() {
+            return Ok(buffer);
+        }
     }
-}
+    Err("perf may not sample here (see kernel.perf_event_paranoid)")
+});
 
 /// Nearly the same question, and ten times as quick.
 pub fn may_count() -> bool {
@@ -37,7 +42,7 @@ pub fn run(mut shell: Command, workload: &str, scratch: &Path, warnings: &mut Wa
     let pipe = scratch.join("samples");
     ensure!(process::run(Command::new("mkfifo").arg(&pipe))? == 0, "cannot make {}", pipe.display());
     // perf writes only to its standard output, and puts folders of its own first in `PATH`. The workload gets ours back.
-    shell.args(["-c", r#"exec "$@" 3>&1 >"$0""#]).arg(&pipe).arg("perf").args(RECORD);
+    shell.args(["-c", r#"exec "$@" 3>&1 >"$0""#]).arg(&pipe).arg("perf").args(RECORD).args(*BUFFER);
     shell.args(["--", "sh", "-c", r#"exec >&3 3>&-; PATH=$1 exec sh -c "$0""#, workload]);
     shell.arg(env::var_os("PATH").unwrap_or_default());
     // What Cargo compiles for the workload is no part of the run, and it runs this program to do that.

@@ -121,7 +121,7 @@ impl<'a> EventReader<'a> {
         let (lost, recording) = (replay.lost, replay.finish());
         if lost.saturating_mul(100) > MOST_LOST_PERCENT * recording.total.own {
             let detail = format!("it lost {lost} and kept {}; the machine was too busy", recording.total.own);
-            self.warnings.add("perf lost samples, so shares may be off", path.display(), None, detail);
+            self.warnings.add("samples were lost, so shares may be off", path.display(), None, detail);
         }
         Recording { omits_kernel: self.omits_kernel, ..recording }
     }

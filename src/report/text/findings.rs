@@ -198,7 +198,7 @@ pub fn footnote(view: &View<'_>, entries: &[Entry<'_>]) -> Option<&'static str> 
         ),
         None => None,
         Some(setback) if setback <= Setback::Slight => {
-            Some("No small change is likely to give a gain that could be measured.")
+            Some("optlens knows of no small change that is likely to give a gain.")
         }
         Some(_) => {
             Some("Nothing to act on: no finding here is a miss in code that runs and that the project can change.")

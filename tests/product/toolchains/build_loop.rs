@@ -218,13 +218,13 @@ fn a_profile_that_does_not_fit_is_a_warning() {
 }
 
 /// A run of optlens whose output is read as it comes.
-struct Running {
+pub struct Running {
     child: Child,
     lines: Lines<BufReader<ChildStdout>>,
 }
 
 impl Running {
-    fn start(project: &Project, args: &str) -> Self {
+    pub fn start(project: &Project, args: &str) -> Self {
         // `timeout` turns a hang into a failure, and passes signals on to optlens alone.
         let line = format!("timeout --foreground -s KILL 120 sh -c 'exec \"$OPTLENS\" {args} 2>&1'");
         fs::create_dir_all(project.path(".tmp")).unwrap();
@@ -233,7 +233,7 @@ impl Running {
         Self { lines: BufReader::new(child.stdout.take().unwrap()).lines(), child }
     }
 
-    fn read_until(&mut self, part: &str) -> String {
+    pub fn read_until(&mut self, part: &str) -> String {
         let mut text = String::new();
         while !text.contains(part) {
             text += &self.lines.next().unwrap_or_else(|| panic!("`{part}` is not in:\n{text}")).unwrap();
@@ -242,7 +242,7 @@ impl Running {
     }
 
     /// The output ends only when every process that shares it has.
-    fn stop(mut self, project: &Project, signal: &str) -> Option<i32> {
+    pub fn stop(mut self, project: &Project, signal: &str) -> Option<i32> {
         project.ok(&format!("sh -c 'kill -{signal} {}'", self.child.id()));
         let rest: String = self.lines.map(Result::unwrap).collect();
         assert!(!rest.contains("survived"), "{rest}");

@@ -27,5 +27,7 @@ mod trials;
 #[cfg(unix)]
 mod untouched;
 mod verdicts;
+#[cfg(unix)]
+mod workloads;
 
 const CLANGS: [u32; 3] = [14, 19, 22];

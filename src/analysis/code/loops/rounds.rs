@@ -2,11 +2,11 @@
 
 use foldhash::HashMap;
 
-use super::SourceLoop;
+use super::{PartKind, SourceLoop};
 use crate::analysis::code::Body;
 use crate::program::Entrance;
 
-/// Of the loop's hottest machine loop. One round of vector or unrolled code does several of the source's iterations.
+/// Of all the loop's parts. One round of vector or unrolled code does several of the source's iterations.
 #[derive(Clone, Copy)]
 pub struct Rounds {
     rounds: u64,
@@ -16,8 +16,6 @@ pub struct Rounds {
 impl Rounds {
     /// `jumps` has how often each branch was taken, by body and address, if the profile tells.
     pub(super) fn of(found: &SourceLoop, body: Body<'_>, jumps: Option<&HashMap<(u32, u64), u64>>) -> Option<Self> {
-        let hottest = found.parts.iter().rev().max_by_key(|part| part.samples)?;
-        let machine = &body.machine.loops[hottest.machine_loop as usize];
         let taken = |branch: u64| match body.samples_at(branch) {
             0 => Some(0),
             _ => Some(jumps?.get(&(body.id, branch)).copied().unwrap_or(0)),
@@ -27,8 +25,18 @@ impl Rounds {
             Entrance::WhenTaken(branch) => taken(branch),
             Entrance::WhenNotTaken(branch) => body.samples_at(branch).checked_sub(taken(branch)?),
         };
-        let entries = machine.entrances.iter().map(count).try_fold(0u64, |sum, count| sum.checked_add(count?))?;
-        (entries > 0).then(|| Self { rounds: body.samples_at(machine.head), entries })
+        let (mut rounds, mut in_a_row, mut beside) = (0u64, 0, 0u64);
+        for (part, machine) in found.parts.iter().zip(found.machine_loops(body)).filter(|(part, _)| part.samples > 0) {
+            let entries = machine.entrances.iter().map(count).try_fold(0u64, |sum, count| sum.checked_add(count?));
+            let entries = entries.filter(|entries| *entries > 0)?;
+            rounds = rounds.saturating_add(body.samples_at(machine.head));
+            match part.kind {
+                // One entry can pass through all three.
+                PartKind::Main | PartKind::Epilogue | PartKind::Remainder => in_a_row = entries.max(in_a_row),
+                PartKind::Fallback | PartKind::Version => beside = beside.saturating_add(entries),
+            }
+        }
+        (rounds > 0).then(|| Self { rounds, entries: beside.saturating_add(in_a_row) })
     }
 
     /// The rounds for each entry, over several copies of one loop.
