@@ -132,6 +132,11 @@ impl Recording {
 }
 
 impl ProfiledObject {
+    /// The kernel is none, and neither is code that was made during the run.
+    pub fn is_file(&self) -> bool {
+        self.path.has_root() && !self.path.starts_with("//anon")
+    }
+
     /// Says how they differ, if the profile has a build-id and `found` is not that.
     pub fn other_build_id(&self, found: Option<&[u8]>) -> Option<String> {
         let (wanted, found) = (hex(self.build_id.as_deref()?), found.map_or("none".to_owned(), hex));

@@ -61,8 +61,8 @@ fn seldom_pays(analysis: &Analysis, finding: &Finding) -> bool {
         Cause::Spills | Cause::Clobbered { .. } | Cause::NotHoisted => true,
         Cause::Call(site) => {
             let site = &analysis.inlining.sites()[site as usize];
-            let size = analysis.size(site.callee).instructions;
-            size.map_or(analysis.reason_of_call(site) == Reason::TooLarge, |size| size > LARGEST_SMALL_CALLEE)
+            analysis.reason_of_call(site) == Reason::TooLarge
+                || analysis.size(site.callee).instructions > Some(LARGEST_SMALL_CALLEE)
         }
         Cause::Loop(_) | Cause::PragmaIgnored | Cause::Check { .. } => false,
     }

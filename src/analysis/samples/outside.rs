@@ -145,7 +145,7 @@ impl<'a> Stacks<'a> {
 
     fn uncalled(&self, stack: &Stack, is_own_process: bool) -> Outside {
         let (point, file) = (stack.points[0], file_at(self.recording, stack.points[0]));
-        let is_file = self.recording.objects[self.recording.points[point as usize].object].path.has_root();
+        let is_file = self.recording.objects[self.recording.points[point as usize].object].is_file();
         let hides_callers = stack.points.len() == 1 || stack.points.iter().any(|&it| self.is_in_build(it));
         let (area, name) = if file == KERNEL {
             (Area::Kernel, "kernel".to_owned())

@@ -87,7 +87,7 @@ pub fn lead_to_build(
     for file in folders.flat_map(|folder| entries(&folder)).filter(|file| super::code::is_linked(file)) {
         if let Ok(name) = file.strip_prefix(&ours)
             && real_path(&users) != ours
-            && build.programs.iter().any(|program| program.matches(&file))
+            && Stamp::of(&file).is_some_and(|it| build.programs.iter().any(|program| program.digest == it.digest))
         {
             links.add(&users.join(name), &file)?;
         }

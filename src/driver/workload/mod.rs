@@ -140,7 +140,7 @@ fn programs_of_build(recording: &Recording, build: &Build, folders: &[PathBuf]) 
         let is_near = folders.iter().any(|folder| real_path(path).starts_with(folder));
         made.cloned().or_else(|| is_near.then(|| Stamp::of(&real_path(path)))?)
     };
-    let objects = recording.objects.iter().enumerate().filter(|(_, object)| object.path.has_root());
+    let objects = recording.objects.iter().enumerate().filter(|(_, object)| object.is_file());
     objects.filter_map(|(number, object)| Some((number, program(&object.path)?))).collect()
 }
 

@@ -13,9 +13,11 @@ pub enum Event {
         parent: i32,
         child: i32,
     },
-    Exec {
+    /// A process starts another program, or perf tells of one that was running already.
+    Name {
         pid: i32,
         name: String,
+        is_exec: bool,
     },
     /// Records that the kernel had no room for.
     Lost(u64),
@@ -63,8 +65,9 @@ impl Event {
                 build_id: if let Mmap2FileId::BuildId(id) = map.file_id { Some(id) } else { None },
             })),
             EventRecord::Fork(fork) if fork.pid != fork.ppid => Self::Fork { parent: fork.ppid, child: fork.pid },
-            EventRecord::Comm(comm) if comm.is_execve => {
-                Self::Exec { pid: comm.pid, name: String::from_utf8_lossy(&comm.name.as_slice()).into_owned() }
+            EventRecord::Comm(comm) if comm.pid == comm.tid => {
+                let name = String::from_utf8_lossy(&comm.name.as_slice()).into_owned();
+                Self::Name { pid: comm.pid, name, is_exec: comm.is_execve }
             }
             EventRecord::Lost(lost) => Self::Lost(lost.count),
             _ => return None,

@@ -63,9 +63,12 @@ impl Replay {
                 let inherited = self.processes.get(&parent).cloned().unwrap_or_default();
                 self.processes.insert(child, inherited);
             }
-            Event::Exec { pid, name } => {
+            Event::Name { pid, name, is_exec } => {
                 let process = self.processes.entry(pid).or_default();
-                (process.name, process.mappings) = (name, BTreeMap::new());
+                process.name = name;
+                if is_exec {
+                    process.mappings.clear();
+                }
             }
             Event::Lost(count) => self.lost = self.lost.saturating_add(count),
         }

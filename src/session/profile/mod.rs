@@ -54,7 +54,7 @@ impl<'a> Origin<'a> {
     pub fn of_kept(kept: &'a KeptProfile, warnings: &mut Warnings) -> Option<Self> {
         if !kept.is_current {
             let cause = "the profile is not used, since the code has changed";
-            warnings.add_mild(cause, WORKLOAD, "give --run to `optlens build` again");
+            kept.file.iter().for_each(|_| warnings.add_mild(cause, WORKLOAD, "give --run to `optlens build` again"));
             return None;
         }
         kept.faults.iter().for_each(|fault| warnings.add(fault, WORKLOAD, None, ""));
@@ -84,7 +84,7 @@ impl OpenProfile {
                     let source = format!("in {}", path.file_name().unwrap_or_default().display());
                     (recording, modified(&file).filter(|_| file.is_file()), source)
                 }
-                Origin::Kept(kept) => (read_kept(kept)?, None, format!("from {}", kept.profiler)),
+                Origin::Kept(kept) => (read_kept(kept)?, None, format!("recorded with {}", kept.profiler)),
             };
             let chooser = Chooser { positions: recording.positions, recorded_at, cache };
             let placing = symbolize::tally(&recording, chooser, programs, &names, &mut tally, warnings)?;

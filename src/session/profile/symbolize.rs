@@ -54,8 +54,7 @@ pub fn tally(
             .sum::<u64>()
             .max(object.lines.values().map(|hits| hits.own).sum());
         let is_main = own * 2 > recording.total.own;
-        let is_file = object.path.has_root() && !object.path.starts_with("//anon");
-        if object.hits.is_empty() || !is_file {
+        if object.hits.is_empty() || !object.is_file() {
             if lines.tally(object, tally) {
                 by_lines.insert(number);
                 chooser.warn_if_newer(&object.path, warnings);

@@ -23,17 +23,25 @@ fn steps(guide: &str) -> Vec<Step> {
     steps
 }
 
+/// Without the shares and the number of samples, which differ from run to run.
+fn steady(line: &str) -> String {
+    let sampled = regex::Regex::new(r"<?[\d.]+%|[\d,]+ samples").unwrap();
+    sampled.replace_all(line, "").split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
 /// `...` stands for any number of lines.
 fn matches(shown: &[String], output: &[&str]) -> bool {
     match shown.split_first() {
         None => output.is_empty(),
         Some((first, rest)) if first == "..." => (0..=output.len()).any(|skipped| matches(rest, &output[skipped..])),
-        Some((first, rest)) => output.first() == Some(&first.as_str()) && matches(rest, &output[1..]),
+        Some((first, rest)) => {
+            output.first().is_some_and(|line| steady(line) == steady(first)) && matches(rest, &output[1..])
+        }
     }
 }
 
 #[test]
-#[ignore = "needs make, GCC 12, Rust 1.95, git and Valgrind, on x86-64"]
+#[ignore = "needs make, GCC 12, Rust 1.95, git, perf and Valgrind, on x86-64"]
 fn the_guide_works_word_for_word() {
     let project = Project::new();
     for (name, bytes) in files_in(&repository("examples/guide")) {

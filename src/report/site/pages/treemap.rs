@@ -6,6 +6,8 @@ use crate::analysis::hot::{HotRow, Spender, State};
 use crate::model::Location;
 use crate::report::site::Site;
 use crate::report::site::page_names::{HOT, Href};
+use crate::sources::last_part;
+use crate::support::symbols::bare_name;
 use crate::support::wording::{clipped, counted};
 
 /// The usual size in pixels. Shapes are given in percent, so that the picture fills any column.
@@ -15,7 +17,7 @@ const SMALLEST_PERCENT: f64 = 0.3;
 const LONGEST_LABEL: usize = 120;
 /// The pixels that a line of text needs.
 const TEXT_HEIGHT: f64 = 17.0;
-const NARROWEST_LABEL: f64 = 34.0;
+const NARROWEST_LABEL: f64 = 40.0;
 
 #[derive(Template)]
 #[template(path = "parts/treemap.html")]
@@ -96,8 +98,8 @@ impl<'a> Treemap<'a> {
         let areas = WHOLE.split(&weights);
         let mut tiles: Vec<Tile<'_>> = large.iter().zip(&areas).map(|(row, area)| tile(site, row, *area)).collect();
         if let Some(&area) = areas.get(large.len()) {
-            let title = format!("{} {}", heat.label(Some(rest)), counted(small.len(), "smaller row"));
-            let labels = Vec::from_iter((area.lines_of_text() > 0).then(|| title.clone()));
+            let labels = [heat.label(Some(rest)), counted(small.len(), "small row")];
+            let (title, labels) = (labels.join(" in "), labels.into_iter().take(area.lines_of_text()).collect());
             let cells = vec![Cell { area, href: Href::page(HOT, 0), title, line: None }];
             tiles.push(Tile { area, state: State::Other, labels, cells });
         }
@@ -109,7 +111,7 @@ impl<'a> Treemap<'a> {
 fn meaning(state: State) -> &'static str {
     match state {
         State::Promising => "a change to try",
-        State::Stuck => "a miss that is hard to mend",
+        State::Stuck => "hard to mend",
         State::Vector => "vector code",
         State::Plain => "nothing known against it",
         State::Library => "library",
@@ -122,9 +124,17 @@ fn tile<'a>(site: &'a Site<'a>, row: &HotRow, area: Area) -> Tile<'a> {
     let (share, name) = (view.heat.label(Some(row.samples)), row.name(site.index));
     let place = |at: Location| if at.has_file() { site.linker().place(at).text().to_owned() } else { String::new() };
     let href = |at: Location| site.layout.href(at).filter(|_| at.has_file()).unwrap_or(Href::page(HOT, 0));
-    let kind = if row.spender == Spender::Loop { "loop in " } else { "" };
-    let labels = [format!("{share} {kind}{name}"), place(row.place)].map(|it| clipped(&it, LONGEST_LABEL).into_owned());
-    let about = format!("{share} {} {}: {words}", labels[0].split_once(' ').map_or("", |it| it.1), labels[1]);
+    let about = format!("{share} {} {}: {words}", view.title_of(row).to_text(site.index), place(row.place));
+    let about = clipped(&about, 3 * LONGEST_LABEL);
+    // Tiles are narrow, so they get only the ends of names.
+    let (name, file) = (bare_name(name), place(row.place));
+    let (name, file) = (name.rsplit("::").next().unwrap_or(&name), last_part(&file));
+    let kind = if row.spender == Spender::Loop { " loop" } else { "" };
+    let labels = match area.lines_of_text() {
+        1 => vec![format!("{share} {name}")],
+        room => [&format!("{share}{kind}"), name, file].map(str::to_owned).into_iter().take(room).collect(),
+    };
+    let labels: Vec<String> = labels.iter().map(|label| clipped(label, LONGEST_LABEL).into_owned()).collect();
 
     let lines = row.lines.iter().filter(|(_, samples)| view.heat.percent(*samples) >= SMALLEST_PERCENT);
     let mut parts: Vec<(Option<Location>, u64)> = lines.map(|&(line, samples)| (Some(line), samples)).collect();
@@ -133,18 +143,19 @@ fn tile<'a>(site: &'a Site<'a>, row: &HotRow, area: Area) -> Tile<'a> {
     let areas = area.split(&parts.iter().map(|(_, samples)| *samples).collect::<Vec<_>>());
     let cell = |(&(line, samples), own): (&(Option<Location>, u64), Area)| {
         // The number stands at the cell's foot, which the tile's labels must not reach.
-        let has_room = own.lines_of_text() > 0 && own.y + own.height - area.y >= 3.0 * TEXT_HEIGHT;
+        let has_room =
+            own.lines_of_text() > 0 && own.y + own.height - area.y >= (labels.len() + 1) as f64 * TEXT_HEIGHT;
         let text = line.and_then(|line| site.layout.quoted_line(line, LONGEST_LABEL)).unwrap_or_default();
         let on_line = line.map(|line| format!("\n{} at {} {text}", view.heat.label(Some(samples)), place(line)));
         Cell {
             area: own,
             href: href(line.unwrap_or(row.place)),
-            title: about.clone() + &on_line.unwrap_or_default(),
-            line: line.filter(|_| has_room && parts.len() > 1).map(|line| line.line),
+            title: format!("{about}{}", on_line.unwrap_or_default()),
+            line: line.filter(|line| has_room && parts.len() > 1 && line.file == row.place.file).map(|line| line.line),
         }
     };
     let cells = parts.iter().zip(areas).map(cell).collect();
-    Tile { area, state, labels: labels.into_iter().take(area.lines_of_text()).collect(), cells }
+    Tile { area, state, labels, cells }
 }
 
 #[cfg(test)]
