@@ -84,7 +84,7 @@ fn the_index_and_the_loops_page_show_the_code_without_scripts() {
     let pages = site::checked(&project.path("html"));
     let index = &pages["index.html"].text;
     assert_has(index, "Machine code comes from hot.");
-    assert_has(index, "Machine code of the loop: scalar");
+    assert_has(index, "Machine code of the loop scalar");
     assert_has(index, "mulss xmm");
     assert!(!index.contains("There is no profile"));
     let loops = &pages["loops.part1.html"].text;

@@ -154,6 +154,9 @@ impl<'a> Sorter<'a> {
             Spender::Function => self.miss_in_function(place, &lines, samples),
             Spender::Outside(..) => copies.first().and_then(|(position, _)| self.miss_that_calls(*position)),
         };
+        // Line tables alone do not tell where an inlined function starts.
+        let first_line = lines.iter().map(|(line, _)| *line).filter(|line| line.file == place.file).min();
+        let place = if place.has_line() { place } else { first_line.unwrap_or(place) };
         let (hosts, code) = (hottest_first(pieces, |piece| piece.host), in_code.first().map(|(code, _)| *code));
         HotRow { spender, samples, place, function, finding, lines, hosts, code, vector_bits, rounds }
     }

@@ -14,10 +14,19 @@ use crate::driver::process;
 use crate::program::perf;
 use crate::support::warnings::Warnings;
 
-/// The clock works in virtual machines, which have no counter of cycles. Without `--no-bpf-event`, perf takes a second
-/// to end.
-const RECORD: [&str; 11] =
-    ["record", "-q", "-o", "-", "-e", "cpu-clock", "-F", "1999", "--call-graph", "dwarf", "--no-bpf-event"];
+const RECORD: &[&str] = &[
+    "record",
+    "--quiet",
+    "--output=-",
+    // Virtual machines have a clock, and no counter of cycles.
+    "--event=cpu-clock",
+    "--freq=1999",
+    "--call-graph=dwarf",
+    // A newer Linux gives the kernel's own call chains only to root.
+    "--user-callchains",
+    // perf would take a second to end.
+    "--no-bpf-event",
+];
 /// The usual buffer holds 30 ms of samples, which a busy machine overruns. Not every user may lock a larger one.
 const BUFFERS: [&str; 2] = ["--mmap-pages=4M", "--mmap-pages=512K"];
 

@@ -178,6 +178,8 @@ fn callgrind_stands_in_for_perf_and_without_both_there_is_still_a_report() {
     project.edit("a.c", "200000000", "2000000");
     // These objects are not compiled again for the profile, so Valgrind must be able to read them already.
     without(&project, &["perf"], "build -- make");
+    let is_old = project.ok("valgrind --version").starts_with("valgrind-3.1");
+    assert_has(&project.ok("llvm-dwarfdump-22 a.o"), if is_old { "version = 0x0004" } else { "version = 0x0005" });
     assert_has(&without(&project, &["perf"], "build --strict --run ./app -- make").stderr, "with Callgrind");
     find(&[hottest(&project)], json!({"line": 3}));
 
@@ -186,6 +188,18 @@ fn callgrind_stands_in_for_perf_and_without_both_there_is_still_a_report() {
     assert_has(&run.stderr, "install valgrind, or install perf");
     assert_has(&run.stdout, "The report is html/index.html");
     project.exits(2, "optlens hot");
+}
+
+#[test]
+#[ignore = "needs make, clang 22, perf and setpriv"]
+fn a_user_who_may_sample_gets_perf() {
+    let project = two_loops();
+    project.ok("sh -c 'cp \"$OPTLENS\" copy && chmod -R a+rwX .'");
+    let is_root = project.ok("id -u").trim() == "0";
+    let user = if is_root { "setpriv --reuid=65534 --regid=65534 --clear-groups env HOME=." } else { "env" };
+    let may_sample = project.run(&format!("{user} perf record -o plain.data true")).status == Some(0);
+    let run = project.exits(0, &format!("{user} ./copy build --run ./app --profiler perf -- make"));
+    assert_eq!(run.stdout.contains("a.c:3: loop in main"), may_sample, "{run:?}");
 }
 
 #[test]

@@ -45,9 +45,8 @@ const CODE_FILES: usize = 5;
 #[template(path = "index.html")]
 struct IndexPage<'a> {
     frame: Frame<'a>,
-    reading: String,
-    heat_source: String,
-    code_source: String,
+    /// What was read, and where hotness and machine code come from.
+    sources: String,
     passed_over: Vec<String>,
     withheld_count: usize,
     withheld: Vec<(Part<'a>, &'a Privacy)>,
@@ -140,9 +139,12 @@ pub fn render(site: &Site<'_>, files: &[FileRow<'_>], hottest: &[Row<'_>]) -> Re
     let with_link = |(file, privacy)| (site.linker().place(Location { file, ..Location::NONE }), privacy);
     let page = IndexPage {
         frame: site.frame(INDEX, "Overview"),
-        reading: site.snapshot.reading_summary(site.view),
-        heat_source: heat_source(site),
-        code_source: code_source(site),
+        sources: format!(
+            "Read {}. {} {}",
+            site.snapshot.reading_summary(site.view),
+            heat_source(site),
+            code_source(site)
+        ),
         passed_over: site
             .snapshot
             .reading
