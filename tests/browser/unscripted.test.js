@@ -61,7 +61,18 @@ jenkinsTest("no control is dead, and each page says once what scripts would add"
     const needScripts = all("button, input, select, a[href^=explore], a[href^=function], a[href*='?']");
     return [...emptyFolds, ...needScripts.filter((control) => control.checkVisibility())].map((it) => it.outerHTML);
   };
-  const names = ["index", "hot.part1", "hottest", "loops.part1", "inlining", "files", "explain", "explore", "function", "hot.c"];
+  const names = [
+    "index",
+    "hot.part1",
+    "hottest",
+    "loops.part1",
+    "inlining",
+    "files",
+    "explain",
+    "explore",
+    "function",
+    "hot.c",
+  ];
   const others = ["calls-site/index", "calls-site/calls.c", "calls-site/inlining", "compared/changes"];
   for (const name of [...names.map((name) => `hot-site/${name}`), ...others]) {
     await page.goto(`${server}/${name}.html`);

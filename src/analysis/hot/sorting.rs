@@ -42,8 +42,9 @@ struct Piece {
 
 /// Hottest first. Empty without a profile.
 pub fn rows(evidence: &Evidence, findings: &Findings) -> Vec<HotRow> {
-    let Some(total) = evidence.heat.whole_run else { return Vec::new() };
     let (in_build, outside) = (&evidence.spending.in_build, &evidence.spending.outside);
+    // A baseline keeps samples only with its machine code.
+    let Some(total) = evidence.heat.whole_run.filter(|_| !in_build.is_empty()) else { return Vec::new() };
     let sorter = Sorter::new(evidence, findings);
     let mut pieces: BTreeMap<Key, Vec<Piece>> = BTreeMap::new();
     let own = in_build.iter().filter(|sample| sample.hits.own > 0).map(|sample| sorter.in_build(sample));

@@ -9,7 +9,8 @@ use crate::analysis::code::{Body, Code, Sample};
 use crate::index::Index;
 use crate::model::{Frame, FunctionId};
 use crate::program::recording::{KERNEL, Recording, Rounder, Stack};
-use crate::program::{Call, without_version};
+use crate::program::without_version;
+use crate::support::sorted::last_up_to;
 use crate::support::symbols::{Name, demangle};
 
 /// How many jumps from one function of the build to the next are followed, where they have left no frame.
@@ -97,7 +98,7 @@ fn function_at(recording: &Recording, point: u32) -> Option<String> {
     let name = &recording.names[recording.points[point as usize].function?];
     // Callgrind adds `'2` for a recursive call, and names a function without a symbol by its address.
     let symbol = without_version(name.trim_end_matches("'2"));
-    (!symbol.starts_with("0x") && symbol != "???").then(|| Name::new(demangle(symbol).to_string()).short().to_owned())
+    (!symbol.starts_with("0x") && symbol != "???").then(|| Name::new(demangle(symbol)).short().to_owned())
 }
 
 /// Without its folder, since reports get published.
@@ -113,32 +114,29 @@ impl<'a> Stacks<'a> {
 
     fn called(&self, stack: &Stack) -> Option<Outside> {
         let exit = stack.points.iter().position(|point| self.in_build.contains_key(point))?;
-        let entry = stack.points[exit - 1];
+        let (entry, last_in_build) = (stack.points[exit - 1], self.in_build[&stack.points[exit]]);
         let entered = function_at(self.recording, entry);
-        let mut calls: Vec<(Vec<Frame>, Option<(u32, u64)>)> = Vec::new();
+        let mut callee = last_in_build.body.and_then(|body| callee_at(self.code.body(body), last_in_build.address));
+        // Innermost first.
+        let mut callers = Vec::new();
+        if let Some(own) = callee.take_if(|callee| self.is_of_build(*callee))
+            && let Some((body, address)) = self.jump_out_of(own, entered.as_deref())
+        {
+            callee = body.callee_at(address);
+            let frames = body.stack_at(address).0.into_iter().rev();
+            callers.extend(frames.map(|frame| Caller { frame, call: Some((body.id, address)) }));
+        }
         for sample in stack.points[exit..].iter().filter_map(|point| self.in_build.get(point)) {
-            calls.push((sample.frames.clone(), sample.body.map(|body| (body, sample.address))));
+            let call = sample.body.map(|body| (body, sample.address));
+            callers.extend(sample.frames.iter().rev().map(|&frame| Caller { frame, call }));
         }
+        let in_project = callers.iter().find(|caller| self.index.is_in_project(caller.frame.location));
+        let caller = in_project.or_else(|| callers.iter().find(|caller| caller.frame.location.has_line())).copied();
 
-        let call = calls[0].1.and_then(|(body, address)| call_at(self.code.body(body), address));
-        let mut callee = call.and_then(|(_, callee)| callee);
-        if let Some(own) = callee.filter(|&callee| self.is_of_build(callee)) {
-            let jump = self.jump_out_of(own, entered.as_deref());
-            callee = jump.and_then(|(body, address)| body.callee_at(address));
-            calls.splice(..0, jump.map(|(body, address)| (body.stack_at(address).0, Some((body.id, address)))));
-        }
         // The call names `memcpy`, where a function such as `__memmove_avx` is entered. With Rust's `__rust_alloc` and
         // `malloc` it is the other way round.
         let names = callee.map(|callee| self.index.name(callee).short().to_owned()).into_iter().chain(entered);
         let name = names.filter(|name| !name.starts_with("0x")).min_by_key(|name| name.starts_with('_'));
-
-        let innermost = |is_wanted: &dyn Fn(&Frame) -> bool| {
-            calls.iter().find_map(|(frames, call)| {
-                Some(Caller { frame: *frames.iter().rfind(|it| is_wanted(it))?, call: *call })
-            })
-        };
-        let caller = innermost(&|frame| self.index.is_in_project(frame.location))
-            .or_else(|| innermost(&|frame| frame.location.has_line()));
         let file = file_at(self.recording, entry);
         Some(Outside { name: name.unwrap_or_else(|| file.clone()), area: Area::Library(file), caller })
     }
@@ -187,9 +185,7 @@ impl<'a> Stacks<'a> {
 }
 
 /// perf gives an address inside the call.
-fn call_at(body: Body<'_>, address: u64) -> Option<(&Call, Option<FunctionId>)> {
-    body.calls()
-        .take_while(|(call, _)| call.address <= address)
-        .last()
-        .filter(|it| address - it.0.address < LONGEST_CALL)
+fn callee_at(body: Body<'_>, address: u64) -> Option<FunctionId> {
+    let call = last_up_to(&body.machine.calls, address, |call| call.address)?;
+    body.callee_at(call.address).filter(|_| address - call.address < LONGEST_CALL)
 }

@@ -11,7 +11,7 @@ use crate::cli::args::BuildArgs;
 use crate::cli::run::Run;
 use crate::cli::tell;
 use crate::driver::watch::Watch;
-use crate::driver::workload::{self, Profiler};
+use crate::driver::workload::{self, Choice, Profiler};
 use crate::driver::{self, BuildCommand, Outcome, process};
 use crate::session::Snapshot;
 use crate::sources::{real_path, short_path};
@@ -25,8 +25,8 @@ const MOST_BUILDS_IN_A_ROW: usize = 3;
 struct Job<'a> {
     command: BuildCommand<'a>,
     workspace: Workspace,
-    /// With the profiler and the line that tells of it, or why there is none.
-    workload: Option<(String, Result<(Profiler, String), String>)>,
+    /// With its profiler, or why there is none.
+    workload: Option<(String, Result<Choice, String>)>,
     tries: bool,
 }
 
@@ -34,7 +34,7 @@ pub fn run(BuildArgs { site, input, workload, profiler, watch, tries, command }:
     process::stop_on_signals()?;
     let mut command = BuildCommand::of(&command)?;
     let workload = workload.map(|workload| (workload, Profiler::choose(profiler)));
-    command.profiler = workload.as_ref().and_then(|(_, chosen)| Some(chosen.as_ref().ok()?.0));
+    command.profiler = workload.as_ref().and_then(|(_, chosen)| Some(chosen.as_ref().ok()?.profiler));
     let job = Job { workspace: driver::workspace_of(&command)?, command, workload, tries };
     let outcome = Run::start(Some(&job.workspace), input, |run| {
         // The flag takes the place of the setting.
@@ -92,7 +92,7 @@ fn build_once(run: &mut Run, job: &Job<'_>, destination: &Destination) -> Result
         }
     }
     match workload {
-        Some((workload, Ok((profiler, told)))) => {
+        Some((workload, Ok(Choice { profiler, told }))) => {
             tell(told);
             workload::profile(workload, *profiler, command, workspace)?;
             run.progress.stage("run");

@@ -27,6 +27,12 @@ pub enum Profiler {
     Callgrind,
 }
 
+pub struct Choice {
+    pub profiler: Profiler,
+    /// The line that tells the user which it is, and why.
+    pub told: String,
+}
+
 /// How a run ended, and what it recorded.
 struct Run {
     status: u8,
@@ -34,13 +40,15 @@ struct Run {
 }
 
 impl Profiler {
-    /// The one that was asked for, or else the best that works here, with a line that tells the user.
-    pub fn choose(wanted: Option<Self>) -> Result<(Self, String), String> {
+    /// The one that was asked for, or else the best that works here. The error says what to install.
+    pub fn choose(wanted: Option<Self>) -> Result<Choice, String> {
         const INSTALL_PERF: &str = "install perf (the package linux-perf or linux-tools)";
         let hindrance = match wanted {
             Some(Self::Callgrind) => "",
             _ => match *perf::BUFFER {
-                Ok(_) => return Ok((Self::Perf, "profiling the workload with perf".to_owned())),
+                Ok(_) => {
+                    return Ok(Choice { profiler: Self::Perf, told: "profiling the workload with perf".to_owned() });
+                }
                 Err(why) if wanted.is_some() => return Err(format!("{why}; {INSTALL_PERF}, or leave out --profiler")),
                 Err(why) => &format!("{why}; "),
             },
@@ -49,7 +57,7 @@ impl Profiler {
             return Err(format!("{hindrance}Valgrind is missing; install valgrind, or {INSTALL_PERF}"));
         }
         let told = "profiling the workload with Callgrind, which counts instructions and is many times slower";
-        Ok((Self::Callgrind, format!("{hindrance}{told}")))
+        Ok(Choice { profiler: Self::Callgrind, told: format!("{hindrance}{told}") })
     }
 
     /// Whether a profile of this build would be taken by a Valgrind that cannot read clang's DWARF 5. It is asked

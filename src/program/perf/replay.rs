@@ -12,7 +12,7 @@ use crate::model::Interner;
 use crate::program::recording::{KERNEL, ProfiledObject, Recording, Rounder, Stack};
 use crate::program::symbols;
 
-/// The path of the object for addresses that no mapping holds.
+/// The path of the object for addresses that no mapping holds, and the name of a process that perf did not tell of.
 const UNKNOWN: &str = "[unknown]";
 
 #[derive(Clone, Copy)]
@@ -24,7 +24,7 @@ struct Mapping {
 
 #[derive(Default, Clone)]
 struct Process {
-    name: String,
+    name: Option<usize>,
     /// By start address.
     mappings: BTreeMap<u64, Mapping>,
     is_ignored: bool,
@@ -65,7 +65,7 @@ impl Replay {
             }
             Event::Name { pid, name, is_exec } => {
                 let process = self.processes.entry(pid).or_default();
-                process.name = name;
+                process.name = Some(self.names.intern(name) as usize);
                 if is_exec {
                     process.mappings.clear();
                 }
@@ -119,7 +119,7 @@ impl Replay {
         if process.is_ignored {
             return;
         }
-        let name = self.names.intern(process.name.clone()) as usize;
+        let name = *process.name.get_or_insert_with(|| self.names.intern(UNKNOWN.to_owned()) as usize);
         let sampled = sample.address.filter(|_| !sample.is_in_kernel).and_then(|address| process.locate(address));
         let callers = match (sampled, &sample.stack) {
             (Some(at), Some(stack)) => {
