@@ -121,14 +121,15 @@ pageTest("symbols stay text, and Arm has one syntax", async (page) => {
 });
 
 pageTest("the index and the Loops page lead to the code", async (page) => {
-  for (const [name, link] of [
-    ["index.html", "Open it beside the source"],
-    ["loops.part1.html", "Machine code"],
+  for (const [name, link, line] of [
+    ["index.html", "Open it beside the source", "Line 5"],
+    ["loops.part1.html", "Machine code", "Line 4"],
   ]) {
     await open(page, `${hot}/${name}`);
+    await page.$$eval(".excerpt", (folds) => folds.forEach((fold) => (fold.open = true)));
     await page.getByRole("link", { name: link }).first().click();
     await ready(page, /hot\.c\.html\?asm=/);
-    assert.equal(await paneTitle(page), "Line 4");
+    assert.equal(await paneTitle(page), line);
   }
 });
 

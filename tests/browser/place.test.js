@@ -74,8 +74,8 @@ testBothForms("Back, reload and a copied link return to the same row of Explore"
 
 testBothForms("Back returns to the same card of the overview, with its fold open", calls, async (page, start) => {
   await open(page, `${start}index.html`);
-  await page.getByText(/^The next \d+$/).click();
-  const link = "details .card:nth-child(9) .where a";
+  await page.click(".card:nth-child(9) details:last-of-type > summary");
+  const link = ".card:nth-child(9) details:last-of-type li a";
   await page.$eval(link, (element) => element.scrollIntoView({ block: "center" }));
   const top = await topOf(page, link);
   await clickInPlace(page, link);

@@ -189,6 +189,8 @@ pageTest("packed pages open at a shared line, with their data and their links", 
   await inSight(page, "#L2300.chosen");
   await page.click("#L2292 + .notes .r > div [data-f]");
   await ready(page, /lib\.h\.html#L259$/);
+  // Left where it is, the pointer would open that name's note again.
+  await page.mouse.move(0, 0);
   await back(page);
   await page.hover("#L2300 + .notes .r > i a");
   await page.getByText("Inlining and size").click();

@@ -1,7 +1,7 @@
 //! A workload and its scripts name `target/release/NAME`, but optlens builds in `.optlens/target`. So while it runs,
 //! that name is a link to the program that optlens built.
 //!
-//! Cargo makes that name anew in every build, from the file in `deps`. So nothing is lost if optlens is killed meanwhile.
+//! Cargo makes that name anew in every build, from the file in `deps`, so nothing is lost if optlens is killed.
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -82,11 +82,12 @@ pub fn lead_to_build(
     let (users, ours) =
         (answer.context("Cargo does not tell its target folder")?.target_directory, work.path("target"));
 
+    // A folder of the user's may itself be a link to ours, and then needs none.
     let mut links = Links::default();
     let folders = folders_of(build).into_iter().flat_map(|folder| [folder.join("examples"), folder]);
     for file in folders.flat_map(|folder| entries(&folder)).filter(|file| super::code::is_linked(file)) {
         if let Ok(name) = file.strip_prefix(&ours)
-            && real_path(&users) != ours
+            && users.join(name).parent().map(real_path) != file.parent().map(real_path)
             && Stamp::of(&file).is_some_and(|it| build.programs.iter().any(|program| program.digest == it.digest))
         {
             links.add(&users.join(name), &file)?;

@@ -231,9 +231,13 @@ fn each_way_to_name_a_rust_program_reaches_the_reported_one() {
         // As an optlens that was killed leaves it.
         project.ok("mv target/release/k target/release/k.before-optlens");
         let ours = project.path(".optlens/target/release/k").canonicalize().unwrap();
-        symlink(ours, project.path("target/release/k")).unwrap();
+        symlink(&ours, project.path("target/release/k")).unwrap();
         reaches("sh run.sh");
         assert_eq!(files_in(&project.path("target")), before);
+
+        project.ok("rm -r target/release");
+        symlink(ours.parent().unwrap(), project.path("target/release")).unwrap();
+        reaches("sh run.sh");
     }
 }
 
