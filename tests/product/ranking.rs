@@ -100,6 +100,13 @@ fn loops_that_one_flag_would_mend_are_one_entry_with_their_sum() {
     let rows = project.rows("list --findings --profile heat.csv .");
     assert_eq!((lines(&rows), lines(rows[0]["repeats"].as_array().unwrap())), (vec![4, 8], vec![2, 6]));
     assert_has(&project.ok("optlens list --findings --top 1 --profile heat.csv ."), "60% of the run in all its places");
+
+    let unprofiled = project.rows("list --findings .");
+    assert_eq!(
+        unprofiled.iter().map(|row| row["setback"] == "same-flag").collect::<Vec<_>>(),
+        [false, false, true, true]
+    );
+    assert_eq!(project.ok("optlens .").matches("-fno-math-errno").count(), 1);
 }
 
 #[test]
@@ -178,7 +185,8 @@ fn samples_are_told_as_a_share_of_the_whole_run() {
     let project = with_records(&[float_sum("a.c:2:1", "f"), spills("a.c:40:1", "g")]);
     project.write("heat.csv", "a.c:2,200\na.c:40,100\nother.c:1,700\n");
     let told = project.ok("optlens a.opt.yaml --profile heat.csv");
-    assert_has(told.split_once("What to try").unwrap().1.lines().nth(1).unwrap(), "20% of the run");
+    assert_has(told.lines().next().unwrap(), "20% of the run");
+    assert_has(&told, "Where the run goes");
     assert!(!told.contains("build --run"));
     assert_has(&project.read("html/index.html"), "<b>20%</b>");
 }

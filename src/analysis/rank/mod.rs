@@ -7,7 +7,7 @@ mod setback;
 
 use std::cmp::Reverse;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::Analysis;
@@ -141,6 +141,13 @@ impl Analysis {
         }
         let mut entries: Vec<Entry<'_>> = groups.into_iter().map(|places| self.entry(places)).collect();
         entries.sort_by_key(|entry| (entry.setback, Reverse((entry.at_stake, entry.estimate))));
+        // Without a profile, the misses that one flag covers are entries of their own, and only the first leads.
+        let mut flags = HashSet::default();
+        for entry in entries.iter_mut().take_while(|entry| entry.setback.is_none()) {
+            let is_repeat = self.advice_for_build(entry.finding).is_some_and(|flag| !flags.insert(flag));
+            entry.setback = is_repeat.then_some(Setback::SameFlag);
+        }
+        entries.sort_by_key(|entry| entry.setback);
         entries
     }
 

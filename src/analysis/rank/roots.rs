@@ -64,8 +64,11 @@ impl Root {
         Self::of_flag(analysis, finding).unwrap_or(Self::Loop(finding.number))
     }
 
-    /// An echo has the samples of another finding, which would count twice.
+    /// Only shares of a run add up. An echo has the samples of another finding, which would count twice.
     fn of_flag(analysis: &Analysis, finding: &Finding) -> Option<Self> {
-        analysis.advice_for_build(finding).filter(|_| !finding.is_echo).map(Self::Flag)
+        analysis
+            .advice_for_build(finding)
+            .filter(|_| analysis.heat.whole_run.is_some() && !finding.is_echo)
+            .map(Self::Flag)
     }
 }

@@ -13,6 +13,7 @@ named_enum! {
     Setback {
         Unlikely = "unlikely",
         TriedInVain = "tried",
+        SameFlag = "same-flag",
         Slight = "slight",
         Echo = "echo",
         Foreign = "foreign",
@@ -45,6 +46,7 @@ impl Setback {
         Some(match self {
             Self::Unlikely => "no small change is likely to help",
             Self::TriedInVain => "its fixes were tried and did nothing",
+            Self::SameFlag => "the flag of an entry above covers it",
             Self::Slight => "too little of the run to measure a gain",
             Self::Echo => "also listed at another line",
             Self::Foreign => "not the project's to change",

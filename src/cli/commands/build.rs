@@ -43,6 +43,7 @@ pub fn run(BuildArgs { site, input, workload, profiler, watch, tries, command }:
             File::open(path).with_context(|| format!("cannot use the profile {}", path.display()))?;
         }
         let mut destination = Destination::new(site, run);
+        destination.has_workload = job.workload.is_some();
         if watch { keep_building(run, &job, &mut destination) } else { build_once(run, &job, &destination) }
     });
     // Whatever failed after a signal failed because of it.

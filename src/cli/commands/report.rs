@@ -54,6 +54,8 @@ pub struct Destination {
     output: Option<PathBuf>,
     pub baseline: Option<PathBuf>,
     pub open: bool,
+    /// Whether the command profiles, and so starts with where the run goes. Any other starts with its findings.
+    pub has_workload: bool,
 }
 
 impl Destination {
@@ -72,7 +74,8 @@ impl Destination {
             ..defaults
         };
         run.options.other_builds.extend(flags.baseline.clone());
-        Self { options, output: flags.output_dir.or(settings.output_dir), baseline: flags.baseline, open: flags.open }
+        let output = flags.output_dir.or(settings.output_dir);
+        Self { options, output, baseline: flags.baseline, open: flags.open, has_workload: false }
     }
 
     /// The baseline that was named, or else the build before the last one, or why there is none.
@@ -136,11 +139,20 @@ pub fn write(
     let last_told = hot_rows.is_empty().then_some(Setback::TriedInVain);
     let to_try = written.entries.iter().take(FINDINGS_TOLD).take_while(|entry| entry.setback <= last_told).count();
     print(|out| {
-        if !hot_rows.is_empty() {
-            hot::text(&view, snapshot.profile.as_ref(), &hot_rows, HOT_ROWS_TOLD, out)?;
-            (to_try > 0).then(|| writeln!(out, "What to try, by the share of the run at stake:")).transpose()?;
+        let tell_hot_rows = |out: &mut dyn Write| match hot_rows.is_empty() {
+            true => Ok(()),
+            false => hot::text(&view, snapshot.profile.as_ref(), &hot_rows, HOT_ROWS_TOLD, out),
+        };
+        if destination.has_workload {
+            tell_hot_rows(out)?;
+            if !hot_rows.is_empty() && to_try > 0 {
+                writeln!(out, "What to try, by the share of the run at stake:")?;
+            }
         }
         findings::text(&view, &written.entries[..to_try], out)?;
+        if !destination.has_workload {
+            tell_hot_rows(out)?;
+        }
         footnote.iter().try_for_each(|note| writeln!(out, "{note}"))?;
         out.write_all(&changes)?;
         withheld.iter().try_for_each(|note| writeln!(out, "{note}"))?;

@@ -18,7 +18,6 @@ use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 
 use super::{BuildCommand, Outcome, digest, flag_value, process};
-use crate::sources::real_path;
 use crate::workspace::manifest::{Build, Manifest};
 use crate::workspace::{Stamp, Workspace, empty, entries, move_folder, replace_file};
 use links::Links;
@@ -83,11 +82,12 @@ pub fn lead_to_build(
         (answer.context("Cargo does not tell its target folder")?.target_directory, work.path("target"));
 
     // A folder of the user's may itself be a link to ours, and then needs none.
+    let real_folder = |file: &Path| dunce::canonicalize(file.parent()?).ok();
     let mut links = Links::default();
     let folders = folders_of(build).into_iter().flat_map(|folder| [folder.join("examples"), folder]);
     for file in folders.flat_map(|folder| entries(&folder)).filter(|file| super::code::is_linked(file)) {
         if let Ok(name) = file.strip_prefix(&ours)
-            && users.join(name).parent().map(real_path) != file.parent().map(real_path)
+            && real_folder(&users.join(name)) != real_folder(&file)
             && Stamp::of(&file).is_some_and(|it| build.programs.iter().any(|program| program.digest == it.digest))
         {
             links.add(&users.join(name), &file)?;
