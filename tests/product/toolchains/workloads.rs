@@ -166,6 +166,7 @@ fn a_workload_that_fails_is_short_or_runs_something_else_is_told() {
         };
         assert_has(&told("./app; exit 3"), "the workload exited with status 3");
         assert_has(&project.read("html/index.html"), "the workload is too short to rank by");
+        assert_has(&project.read("html/index.html"), "class=\"notice\" open");
         assert_has(&told("ls"), "the workload ran no program that this build made");
         project.exits(2, "optlens hot");
     }

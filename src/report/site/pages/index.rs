@@ -52,6 +52,8 @@ struct IndexPage<'a> {
     withheld: Vec<(Part<'a>, &'a Privacy)>,
     warning_count: usize,
     warnings: Vec<String>,
+    /// Whether the workload failed or was too short, which the warnings tell.
+    is_profile_in_doubt: bool,
     /// The summary and the first cards.
     changes: Option<(String, &'a [Html])>,
     run: Option<RunSummary<'a>>,
@@ -157,6 +159,13 @@ pub fn render(site: &Site<'_>, files: &[FileRow<'_>], hottest: &[Row<'_>]) -> Re
         withheld_count: site.layout.withheld().count(),
         withheld: site.layout.withheld().take(FILES).map(with_link).collect(),
         warning_count: warnings.count(),
+        is_profile_in_doubt: site
+            .snapshot
+            .reading
+            .contents
+            .profile
+            .as_ref()
+            .is_some_and(|it| it.is_current && !it.faults.is_empty()),
         warnings: warnings
             .summary(WARNINGS_PER_CAUSE)
             .iter()
