@@ -252,3 +252,19 @@ fn an_unoptimized_program_is_not_taken_for_the_reported_one() {
     assert_has(&run.stderr, "the workload ran no program that this build made");
     assert_has(&run.stderr, "`--release`");
 }
+
+#[test]
+#[ignore = "needs clang 22 and Valgrind"]
+fn a_findings_code_is_the_part_that_runs() {
+    let project = Project::new();
+    let code = "char image[3000]; volatile int channels = 3;
+        __attribute__((noinline)) void add(char *v, int n) {
+          for (int i = 0; i < n; i++) v[i] += 3;
+        }
+        int main(void) { for (int i = 0; i < 300000; i++) add(image + i % 1000 * 3, channels); }";
+    project.write("a.c", code).ok("optlens build --run ./app --profiler callgrind -- clang-22 -O2 a.c -o app");
+    find(&project.rows("list --findings")[..1], json!({"line": 3, "reason": "vector-code-idle", "rounds": 3.0}));
+    let html = project.read("html/index.html");
+    let fold = html.split_once("class=\"excerpt\"").unwrap().1.split_once("</details>").unwrap().0;
+    assert!(fold.contains("<strong>Remainder</strong>") && !fold.contains("packed"), "{fold}");
+}
