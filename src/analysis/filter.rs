@@ -58,7 +58,7 @@ impl FromStr for MinHotness {
 }
 
 /// What a filter's patterns say of each type, file and function.
-struct Matches<'a> {
+pub(super) struct Matches<'a> {
     filter: &'a Filter,
     index: &'a Index,
     types: Vec<bool>,
@@ -116,7 +116,67 @@ pub fn function_matches(index: &Index, function: FunctionId, pattern: &Regex) ->
         || symbols::matches(pattern, index.symbol(function), || index.name(function).full())
 }
 
-impl Matches<'_> {
+impl<'a> Matches<'a> {
+    /// `None` where everything passes.
+    pub fn of(filter: &'a Filter, index: &'a Index) -> Option<Self> {
+        if filter.is_empty() {
+            return None;
+        }
+        let admits_file = |file: &SourceFile| {
+            (matches(&filter.file, &file.name) || matches(&filter.file, file.shown_name()))
+                && !(filter.no_external && file.is_external())
+        };
+        Some(Self {
+            filter,
+            index,
+            types: index.types().iter().map(|ty| filter.admits_type(ty)).collect(),
+            files: index.files().iter().map(admits_file).collect(),
+            functions: filter.function.as_ref().map(|pattern| FunctionMatches::new(index, pattern)),
+        })
+    }
+
+    pub fn select_remarks(&self, heat: &Heat) -> Vec<bool> {
+        let index = self.index;
+        let admits = |id: RemarkId| {
+            self.files[index[id].location.file.index()]
+                && self.functions.as_ref().is_none_or(|functions| functions.has(index[id].function))
+                && self.filter.min_hotness.is_none_or(|least| least.admits(heat.of_remark(index, id), heat))
+                && self.admits_words(id)
+        };
+        (0..index.remarks().len() as u32).into_par_iter().map(|id| admits(RemarkId(id))).collect()
+    }
+
+    /// Files and functions go by where a finding stands; passes, kinds and words by any of its remarks.
+    pub fn select_findings(&self, analysis: &Analysis) -> Vec<bool> {
+        let admits = |finding: &Finding| {
+            let is_in_function = |functions: &FunctionMatches| {
+                finding
+                    .instances
+                    .iter()
+                    .any(|instance| functions.holds(self.index, &analysis.code, finding.location, instance))
+            };
+            self.files[finding.location.file.index()]
+                && self.functions.as_ref().is_none_or(is_in_function)
+                && self.filter.min_hotness.is_none_or(|least| least.admits(finding.hotness, &analysis.heat))
+                && (finding.evidence.iter().any(|&id| self.admits_words(id))
+                    || self.filter.admits_without_remarks(finding))
+        };
+        analysis.findings.all().par_iter().map(admits).collect()
+    }
+
+    /// Only the filters on files and functions apply. What they leave out is a last row, so that the run stays whole.
+    pub fn select_hot(&self, rows: &[HotRow]) -> Vec<HotRow> {
+        let admits = |row: &HotRow| {
+            let mut holders = row.function.into_iter().chain(row.hosts.iter().map(|(host, _)| *host));
+            self.files[row.place.file.index()]
+                && self.functions.as_ref().is_none_or(|functions| holders.any(|function| functions.has(function)))
+        };
+        let (mut shown, hidden): (Vec<_>, Vec<_>) = rows.iter().cloned().partition(admits);
+        let samples = hidden.iter().map(|row| row.samples).sum();
+        shown.extend((samples > 0).then(|| HotRow::outside(Area::Hidden, "the rest", samples)));
+        shown
+    }
+
     /// Whether a remark says what is asked for, wherever it stands.
     fn admits_words(&self, id: RemarkId) -> bool {
         let remark = &self.index[id];
@@ -132,68 +192,6 @@ impl Filter {
             && self.kinds.is_empty()
             && self.min_hotness.is_none()
             && !self.no_external
-    }
-
-    /// `None` where everything passes.
-    fn matches<'a>(&'a self, index: &'a Index) -> Option<Matches<'a>> {
-        if self.is_empty() {
-            return None;
-        }
-        let admits_file = |file: &SourceFile| {
-            (matches(&self.file, &file.name) || matches(&self.file, file.shown_name()))
-                && !(self.no_external && file.is_external())
-        };
-        Some(Matches {
-            filter: self,
-            index,
-            types: index.types().iter().map(|ty| self.admits_type(ty)).collect(),
-            files: index.files().iter().map(admits_file).collect(),
-            functions: self.function.as_ref().map(|pattern| FunctionMatches::new(index, pattern)),
-        })
-    }
-
-    pub(super) fn select_remarks(&self, index: &Index, heat: &Heat) -> Option<Vec<bool>> {
-        let matches = self.matches(index)?;
-        let admits = |id: RemarkId| {
-            matches.files[index[id].location.file.index()]
-                && matches.functions.as_ref().is_none_or(|functions| functions.has(index[id].function))
-                && self.min_hotness.is_none_or(|least| least.admits(heat.of_remark(index, id), heat))
-                && matches.admits_words(id)
-        };
-        Some((0..index.remarks().len() as u32).into_par_iter().map(|id| admits(RemarkId(id))).collect())
-    }
-
-    /// Files and functions go by where a finding stands; passes, kinds and words by any of its remarks.
-    pub(super) fn select_findings(&self, analysis: &Analysis) -> Option<Vec<bool>> {
-        let index = &analysis.index;
-        let matches = self.matches(index)?;
-        let admits = |finding: &Finding| {
-            let is_in_function = |functions: &FunctionMatches| {
-                finding
-                    .instances
-                    .iter()
-                    .any(|instance| functions.holds(index, &analysis.code, finding.location, instance))
-            };
-            matches.files[finding.location.file.index()]
-                && matches.functions.as_ref().is_none_or(is_in_function)
-                && self.min_hotness.is_none_or(|least| least.admits(finding.hotness, &analysis.heat))
-                && (finding.evidence.iter().any(|&id| matches.admits_words(id)) || self.admits_without_remarks(finding))
-        };
-        Some(analysis.findings.all().par_iter().map(admits).collect())
-    }
-
-    /// Only the filters on files and functions apply. What they leave out is one row, so that the run stays whole.
-    pub(super) fn select_hot(&self, analysis: &Analysis) -> Vec<HotRow> {
-        let Some(matches) = self.matches(&analysis.index) else { return analysis.hot.clone() };
-        let admits = |row: &HotRow| {
-            let mut holders = row.function.into_iter().chain(row.hosts.iter().map(|(host, _)| *host));
-            matches.files[row.place.file.index()]
-                && matches.functions.as_ref().is_none_or(|functions| holders.any(|function| functions.has(function)))
-        };
-        let (mut shown, hidden): (Vec<_>, Vec<_>) = analysis.hot.iter().cloned().partition(admits);
-        let samples = hidden.iter().map(|row| row.samples).sum();
-        shown.extend((samples > 0).then(|| HotRow::outside(Area::Hidden, "the rest", samples)));
-        shown
     }
 
     /// A finding that only the machine code shows has a kind, and no pass, name or words.

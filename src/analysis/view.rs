@@ -2,6 +2,7 @@
 
 use std::ops::Deref;
 
+use super::filter::Matches;
 use super::findings::Finding;
 use super::hot::HotRow;
 use super::inlining::CallSite;
@@ -20,7 +21,7 @@ pub struct RemarkView<'a> {
 
 impl<'a> RemarkView<'a> {
     pub fn new(index: &'a Index, heat: &'a Heat, filter: &Filter) -> Self {
-        Self { index, heat, shown: filter.select_remarks(index, heat) }
+        Self { index, heat, shown: Matches::of(filter, index).map(|matches| matches.select_remarks(heat)) }
     }
 
     pub fn shows(&self, id: RemarkId) -> bool {
@@ -38,6 +39,8 @@ pub struct View<'a> {
     pub remarks: RemarkView<'a>,
     /// By the finding's number; absent when all pass.
     shown_findings: Option<Vec<bool>>,
+    /// Absent when all pass.
+    shown_hot: Option<Vec<HotRow>>,
 }
 
 impl Deref for View<'_> {
@@ -50,8 +53,15 @@ impl Deref for View<'_> {
 
 impl<'a> View<'a> {
     pub fn new(analysis: &'a Analysis, filter: &Filter) -> Self {
-        let remarks = RemarkView::new(&analysis.index, &analysis.heat, filter);
-        Self { analysis, filter: filter.clone(), remarks, shown_findings: filter.select_findings(analysis) }
+        let (index, heat) = (&analysis.index, &analysis.heat);
+        let matches = Matches::of(filter, index);
+        Self {
+            analysis,
+            filter: filter.clone(),
+            remarks: RemarkView { index, heat, shown: matches.as_ref().map(|it| it.select_remarks(heat)) },
+            shown_findings: matches.as_ref().map(|it| it.select_findings(analysis)),
+            shown_hot: matches.as_ref().map(|it| it.select_hot(&analysis.hot)),
+        }
     }
 
     pub fn is_filtered(&self) -> bool {
@@ -91,8 +101,8 @@ impl<'a> View<'a> {
     }
 
     /// Where the run goes, hottest first.
-    pub fn hot_rows(&self) -> Vec<HotRow> {
-        self.filter.select_hot(self.analysis)
+    pub fn hot_rows(&self) -> &[HotRow] {
+        self.shown_hot.as_ref().unwrap_or(&self.analysis.hot)
     }
 
     /// The shown findings, most valuable first, with repeats of one cause gathered under the first.

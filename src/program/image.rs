@@ -180,7 +180,7 @@ impl Image {
     }
 
     pub fn symbol_at(&self, address: u64) -> Option<&Symbol> {
-        last_up_to(&self.symbols, address, |symbol| symbol.range.start).filter(|symbol| symbol.range.contains(&address))
+        symbols::at(&self.symbols, address)
     }
 
     pub fn imports(&self) -> impl Iterator<Item = (u64, &str)> {

@@ -74,6 +74,11 @@ pub fn functions(object: &ObjectFile<'_>, layout: &Layout, mut most_bytes: u64) 
     symbols
 }
 
+/// The one of `functions` that holds `address`.
+pub fn at(symbols: &[Symbol], address: u64) -> Option<&Symbol> {
+    last_up_to(symbols, address, |symbol| symbol.range.start).filter(|symbol| symbol.range.contains(&address))
+}
+
 /// The symbol at each of the file offsets that have hits and lie in a function. It reads neither code nor DWARF.
 pub fn at_hits(profiled: &ProfiledObject) -> Option<Vec<(u64, String)>> {
     let input = Input::open(&profiled.path).ok()?;
@@ -84,8 +89,7 @@ pub fn at_hits(profiled: &ProfiledObject) -> Option<Vec<(u64, String)>> {
     let symbols = functions(separate.as_ref().unwrap_or(&object), &Layout::of(&object).ok()?, most_bytes);
     let segments = Segments::of(&object);
     let named = |&offset: &u64| {
-        let address = segments.address_of_offset(offset)?;
-        let symbol = last_up_to(&symbols, address, |it| it.range.start).filter(|it| it.range.contains(&address))?;
+        let symbol = at(&symbols, segments.address_of_offset(offset)?)?;
         // `malloc` is also `__libc_malloc`, and `pow` is `powf64`.
         let names = symbol.aliases.iter().map(String::as_str).chain([&*symbol.name]).map(without_version);
         Some((offset, names.min_by_key(|name| (name.starts_with('_'), name.len()))?.to_owned()))

@@ -136,8 +136,10 @@ impl Analysis {
         let findings = self.ranking.order.iter().map(|&number| &self.findings.all()[number as usize]);
         for finding in findings.filter(|finding| is_shown(finding)) {
             let position = *positions.entry(self.ranking.rank(finding).root).or_insert(groups.len());
-            groups.resize_with(groups.len().max(position + 1), Vec::new);
-            groups[position].push(finding);
+            match groups.get_mut(position) {
+                Some(group) => group.push(finding),
+                None => groups.push(vec![finding]),
+            }
         }
         let mut entries: Vec<Entry<'_>> = groups.into_iter().map(|places| self.entry(places)).collect();
         entries.sort_by_key(|entry| (entry.setback, Reverse((entry.at_stake, entry.estimate))));

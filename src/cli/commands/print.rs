@@ -20,7 +20,7 @@ pub fn hot(HotArgs { top, all, format, records }: HotArgs) -> Result<u8> {
         );
         let top = if all { rows.len() } else { top.min(rows.len()) };
         print(|out| match format {
-            TableFormat::Text => hot::text(view, snapshot.profile.as_ref(), &rows, top, out),
+            TableFormat::Text => hot::text(view, snapshot.profile.as_ref(), rows, top, out),
             TableFormat::Jsonl => hot::jsonl(view, &rows[..top], out),
             TableFormat::Csv => hot::csv(view, &rows[..top], out),
         })?;

@@ -141,7 +141,7 @@ pub fn write(
     print(|out| {
         let tell_hot_rows = |out: &mut dyn Write| match hot_rows.is_empty() {
             true => Ok(()),
-            false => hot::text(&view, snapshot.profile.as_ref(), &hot_rows, HOT_ROWS_TOLD, out),
+            false => hot::text(&view, snapshot.profile.as_ref(), hot_rows, HOT_ROWS_TOLD, out),
         };
         if destination.has_workload {
             tell_hot_rows(out)?;

@@ -8,7 +8,7 @@ use crate::program::recording::{MOST_CALLERS, Stack};
 const FINEST_PARTS: u64 = 20_000;
 
 /// The process and the name are positions in the recording's names, and the object in its objects.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Function {
     pub process: usize,
     pub object: usize,

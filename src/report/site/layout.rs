@@ -98,6 +98,7 @@ impl Layout {
     pub(super) fn with_code(view: &View<'_>, published: &Published) -> Self {
         let index = &view.index;
         let mut wanted: Vec<Option<Vec<u32>>> = vec![None; index.files().len()];
+        let is_shown = |at: &Location| !(view.hides_external() && index[at.file].is_external());
         let mut last = None;
         let mut want = |location: Location| {
             if last.replace(location.whole_line()) != Some(location.whole_line()) {
@@ -119,19 +120,13 @@ impl Layout {
                 };
                 index.pieces(&index[id]).filter_map(target).chain([index[index[id].function].definition])
             });
-            targets
-                .chain(linked_from_findings)
-                .filter(|at| at.has_file() && !(view.hides_external() && index[at.file].is_external()))
-                .for_each(want);
+            targets.chain(linked_from_findings).filter(|at| at.has_file() && is_shown(at)).for_each(want);
         } else {
             index.referenced_locations().chain(linked_from_findings).for_each(want);
         }
-        let hot_lines =
-            view.hot_rows().into_iter().flat_map(|row| row.lines.into_iter().map(|it| it.0).chain([row.place]));
-        let hot_lines: Vec<Location> = hot_lines.filter(|at| at.has_line()).collect();
         let is_remarked: Vec<bool> = wanted.iter().map(Option::is_some).collect();
-        let is_shown = |at: &Location| !(view.hides_external() && index[at.file].is_external());
-        for at in published.lines.iter().map(|it| it.line).chain(hot_lines.into_iter().filter(is_shown)) {
+        let hot_lines = view.hot_rows().iter().flat_map(|row| row.lines.iter().map(|it| it.0).chain([row.place]));
+        for at in published.lines.iter().map(|it| it.line).chain(hot_lines.filter(|at| at.has_line() && is_shown(at))) {
             wanted[at.file.index()].get_or_insert_default().push(at.line);
         }
 

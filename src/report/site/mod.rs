@@ -34,7 +34,6 @@ use crate::analysis::View;
 use crate::analysis::catalog;
 use crate::analysis::diff::{ChangeKind, Comparison};
 use crate::analysis::findings::Finding;
-use crate::analysis::hot::HotRow;
 use crate::analysis::rank::Entry;
 use crate::index::{Index, Piece};
 use crate::model::{FunctionId, Location, RemarkId};
@@ -97,7 +96,6 @@ struct Site<'a> {
     /// By function, the line that links to it lead to.
     name_lines: Vec<u32>,
     entries: Vec<Entry<'a>>,
-    hot: Vec<HotRow>,
     standings: Standings,
     /// By remark: whether a finding stands for it.
     is_in_finding: Vec<bool>,
@@ -191,7 +189,6 @@ impl<'a> Site<'a> {
             name_lines: definitions::name_lines(index, &layout),
             layout,
             published,
-            hot: view.hot_rows(),
             standings,
             is_in_finding,
             leading: entries.iter().take(LEADING_FINDINGS).map(|entry| entry.finding.number).collect(),

@@ -37,11 +37,12 @@ pub fn rows(site: &Site<'_>, rows: &[HotRow]) -> Result<Vec<Html>> {
 }
 
 pub fn write(site: &Site<'_>, sink: &dyn Sink) -> Result<()> {
-    if site.hot.is_empty() {
+    let all = site.view.hot_rows();
+    if all.is_empty() {
         return Ok(());
     }
     let frame = &site.frame(HOT, "Where the run goes");
-    listing::write(HOT, &rows(site, &site.hot)?, sink, |rows, pager| HotPage { frame, rows, pager }.render())
+    listing::write(HOT, &rows(site, all)?, sink, |rows, pager| HotPage { frame, rows, pager }.render())
 }
 
 fn row<'a>(site: &'a Site<'a>, row: &HotRow) -> Row<'a> {

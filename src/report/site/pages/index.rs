@@ -134,8 +134,12 @@ pub fn render(site: &Site<'_>, files: &[FileRow<'_>], hottest: &[Row<'_>]) -> Re
     let remarks: Vec<Html> =
         hottest.iter().take(if open.is_empty() { REMARKS } else { 0 }).map(Html::of).collect::<Result<_>>()?;
     let file_rows: Vec<Html> = files.iter().take(FILES).map(Html::of).collect::<Result<_>>()?;
-    let change_cards = site.comparison.map(|comparison| ChangeWriter { site, comparison }.cards(CHANGES));
+    let run = run_summary(site)?;
+    // The run takes the first screen, and leaves the changes one line.
+    let shown_in_full = site.comparison.filter(|_| run.is_none());
+    let change_cards = shown_in_full.map(|comparison| ChangeWriter { site, comparison }.cards(CHANGES));
     let change_cards = change_cards.transpose()?.unwrap_or_default();
+    let kept_profile = site.snapshot.reading.contents.profile.as_ref();
     let mut warnings = site.snapshot.warnings.clone();
     warnings.absorb(site.warnings.clone());
     let with_link = |(file, privacy)| (site.linker().place(Location { file, ..Location::NONE }), privacy);
@@ -159,13 +163,7 @@ pub fn render(site: &Site<'_>, files: &[FileRow<'_>], hottest: &[Row<'_>]) -> Re
         withheld_count: site.layout.withheld().count(),
         withheld: site.layout.withheld().take(FILES).map(with_link).collect(),
         warning_count: warnings.count(),
-        is_profile_in_doubt: site
-            .snapshot
-            .reading
-            .contents
-            .profile
-            .as_ref()
-            .is_some_and(|it| it.is_current && !it.faults.is_empty()),
+        is_profile_in_doubt: kept_profile.is_some_and(|it| it.is_current && !it.faults.is_empty()),
         warnings: warnings
             .summary(WARNINGS_PER_CAUSE)
             .iter()
@@ -178,7 +176,7 @@ pub fn render(site: &Site<'_>, files: &[FileRow<'_>], hottest: &[Row<'_>]) -> Re
             (None, Some(_)) => "hottest first",
             (None, None) => "by estimate, not measured",
         },
-        run: run_summary(site)?,
+        run,
         open_count: open.len(),
         findings,
         more_findings,
@@ -193,12 +191,13 @@ pub fn render(site: &Site<'_>, files: &[FileRow<'_>], hottest: &[Row<'_>]) -> Re
 }
 
 fn run_summary<'a>(site: &'a Site<'a>) -> Result<Option<RunSummary<'a>>> {
-    if site.hot.is_empty() {
+    let all = site.view.hot_rows();
+    if all.is_empty() {
         return Ok(None);
     }
-    let (shown, rest) = site.hot.split_at(site.hot.len().min(HOT_ROWS));
+    let (shown, rest) = all.split_at(all.len().min(HOT_ROWS));
     let rest = site.view.heat.label(Some(rest.iter().map(|row| row.samples).sum()));
-    Ok(Some(RunSummary { picture: Treemap::of(site), rows: hot::rows(site, shown)?, row_count: site.hot.len(), rest }))
+    Ok(Some(RunSummary { picture: Treemap::of(site), rows: hot::rows(site, shown)?, row_count: all.len(), rest }))
 }
 
 fn heat_source(site: &Site<'_>) -> String {
@@ -280,7 +279,7 @@ fn compilers_words<'a>(site: &'a Site<'a>, finding: &Finding) -> Vec<(Vec<Part<'
 fn hottest_functions<'a>(site: &'a Site<'a>) -> Vec<FunctionBar<'a>> {
     let (view, index) = (site.view, site.index);
     let mut heat = vec![0; index.functions().all().len()];
-    for id in view.shown_remarks().take_while(|_| site.has_hotness() && site.hot.is_empty()) {
+    for id in view.shown_remarks().take_while(|_| site.has_hotness() && view.hot_rows().is_empty()) {
         let known = &mut heat[index[id].function.index()];
         *known = view.hotness(id).unwrap_or(0).max(*known);
     }

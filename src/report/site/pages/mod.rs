@@ -54,7 +54,7 @@ impl<'a> Site<'a> {
     fn frame(&self, section: &'static str, heading: &str) -> Frame<'_> {
         use page_names::{CHANGES, EXPLAIN, EXPLORE, FILES, HOT, HOTTEST, INDEX, INLINING, LOOPS};
         let mut navigation = vec![(INDEX, "Overview")];
-        navigation.extend((!self.hot.is_empty()).then_some((HOT, "Time")));
+        navigation.extend((!self.view.hot_rows().is_empty()).then_some((HOT, "Time")));
         navigation.extend(self.comparison.map(|_| (CHANGES, "Changes")));
         navigation.extend([
             (EXPLORE, "Explore"),

@@ -92,7 +92,7 @@ impl<'a> Treemap<'a> {
     pub fn of(site: &'a Site<'a>) -> Self {
         let heat = &site.view.heat;
         let (large, small): (Vec<&HotRow>, Vec<&HotRow>) =
-            site.hot.iter().partition(|row| heat.percent(row.samples) >= SMALLEST_PERCENT);
+            site.view.hot_rows().iter().partition(|row| heat.percent(row.samples) >= SMALLEST_PERCENT);
         let rest: u64 = small.iter().map(|row| row.samples).sum();
         let weights: Vec<u64> = large.iter().map(|row| row.samples).chain((rest > 0).then_some(rest)).collect();
         let areas = WHOLE.split(&weights);
