@@ -17,6 +17,7 @@ pub mod hot;
 pub mod inlining;
 mod library;
 pub mod matching;
+pub mod measured;
 pub mod rank;
 pub mod reasons;
 pub mod samples;

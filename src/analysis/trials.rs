@@ -1,11 +1,16 @@
 //! What `optlens try` found out about a finding by compiling its unit again with a change.
 
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::Analysis;
 use super::findings::Finding;
+use super::measured::{Measured, Measurements};
 use super::rank::Ranking;
+use crate::sources::short_path;
 use crate::support::wording::grouped;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -48,14 +53,38 @@ pub struct Patch {
     /// Its name in the folder of patches.
     pub file: String,
     /// The folder that its path starts from.
-    pub folder: std::path::PathBuf,
+    pub folder: PathBuf,
     /// The file that it quotes.
-    pub source: std::path::PathBuf,
+    pub source: PathBuf,
+    /// The bytes of `source` that give way, and what takes their place. A stored patch has none.
+    #[serde(skip)]
+    pub replacement: (Range<usize>, Vec<u8>),
 }
 
 /// By the number of the finding. What mends comes first, and among that the narrowest change.
 #[derive(Default)]
-pub struct Trials(HashMap<u32, Vec<Trial>>);
+pub struct Trials {
+    compiled: HashMap<u32, Vec<Trial>>,
+    /// The changes that were also built and run, best first.
+    run: HashMap<u32, Vec<Measured>>,
+    /// All of the last `try --run`.
+    pub measurements: Option<Measurements>,
+}
+
+impl Patch {
+    /// The command that applies it, from the working directory. `patches` is the folder that holds it.
+    pub fn apply_command(&self, patches: &Path) -> String {
+        let quoted = |path: &Path| {
+            let text = path.to_string_lossy();
+            shlex::try_quote(&text).map_or_else(|_| text.to_string(), |quoted| quoted.into_owned())
+        };
+        let file = patches.join(&self.file);
+        match short_path(&self.folder) {
+            here if here.as_os_str().is_empty() => format!("git apply {}", quoted(short_path(&file))),
+            folder => format!("git -C {} apply {}", quoted(folder), quoted(&file)),
+        }
+    }
+}
 
 impl Trial {
     /// `the unit's code grows by 96 bytes, to 1,200`.
@@ -75,16 +104,38 @@ pub fn size_text(subject: &str, before: u64, after: u64) -> String {
 
 impl Trials {
     pub fn of(&self, finding: &Finding) -> &[Trial] {
-        self.0.get(&finding.number).map_or(&[], Vec::as_slice)
+        self.compiled.get(&finding.number).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn runs_of(&self, finding: &Finding) -> &[Measured] {
+        self.run.get(&finding.number).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn gain(&self, finding: &Finding) -> Option<&Measured> {
+        self.runs_of(finding).first().filter(|best| best.helps())
+    }
+
+    /// Whether its advice was followed and measured, and was of no use.
+    pub fn is_refuted(&self, finding: &Finding) -> bool {
+        let mut runs = self.runs_of(finding).iter().filter(|run| !run.has_failed).peekable();
+        runs.peek().is_some() && runs.all(|run| run.pace.is_some() && !run.helps())
     }
 
     /// A change that did not compile says nothing either way.
     pub fn did_nothing(&self, finding: &Finding) -> bool {
-        self.of(finding).first().is_some_and(|best| best.outcome == Outcome::NoEffect)
+        let has_no_effect = self.of(finding).first().is_some_and(|best| best.outcome == Outcome::NoEffect);
+        self.is_refuted(finding) || has_no_effect && self.gain(finding).is_none()
     }
 
     /// What follows "Tested:" in the finding's advice.
     pub fn summary(&self, finding: &Finding) -> Option<String> {
+        if let Some(gain) = self.gain(finding) {
+            return Some(format!("with {} the run is {}.", gain.change, gain.result()));
+        }
+        if self.is_refuted(finding) {
+            let runs = self.runs_of(finding).iter().map(|run| format!("{}: {}", run.change, run.result()));
+            return Some(format!("{}.", runs.collect::<Vec<_>>().join("; ")));
+        }
         let trials = self.of(finding);
         let best = trials.first()?;
         match best.outcome {
@@ -109,13 +160,26 @@ impl Analysis {
     }
 
     /// Adds the results for the misses among `by_key`, and ranks the findings again.
-    pub fn add_trials(&mut self, by_key: &HashMap<TrialKey, Vec<Trial>>) {
-        if by_key.is_empty() {
+    pub fn add_trials(&mut self, by_key: &HashMap<TrialKey, Vec<Trial>>, measurements: Option<Measurements>) {
+        if by_key.is_empty() && measurements.is_none() {
             return;
         }
-        let misses = self.findings.all().iter().filter(|finding| !finding.lead().is_done);
-        let tried = misses.filter_map(|finding| Some((finding.number, by_key.get(&self.trial_key(finding))?.clone())));
-        self.trials = Trials(tried.collect());
+        // Advice is looked at below as it stands without any results.
+        self.trials = Trials::default();
+        let mut trials = Trials::default();
+        for finding in self.findings.all().iter().filter(|finding| !finding.lead().is_done) {
+            let key = self.trial_key(finding);
+            let is_advised = |code: &String| {
+                !self.heat.is_slight(finding.hotness) && self.advice(finding, finding.lead()).contains(code)
+            };
+            let is_for_it = |run: &&Measured| run.findings.contains(&key) || run.advised_as.iter().any(is_advised);
+            let mut runs: Vec<Measured> =
+                measurements.iter().flat_map(|all| &all.changes).filter(is_for_it).cloned().collect();
+            runs.sort_by(Measured::best_first);
+            trials.compiled.extend(by_key.get(&key).map(|compiled| (finding.number, compiled.clone())));
+            trials.run.extend((!runs.is_empty()).then_some((finding.number, runs)));
+        }
+        self.trials = Trials { measurements, ..trials };
         self.ranking = Ranking::of(self);
     }
 }

@@ -16,8 +16,11 @@ pub struct Mirror {
 
 impl Mirror {
     pub fn new() -> io::Result<Self> {
-        let root =
-            tempfile::Builder::new().prefix(MIRROR_PREFIX).tempdir_in(dunce::canonicalize(std::env::temp_dir())?)?;
+        Self::within(&std::env::temp_dir())
+    }
+
+    pub fn within(folder: &Path) -> io::Result<Self> {
+        let root = tempfile::Builder::new().prefix(MIRROR_PREFIX).tempdir_in(dunce::canonicalize(folder)?)?;
         link_entries(Path::new("/"), root.path())?;
         Ok(Self { root })
     }

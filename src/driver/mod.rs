@@ -6,6 +6,8 @@ mod code;
 mod contain;
 pub mod git;
 mod inputs;
+#[cfg(target_os = "linux")]
+pub mod measure;
 mod mirror;
 mod native;
 pub mod process;
@@ -26,8 +28,8 @@ use anyhow::{Context, Result, ensure};
 
 use crate::session::InputOptions;
 use crate::support::progress::Progress;
-use crate::workspace::Workspace;
 use crate::workspace::manifest::Manifest;
+use crate::workspace::{Invocation, Workspace};
 use workload::Profiler;
 
 pub const NOT_OPTIMIZED: &str = "the records show no optimization at work; if the build is not optimized, add -O2, \
@@ -106,7 +108,8 @@ pub fn build(
             || arg.trim_start_matches("-j").bytes().all(|byte| byte.is_ascii_digit())
     };
     let words: Vec<_> = args.iter().filter(|word| !word.to_str().is_some_and(is_manner)).collect();
-    manifest.begin(crate::support::digest::of((program, words)) as u64);
+    let digest = crate::support::digest::of((program, words)) as u64;
+    manifest.begin(digest);
     manifest.save(workspace)?;
 
     let mut process = std::process::Command::new(program);
@@ -116,6 +119,9 @@ pub fn build(
         "rustc" => cargo::build_with_rustc(program, args, workspace, &mut manifest),
         _ => native::build(process, command, workspace, &mut manifest, options, progress),
     };
+    if let Some(build) = manifest.builds.last_mut().filter(|build| build.command == digest) {
+        build.invocation = Invocation::here([program].into_iter().chain(args.iter().map(OsString::as_os_str)));
+    }
     manifest.save(workspace).and(outcome)
 }
 

@@ -48,13 +48,40 @@ pub fn output_within(command: &mut Command, limit: Duration, scratch: &Path) -> 
         child.kill()?;
         child.wait().map(|_| None)
     })?;
-    let status =
-        status.with_context(|| format!("the compiler was stopped at the time limit of {} s", limit.as_secs()))?;
+    let status = status.with_context(|| format!("it was stopped at the time limit of {} s", limit.as_secs()))?;
     let read = |mut log: std::fs::File| {
         let mut bytes = Vec::new();
         log.rewind().and_then(|()| log.read_to_end(&mut bytes)).map(|_| bytes)
     };
     Ok(Output { status, stdout: read(stdout)?, stderr: read(stderr)? })
+}
+
+/// Does `work`, and calls `tick` from another thread each time that `interval` passes before it ends.
+#[cfg(target_os = "linux")]
+pub fn meanwhile<T>(interval: Duration, mut tick: impl FnMut() + Send, work: impl FnOnce() -> T) -> T {
+    use std::sync::mpsc::{RecvTimeoutError, channel};
+    let (is_working, has_ended) = channel::<()>();
+    std::thread::scope(|scope| {
+        scope.spawn(move || {
+            while has_ended.recv_timeout(interval) == Err(RecvTimeoutError::Timeout) {
+                tick();
+            }
+        });
+        let _is_working = is_working;
+        work()
+    })
+}
+
+/// Past the limit, the programs that `work` has started are killed, and there is no result.
+#[cfg(target_os = "linux")]
+pub fn within<T>(limit: Duration, work: impl FnOnce() -> T) -> Option<T> {
+    const SHORTEST: Duration = Duration::from_millis(10);
+    let mut is_late = false;
+    let kill = || {
+        is_late = true;
+        send(rustix::process::Signal::KILL);
+    };
+    Some(meanwhile(limit.max(SHORTEST), kill, work)).filter(|_| !is_late)
 }
 
 /// Starts `command`. `wait` must wait for it.
@@ -81,6 +108,8 @@ pub fn exit_status(status: ExitStatus) -> u8 {
 
 #[cfg(unix)]
 pub use signals::stop_on_signals;
+#[cfg(target_os = "linux")]
+pub use signals::{descendants, send};
 
 /// A console's Ctrl-C reaches every program on it.
 #[cfg(not(unix))]
@@ -119,19 +148,31 @@ mod signals {
         Ok(())
     }
 
-    fn send(signal: Signal) {
+    /// To all the children that run now.
+    pub fn send(signal: Signal) {
         let running = RUNNING.lock().clone();
         send_to_families(running, signal);
     }
 
-    /// Shells and Cargo do not pass a signal on, so each descendant gets its own.
-    pub fn send_to_families(mut family: Vec<u32>, signal: Signal) {
+    /// The children that run now, with theirs.
+    #[cfg(target_os = "linux")]
+    pub fn descendants() -> Vec<u32> {
+        let running = RUNNING.lock().clone();
+        with_descendants(running)
+    }
+
+    fn with_descendants(mut family: Vec<u32>) -> Vec<u32> {
         let (parents, mut next) = (parents(), 0);
         while let Some(&id) = family.get(next) {
             family.extend(parents.iter().filter(|(_, parent)| *parent == id).map(|(child, _)| *child));
             next += 1;
         }
-        for id in family.into_iter().filter_map(|id| Pid::from_raw(id.try_into().ok()?)) {
+        family
+    }
+
+    /// Shells and Cargo do not pass a signal on, so each descendant gets its own.
+    pub fn send_to_families(parents: Vec<u32>, signal: Signal) {
+        for id in with_descendants(parents).into_iter().filter_map(|id| Pid::from_raw(id.try_into().ok()?)) {
             // It may have ended meanwhile.
             let _ = kill_process(id, signal);
         }

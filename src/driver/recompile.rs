@@ -51,6 +51,7 @@ const OUTPUT_PREFIXES: &[&str] = &[
 /// Without their `/` or `-`. clang-cl's `-MD` and `-MT` choose the C library, and stay.
 const CLANG_CL_OUTPUT_PREFIXES: &[&str] =
     &["Fo", "Fd", "Fa", "FA", "Fe", "Yc", "showIncludes", "clang:-M", "clang:-foptimization-record-file="];
+pub const LAUNCHERS: &[&str] = &["ccache", "sccache", "buildcache", "distcc", "icecc"];
 const RUSTC_OUTPUT_FLAGS: &[&str] = &["-o", "--out-dir", "--emit", "--error-format", "--json"];
 
 pub struct Recompile<'a> {
@@ -167,8 +168,7 @@ pub fn without_compiler_caches(command: &mut Command) {
 }
 
 /// A launcher may hand the compile to a server, which the sandbox does not hold.
-fn without_launchers(words: &[String]) -> &[String] {
-    const LAUNCHERS: &[&str] = &["ccache", "sccache", "buildcache", "distcc", "icecc"];
+pub fn without_launchers(words: &[String]) -> &[String] {
     let is_launched =
         |pair: &&[String]| LAUNCHERS.contains(&&*program_name(pair[0].as_ref())) && !pair[1].starts_with('-');
     &words[words.windows(2).take_while(is_launched).count()..]

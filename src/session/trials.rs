@@ -4,14 +4,25 @@ use std::fs;
 use std::path::PathBuf;
 
 use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::Snapshot;
+use crate::analysis::measured::Measurements;
 use crate::analysis::trials::{Trial, TrialKey};
 use crate::sources::real_path;
+use crate::support::digest;
 use crate::workspace::{Stamp, Workspace};
 
 pub const FILE_NAME: &str = "trials.json";
+pub const MEASUREMENTS_FILE: &str = "measured.json";
+
+#[derive(Serialize, Deserialize)]
+pub struct StoredMeasurements {
+    /// They lapse when this is no longer the build's digest.
+    pub build: u64,
+    pub measurements: Measurements,
+}
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct StoredTrials {
@@ -57,7 +68,24 @@ impl Snapshot {
         let published = self.published_files();
         let may_be_shown = |trial: &Trial| trial.patch.as_ref().is_none_or(|patch| published.contains(&patch.source));
         by_key.values_mut().for_each(|trials| trials.retain(may_be_shown));
-        self.analysis.add_trials(&by_key);
+        let measurements = self.measurements().filter(|all| all.edited.iter().all(|file| published.contains(file)));
+        self.analysis.add_trials(&by_key, measurements);
+    }
+
+    /// Those of `try --run`, if this is the whole of the build that it measured, and nothing has changed since.
+    fn measurements(&self) -> Option<Measurements> {
+        let (workspace, contents) = (self.workspace(), &self.reading.contents);
+        let path = Some(workspace.path(MEASUREMENTS_FILE)).filter(|path| path.is_file())?;
+        let stored: StoredMeasurements = serde_json::from_slice(&fs::read(path).ok()?).ok()?;
+        (contents.edited.is_empty() && stored.build == self.build_digest()).then_some(stored.measurements)
+    }
+
+    /// The same for as long as the build's units are made of the same and have the same code.
+    pub fn build_digest(&self) -> u64 {
+        let contents = &self.reading.contents;
+        let units = (0..contents.files.len()).filter_map(|file| contents.unit(file));
+        let stamps = units.flat_map(|unit| unit.object.iter().chain(&unit.inputs));
+        digest::of(stamps.map(|stamp| stamp.digest).sorted().collect_vec()) as u64
     }
 
     pub fn published_files(&self) -> HashSet<PathBuf> {

@@ -10,14 +10,14 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{Stamp, Workspace, entries, replace_file};
+use super::{Invocation, Stamp, Workspace, entries, replace_file};
 use crate::records::is_object;
 use crate::sources::{CompileCommand, is_compiled_alone};
 use crate::support::digest;
 
 pub const FILE_NAME: &str = "manifest.json";
 /// Raise it when a field changes, here or in a `Recording`. A manifest of another version counts as none.
-const VERSION: u32 = 3;
+const VERSION: u32 = 4;
 const MOST_BUILDS: usize = 32;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -54,8 +54,9 @@ pub struct BuiltUnit {
 /// The last run of one command.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Build {
-    /// A digest, since a command line can hold secrets.
+    /// A digest of the words that bear on what it makes.
     pub command: u64,
+    pub invocation: Invocation,
     /// The same for builds that are worth comparing, such as `make` and `make all` in one folder.
     pub series: u64,
     /// Also set while it runs, so that it stays if optlens is killed.

@@ -3,6 +3,7 @@
 //! The folder may have come with a checkout, links and all, so every change to it is a careful one.
 
 pub mod contents;
+mod invocation;
 pub mod manifest;
 mod stamp;
 
@@ -15,6 +16,7 @@ use itertools::Itertools;
 
 use crate::records::WORK_FOLDER;
 use crate::support::named_file;
+pub use invocation::Invocation;
 pub use stamp::Stamp;
 
 #[derive(Debug, Clone, Default)]

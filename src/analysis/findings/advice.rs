@@ -10,6 +10,7 @@ use crate::analysis::sites::CheckPosition;
 use crate::model::{Detail, FunctionId, Location};
 use crate::program::Architecture;
 
+const REFUTED: &str = "Leave it as it is. The usual fix was built and run, and was of no use to this workload.";
 const MOST_CALLS_SEARCHED: usize = 1000;
 
 impl Analysis {
@@ -61,6 +62,7 @@ impl Analysis {
     pub fn advice(&self, finding: &Finding, instance: &Instance) -> &'static str {
         let Some(advice) = self.chosen_advice(finding, instance) else { return NOTHING_TO_DO };
         match self.site_of(instance) {
+            _ if self.trials.is_refuted(finding) => REFUTED,
             // The observation knows which construct is in the way.
             Some(site) if advice.can_be_followed() && self.reason_of_call(site) == Reason::Uninlinable => {
                 site.advice(&self.index)
@@ -71,7 +73,7 @@ impl Analysis {
 
     /// How following the advice changes what the program computes, if it does.
     pub fn caveat(&self, finding: &Finding, instance: &Instance) -> Option<&'static str> {
-        self.chosen_advice(finding, instance)?.caveat.as_deref()
+        self.chosen_advice(finding, instance)?.caveat.as_deref().filter(|_| !self.trials.is_refuted(finding))
     }
 
     /// False where it would take an edit to a library, to generated code or to a sanitizer's handler.

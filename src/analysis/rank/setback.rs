@@ -35,7 +35,9 @@ impl Setback {
             Self::Foreign
         } else if analysis.trials.did_nothing(finding) {
             Self::TriedInVain
-        } else if finding.prospect != Prospect::Normal || seldom_pays(analysis, finding) {
+        } else if analysis.trials.gain(finding).is_none()
+            && (finding.prospect != Prospect::Normal || seldom_pays(analysis, finding))
+        {
             Self::Unlikely
         } else {
             return None;

@@ -95,6 +95,10 @@ pub enum Edit {
     AboveSum(String),
     /// A line to put above the callee's definition.
     OnCallee(String),
+    /// A keyword for each pointer parameter of the function that the finding is written in.
+    OnPointers(String),
+    /// A statement like this one for each slice that the loop's counter indexes.
+    CutSlices(String),
     /// On the finding's line. It does not apply where `from` is not there.
     Replace { from: String, to: String },
 }
@@ -181,7 +185,7 @@ impl Fix {
         match self.edit {
             None => Target::Build,
             Some(Edit::OnCallee(_)) => Target::Callee,
-            Some(Edit::AboveLoop(_) | Edit::AboveSum(_) | Edit::Replace { .. }) => Target::Place,
+            Some(_) => Target::Place,
         }
     }
 
@@ -191,7 +195,8 @@ impl Fix {
 
     pub fn description(&self) -> String {
         let edit = self.edit.as_ref().map(|edit| match edit {
-            Edit::AboveLoop(line) | Edit::AboveSum(line) => format!("`{line}` above the loop"),
+            Edit::AboveLoop(line) | Edit::AboveSum(line) | Edit::CutSlices(line) => format!("`{line}` above the loop"),
+            Edit::OnPointers(keyword) => format!("`{keyword}` on the function's pointer parameters"),
             Edit::OnCallee(line) => format!("`{line}` on the callee"),
             Edit::Replace { from, to } => format!("`{}` in place of `{from}`", to.trim_end()),
         });

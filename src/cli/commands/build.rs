@@ -95,7 +95,7 @@ fn build_once(run: &mut Run, job: &Job<'_>, destination: &Destination) -> Result
     match workload {
         Some((workload, Ok(Choice { profiler, told }))) => {
             tell(told);
-            workload::profile(workload, *profiler, command, workspace)?;
+            workload::profile(workload, *profiler, command, workspace, workload::Echo::On)?;
             run.progress.stage("run");
         }
         Some((_, Err(why))) => run.warnings.add("the workload was not run", "--run", None, why),

@@ -6,6 +6,9 @@ pub mod gate;
 mod gate_output;
 mod history;
 pub mod manual;
+#[cfg(target_os = "linux")]
+mod measure;
+mod misses;
 pub mod print;
 pub mod report;
 pub mod save;

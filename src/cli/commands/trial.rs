@@ -3,12 +3,11 @@
 use std::io::Write;
 use std::time::Duration;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 
+use super::misses::Choice;
 use crate::analysis::diff::Comparison;
-use crate::analysis::findings::{Finding, Verdict};
-use crate::analysis::reasons::Reason;
 use crate::analysis::trials::size_text;
 use crate::analysis::{Filter, View};
 use crate::cli::args::Records;
@@ -16,12 +15,15 @@ use crate::cli::run::Run;
 use crate::cli::source_line::SourceLine;
 use crate::cli::{print, tell};
 use crate::driver::process;
-use crate::driver::trial::{Lab, can_try};
+use crate::driver::trial::Lab;
+use crate::driver::workload::Workload;
 use crate::report::text::{changes, trials};
 use crate::session::Snapshot;
 use crate::support::wording::{counted, one_line};
 
-const USUAL_COUNT: usize = 10;
+const USUAL_BUDGET: u64 = 600;
+/// A year, so that no sum of times overflows.
+const MOST_SECONDS: u64 = 365 * 24 * 3600;
 const USUAL_SECONDS: u64 = 300;
 const NOTHING_TO_TRY: &str = "no miss here has a change that optlens can try; `optlens list --findings` has the advice";
 
@@ -36,6 +38,15 @@ pub struct TryArgs {
     /// Try the misses on this line
     #[arg(long, value_name = "FILE:LINE", group = "choice")]
     at: Option<SourceLine>,
+    /// Build each promising change in a copy, time this shell command with it, and combine what is faster
+    #[arg(long = "run", value_name = "COMMAND")]
+    workload: Option<String>,
+    /// Judge each change by this shell command's exit status, and not by the output. It reads the workload's output
+    #[arg(long, value_name = "COMMAND", requires = "workload")]
+    verify: Option<String>,
+    /// End the search within this time
+    #[arg(long, value_name = "SECONDS", requires = "workload", default_value_t = USUAL_BUDGET, value_parser = clap::value_parser!(u64).range(1..=MOST_SECONDS))]
+    budget: u64,
     /// Stop a compile that takes longer than this
     #[arg(long, value_name = "SECONDS", default_value_t = USUAL_SECONDS, value_parser = clap::value_parser!(u64).range(1..))]
     time_limit: u64,
@@ -50,34 +61,44 @@ pub struct TryArgs {
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Format {
+pub enum Format {
     Text,
     Jsonl,
 }
 
 pub fn run(args: TryArgs) -> Result<u8> {
     process::stop_on_signals()?;
-    let TryArgs { top, all, at, time_limit, format, records, flags } = args;
+    let TryArgs { top, all, at, workload, verify, budget, time_limit, format, records, flags } = args;
     let time_limit = Duration::from_secs(time_limit);
+    let is_for_whole_build = top.is_none() && !all && at.is_none() && !flags.is_empty();
+    let choice = at.map_or(if all { Choice::All } else { Choice::Top(top) }, Choice::At);
     let outcome = Run::reading(&records.paths, records.input, |run| {
         ensure!(!run.options.no_code, "a trial is judged by its machine code, so it cannot work with --no-code");
+        if let Some(command) = workload {
+            ensure!(
+                is_for_whole_build || flags.is_empty(),
+                "with --run, your flags are for the whole build; leave out --top, --all and --at"
+            );
+            let workload = Workload { command, verify, budget: Duration::from_secs(budget) };
+            #[cfg(target_os = "linux")]
+            return super::measure::run(run, &workload, &choice, &flags, time_limit, format);
+            #[cfg(not(target_os = "linux"))]
+            anyhow::bail!("`{}` cannot be measured here: --run needs Linux", workload.command);
+        }
         // Earlier results would reorder the misses, and a second run would try others.
         let snapshot = run.load_untried(&records.paths)?;
         let view = &snapshot.view(&run.options.filter);
         let lab = || Lab::new(&snapshot, &run.options, time_limit, &run.progress);
-        let findings = match &at {
-            Some(at) => misses_at(view, at, &flags)?,
-            None if all => all_misses(view, &flags),
-            None if top.is_none() && !flags.is_empty() => {
-                return compare(&lab()?, view, &run.options.filter, &flags, format);
-            }
-            None => top_misses(view, top.map_or(USUAL_COUNT, |count| count as usize), &flags),
-        };
-        if findings.is_empty() {
+        if is_for_whole_build {
+            return compare(&lab()?, view, &run.options.filter, &flags, format);
+        }
+        let misses = choice.misses(view, &flags, false)?;
+        misses.passed_over.iter().for_each(|line| tell(&one_line(line)));
+        if misses.chosen.is_empty() {
             tell(NOTHING_TO_TRY);
             return Ok(0);
         }
-        let tried = lab()?.try_findings(view, &findings, &flags)?;
+        let tried = lab()?.try_findings(view, &misses.chosen, &flags)?;
         tried.notes.iter().for_each(|note| tell(&one_line(note)));
         print(|out| match format {
             Format::Text => trials::text(view, &tried.findings, &tried.patches, out),
@@ -92,7 +113,7 @@ pub fn run(args: TryArgs) -> Result<u8> {
 /// Tries the top misses of a build that was just made. The report is worth having even if that fails.
 pub fn after_build(run: &Run, snapshot: &mut Snapshot) {
     let view = snapshot.view(&run.options.filter);
-    let findings = top_misses(&view, USUAL_COUNT, &[]);
+    let findings = Choice::Top(None).misses(&view, &[], false).map(|misses| misses.chosen).unwrap_or_default();
     let lab = || Lab::new(snapshot, &run.options, Duration::from_secs(USUAL_SECONDS), &run.progress);
     if findings.is_empty() {
         return tell(NOTHING_TO_TRY);
@@ -102,34 +123,6 @@ pub fn after_build(run: &Run, snapshot: &mut Snapshot) {
         Err(error) => tell(&one_line(&format!("{error:#}"))),
     }
     snapshot.add_trials();
-}
-
-fn top_misses<'a>(view: &View<'a>, count: usize, flags: &[String]) -> Vec<&'a Finding> {
-    let entries = view.entries().into_iter().filter(|entry| entry.is_actionable);
-    entries.map(|entry| entry.finding).filter(|finding| can_try(view, finding, flags)).take(count).collect()
-}
-
-/// In rank order.
-fn listed<'a>(view: &View<'a>) -> impl Iterator<Item = &'a Finding> {
-    view.entries().into_iter().flat_map(|entry| entry.places())
-}
-
-fn all_misses<'a>(view: &View<'a>, flags: &[String]) -> Vec<&'a Finding> {
-    listed(view).filter(|finding| view.index.is_in_project(finding.location) && can_try(view, finding, flags)).collect()
-}
-
-fn misses_at<'a>(view: &View<'a>, at: &SourceLine, flags: &[String]) -> Result<Vec<&'a Finding>> {
-    let lines = at.resolve(&view.index)?;
-    let is_miss_here = |it: &&Finding| it.verdict != Verdict::Done && lines.contains(&it.location.whole_line());
-    let (tried, others): (Vec<_>, Vec<_>) = listed(view).filter(is_miss_here).partition(|it| can_try(view, it, flags));
-    match others.first() {
-        _ if !tried.is_empty() => Ok(tried),
-        Some(miss) => {
-            let reason = view.reason(miss.lead()).unwrap_or(Reason::Unknown).as_str();
-            bail!("no flag or small edit can be tried on the miss at {at}; `optlens explain {reason}` tells what helps")
-        }
-        None => bail!("there is no miss at {at}; `optlens list --findings` gives the lines"),
-    }
 }
 
 fn compare(lab: &Lab<'_>, view: &View<'_>, filter: &Filter, flags: &[String], format: Format) -> Result<u8> {

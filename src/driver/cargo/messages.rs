@@ -20,11 +20,16 @@ struct Message {
     filenames: Vec<PathBuf>,
 }
 
+/// Where `build`, `test` or the like stands among Cargo's arguments.
+pub fn position_of_command(args: &[impl AsRef<str>]) -> Option<usize> {
+    let is_value = |position: usize| position > 0 && FLAGS_WITH_VALUE.contains(&args[position - 1].as_ref());
+    (0..args.len()).find(|&position| !args[position].as_ref().starts_with(['+', '-']) && !is_value(position))
+}
+
 /// `args` with the flag for messages, if their command takes it and they do not set it themselves.
 pub fn asking_for_them(args: &[OsString]) -> Option<Vec<OsString>> {
     let words: Vec<_> = args.iter().take_while(|arg| *arg != "--").map(|arg| arg.to_string_lossy()).collect();
-    let is_value = |position: usize| position > 0 && FLAGS_WITH_VALUE.contains(&&*words[position - 1]);
-    let command = (0..words.len()).find(|&position| !words[position].starts_with(['+', '-']) && !is_value(position))?;
+    let command = position_of_command(&words)?;
     if !COMMANDS.contains(&&*words[command]) || words.iter().any(|word| word.starts_with("--message-format")) {
         return None;
     }

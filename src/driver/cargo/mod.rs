@@ -1,7 +1,7 @@
 //! Rust builds. optlens stands in as `RUSTC_WRAPPER`, so the user's flags and settings pass through untouched.
 
 mod links;
-mod messages;
+pub mod messages;
 mod no_code;
 mod rustc_args;
 mod shelf;
@@ -70,16 +70,8 @@ pub fn lead_to_build(
     work: &Workspace,
     build: &Build,
 ) -> Result<Links> {
-    #[derive(serde::Deserialize)]
-    struct Metadata {
-        target_directory: PathBuf,
-    }
     set_variables(workload, work)?;
-    let mut ask = Command::new(command.program);
-    ask.args(["metadata", "--no-deps", "--format-version=1", "--manifest-path"]).arg(work.root.join("Cargo.toml"));
-    let answer = serde_json::from_slice::<Metadata>(&process::output(&mut ask)?.stdout);
-    let (users, ours) =
-        (answer.context("Cargo does not tell its target folder")?.target_directory, work.path("target"));
+    let (users, ours) = (target_folder(command.program, work)?, work.path("target"));
 
     // A folder of the user's may itself be a link to ours, and then needs none.
     let real_folder = |file: &Path| dunce::canonicalize(file.parent()?).ok();
@@ -94,6 +86,18 @@ pub fn lead_to_build(
         }
     }
     Ok(links)
+}
+
+/// The user's own.
+pub fn target_folder(cargo: &OsStr, work: &Workspace) -> Result<PathBuf> {
+    #[derive(serde::Deserialize)]
+    struct Metadata {
+        target_directory: PathBuf,
+    }
+    let mut ask = Command::new(cargo);
+    ask.args(["metadata", "--no-deps", "--format-version=1", "--manifest-path"]).arg(work.root.join("Cargo.toml"));
+    let answer = serde_json::from_slice::<Metadata>(&process::output(&mut ask)?.stdout);
+    Ok(answer.context("Cargo does not tell its target folder")?.target_directory)
 }
 
 /// The folders of the build's profiles, such as `.optlens/target/release`.

@@ -163,7 +163,7 @@ fn run_with_records(
 }
 
 /// clang's variable has no way to quote a space.
-fn scratch_folder() -> std::io::Result<tempfile::TempDir> {
+pub fn scratch_folder() -> std::io::Result<tempfile::TempDir> {
     let usual = std::path::absolute(std::env::temp_dir())?;
     let has_space = usual.to_str().is_none_or(|path| path.contains(' '));
     tempfile::Builder::new().prefix("optlens-").tempdir_in(if has_space && cfg!(unix) { "/tmp".into() } else { usual })
@@ -171,7 +171,7 @@ fn scratch_folder() -> std::io::Result<tempfile::TempDir> {
 
 /// A command that is itself a compiler. Its report holds what it compiles, and nothing else in the folder.
 #[derive(Debug, Clone, Copy, PartialEq)]
-enum Compiler {
+pub enum Compiler {
     Clang,
     Gcc,
     Flang,
@@ -180,7 +180,7 @@ enum Compiler {
 
 impl Compiler {
     /// Takes `clang++-22` and `aarch64-linux-gnu-gcc-12`, but not `clang-build.sh` or `gcc-release`.
-    fn named(name: &str) -> Option<Self> {
+    pub fn named(name: &str) -> Option<Self> {
         let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.' || c == '-');
         let name = ["-posix", "-win"].iter().find_map(|threads| name.strip_suffix(threads)).unwrap_or(name);
         let (target, tool) = name.rsplit_once('-').unwrap_or(("", name));

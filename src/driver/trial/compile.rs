@@ -79,7 +79,7 @@ impl Bench<'_> {
             flags.push("-fno-lto");
         }
         let recompile = Recompile { command: &command, extra_flags: &flags, object: &object };
-        let records = recompile.run_in(tree.as_ref().map(|tree| &tree.mirror), self.lab.time_limit)?;
+        let records = recompile.run_in(tree.as_ref().map(|tree| &tree.mirror), self.lab.time_limit())?;
         if let Some(tree) = tree.as_ref().filter(|_| libraries.is_empty()) {
             let rules = entries(folder.path()).into_iter().find(|path| path.extension().is_some_and(|end| end == "d"));
             let rules = rules.and_then(|path| fs::read(path).ok()).unwrap_or_default();
@@ -104,7 +104,7 @@ impl Bench<'_> {
             crates::use_libraries(&mut command, &libraries);
             let object = own_folder.join("unit.o");
             let recompile = Recompile { command: &command, extra_flags: &["--emit=link"], object: &object };
-            recompile.run_in(Some(&tree.mirror), self.lab.time_limit)?;
+            recompile.run_in(Some(&tree.mirror), self.lab.time_limit())?;
             libraries.extend(library.object.file_name().map(|name| own_folder.join(name)));
         }
         Ok(libraries)

@@ -151,8 +151,8 @@ impl Job {
                 let (text, bytes) = edit.apply()?;
                 let name = format!("{}.patch", &digest((&edit.path, &bytes))[..8]);
                 let shown = String::from_utf8_lossy(&bytes).into_owned();
-                patch =
-                    Some(Patch { text: shown, file: name.clone(), folder: edit.folder(), source: edit.path.clone() });
+                let (folder, source, replacement) = (edit.folder(), edit.path.clone(), edit.replacement());
+                patch = Some(Patch { text: shown, file: name.clone(), folder, source, replacement });
                 (edited, patch_file) = (Some(text), Some(PatchFile { name, bytes, source: edit.path.clone() }));
             }
             let compiled = bench.compile(unit, self.change(), edited.as_deref())?;

@@ -3,7 +3,7 @@
 mod change;
 mod compile;
 mod crates;
-mod edit;
+pub mod edit;
 mod edited_tree;
 mod excerpt;
 mod in_unit;
@@ -13,7 +13,7 @@ mod units;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use foldhash::HashSet;
@@ -29,7 +29,8 @@ use crate::support::progress::Progress;
 use crate::support::wording::{counted, some_of};
 use crate::workspace::Workspace;
 use change::Change;
-use compile::{Bench, Compiled, has_lto};
+pub use compile::has_lto;
+use compile::{Bench, Compiled};
 use in_unit::Miss;
 use judge::Target;
 use store::PatchFile;
@@ -46,9 +47,12 @@ pub struct Lab<'a> {
     work: Workspace,
     options: &'a InputOptions,
     time_limit: Duration,
+    /// No compile goes on past it.
+    pub deadline: Option<Instant>,
     progress: &'a Progress,
 }
 
+#[derive(Default)]
 pub struct Tried<'a> {
     /// In the order in which they were asked for.
     pub findings: Vec<(&'a Finding, Vec<Trial>)>,
@@ -97,8 +101,13 @@ impl<'a> Lab<'a> {
             published,
             options,
             time_limit,
+            deadline: None,
             progress,
         })
+    }
+
+    fn time_limit(&self) -> Duration {
+        self.deadline.map_or(self.time_limit, |end| end.saturating_duration_since(Instant::now()).min(self.time_limit))
     }
 
     fn bench(&self, compiles: usize) -> Result<Bench<'_>> {

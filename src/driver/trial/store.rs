@@ -10,6 +10,7 @@ use foldhash::HashSet;
 use super::units::Unit;
 use crate::analysis::Analysis;
 use crate::analysis::findings::Finding;
+use crate::analysis::measured::PLAN_PATCH;
 use crate::analysis::trials::{Trial, TrialKey};
 use crate::session::trials::{FILE_NAME, StoredTrials, TriedUnit};
 use crate::workspace::{Stamp, Workspace, entries, replace_file};
@@ -65,7 +66,8 @@ pub fn save(work: &Workspace, new: Vec<Entry>) -> Result<PathBuf> {
     }
     stored.units.retain(|unit| !unit.findings.is_empty());
     let trials = stored.units.iter().flat_map(|unit| &unit.findings).flat_map(|(_, trials)| trials);
-    let used: HashSet<PathBuf> = trials.filter_map(|trial| Some(folder.join(&trial.patch.as_ref()?.file))).collect();
+    let names = trials.filter_map(|trial| Some(trial.patch.as_ref()?.file.as_str())).chain([PLAN_PATCH]);
+    let used: HashSet<PathBuf> = names.map(|name| folder.join(name)).collect();
     for lapsed in entries(&folder).into_iter().filter(|path| !used.contains(path)) {
         // One that stays behind does no harm.
         let _ = fs::remove_file(lapsed);

@@ -4,7 +4,8 @@ mod callgrind;
 mod perf;
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use foldhash::HashSet;
@@ -25,6 +26,21 @@ pub enum Profiler {
     Perf,
     /// Counts instructions on any machine, and is many times slower
     Callgrind,
+}
+
+/// What `try --run` is to time.
+pub struct Workload {
+    pub command: String,
+    /// The user's own check of a run.
+    pub verify: Option<String>,
+    pub budget: Duration,
+}
+
+/// Whether the workload has our own input and output.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Echo {
+    On,
+    Off,
 }
 
 pub struct Choice {
@@ -84,11 +100,17 @@ impl Profiler {
 }
 
 /// `workload` is a shell command. What goes wrong with it is kept too, for each command that uses the profile to tell.
-pub fn profile(workload: &str, profiler: Profiler, command: &BuildCommand<'_>, workspace: &Workspace) -> Result<()> {
+pub fn profile(
+    workload: &str,
+    profiler: Profiler,
+    command: &BuildCommand<'_>,
+    workspace: &Workspace,
+    echo: Echo,
+) -> Result<()> {
     let mut manifest = Manifest::read(workspace)?;
     let build = manifest.builds.last_mut().context("there is no build to profile")?;
     let mut kept = KeptProfile { content: build.content, profiler: profiler.name().to_owned(), ..Default::default() };
-    let outcome = run(workload, profiler, command, workspace, build, &mut kept.faults);
+    let outcome = run(workload, profiler, command, workspace, build, echo, &mut kept.faults);
     if process::stopped().is_some() {
         return Ok(());
     }
@@ -117,11 +139,15 @@ fn run(
     command: &BuildCommand<'_>,
     workspace: &Workspace,
     build: &Build,
+    echo: Echo,
     faults: &mut Vec<String>,
 ) -> Result<Run> {
     let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
     let mut process = Command::new(if profiler == Profiler::Perf { "sh" } else { "valgrind" });
     process.env(BUILDING_VARIABLE, &workspace.root);
+    if echo == Echo::Off {
+        process.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    }
     let _links =
         command.is_cargo().then(|| cargo::lead_to_build(&mut process, command, workspace, build)).transpose()?;
     let mut warnings = Warnings::default();

@@ -95,6 +95,7 @@ pub struct Work {
     /// Equal for instructions that do the same.
     pub kind: u8,
     pub is_store: bool,
+    pub is_float: bool,
     /// Whether it is a call or floating-point arithmetic, which is never just the working out of an address.
     pub is_on_data: bool,
     /// The width of its vectors, or 0.
@@ -118,6 +119,7 @@ pub fn work_in(code: &[Instruction], function: &MachineFunction) -> Vec<Work> {
             address: it.address,
             kind: it.operation as u8,
             is_store: store.is_some(),
+            is_float: it.is_float && store.is_none(),
             is_on_data: call.is_some() || it.is_float && store.is_none(),
             packed_bits: if call.and_then(|call| call.callee.as_deref()).is_some_and(takes_vectors) {
                 128

@@ -9,7 +9,7 @@ macro_rules! joined {
 }
 
 const CSS: &str = joined!("css": "theme.css", "frame.css", "rows.css", "source.css", "hot.css", "pages.css", "listing.css", "loops.css",
-    "tested.css");
+    "tested.css", "gains.css");
 
 /// Classic scripts, since browsers refuse modules on `file://`. One function keeps their names private.
 const JS: &str = concat!(

@@ -29,6 +29,7 @@ use anyhow::Result;
 use foldhash::{HashMap, HashSet};
 
 pub use layout::Layout;
+pub use sink::holds_site;
 
 use crate::analysis::View;
 use crate::analysis::catalog;

@@ -22,12 +22,13 @@ impl askama::filters::HtmlSafe for Proof {}
 
 /// Adds the results to `advice`. A change that works goes ahead of it, and changes that did nothing after it.
 pub fn with_results(mut advice: Advice, trials: &Trials, finding: &Finding) -> Advice {
-    let (Some(best), Some(summary)) = (trials.of(finding).first(), trials.summary(finding)) else { return advice };
-    let summary: Cow<'static, str> = summary.into();
-    if best.outcome != Outcome::Mends {
-        advice.0.push(("Tested", summary));
+    let Some(summary) = trials.summary(finding).map(Cow::<'static, str>::from) else { return advice };
+    let gain = trials.gain(finding);
+    let is_told = |trial: &&Trial| trial.outcome == Outcome::Mends && gain.is_none_or(|gain| gain.is_of(trial));
+    let Some(best) = trials.of(finding).iter().find(is_told).filter(|_| !trials.is_refuted(finding)) else {
+        advice.0.insert(if gain.is_some() { 0 } else { advice.0.len() }, ("Tested", summary));
         return advice;
-    }
+    };
     // Advice that names the same change would only repeat it.
     let mut code = best.change.split('`').skip(1).step_by(2);
     let is_advised = code.all(|code| advice.0.first().is_some_and(|(_, text)| text.contains(code)));

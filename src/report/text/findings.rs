@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
+use super::measured::TimingJson;
 use super::{Place, in_parallel, json_line, place_text, table};
 use crate::analysis::View;
 use crate::analysis::findings::{Cause, Finding, Instance, Verdict};
@@ -73,6 +74,8 @@ struct TestedJson<'a> {
     form: Option<&'a str>,
     vector_bits: Option<u16>,
     caveat: Option<&'a str>,
+    #[serde(flatten)]
+    timing: TimingJson,
 }
 
 #[derive(Serialize)]
@@ -115,6 +118,7 @@ impl<'a> FindingJson<'a> {
             form: trial.form.as_deref(),
             vector_bits: trial.vector_bits,
             caveat: trial.caveat.as_deref(),
+            timing: TimingJson::of(view.trials.runs_of(finding).iter().find(|run| run.is_of(trial))),
         };
         let other_calls = finding.lead().trace.iter().flat_map(|trace| &trace.other_calls);
         Self {

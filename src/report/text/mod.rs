@@ -8,6 +8,7 @@ pub mod failures;
 pub mod findings;
 pub mod hot;
 pub mod inline;
+pub mod measured;
 pub mod raw_diff;
 pub mod remarks;
 pub mod stats;
@@ -25,7 +26,7 @@ use crate::model::Location;
 use crate::support::wording::one_line;
 
 /// The three fields that give a location in JSON.
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct Place<'a> {
     file: Option<&'a str>,
     line: Option<u32>,

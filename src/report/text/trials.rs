@@ -10,6 +10,7 @@ use serde::Serialize;
 use super::{Place, json_line, place_text};
 use crate::analysis::View;
 use crate::analysis::findings::Finding;
+use crate::analysis::measured::Measured;
 use crate::analysis::reasons::Reason;
 use crate::analysis::trials::{Outcome, Patch, Trial};
 use crate::sources::short_path;
@@ -19,24 +20,24 @@ use crate::support::wording::{counted, one_line};
 const OTHER_FINDINGS_TOLD: usize = 3;
 
 /// Public: fields may be added, never changed.
-#[derive(Serialize)]
-struct TrialJson<'a> {
-    id: String,
+#[derive(Default, Serialize)]
+pub struct TrialJson<'a> {
+    id: Option<String>,
     #[serde(flatten)]
     place: Place<'a>,
-    topic: &'static str,
+    topic: Option<&'static str>,
     reason: Option<&'static str>,
     change: String,
     flags: &'a [String],
     patch: Option<&'a str>,
     patch_file: Option<String>,
-    outcome: Outcome,
+    outcome: Option<Outcome>,
     effect: String,
     form: Option<&'a str>,
     vector_bits: Option<u16>,
-    improved: usize,
-    regressed: usize,
-    code_bytes_before: u64,
+    improved: Option<usize>,
+    regressed: Option<usize>,
+    code_bytes_before: Option<u64>,
     code_bytes_after: Option<u64>,
     caveat: Option<&'a str>,
     note: Option<&'a str>,
@@ -44,33 +45,53 @@ struct TrialJson<'a> {
     code_after: &'a [String],
 }
 
+impl<'a> TrialJson<'a> {
+    pub fn of(view: &'a View<'_>, finding: &Finding, trial: &'a Trial, patches: &Path) -> Self {
+        Self {
+            id: Some(view.findings.id(finding)),
+            place: Place::of(&view.index, finding.location),
+            topic: Some(finding.topic.as_str()),
+            reason: view.reason(finding.lead()).map(Reason::as_str),
+            outcome: Some(trial.outcome),
+            effect: trial.effect.replace('`', ""),
+            form: trial.form.as_deref(),
+            vector_bits: trial.vector_bits,
+            improved: Some(trial.improved.len()),
+            regressed: Some(trial.regressed.len()),
+            code_bytes_before: Some(trial.code_bytes_before),
+            code_bytes_after: trial.code_bytes_after,
+            caveat: trial.caveat.as_deref(),
+            note: trial.note.as_deref(),
+            code_before: &trial.code_before,
+            code_after: &trial.code_after,
+            ..Self::of_change(&trial.change, &trial.flags, trial.patch.as_ref(), patches)
+        }
+    }
+
+    /// A setting or a plan has no finding and no trial compile.
+    pub fn of_whole_build(change: &'a Measured, patches: &Path) -> Self {
+        Self {
+            outcome: change.has_failed.then_some(Outcome::Fails),
+            effect: change.result(),
+            caveat: change.caveat.as_deref(),
+            ..Self::of_change(&change.change, &change.flags, change.patch.as_ref(), patches)
+        }
+    }
+
+    fn of_change(change: &str, flags: &'a [String], patch: Option<&'a Patch>, patches: &Path) -> Self {
+        Self {
+            change: change.replace('`', ""),
+            flags,
+            patch: patch.map(|patch| patch.text.as_str()),
+            patch_file: patch.map(|patch| short_path(&patches.join(&patch.file)).display().to_string()),
+            ..Self::default()
+        }
+    }
+}
+
 pub fn jsonl(view: &View<'_>, tried: &[(&Finding, Vec<Trial>)], patches: &Path, out: &mut dyn Write) -> io::Result<()> {
     for (finding, trials) in tried {
-        for trial in trials {
-            let row = TrialJson {
-                id: view.findings.id(finding),
-                place: Place::of(&view.index, finding.location),
-                topic: finding.topic.as_str(),
-                reason: view.reason(finding.lead()).map(Reason::as_str),
-                change: trial.change.replace('`', ""),
-                flags: &trial.flags,
-                patch: trial.patch.as_ref().map(|patch| patch.text.as_str()),
-                patch_file: trial.patch.as_ref().map(|it| short_path(&patches.join(&it.file)).display().to_string()),
-                outcome: trial.outcome,
-                effect: trial.effect.replace('`', ""),
-                form: trial.form.as_deref(),
-                vector_bits: trial.vector_bits,
-                improved: trial.improved.len(),
-                regressed: trial.regressed.len(),
-                code_bytes_before: trial.code_bytes_before,
-                code_bytes_after: trial.code_bytes_after,
-                caveat: trial.caveat.as_deref(),
-                note: trial.note.as_deref(),
-                code_before: &trial.code_before,
-                code_after: &trial.code_after,
-            };
-            json_line(out, &row)?;
-        }
+        trials.iter().try_for_each(|trial| json_line(out, &TrialJson::of(view, finding, trial, patches)))?;
     }
     Ok(())
 }
@@ -102,7 +123,7 @@ pub fn text(view: &View<'_>, tried: &[(&Finding, Vec<Trial>)], patches: &Path, o
                 writeln!(out, "    the rest of the unit changes as told above")?;
             }
             if let Some(patch) = &trial.patch {
-                writeln!(out, "    apply: {}", one_line(&apply_command(patch, patches)))?;
+                writeln!(out, "    apply: {}", one_line(&patch.apply_command(patches)))?;
                 if shown_patches.insert(&patch.file) {
                     // Not indented, so that it can be pasted.
                     let is_printable = |c: &char| !c.is_control() || ['\t', '\n', '\r'].contains(c);
@@ -128,18 +149,6 @@ fn side_effects(trial: &Trial, out: &mut dyn Write) -> io::Result<()> {
         }
     }
     trial.size_text().map_or(Ok(()), |size| writeln!(out, "    size: {size}"))
-}
-
-fn apply_command(patch: &Patch, patches: &Path) -> String {
-    let quoted = |path: &Path| {
-        let text = path.to_string_lossy();
-        shlex::try_quote(&text).map_or_else(|_| text.to_string(), |quoted| quoted.into_owned())
-    };
-    let file = patches.join(&patch.file);
-    match short_path(&patch.folder) {
-        here if here.as_os_str().is_empty() => format!("git apply {}", quoted(short_path(&file))),
-        folder => format!("git -C {} apply {}", quoted(folder), quoted(&file)),
-    }
 }
 
 /// `Tried 7 changes on 4 misses; 3 can be mended.`

@@ -76,6 +76,11 @@ fn with_edit(code: &str, edit: &Value, finding: &Value) -> String {
         let definition = lines.iter().position(|line| line.contains(&format!(" {name}("))).unwrap();
         lines.insert(definition, attribute.to_owned());
         lines.retain(|line| line != "#[inline(never)]");
+    } else if let Some(keyword) = edit["on-pointers"].as_str() {
+        let head = lines.iter().position(|line| line.starts_with("void ")).unwrap();
+        lines[head] = lines[head].replace('*', &format!("*{keyword} "));
+    } else if let Some(cut) = edit["cut-slices"].as_str() {
+        lines.insert(lines.iter().position(|line| line.contains("for ")).unwrap(), cut.to_owned());
     } else if let Some(from) = edit["replace"]["from"].as_str() {
         lines[at] = lines[at].replace(from, text(&edit["replace"]["to"]));
     }

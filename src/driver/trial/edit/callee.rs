@@ -88,6 +88,13 @@ impl Callee<'_> {
     }
 }
 
+/// The offset just after the parenthesis that follows its name.
+pub fn start_of_parameters(text: &Text<'_>, callee: &Callee<'_>) -> Option<usize> {
+    let (start, line) = text.line(line_of_name(text, callee)?)?;
+    let is_in_macro = line.trim_ascii_start().starts_with(b"#") || line.ends_with(b"\\");
+    callee.pattern().find(line).filter(|_| !is_in_macro).map(|name| start + name.end())
+}
+
 fn line_of_name(text: &Text<'_>, callee: &Callee<'_>) -> Option<u32> {
     let name = callee.pattern();
     for number in (1..=callee.line).rev().take(MOST_LINES_OF_PARAMETERS) {

@@ -2,7 +2,9 @@
 
 mod callee;
 mod loops;
-mod patch;
+mod parameters;
+pub mod patch;
+mod slices;
 #[cfg(test)]
 mod tests;
 
@@ -10,6 +12,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use crate::analysis::Analysis;
+use crate::analysis::compilers::Toolchain;
 use crate::analysis::findings::Finding;
 use crate::analysis::reasons::Edit;
 use crate::model::Location;
@@ -50,8 +53,13 @@ impl SourceEdit {
     /// None where the source does not look as the edit needs, as in a macro.
     pub fn of(edit: &Edit, analysis: &Analysis, finding: &Finding) -> Option<Self> {
         let index = &analysis.index;
-        let callee = finding.callee(&analysis.inlining).map(|callee| analysis.code.original(callee));
-        let at: Location = if let Edit::OnCallee(_) = edit { index[callee?].definition } else { finding.location };
+        let function = match edit {
+            Edit::OnCallee(_) => Some(finding.callee(&analysis.inlining)?),
+            Edit::OnPointers(_) => Some(finding.written_in(index)?),
+            _ => None,
+        };
+        let function = function.map(|function| analysis.code.original(function));
+        let at = function.map_or(finding.location, |function| index[function].definition);
         let file = &index[at.file];
         // A patch shows some lines of the file, so the rules for showing a source hold.
         read_source(file).ok().filter(|_| at.has_line() && !file.is_external())?;
@@ -59,6 +67,10 @@ impl SourceEdit {
         let bytes = std::fs::read(&path).ok()?;
         let text = Text::new(&bytes);
 
+        let qualified = function.map(|function| bare_name(index.name(function).full())).unwrap_or_default();
+        let Toolchain { language, compiler, .. } = analysis.toolchain(finding, finding.lead());
+        let is_weak = function.is_some_and(|it| analysis.code.bodies_of(it).any(|body| body.machine.is_weak));
+        let callee = Callee { name: qualified.rsplit("::").next()?, line: at.line, is_weak, language, compiler };
         let (splice, place) = match edit {
             Edit::AboveLoop(line) => (loops::put_above(&text, at, line)?, "above the loop".to_owned()),
             Edit::AboveSum(line) => (loops::put_above_sum(&text, at, line)?, "above the loop".to_owned()),
@@ -67,20 +79,16 @@ impl SourceEdit {
                 let old = String::from_utf8_lossy(&bytes[splice.range.clone()]);
                 (splice, format!("in place of `{}`", old.trim_end()))
             }
-            Edit::OnCallee(attribute) => {
-                let (function, toolchain) = (callee?, analysis.toolchain(finding, finding.lead()));
-                let qualified = bare_name(index.name(function).full());
-                let name = qualified.rsplit("::").next()?;
-                let is_weak = analysis.code.bodies_of(function).any(|body| body.machine.is_weak);
-                let splice = match toolchain.language {
-                    Language::Rust => callee::mark_rust(&text, at.line, name, attribute)?,
-                    language => {
-                        let callee = Callee { name, line: at.line, is_weak, language, compiler: toolchain.compiler };
-                        callee::mark_c(&text, &callee, attribute)?
-                    }
-                };
-                (splice, format!("on `{name}`"))
+            Edit::OnCallee(attribute) if language == Language::Rust => {
+                (callee::mark_rust(&text, at.line, callee.name, attribute)?, format!("on `{}`", callee.name))
             }
+            Edit::OnCallee(attribute) => (callee::mark_c(&text, &callee, attribute)?, format!("on `{}`", callee.name)),
+            Edit::OnPointers(keyword) => {
+                let splice = parameters::mark(&text, &callee, keyword)?;
+                let place = format!("on `{}` in `{}`", splice.shown, callee.name);
+                (Splice { shown: keyword.clone(), ..splice }, place)
+            }
+            Edit::CutSlices(_) => (slices::cut(&text, at.line)?, "above the loop".to_owned()),
         };
         let line_ends = |bytes: &[u8]| memchr::memchr_iter(b'\n', bytes).count() as i64;
         let is_inside = path.ends_with(&file.name) && Path::new(&file.name).is_relative();
@@ -120,6 +128,11 @@ impl SourceEdit {
         let new = self.splice.applied_to(&old);
         let patch = patch::unified(&self.name, &old, &new);
         Ok((new, patch))
+    }
+
+    /// The bytes of the original that give way, and what takes their place.
+    pub fn replacement(&self) -> (Range<usize>, Vec<u8>) {
+        (self.splice.range.clone(), self.splice.with.clone())
     }
 
     /// The folder in which the patch applies.

@@ -106,3 +106,42 @@ fn a_patch_has_three_lines_of_context_and_tells_of_a_missing_line_end() {
         "--- a/a b.c\t\n+++ b/a b.c\t\n@@ -2,5 +2,6 @@\n 2\n 3\n 4\n+new\n 5\n 6\n\\ No newline at end of file\n"
     );
 }
+
+#[test]
+fn each_pointer_parameter_is_marked_once() {
+    for (language, source, wanted) in [
+        (
+            Language::C,
+            "void f(int *a, int n,\n  const char **b) {",
+            Some("void f(int *R a, int n,\n  const char **R b) {"),
+        ),
+        (Language::C, "void f(double a[N][M], int (*b)[4]) {", Some("void f(double a[R N][M], int (*R b)[4]) {")),
+        (
+            Language::Cpp,
+            "void f(map<A, B *> &m, T &&t, int a[4]) {",
+            Some("void f(map<A, B *> &R m, T &&t, int a[4]) {"),
+        ),
+        (Language::C, "void f(int *restrict a, void (*g)(int *x), int n) {", None),
+        (Language::C, "#define F void f(int *a) {", None),
+    ] {
+        let function = Callee { name: "f", line: 1, is_weak: false, language, compiler: Compiler::Gcc };
+        assert_eq!(edited(source, |text| parameters::mark(text, &function, "R")).as_deref(), wanted, "{source}");
+    }
+}
+
+#[test]
+fn a_slice_is_cut_only_where_nothing_else_sees_its_length() {
+    for (head, body, rest, wanted) in [
+        ("0..n", "a[i] += b[i] + b[i];", "", Some("let a = &mut a[..n]; let b = &b[..n];")),
+        ("1..a.len()", "if a[i] == b[i] { c[i].x = 1 }", "", Some("let b = &b[..a.len()]; let c = &mut c[..a.len()];")),
+        ("0..n", "t += a[i] * a[i + 1] + self.v[i];", "", Some("assert!(a.len() >= n); assert!(self.v.len() >= n);")),
+        ("0..n", "t += a[i];", "println!(\"{a:?}\");", Some("assert!(a.len() >= n);")),
+        ("0..a.len() - 1", "t += a[i];", "", Some("assert!(a.len() >= a.len() - 1);")),
+        ("0..next()", "t += a[i];", "", None),
+        ("0..=n", "t += a[i];", "", None),
+        ("0..n", "t += a[j] + row(j)[i];", "", None),
+    ] {
+        let source = format!("fn f() {{\n  for i in {head} {{\n    {body}\n  }}\n  {rest}\n}}\n");
+        assert_eq!(slices::cut(&Text::new(source.as_bytes()), 3).map(|it| it.shown).as_deref(), wanted, "{source}");
+    }
+}

@@ -9,6 +9,7 @@ use itertools::Itertools;
 use super::changes::ChangeWriter;
 use super::excerpt::{self, Excerpt};
 use super::files::FileRow;
+use super::gains::Gains;
 use super::listing::{Html, first_within};
 use super::treemap::Treemap;
 use super::{Frame, hot};
@@ -56,6 +57,7 @@ struct IndexPage<'a> {
     is_profile_in_doubt: bool,
     /// The summary and the first cards.
     changes: Option<(String, &'a [Html])>,
+    gains: Option<Gains<'a>>,
     run: Option<RunSummary<'a>>,
     /// How the cards are ordered, and what their numbers are.
     order: &'static str,
@@ -176,6 +178,7 @@ pub fn render(site: &Site<'_>, files: &[FileRow<'_>], hottest: &[Row<'_>]) -> Re
             (None, Some(_)) => "hottest first",
             (None, None) => "by estimate, not measured",
         },
+        gains: Gains::of(site),
         run,
         open_count: open.len(),
         findings,

@@ -4,6 +4,7 @@ mod changes;
 mod excerpt;
 mod explain;
 mod files;
+mod gains;
 mod hot;
 mod hottest;
 mod index;

@@ -11,7 +11,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::Compression;
 use flate2::write::ZlibEncoder;
 
-pub use folder::Folder;
+pub use folder::{Folder, holds_site};
 pub use single_file::SingleFile;
 pub use stamped::Stamped;
 

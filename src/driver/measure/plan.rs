@@ -1,0 +1,224 @@
+//! Combines the changes that help, drops those that add nothing, and measures the whole with new runs.
+
+use std::fs;
+use std::rc::Rc;
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+use itertools::Itertools;
+
+use super::builder::Variant;
+use super::instructions::{self, Addition};
+use super::recipe::Recipe;
+use super::rounds::{Effort, Timing};
+use super::search::{Search, is_promising};
+use super::training::Training;
+use crate::analysis::measured::{Likeness, Measured, PLAN_PATCH, Pace, Scope, Step};
+use crate::session::trials::MEASUREMENTS_FILE;
+use crate::sources::short_path;
+use crate::workspace::{empty, replace_file};
+
+/// The folder of `.optlens` with the programs that were measured.
+const PROGRAMS_FOLDER: &str = "plan";
+
+/// Some of the changes, by their positions, built together.
+struct Combination {
+    members: Vec<usize>,
+    variant: Rc<Variant>,
+}
+
+impl Search<'_> {
+    /// `changes` are in order, best first. Marks those of the plan, and may add one beside it.
+    /// `is_kept`: its files take the place of the last plan's in `.optlens`.
+    pub fn plan(&mut self, changes: &mut Vec<Measured>, is_kept: bool) -> Result<Measured> {
+        is_kept.then(|| self.remove_earlier_plan()).transpose()?;
+        let nothing = Measured {
+            scope: Scope::Plan,
+            pace: Some(Pace::Same),
+            output: Some(Likeness::Same),
+            ..Measured::default()
+        };
+        let Some(Combination { members, variant }) = self.combine(changes)? else { return Ok(nothing) };
+        let mut plan = together(changes, &members);
+        self.log.say(&format!("measuring the plan: {}", plan.change));
+        // The lines for the build files are yet to be tried.
+        let until = self.rounds.deadline - self.build_time.min(self.time_left());
+        let timing = self.rounds.time(&self.base, &[&variant], Effort::CLAIM, until)?.remove(0);
+        self.take(&mut plan, timing)?;
+        let (members, variant) = match plan.pace {
+            Some(Pace::Faster) if plan.output <= Some(Likeness::Same) => (members, variant),
+            // Without the time for new runs, only a change that was measured by itself has a figure.
+            None if !plan.has_failed && changes[members[0]].pace == Some(Pace::Faster) => {
+                plan = Measured { scope: Scope::Plan, findings: Vec::new(), ..changes[members[0]].clone() };
+                (vec![members[0]], self.build(&Recipe::of([&plan]))?)
+            }
+            _ => return Ok(nothing),
+        };
+        members.iter().for_each(|&member| changes[member].is_in_plan = true);
+        self.hand_over(&mut plan, &variant)?;
+        is_kept.then(|| self.keep_programs(&variant)).transpose()?;
+        changes.extend(self.with_rounding(changes, &members)?);
+        Ok(plan)
+    }
+
+    /// Adds one change after another, and keeps each that makes the whole faster. Then leaves each out in turn.
+    fn combine(&mut self, changes: &[Measured]) -> Result<Option<Combination>> {
+        let mut promising = changes.iter().positions(is_promising);
+        let Some(best) = promising.next() else { return Ok(None) };
+        let mut plan = Combination { members: vec![best], variant: self.build(&Recipe::of([&changes[best]]))? };
+        for next in promising {
+            let members = [&plan.members[..], &[next]].concat();
+            let is_second_fix = |member: &usize| {
+                let are_edits = changes[*member].patch.is_some() && changes[next].patch.is_some();
+                are_edits && changes[*member].findings == changes[next].findings
+            };
+            if !plan.members.iter().any(is_second_fix)
+                && let Some((larger, Pace::Faster)) = self.against(&plan, changes, members)?
+            {
+                plan = larger;
+            }
+        }
+        // The last one was measured to add something to all the others.
+        for member in plan.members.clone().into_iter().rev().skip(1) {
+            let members = plan.members.iter().copied().filter(|other| *other != member).collect();
+            if let Some((smaller, Pace::Same | Pace::Faster)) = self.against(&plan, changes, members)? {
+                plan = smaller;
+            }
+        }
+        Ok(Some(plan))
+    }
+
+    /// How `members` together fare against `plan`. None if they cannot be built or timed, or change the output.
+    fn against(
+        &mut self,
+        plan: &Combination,
+        changes: &[Measured],
+        members: Vec<usize>,
+    ) -> Result<Option<(Combination, Pace)>> {
+        let recipe = Recipe::of(members.iter().map(|&member| &changes[member]));
+        let until = self.rounds.deadline - (self.cost(None, 1) * 2 + self.build_time).min(self.time_left());
+        if recipe.is_at_odds() || Instant::now() + self.cost(Some(&recipe), 1) > until {
+            return Ok(None);
+        }
+        let is_smaller = members.len() < plan.members.len();
+        self.log.say(&format!("combining {}", together(changes, &members).change));
+        let timing = match self.build(&recipe) {
+            Ok(variant) if self.has_same_code(&plan.variant, &variant) => {
+                return Ok(Some((Combination { members, variant }, Pace::Same)));
+            }
+            Ok(variant) => {
+                let timing = self.rounds.time(&plan.variant, &[&variant], Effort::SURVEY, until)?.remove(0);
+                timing.map(|timing| timing.map(|timing| (variant, timing)))
+            }
+            Err(error) => Err(error),
+        };
+        let (variant, Timing { speedup, pace, agreement, .. }) = match timing {
+            Ok(Some(timed)) => timed,
+            Ok(None) => return Ok(None),
+            Err(error) => {
+                self.log.say(&format!("fails: {}", self.builder.stage.relocation.restored(&format!("{error:#}"))));
+                return Ok(None);
+            }
+        };
+        let has_same_output = agreement.is_none_or(|agreement| agreement.likeness == Likeness::Same);
+        let output = if has_same_output { "" } else { ", but the output changes" };
+        self.log.say(&format!("against the plan so far: {}{output}", speedup.text(pace)));
+        // A change has earned its place. Noise that hides its part is no reason to drop it.
+        let is_in_doubt = is_smaller && speedup.ratio < 1.0 - super::statistics::LAYOUT_NOISE;
+        Ok((has_same_output && !is_in_doubt).then_some((Combination { members, variant }, pace)))
+    }
+
+    /// The plan with the best of the changes that alter rounding, for a user who can accept that.
+    fn with_rounding(&mut self, changes: &[Measured], members: &[usize]) -> Result<Option<Measured>> {
+        let is_offered = |change: &Measured| change.helps() && change.output == Some(Likeness::Close);
+        let Some(best) = changes.iter().position(is_offered) else { return Ok(None) };
+        // A plan may hold `-ffp-contract=off` for the very reason that this one was left out.
+        let others = members.iter().copied().filter(|&member| !changes[member].flags.starts_with(&changes[best].flags));
+        let members = others.chain([best]).collect_vec();
+        let recipe = Recipe::of(members.iter().map(|&member| &changes[member]));
+        if members.len() == 1 || recipe.is_at_odds() || self.cost(Some(&recipe), 1) > self.time_left() {
+            return Ok(None);
+        }
+        let change = format!("the plan with {}", changes[best].change);
+        let mut both = Measured {
+            scope: Scope::Build,
+            change,
+            caveat: changes[best].caveat.clone(),
+            ..together(changes, &members)
+        };
+        self.log.say(&format!("building {}", both.change));
+        let timing = match self.build(&recipe) {
+            Ok(variant) => self.rounds.time(&self.base, &[&variant], Effort::SURVEY, self.rounds.deadline)?.remove(0),
+            Err(error) => Err(error),
+        };
+        self.take(&mut both, timing)?;
+        Ok(both.speedup.is_some().then_some(both))
+    }
+
+    /// Writes what the user needs to apply the plan, and tells how.
+    fn hand_over(&mut self, plan: &mut Measured, variant: &Variant) -> Result<()> {
+        let (project, training) = (self.builder.project, Training(self.builder.project));
+        plan.steps = instructions::steps(project, &plan.flags);
+        if let Some(addition) = Addition::of(project, &plan.flags).filter(|_| !plan.flags.is_empty()) {
+            self.log.say("building the plan from its lines for the build files");
+            match self.build_from(&addition, variant) {
+                Ok(built) if self.has_same_code(variant, &built) => {}
+                _ if self.time_left().is_zero() => plan.steps[0].text += " (the budget ended before this was tried)",
+                _ => plan.steps = vec![instructions::for_each_command(project, &plan.flags)],
+            }
+        }
+        if training.flags_to_record(&plan.flags).is_some() {
+            plan.steps.push(training.step(training.keep(&self.builder.stage, &variant.tree)?));
+        }
+        if let Some((patch, bytes)) = variant.recipe.patch()? {
+            let folder = project.workspace.folder("patches")?;
+            replace_file(&folder.join(PLAN_PATCH), &bytes)?;
+            plan.steps.push(Step { text: "Run".to_owned(), lines: vec![patch.apply_command(&folder)] });
+            plan.patch = Some(patch);
+        }
+        Ok(())
+    }
+
+    fn keep_programs(&self, variant: &Variant) -> Result<()> {
+        let folder = self.builder.project.workspace.folder(PROGRAMS_FOLDER)?;
+        for program in self.rounds.runner.used.iter().filter(|program| variant.programs.contains(program)) {
+            let copy = folder.join(program.file_name().unwrap_or_default());
+            fs::copy(variant.tree.path_of(program), &copy)
+                .with_context(|| format!("cannot write {}", short_path(&copy).display()))?;
+        }
+        Ok(())
+    }
+
+    /// Builds `variant` again as the user would, with its flags in the build files.
+    fn build_from(&self, addition: &Addition, variant: &Variant) -> Result<Variant> {
+        let stage = &self.builder.stage;
+        let tree = stage.duplicate(&stage.pristine, true)?;
+        Training(self.builder.project).copy(&variant.tree, &tree)?;
+        let entered = stage.enter(&tree)?;
+        for file in &addition.files {
+            entered.write(file, &addition.added_to(&fs::read(stage.path_of(file))?))?;
+        }
+        drop(entered);
+        self.builder.build(tree, &Recipe { flags: Vec::new(), ..variant.recipe.clone() }, self.time_left())
+    }
+
+    /// An earlier plan's files must not pass for this one's. Its profile stays, since the user's build may use it.
+    fn remove_earlier_plan(&self) -> Result<()> {
+        let workspace = &self.builder.project.workspace;
+        let _ = fs::remove_file(workspace.path(MEASUREMENTS_FILE));
+        let _ = fs::remove_file(workspace.folder("patches")?.join(PLAN_PATCH));
+        empty(&workspace.folder(PROGRAMS_FOLDER)?)
+    }
+}
+
+fn together(changes: &[Measured], members: &[usize]) -> Measured {
+    let members = members.iter().map(|&member| &changes[member]).collect_vec();
+    let caveats = members.iter().filter_map(|member| member.caveat.as_deref()).unique().join(" ");
+    Measured {
+        scope: Scope::Plan,
+        change: members.iter().map(|member| &member.change).join(" + "),
+        flags: Recipe::of(members.iter().copied()).flags,
+        caveat: Some(caveats).filter(|caveats| !caveats.is_empty()),
+        ..Measured::default()
+    }
+}

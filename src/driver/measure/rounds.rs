@@ -1,0 +1,214 @@
+//! Times variants against a reference, in rounds. Each round runs them all once, in a new order, with an unchanged copy
+//! of the reference as the control.
+
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+use itertools::Itertools;
+
+use super::builder::Variant;
+use super::output::{Agreement, Expected, Output};
+use super::runner::{Runner, Unreached};
+use super::statistics::{self, LAYOUT_NOISE};
+use crate::analysis::measured::{Likeness, Pace, Speedup};
+use crate::driver::process;
+
+/// A verdict whose interval keeps this far from 1 needs no second opinion.
+const CLEAR_GAIN: f64 = 1.08;
+/// Of the outputs of one variant that looked wrong when they came.
+const MOST_OUTPUTS_KEPT: usize = 3;
+
+/// When the rounds end.
+#[derive(Clone, Copy)]
+pub struct Effort {
+    fewest_rounds: usize,
+    most_rounds: usize,
+    /// An interval is narrow enough if it spans no more than this part of the gain, or else `width`.
+    part_of_gain: f64,
+    width: f64,
+}
+
+impl Effort {
+    /// Enough to tell which changes help.
+    pub const SURVEY: Self =
+        Self { fewest_rounds: statistics::FEWEST_ROUNDS, most_rounds: 20, part_of_gain: 0.7, width: 0.03 };
+    /// For the figure that the user takes away.
+    pub const CLAIM: Self = Self { fewest_rounds: 12, most_rounds: 40, part_of_gain: 0.04, width: 0.025 };
+
+    fn is_met_by(self, ratios: &[f64]) -> bool {
+        let Some(Speedup { ratio, low, high, rounds }) = statistics::speedup(ratios) else { return false };
+        let is_narrow = (high / low).ln() <= self.width.max(self.part_of_gain * ratio.ln().abs());
+        let is_no_gain = high < 1.0 + LAYOUT_NOISE && low > 1.0 / CLEAR_GAIN;
+        rounds >= self.most_rounds || rounds >= self.fewest_rounds && (is_narrow || is_no_gain)
+    }
+}
+
+#[derive(Clone)]
+pub struct Timing {
+    pub speedup: Speedup,
+    pub pace: Pace,
+    pub control: Speedup,
+    /// Absent if there is nothing to verify by.
+    pub agreement: Option<Agreement>,
+}
+
+pub struct Rounds<'a> {
+    pub runner: Runner<'a>,
+    pub expected: Expected,
+    /// No run goes on past it.
+    pub deadline: Instant,
+}
+
+/// One variant's part in the rounds.
+struct Entrant<'a> {
+    variant: &'a Variant,
+    ratios: Vec<f64>,
+    verdict_of_user: Option<Agreement>,
+    /// They are judged again at the end, when more is known about what varies by itself.
+    odd_outputs: Vec<Output>,
+    failure: Option<anyhow::Error>,
+}
+
+impl Rounds<'_> {
+    /// For each variant its timing, none if the time ran out, or why it failed. A verdict that could be chance stands
+    /// only if new runs give it again. No round starts after `until` once there are enough for an interval.
+    pub fn time(
+        &mut self,
+        reference: &Variant,
+        variants: &[&Variant],
+        effort: Effort,
+        until: Instant,
+    ) -> Result<Vec<Result<Option<Timing>>>> {
+        let mut timings = self.time_once(reference, variants, effort, until)?;
+        let is_doubtful = |timing: &Timing| {
+            timing.pace != Pace::Same && timing.speedup.low < CLEAR_GAIN && timing.speedup.high > 1.0 / CLEAR_GAIN
+        };
+        let doubtful =
+            timings.iter().positions(|it| matches!(it, Ok(Some(timing)) if is_doubtful(timing))).collect_vec();
+        let again = doubtful.iter().map(|&position| variants[position]).collect_vec();
+        for (position, second) in doubtful.into_iter().zip(self.time_once(reference, &again, effort, until)?) {
+            let Ok(Some(first)) = &mut timings[position] else { continue };
+            match second {
+                Ok(Some(second)) => {
+                    let pace = if second.pace == first.pace { first.pace } else { Pace::Same };
+                    let agreement = first.agreement.take().into_iter().chain(second.agreement).reduce(Agreement::worse);
+                    *first = Timing { pace, agreement, ..second };
+                }
+                Ok(None) => timings[position] = Ok(None),
+                Err(error) => timings[position] = Err(error),
+            }
+        }
+        Ok(timings)
+    }
+
+    fn time_once(
+        &mut self,
+        reference: &Variant,
+        variants: &[&Variant],
+        effort: Effort,
+        until: Instant,
+    ) -> Result<Vec<Result<Option<Timing>>>> {
+        if variants.is_empty() {
+            return Ok(Vec::new());
+        }
+        let tree = self.runner.builder.stage.duplicate(&reference.tree, true)?;
+        let control = Variant { recipe: reference.recipe.clone(), tree, programs: reference.programs.clone() };
+        let all = [reference, &control].into_iter().chain(variants.iter().copied());
+        let mut entrants = all.map(Entrant::new).collect_vec();
+        // The first run is not timed. It brings the files into memory, and shows that the variant is what runs.
+        for entrant in &mut entrants[1..] {
+            let outcome = self.warm_up(entrant);
+            self.note_failure(entrant, outcome)?;
+        }
+        loop {
+            let is_open = |it: &Entrant<'_>| {
+                it.failure.is_none()
+                    && !effort.is_met_by(&it.ratios)
+                    && (Instant::now() < until || it.ratios.len() < statistics::FEWEST_ROUNDS)
+            };
+            let mut order = entrants.iter().positions(is_open).filter(|position| *position > 1).collect_vec();
+            if order.is_empty() || Instant::now() >= self.deadline {
+                break;
+            }
+            order.extend([0, 1]);
+            fastrand::shuffle(&mut order);
+            let mut seconds = vec![None; entrants.len()];
+            for position in order {
+                let outcome = self.run(&mut entrants[position]);
+                seconds[position] = self.note_failure(&mut entrants[position], outcome)?;
+            }
+            if let Some(error) = entrants[..2].iter_mut().find_map(|entrant| entrant.failure.take()) {
+                return Err(error.context("the workload has stopped working"));
+            }
+            let (Some(old), Some(_)) = (seconds[0], seconds[1]) else { break };
+            entrants.iter_mut().zip(seconds).for_each(|(entrant, new)| entrant.ratios.extend(new.map(|new| old / new)));
+        }
+        let control = statistics::speedup(&entrants[1].ratios);
+        Ok(entrants.into_iter().skip(2).map(|entrant| self.judge(entrant, control)).collect())
+    }
+
+    fn time_left(&self) -> std::time::Duration {
+        self.deadline.saturating_duration_since(Instant::now())
+    }
+
+    fn warm_up(&mut self, entrant: &mut Entrant<'_>) -> Result<()> {
+        let (timed, _) = self.runner.run_watched(entrant.variant, self.runner.time_limit().min(self.time_left()))?;
+        entrant.verdict_of_user = self.runner.verify(entrant.variant, self.time_left())?;
+        self.take_output(entrant, timed.output);
+        Ok(())
+    }
+
+    fn run(&mut self, entrant: &mut Entrant<'_>) -> Result<f64> {
+        let timed = self.runner.run_within(entrant.variant, self.runner.time_limit().min(self.time_left()))?;
+        self.take_output(entrant, timed.output);
+        Some(timed.seconds).filter(|seconds| *seconds > 0.0).context("the workload took no time")
+    }
+
+    fn take_output(&mut self, entrant: &mut Entrant<'_>, output: Output) {
+        if entrant.variant.recipe == Default::default() && output.status == self.expected.status {
+            return self.expected.add(output);
+        }
+        if self.agreement(&output).likeness != Likeness::Same && !entrant.odd_outputs.contains(&output) {
+            entrant.odd_outputs.retain(|earlier| self.agreement(earlier).likeness != Likeness::Same);
+            entrant.odd_outputs.push(output);
+            if entrant.odd_outputs.len() > MOST_OUTPUTS_KEPT {
+                entrant.odd_outputs.remove(1);
+            }
+        }
+    }
+
+    /// With the user's own check, only the exit status is left to compare.
+    fn agreement(&self, output: &Output) -> Agreement {
+        let is_left_to_user = self.runner.has_verify() && output.status == self.expected.status;
+        if is_left_to_user { Agreement::SAME } else { self.expected.compare(output) }
+    }
+
+    /// A variant's own failure ends its part, and the rest go on. The end of the budget is no failure.
+    fn note_failure<T>(&self, entrant: &mut Entrant<'_>, outcome: Result<T>) -> Result<Option<T>> {
+        match outcome {
+            Ok(value) => return Ok(Some(value)),
+            Err(error) if error.is::<Unreached>() || process::stopped().is_some() => return Err(error),
+            Err(_) if self.time_left().is_zero() => {}
+            Err(error) => entrant.failure = Some(error),
+        }
+        Ok(None)
+    }
+
+    fn judge(&self, entrant: Entrant<'_>, control: Option<Speedup>) -> Result<Option<Timing>> {
+        if let Some(failure) = entrant.failure {
+            return Err(failure);
+        }
+        let Some((speedup, control)) = statistics::speedup(&entrant.ratios).zip(control) else { return Ok(None) };
+        let by_default = self.expected.verifies_anything().then_some(Agreement::SAME);
+        let odd =
+            entrant.odd_outputs.iter().map(|output| self.agreement(output)).filter(|it| it.likeness != Likeness::Same);
+        let agreement = entrant.verdict_of_user.or(by_default).into_iter().chain(odd).reduce(Agreement::worse);
+        Ok(Some(Timing { speedup, pace: statistics::pace(speedup, control), control, agreement }))
+    }
+}
+
+impl<'a> Entrant<'a> {
+    fn new(variant: &'a Variant) -> Self {
+        Self { variant, ratios: Vec::new(), verdict_of_user: None, odd_outputs: Vec::new(), failure: None }
+    }
+}
