@@ -10,7 +10,7 @@ use itertools::Itertools;
 use super::builder::Variant;
 use super::instructions::{self, Addition};
 use super::recipe::Recipe;
-use super::rounds::{Effort, Timing};
+use super::rounds::Timing;
 use super::search::{Search, is_promising};
 use super::training::Training;
 use crate::analysis::measured::{Likeness, Measured, PLAN_PATCH, Pace, Scope, Step};
@@ -43,7 +43,7 @@ impl Search<'_> {
         self.log.say(&format!("measuring the plan: {}", plan.change));
         // The lines for the build files are yet to be tried.
         let until = self.rounds.deadline - self.build_time.min(self.time_left());
-        let timing = self.rounds.time(&self.base, &[&variant], Effort::CLAIM, until)?.remove(0);
+        let timing = self.rounds.time_for_claim(&self.base, &variant, until)?;
         self.take(&mut plan, timing)?;
         let (members, variant) = match plan.pace {
             Some(Pace::Faster) if plan.output <= Some(Likeness::Same) => (members, variant),
@@ -96,7 +96,7 @@ impl Search<'_> {
         members: Vec<usize>,
     ) -> Result<Option<(Combination, Pace)>> {
         let recipe = Recipe::of(members.iter().map(|&member| &changes[member]));
-        let until = self.rounds.deadline - (self.cost(None, 1) * 2 + self.build_time).min(self.time_left());
+        let until = self.rounds.deadline - (self.cost(None, 1) * 3 + self.build_time).min(self.time_left());
         if recipe.is_at_odds() || Instant::now() + self.cost(Some(&recipe), 1) > until {
             return Ok(None);
         }
@@ -107,7 +107,11 @@ impl Search<'_> {
                 return Ok(Some((Combination { members, variant }, Pace::Same)));
             }
             Ok(variant) => {
-                let timing = self.rounds.time(&plan.variant, &[&variant], Effort::SURVEY, until)?.remove(0);
+                let now = Instant::now();
+                let timing = self
+                    .rounds
+                    .time(&plan.variant, &[&variant], now + until.saturating_duration_since(now) / 2)?
+                    .remove(0);
                 timing.map(|timing| timing.map(|timing| (variant, timing)))
             }
             Err(error) => Err(error),
@@ -148,7 +152,7 @@ impl Search<'_> {
         };
         self.log.say(&format!("building {}", both.change));
         let timing = match self.build(&recipe) {
-            Ok(variant) => self.rounds.time(&self.base, &[&variant], Effort::SURVEY, self.rounds.deadline)?.remove(0),
+            Ok(variant) => self.rounds.time(&self.base, &[&variant], self.rounds.deadline)?.remove(0),
             Err(error) => Err(error),
         };
         self.take(&mut both, timing)?;

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use super::builder::Variant;
 use super::output::{Agreement, Expected, Output};
 use super::runner::{Runner, Unreached};
-use super::statistics::{self, LAYOUT_NOISE};
+use super::statistics::{self, FEWEST_ROUNDS, LAYOUT_NOISE};
 use crate::analysis::measured::{Likeness, Pace, Speedup};
 use crate::driver::process;
 
@@ -20,7 +20,7 @@ const MOST_OUTPUTS_KEPT: usize = 3;
 
 /// When the rounds end.
 #[derive(Clone, Copy)]
-pub struct Effort {
+struct Effort {
     fewest_rounds: usize,
     most_rounds: usize,
     /// An interval is narrow enough if it spans no more than this part of the gain, or else `width`.
@@ -29,11 +29,11 @@ pub struct Effort {
 }
 
 impl Effort {
-    /// Enough to tell which changes help.
-    pub const SURVEY: Self =
-        Self { fewest_rounds: statistics::FEWEST_ROUNDS, most_rounds: 20, part_of_gain: 0.7, width: 0.03 };
+    /// Enough to tell the changes that clearly help from those that clearly do not.
+    const FIRST_LOOK: Self = Self { fewest_rounds: FEWEST_ROUNDS, most_rounds: 10, part_of_gain: 1.0, width: 0.03 };
+    const SECOND_LOOK: Self = Self { fewest_rounds: 8, most_rounds: 50, part_of_gain: 1.0, width: 0.03 };
     /// For the figure that the user takes away.
-    pub const CLAIM: Self = Self { fewest_rounds: 12, most_rounds: 40, part_of_gain: 0.04, width: 0.025 };
+    const CLAIM: Self = Self { fewest_rounds: 12, most_rounds: 100, part_of_gain: 0.04, width: 0.03 };
 
     fn is_met_by(self, ratios: &[f64]) -> bool {
         let Some(Speedup { ratio, low, high, rounds }) = statistics::speedup(ratios) else { return false };
@@ -51,6 +51,9 @@ pub struct Timing {
     /// Absent if there is nothing to verify by.
     pub agreement: Option<Agreement>,
 }
+
+/// A variant's timing, none if the time ran out, or why it failed.
+pub type Outcome = Result<Option<Timing>>;
 
 pub struct Rounds<'a> {
     pub runner: Runner<'a>,
@@ -70,44 +73,52 @@ struct Entrant<'a> {
 }
 
 impl Rounds<'_> {
-    /// For each variant its timing, none if the time ran out, or why it failed. A verdict that could be chance stands
-    /// only if new runs give it again. No round starts after `until` once there are enough for an interval.
-    pub fn time(
-        &mut self,
-        reference: &Variant,
-        variants: &[&Variant],
-        effort: Effort,
-        until: Instant,
-    ) -> Result<Vec<Result<Option<Timing>>>> {
-        let mut timings = self.time_once(reference, variants, effort, until)?;
-        let is_doubtful = |timing: &Timing| {
-            timing.pace != Pace::Same && timing.speedup.low < CLEAR_GAIN && timing.speedup.high > 1.0 / CLEAR_GAIN
+    /// A first look picks the variants that may differ. New runs decide on those, since the best of many looks better
+    /// than it is.
+    pub fn time(&mut self, reference: &Variant, variants: &[&Variant], until: Instant) -> Result<Vec<Outcome>> {
+        let mut timings = self.time_once(reference, variants, Effort::FIRST_LOOK, until)?;
+        let is_in_doubt = |outcome: &Outcome| {
+            let Ok(Some(Timing { speedup, pace, agreement, .. })) = outcome else { return false };
+            let is_clear = speedup.low > CLEAR_GAIN || speedup.high < 1.0 / CLEAR_GAIN;
+            let may_help = speedup.ratio > 1.0 && speedup.high > 1.0 + 2.0 * LAYOUT_NOISE || speedup.high > CLEAR_GAIN;
+            let is_wrong = agreement.as_ref().is_some_and(|it| it.likeness == Likeness::Differs);
+            !is_clear && (*pace != Pace::Same || may_help && !is_wrong)
         };
-        let doubtful =
-            timings.iter().positions(|it| matches!(it, Ok(Some(timing)) if is_doubtful(timing))).collect_vec();
+        let doubtful = timings.iter().positions(is_in_doubt).collect_vec();
         let again = doubtful.iter().map(|&position| variants[position]).collect_vec();
-        for (position, second) in doubtful.into_iter().zip(self.time_once(reference, &again, effort, until)?) {
+        for (position, second) in
+            doubtful.into_iter().zip(self.time_once(reference, &again, Effort::SECOND_LOOK, until)?)
+        {
             let Ok(Some(first)) = &mut timings[position] else { continue };
             match second {
                 Ok(Some(second)) => {
-                    let pace = if second.pace == first.pace { first.pace } else { Pace::Same };
+                    let is_confirmed = match second.pace {
+                        Pace::Faster => first.pace != Pace::Slower,
+                        pace => pace == first.pace,
+                    };
                     let agreement = first.agreement.take().into_iter().chain(second.agreement).reduce(Agreement::worse);
-                    *first = Timing { pace, agreement, ..second };
+                    *first = Timing { pace: if is_confirmed { second.pace } else { Pace::Same }, agreement, ..second };
                 }
-                Ok(None) => timings[position] = Ok(None),
+                Ok(None) => first.pace = Pace::Same,
                 Err(error) => timings[position] = Err(error),
             }
         }
         Ok(timings)
     }
 
+    /// As narrowly as the time allows.
+    pub fn time_for_claim(&mut self, reference: &Variant, variant: &Variant, until: Instant) -> Result<Outcome> {
+        Ok(self.time_once(reference, &[variant], Effort::CLAIM, until)?.remove(0))
+    }
+
+    /// No round starts after `until` once there are enough for an interval.
     fn time_once(
         &mut self,
         reference: &Variant,
         variants: &[&Variant],
         effort: Effort,
         until: Instant,
-    ) -> Result<Vec<Result<Option<Timing>>>> {
+    ) -> Result<Vec<Outcome>> {
         if variants.is_empty() {
             return Ok(Vec::new());
         }
@@ -124,7 +135,7 @@ impl Rounds<'_> {
             let is_open = |it: &Entrant<'_>| {
                 it.failure.is_none()
                     && !effort.is_met_by(&it.ratios)
-                    && (Instant::now() < until || it.ratios.len() < statistics::FEWEST_ROUNDS)
+                    && (Instant::now() < until || it.ratios.len() < FEWEST_ROUNDS)
             };
             let mut order = entrants.iter().positions(is_open).filter(|position| *position > 1).collect_vec();
             if order.is_empty() || Instant::now() >= self.deadline {
@@ -132,16 +143,20 @@ impl Rounds<'_> {
             }
             order.extend([0, 1]);
             fastrand::shuffle(&mut order);
-            let mut seconds = vec![None; entrants.len()];
+            let mut runs = Vec::new();
             for position in order {
                 let outcome = self.run(&mut entrants[position]);
-                seconds[position] = self.note_failure(&mut entrants[position], outcome)?;
+                runs.extend(self.note_failure(&mut entrants[position], outcome)?.map(|seconds| (position, seconds)));
             }
             if let Some(error) = entrants[..2].iter_mut().find_map(|entrant| entrant.failure.take()) {
                 return Err(error.context("the workload has stopped working"));
             }
-            let (Some(old), Some(_)) = (seconds[0], seconds[1]) else { break };
-            entrants.iter_mut().zip(seconds).for_each(|(entrant, new)| entrant.ratios.extend(new.map(|new| old / new)));
+            // A machine's speed drifts within a round, so each run is paired with the nearest unchanged one.
+            for (turn, &(position, new)) in runs.iter().enumerate().filter(|(_, run)| run.0 > 0) {
+                let unchanged = runs.iter().enumerate().filter(|(_, run)| run.0 < position.min(2));
+                let nearest = unchanged.min_by_key(|(other, run)| (other.abs_diff(turn), run.0));
+                entrants[position].ratios.extend(nearest.map(|(_, (_, old))| old / new));
+            }
         }
         let control = statistics::speedup(&entrants[1].ratios);
         Ok(entrants.into_iter().skip(2).map(|entrant| self.judge(entrant, control)).collect())
@@ -194,7 +209,7 @@ impl Rounds<'_> {
         Ok(None)
     }
 
-    fn judge(&self, entrant: Entrant<'_>, control: Option<Speedup>) -> Result<Option<Timing>> {
+    fn judge(&self, entrant: Entrant<'_>, control: Option<Speedup>) -> Outcome {
         if let Some(failure) = entrant.failure {
             return Err(failure);
         }

@@ -8,7 +8,8 @@ use itertools::Itertools;
 
 use super::builder::{Builder, Variant};
 use super::recipe::Recipe;
-use super::rounds::{Effort, Rounds, Timing};
+use super::rounds::{Outcome, Rounds, Timing};
+use super::statistics::LAYOUT_NOISE;
 use super::training::Training;
 use super::{Log, candidates};
 use crate::analysis::measured::{Likeness, Measured, Pace, Speedup};
@@ -17,7 +18,7 @@ use crate::driver::{code, process};
 /// More in one round would put a variant's run far from that of its reference.
 const MOST_IN_A_ROUND: usize = 4;
 /// How many runs of one variant a timing is expected to take.
-const USUAL_RUNS: u32 = 9;
+const USUAL_RUNS: u32 = 10;
 /// A build that records a profile runs this many times slower at most.
 const MOST_TRAINING_SLOWDOWN: u32 = 10;
 /// Of the budget, the most that is kept for combining the changes.
@@ -43,7 +44,7 @@ pub fn is_promising(change: &Measured) -> bool {
     // Where nothing is verified, a change that can alter results is for the user to judge.
     let can_alter_results = change.patch.is_some() || change.flags.iter().any(|flag| flag.contains("math"));
     let is_safe = change.output.map_or(!can_alter_results, |output| output == Likeness::Same);
-    is_safe && change.speedup.is_some_and(|it| change.pace == Some(Pace::Faster) || it.low > 0.99 && it.ratio > 1.01)
+    is_safe && change.speedup.is_some_and(|it| change.pace == Some(Pace::Faster) || it.ratio > 1.0 + LAYOUT_NOISE)
 }
 
 impl Search<'_> {
@@ -66,7 +67,7 @@ impl Search<'_> {
         let mut next = 0;
         while next < changes.len() {
             let promising = changes.iter().filter(|change| is_promising(change)).count() as u32;
-            let for_plan = (self.build_time * 2 + self.cost(None, 1) * 2) * (promising + 1);
+            let for_plan = (self.build_time * 2 + self.cost(None, 1) * 3) * (promising + 1);
             let until = self.rounds.deadline - for_plan.min(self.budget.mul_f64(PLANS_PART));
 
             let mut batch: Vec<(usize, Rc<Variant>)> = Vec::new();
@@ -91,7 +92,13 @@ impl Search<'_> {
                 }
                 next += 1;
             }
-            self.time_batch(changes, &batch, until)?;
+            // The best prospects come first, and may take half of the time that is left.
+            let (now, has_more) = (Instant::now(), changes[next..].iter().any(|change| change.detail.is_none()));
+            self.time_batch(
+                changes,
+                &batch,
+                if has_more { now + until.saturating_duration_since(now) / 2 } else { until },
+            )?;
             for (position, _) in batch.iter().rev() {
                 let second = candidates::second_attempt(self.builder.project, &changes[*position]);
                 let is_worth_it = changes[*position].pace == Some(Pace::Faster);
@@ -111,7 +118,7 @@ impl Search<'_> {
             }
         }
         let variants = groups.iter().map(|(variant, _)| &***variant).collect_vec();
-        let timings = self.rounds.time(&self.base, &variants, Effort::SURVEY, until)?;
+        let timings = self.rounds.time(&self.base, &variants, until)?;
         for ((_, positions), timing) in groups.iter().zip(timings) {
             for &position in positions {
                 let timing = timing.as_ref().map(Option::clone).map_err(|error| anyhow::anyhow!("{error:#}"));
@@ -124,7 +131,7 @@ impl Search<'_> {
     }
 
     /// Notes a timing, or why there is none, on its change.
-    pub fn take(&mut self, change: &mut Measured, timing: Result<Option<Timing>>) -> Result<()> {
+    pub fn take(&mut self, change: &mut Measured, timing: Outcome) -> Result<()> {
         ensure!(process::stopped().is_none(), "the search was stopped");
         let relocation = &self.builder.stage.relocation;
         match timing {

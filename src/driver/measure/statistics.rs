@@ -9,30 +9,33 @@ pub const FEWEST_ROUNDS: usize = 6;
 /// Where the code and the data happen to lie moves the time by this much.
 pub const LAYOUT_NOISE: f64 = 0.02;
 
-/// The median, with the interval of the sign test, which assumes nothing about the noise.
+/// The estimate of Hodges and Lehmann, with the interval of Wilcoxon's signed ranks. They need only that noise hits
+/// either run of a pair alike, which the shuffling sees to.
 pub fn speedup(ratios: &[f64]) -> Option<Speedup> {
-    let (sorted, rounds) = (ratios.iter().copied().sorted_by(f64::total_cmp).collect_vec(), ratios.len());
+    let rounds = ratios.len();
     if rounds < FEWEST_ROUNDS {
         return None;
     }
-    // `chance` is that of `outside` ratios below the true median, and `tail` that of as many or fewer.
-    let (mut outside, mut chance) = (0, 0.5_f64.powi(rounds as i32));
-    let mut tail = chance;
-    loop {
-        chance *= (rounds - outside) as f64 / (outside + 1) as f64;
-        tail += chance;
-        if tail > 0.025 {
-            break;
-        }
-        outside += 1;
+    let pairs = (0..rounds).flat_map(|first| ratios[first..].iter().map(move |second| (ratios[first] * second).sqrt()));
+    let means = pairs.sorted_by(f64::total_cmp).collect_vec();
+    // By sum: its chance, when each rank from 1 to `rounds` is taken or left by the toss of a coin.
+    let mut chances = vec![0.0; means.len() + 1];
+    chances[0] = 0.5_f64.powi(rounds as i32);
+    for rank in 1..=rounds {
+        (rank..chances.len()).rev().for_each(|sum| chances[sum] += chances[sum - rank]);
     }
-    let ratio = (sorted[(rounds - 1) / 2] * sorted[rounds / 2]).sqrt();
-    Some(Speedup { ratio, low: sorted[outside], high: sorted[rounds - 1 - outside], rounds })
+    let tails = chances.iter().scan(0.0, |tail, chance| {
+        *tail += chance;
+        Some(*tail)
+    });
+    let (outside, last) = (tails.take_while(|tail| *tail <= 0.025).count() - 1, means.len() - 1);
+    let ratio = (means[last / 2] * means[last.div_ceil(2)]).sqrt();
+    Some(Speedup { ratio, low: means[outside], high: means[last - outside], rounds })
 }
 
-/// `control` is that of an unchanged copy in the same rounds. A change must do more than that did.
+/// `control` is that of an unchanged copy in the same rounds. What that seems to gain or lose for sure is noise too.
 pub fn pace(speedup: Speedup, control: Speedup) -> Pace {
-    let noise = control.ratio.ln().abs().max(LAYOUT_NOISE);
+    let noise = LAYOUT_NOISE + control.low.ln().max(-control.high.ln()).max(0.0);
     match speedup.ratio.ln() {
         gain if gain > noise && speedup.low > 1.0 => Pace::Faster,
         gain if gain < -noise && speedup.high < 1.0 => Pace::Slower,
@@ -45,10 +48,15 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_interval_has_the_ranks_of_the_sign_test() {
-        for (rounds, low, high) in [(6, 1, 6), (8, 1, 8), (9, 2, 8), (12, 3, 10), (20, 6, 15), (30, 10, 21)] {
-            let found = speedup(&(1..=rounds).rev().map(f64::from).collect_vec()).unwrap();
-            assert_eq!((found.low, found.high), (f64::from(low), f64::from(high)), "{rounds} rounds");
+    fn the_interval_has_the_ranks_of_the_tables() {
+        for (rounds, outside) in [(6, 0), (7, 2), (10, 8), (15, 25), (20, 52)] {
+            // No two pairs of these have the same mean.
+            let ratios = (0..rounds).map(|power| (3.0_f64.powi(power) / 3.0_f64.powi(rounds)).exp()).collect_vec();
+            let means = ratios.iter().combinations_with_replacement(2).map(|pair| (pair[0] * pair[1]).sqrt());
+            let found = speedup(&ratios).unwrap();
+            let counts =
+                (means.clone().filter(|it| *it < found.low).count(), means.filter(|it| *it > found.high).count());
+            assert_eq!(counts, (outside, outside), "{rounds} rounds");
         }
         assert_eq!(speedup(&[2.0; 5]), None);
         assert_eq!(speedup(&[0.1, 2.0, 2.0, 2.0, 2.0, 90.0]).unwrap().ratio, 2.0);
@@ -62,7 +70,7 @@ mod tests {
             (of(0.95, 0.01), 1.0, Pace::Slower),
             (of(1.05, 0.06), 1.0, Pace::Same),
             (of(1.015, 0.001), 1.0, Pace::Same),
-            (of(1.05, 0.01), 0.94, Pace::Same),
+            (of(1.05, 0.01), 0.95, Pace::Same),
         ] {
             assert_eq!(pace(change, of(control, 0.01)), wanted, "{change:?} beside {control}");
         }

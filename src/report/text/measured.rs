@@ -112,8 +112,12 @@ pub fn text(
         (_, Some(_), _) => "the same code".to_owned(),
         (.., why) => format!("not run, since {}", why.as_deref().unwrap_or_default()),
     };
+    let with_interval = |change: &&Measured| match change.speedup {
+        Some(speedup) => format!("{} ({:.2} to {:.2})", change.title(), speedup.low, speedup.high),
+        None => change.title(),
+    };
     for shared in rest.iter().map(kind).unique() {
-        let changes = rest.iter().filter(|change| kind(change) == shared).map(|change| change.title()).join("; ");
+        let changes = rest.iter().filter(|change| kind(change) == shared).map(with_interval).join("; ");
         writeln!(out, "{}", one_line(&format!("{shared}: {changes}")))?;
     }
     let unmended = tried.iter().filter(|(_, trials)| trials.iter().all(|trial| trial.outcome != Outcome::Mends));
