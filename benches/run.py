@@ -12,6 +12,7 @@ from pathlib import Path
 import accuracy
 import huge
 import machine_code
+import noise
 import reuse
 import scale
 import serial
@@ -31,6 +32,7 @@ PARTS = {
     "code": machine_code.agreement,
     "shares": machine_code.loop_shares,
     "code-cost": machine_code.cost,
+    "noise": noise.false_verdicts,
 }
 PACKAGES = "clang-22 llvm-22 llvm-22-tools lld-22 libclang-rt-22-dev googletest libeigen3-dev gcc python3-yaml python3-pygments linux-perf chromium time"
 

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::trials::{Patch, Trial, TrialKey};
 
 pub const PLAN_PATCH: &str = "plan.patch";
+const SMALL_GAIN: f64 = 1.05;
 
 /// Old time over new time, with its 95% interval.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -121,6 +122,12 @@ impl Measured {
 
     pub fn helps(&self) -> bool {
         self.pace == Some(Pace::Faster) && self.output != Some(Likeness::Differs)
+    }
+
+    /// A wide interval leaves that open.
+    pub fn is_useless(&self) -> bool {
+        let may_gain = self.output != Some(Likeness::Differs) && self.speedup.is_some_and(|it| it.high > SMALL_GAIN);
+        self.pace.is_some() && !self.helps() && !may_gain
     }
 
     pub fn best_first(&self, other: &Self) -> Ordering {

@@ -118,7 +118,7 @@ impl Trials {
     /// Whether its advice was followed and measured, and was of no use.
     pub fn is_refuted(&self, finding: &Finding) -> bool {
         let mut runs = self.runs_of(finding).iter().filter(|run| !run.has_failed).peekable();
-        runs.peek().is_some() && runs.all(|run| run.pace.is_some() && !run.helps())
+        runs.peek().is_some() && runs.all(Measured::is_useless)
     }
 
     /// A change that did not compile says nothing either way.

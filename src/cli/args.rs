@@ -20,6 +20,7 @@ Examples:
   optlens -s . -o html build                      write a report from the records under build/
   optlens list --findings build                   what was missed, most valuable first
   optlens try                                     test the advice on the top misses
+  optlens try --run ./app                         measure each change, and get a plan
   optlens inline -v --callee parse build          where a function was not inlined, and why
   optlens diff --fail-on-regression old new       fail when an optimization is lost
   optlens check --must-vectorize '^dot$' build    fail unless a function's loops are vectorized
@@ -64,7 +65,7 @@ pub enum Command {
     Save(SaveArgs),
     /// Run a build with records switched on, profile it with --run, and write the site
     Build(BuildArgs),
-    /// Compile again with a flag or a small edit, and tell what it mends
+    /// Compile again with a flag or a small edit, and tell what it mends, or with --run what it gains
     Try(super::commands::trial::TryArgs),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },

@@ -80,7 +80,8 @@ impl Recompile<'_> {
         // Ninja also lists generators that write objects, and some commands are lines for a shell.
         let needs_shell = ["&&", "||", ";", "|", ">"].iter().any(|word| self.command.has(word));
         let only_compiles = ["-c", "/c", "-S"].iter().any(|flag| self.command.has(flag));
-        let links = !is_object(Path::new(self.command.output().unwrap_or("a.out")));
+        // In a command that also links, newer clangs name a temporary object, and the program in `-dumpdir`.
+        let links = self.command.has("-dumpdir") || !is_object(Path::new(self.command.output().unwrap_or("a.out")));
         let is_compile = self.command.is_rustc() || only_compiles || links;
         ensure!(is_compile && !needs_shell, "its command is not a plain run of a compiler");
         // A path is relative to the unit's folder, and a bare name is looked up.

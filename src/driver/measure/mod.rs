@@ -132,7 +132,6 @@ impl<'a> Search<'a> {
             candidates::add_fixes(&mut changes, position, view, tried);
         }
         self.survey(&mut changes)?;
-        changes.sort_by(Measured::best_first);
         let plan = self.plan(&mut changes, flags.is_empty())?;
         changes.sort_by(Measured::best_first);
         for change in changes.iter_mut().filter(|change| change.helps()) {

@@ -28,7 +28,7 @@ struct Combination {
 }
 
 impl Search<'_> {
-    /// `changes` are in order, best first. Marks those of the plan, and may add one beside it.
+    /// `changes` are in the order of the candidates. Marks those of the plan, and may add one beside it.
     /// `is_kept`: its files take the place of the last plan's in `.optlens`.
     pub fn plan(&mut self, changes: &mut Vec<Measured>, is_kept: bool) -> Result<Measured> {
         is_kept.then(|| self.remove_earlier_plan()).transpose()?;
@@ -63,7 +63,7 @@ impl Search<'_> {
 
     /// Adds one change after another, and keeps each that makes the whole faster. Then leaves each out in turn.
     fn combine(&mut self, changes: &[Measured]) -> Result<Option<Combination>> {
-        let mut promising = changes.iter().positions(is_promising);
+        let mut promising = in_order_of_merit(changes).into_iter();
         let Some(best) = promising.next() else { return Ok(None) };
         let mut plan = Combination { members: vec![best], variant: self.build(&Recipe::of([&changes[best]]))? };
         for next in promising {
@@ -135,7 +135,10 @@ impl Search<'_> {
     /// The plan with the best of the changes that alter rounding, for a user who can accept that.
     fn with_rounding(&mut self, changes: &[Measured], members: &[usize]) -> Result<Option<Measured>> {
         let is_offered = |change: &Measured| change.helps() && change.output == Some(Likeness::Close);
-        let Some(best) = changes.iter().position(is_offered) else { return Ok(None) };
+        let offered = changes.iter().positions(is_offered);
+        let Some(best) = offered.min_by(|&one, &other| changes[one].best_first(&changes[other])) else {
+            return Ok(None);
+        };
         // A plan may hold `-ffp-contract=off` for the very reason that this one was left out.
         let others = members.iter().copied().filter(|&member| !changes[member].flags.starts_with(&changes[best].flags));
         let members = others.chain([best]).collect_vec();
@@ -215,6 +218,20 @@ impl Search<'_> {
     }
 }
 
+/// The positions of the promising changes, best first. Of those that cannot be told from the best, the earliest
+/// candidate goes first, since it asks least of the program.
+fn in_order_of_merit(changes: &[Measured]) -> Vec<usize> {
+    let (mut left, mut order) = (changes.iter().positions(is_promising).collect_vec(), Vec::new());
+    while let Some(best) = left.iter().map(|&position| &changes[position]).min_by(|one, other| one.best_first(other)) {
+        let is_as_good = |change: &Measured| {
+            change.pace == best.pace
+                && change.speedup.zip(best.speedup).is_some_and(|(own, best)| own.high >= best.ratio)
+        };
+        order.push(left.remove(left.iter().position(|&position| is_as_good(&changes[position])).unwrap_or(0)));
+    }
+    order
+}
+
 fn together(changes: &[Measured], members: &[usize]) -> Measured {
     let members = members.iter().map(|&member| &changes[member]).collect_vec();
     let caveats = members.iter().filter_map(|member| member.caveat.as_deref()).unique().join(" ");
@@ -224,5 +241,21 @@ fn together(changes: &[Measured], members: &[usize]) -> Measured {
         flags: Recipe::of(members.iter().copied()).flags,
         caveat: Some(caveats).filter(|caveats| !caveats.is_empty()),
         ..Measured::default()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::measured::Speedup;
+
+    #[test]
+    fn of_two_changes_that_gain_alike_the_narrower_leads() {
+        let changes = [1.2, 0.9, 3.0, 3.05].map(|ratio| Measured {
+            speedup: Some(Speedup { ratio, low: ratio - 0.1, high: ratio + 0.1, rounds: 9 }),
+            pace: Some(if ratio > 1.0 { Pace::Faster } else { Pace::Same }),
+            ..Measured::default()
+        });
+        assert_eq!(in_order_of_merit(&changes), [2, 3, 0]);
     }
 }

@@ -92,14 +92,15 @@ impl Rounds<'_> {
             let Ok(Some(first)) = &mut timings[position] else { continue };
             match second {
                 Ok(Some(second)) => {
-                    let is_confirmed = match second.pace {
-                        Pace::Faster => first.pace != Pace::Slower,
-                        pace => pace == first.pace,
-                    };
+                    let is_contrary =
+                        first.pace != Pace::Same && second.pace != Pace::Same && first.pace != second.pace;
                     let agreement = first.agreement.take().into_iter().chain(second.agreement).reduce(Agreement::worse);
-                    *first = Timing { pace: if is_confirmed { second.pace } else { Pace::Same }, agreement, ..second };
+                    *first = Timing { agreement, ..second };
+                    if is_contrary {
+                        first.leave_open();
+                    }
                 }
-                Ok(None) => first.pace = Pace::Same,
+                Ok(None) => first.leave_open(),
                 Err(error) => timings[position] = Err(error),
             }
         }
@@ -219,6 +220,14 @@ impl Rounds<'_> {
             entrant.odd_outputs.iter().map(|output| self.agreement(output)).filter(|it| it.likeness != Likeness::Same);
         let agreement = entrant.verdict_of_user.or(by_default).into_iter().chain(odd).reduce(Agreement::worse);
         Ok(Some(Timing { speedup, pace: statistics::pace(speedup, control), control, agreement }))
+    }
+}
+
+impl Timing {
+    /// For a verdict that new runs did not confirm.
+    fn leave_open(&mut self) {
+        self.pace = Pace::Same;
+        (self.speedup.low, self.speedup.high) = (self.speedup.low.min(1.0), self.speedup.high.max(1.0));
     }
 }
 

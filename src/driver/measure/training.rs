@@ -129,8 +129,8 @@ impl Training<'_> {
             false => "That needs a profile. To record it,",
         };
         let [old, new] = [self.flags().remove(0), self.flag_to_record()].map(|flag| flag.split('=').take(1).join(""));
-        let end = if merge.is_some() { ", and then this" } else { "" };
-        let text = format!("{start} build all with `{new}` in place of `{old}`, run the workload{end}");
+        let end = if merge.is_some() { "run the workload, and then this" } else { "and run the workload" };
+        let text = format!("{start} build all with `{new}` in place of `{old}`, {end}");
         Step { text, lines: Vec::from_iter(merge) }
     }
 }

@@ -177,7 +177,7 @@ impl<'a> Lab<'a> {
                 entries.push(entry);
             }
         }
-        ensure!(broken.is_empty() || broken.len() < jobs.len(), "nothing could be tried\n{}", broken.join("\n"));
+        ensure!(broken.is_empty() || broken.len() < jobs.len(), "nothing could be tried:\n{}", broken.join("\n"));
 
         let mut notes: Vec<String> = broken.iter().map(|failure| format!("nothing was tried in {failure}")).collect();
         let causes = [

@@ -12,7 +12,11 @@ mod edits;
 mod guide;
 mod installation;
 mod machine_code;
+#[cfg(target_os = "linux")]
+mod measuring;
 mod outside_tools;
+#[cfg(target_os = "linux")]
+mod plans;
 #[cfg(unix)]
 mod privacy;
 mod reasons;
