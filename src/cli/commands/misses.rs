@@ -22,7 +22,7 @@ pub enum Choice {
 
 pub struct Misses<'a> {
     pub chosen: Vec<&'a Finding>,
-    /// A line for each hot miss that is not among them, with the reason.
+    /// The hot misses that are not among them: a line for each reason to pass one over.
     pub passed_over: Vec<String>,
 }
 
@@ -51,22 +51,27 @@ impl Choice {
             entry.finding.verdict != Verdict::Done && chosen.iter().all(|it| it.number != entry.finding.number)
         };
         let left = entries.iter().filter(is_hot).filter(is_left).sorted_by_key(|it| std::cmp::Reverse(it.at_stake));
-        let passed_over = left.map(|entry| why_passed_over(view, entry, flags)).collect();
+        let left = left.map(|entry| (why_passed_over(view, entry, flags), place_with_share(view, entry))).collect_vec();
+        let line = |why: &str| {
+            let places = left.iter().filter(|(own, _)| *own == why).map(|(_, place)| place).join(", ");
+            format!("passed over {places}: {why}")
+        };
+        let passed_over = left.iter().map(|(why, _)| *why).unique().map(line).collect();
         Ok(Misses { chosen, passed_over })
     }
 }
 
-fn why_passed_over(view: &View<'_>, entry: &Entry<'_>, flags: &[String]) -> String {
-    let (finding, at) = (entry.finding, entry.finding.location);
-    let why = match entry.setback.and_then(Setback::in_words) {
-        Some(words) if !entry.is_actionable => words.to_owned(),
-        _ if can_try(view, finding, flags) => "others come first; --top takes more".to_owned(),
-        _ => {
-            format!("no flag or small edit can be tried; `optlens explain {}` tells what helps", reason(view, finding))
-        }
-    };
-    let share = heat_text(view, entry.at_stake.unwrap_or(0));
-    format!("passed over {}:{} ({share}): {why}", view.index[at.file].shown_name(), at.line)
+fn why_passed_over(view: &View<'_>, entry: &Entry<'_>, flags: &[String]) -> &'static str {
+    match entry.setback.and_then(Setback::in_words) {
+        Some(words) if !entry.is_actionable => words,
+        _ if can_try(view, entry.finding, flags) => "others come first; --top takes more",
+        _ => "no flag or small edit can be tried on one place alone; `optlens explain REASON` tells what helps",
+    }
+}
+
+fn place_with_share(view: &View<'_>, entry: &Entry<'_>) -> String {
+    let (at, share) = (entry.finding.location, heat_text(view, entry.at_stake.unwrap_or(0)));
+    format!("{}:{} ({}, {share})", view.index[at.file].shown_name(), at.line, reason(view, entry.finding))
 }
 
 fn reason(view: &View<'_>, finding: &Finding) -> &'static str {
