@@ -32,6 +32,8 @@ const MATH_FLAGS: [(&str, &str); 6] = [
         "Arithmetic is reordered and assumed free of NaN and infinity, the smallest numbers become zero, and `errno` is not set.",
     ),
 ];
+const GENERAL_KINDS: [&str; 9] =
+    ["-march", "-mcpu", "-Ctarget-cpu", "-O3", "-Copt-level", "-flto", "-Clto", "-fprofile-use", "-Cprofile-use"];
 /// Below this share of the run, floating-point arithmetic or loops leave a flag nothing to gain.
 const SMALLEST_PERCENT: f64 = 3.0;
 
@@ -144,6 +146,12 @@ pub fn add_fixes(changes: &mut Vec<Measured>, mut position: usize, view: &View<'
             changes[known].findings.push(view.trial_key(finding));
         }
     }
+}
+
+/// The kind of a setting that suits any program and keeps its meaning.
+pub fn general_kind(change: &Measured) -> Option<&'static str> {
+    let flag = change.flags.first().filter(|_| change.scope == Scope::Build)?;
+    GENERAL_KINDS.into_iter().find(|kind| flag.starts_with(kind))
 }
 
 /// What to try next, after a setting has failed to build or has changed the output.

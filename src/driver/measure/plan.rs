@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use itertools::Itertools;
 
 use super::builder::Variant;
+use super::candidates;
 use super::instructions::{self, Addition};
 use super::recipe::Recipe;
 use super::rounds::Timing;
@@ -63,10 +64,11 @@ impl Search<'_> {
 
     /// Adds one change after another, and keeps each that makes the whole faster. Then leaves each out in turn.
     fn combine(&mut self, changes: &[Measured]) -> Result<Option<Combination>> {
-        let mut promising = in_order_of_merit(changes).into_iter();
-        let Some(best) = promising.next() else { return Ok(None) };
-        let mut plan = Combination { members: vec![best], variant: self.build(&Recipe::of([&changes[best]]))? };
-        for next in promising {
+        let promising = in_order_of_merit(changes);
+        let members = Vec::from_iter(promising.first().copied());
+        let variant = self.build(&Recipe::of(members.iter().map(|&member| &changes[member])))?;
+        let mut plan = Combination { members, variant };
+        for &next in promising.iter().skip(1) {
             let members = [&plan.members[..], &[next]].concat();
             let is_second_fix = |member: &usize| {
                 let are_edits = changes[*member].patch.is_some() && changes[next].patch.is_some();
@@ -79,13 +81,27 @@ impl Search<'_> {
             }
         }
         // The last one was measured to add something to all the others.
-        for member in plan.members.clone().into_iter().rev().skip(1) {
-            let members = plan.members.iter().copied().filter(|other| *other != member).collect();
-            if let Some((smaller, Pace::Same | Pace::Faster)) = self.against(&plan, changes, members)? {
+        let mut unproven = plan.members.len().saturating_sub(1);
+
+        // Wider vectors gain nothing until a loop is vector code, and a profile gains most with LTO.
+        let idle = idle_settings(changes, &plan.members);
+        let is_tried = matches!(idle[..], [only] if plan.members.is_empty() || promising.contains(&only));
+        if !idle.is_empty()
+            && !is_tried
+            && let Some((larger, Pace::Faster)) = self.against(&plan, changes, [&plan.members[..], &idle].concat())?
+        {
+            unproven = larger.members.len() - usize::from(idle.len() == 1);
+            plan = larger;
+        }
+        for member in plan.members.clone().into_iter().take(unproven).rev() {
+            let members = plan.members.iter().copied().filter(|other| *other != member).collect_vec();
+            if !members.is_empty()
+                && let Some((smaller, Pace::Same | Pace::Faster)) = self.against(&plan, changes, members)?
+            {
                 plan = smaller;
             }
         }
-        Ok(Some(plan))
+        Ok(Some(plan).filter(|plan| !plan.members.is_empty()))
     }
 
     /// How `members` together fare against `plan`. None if they cannot be built or timed, or change the output.
@@ -230,6 +246,15 @@ fn in_order_of_merit(changes: &[Measured]) -> Vec<usize> {
         order.push(left.remove(left.iter().position(|&position| is_as_good(&changes[position])).unwrap_or(0)));
     }
     order
+}
+
+/// The general settings that did no harm by themselves, one of each kind that `members` lack.
+fn idle_settings(changes: &[Measured], members: &[usize]) -> Vec<usize> {
+    let kind = |position: &usize| candidates::general_kind(&changes[*position]);
+    let is_harmless =
+        |it: &Measured| it.pace.is_some_and(|pace| pace != Pace::Slower) && it.output <= Some(Likeness::Same);
+    let is_lacking = |position: &usize| kind(position).is_some() && !members.iter().map(kind).contains(&kind(position));
+    changes.iter().positions(is_harmless).filter(is_lacking).unique_by(kind).collect()
 }
 
 fn together(changes: &[Measured], members: &[usize]) -> Measured {

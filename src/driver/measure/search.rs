@@ -101,7 +101,7 @@ impl Search<'_> {
             )?;
             for (position, _) in batch.iter().rev() {
                 let second = candidates::second_attempt(self.builder.project, &changes[*position]);
-                let is_worth_it = changes[*position].pace == Some(Pace::Faster);
+                let is_worth_it = changes[*position].pace != Some(Pace::Slower);
                 second.into_iter().filter(|_| is_worth_it).for_each(|second| changes.insert(next, second));
             }
         }

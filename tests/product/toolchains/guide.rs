@@ -23,9 +23,10 @@ fn steps(guide: &str) -> Vec<Step> {
     steps
 }
 
-/// Without the shares and the number of samples, which differ from run to run.
+/// Without the shares, the number of samples, the gains and the parts of a plan, which differ from run to run.
 fn steady(line: &str) -> String {
-    let sampled = regex::Regex::new(r"<?[\d.]+%|[\d,]+ samples").unwrap();
+    let sampled = regex::Regex::new(r"<?[\d.]+%|[\d,]+ samples|[\d.]+×|\([\d.]+ to [\d.]+\)").unwrap();
+    let line = line.split('`').next().filter(|start| start.starts_with("Together")).unwrap_or(line);
     sampled.replace_all(line, "").split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
@@ -41,7 +42,7 @@ fn matches(shown: &[String], output: &[&str]) -> bool {
 }
 
 #[test]
-#[ignore = "needs make, GCC 12, Rust 1.95, git, perf and Valgrind, on x86-64"]
+#[ignore = "needs make, GCC 12, Rust 1.95, git and perf, on x86-64"]
 fn the_guide_works_word_for_word() {
     let project = Project::new();
     for (name, bytes) in files_in(&repository("examples/guide")) {

@@ -130,6 +130,16 @@ fn cargo() {
     assert_plan_gives_measured_code(&project, &plan, "cargo build --release", "target/release/app");
 }
 
+#[test]
+#[ignore = "needs gcc, on x86-64"]
+fn a_setting_that_helps_only_with_another_is_found() {
+    let (project, build) = (native(), "gcc -Os main.c lib/twice.c -o app");
+    project.edit("main.c", "#ifndef __SSE4_2__", "#if !defined __SSE4_2__ || defined __OPTIMIZE_SIZE__");
+    let plan = search(&project, build, "./app");
+    assert_has(text(&plan["change"]), "-march=x86-64-v");
+    assert_has(text(&plan["change"]), "-O3");
+}
+
 /// Here the gain is real: 16 bytes at a time in place of one.
 #[test]
 #[ignore = "needs clang 22, git, and perf or Valgrind, on x86-64"]
