@@ -113,7 +113,7 @@ pub fn special_settings(project: &Project, view: &View<'_>) -> Vec<Measured> {
         for (flags, caveat) in MATH_FLAGS.into_iter().filter(|(flags, _)| is_new(flags)) {
             changes.push(unless(
                 is_useless,
-                "the code that runs does no floating-point arithmetic",
+                "the run spends hardly any time on floating-point arithmetic",
                 setting(flags, Some(caveat)),
             ));
         }
@@ -125,7 +125,7 @@ pub fn special_settings(project: &Project, view: &View<'_>) -> Vec<Measured> {
         Family::Rustc => &["-Cllvm-args=-enable-loopinterchange"],
     };
     for flags in for_nests.iter().filter(|flags| is_new(flags)) {
-        changes.push(unless(is_lacking(in_loops), "the run spends no time in loops", setting(flags, None)));
+        changes.push(unless(is_lacking(in_loops), "the run spends hardly any time in loops", setting(flags, None)));
     }
     changes
 }

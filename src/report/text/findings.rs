@@ -202,7 +202,7 @@ pub fn footnote(view: &View<'_>, entries: &[Entry<'_>]) -> Option<&'static str> 
         ),
         None => None,
         Some(setback) if setback <= Setback::Slight => {
-            Some("optlens knows of no small change that is likely to give a gain.")
+            Some("No finding has a small change that is likely to give a gain.")
         }
         Some(_) => {
             Some("Nothing to act on: no finding here is a miss in code that runs and that the project can change.")
