@@ -53,7 +53,7 @@ impl Choice {
         let left = entries.iter().filter(is_hot).filter(is_left).sorted_by_key(|it| std::cmp::Reverse(it.at_stake));
         let left = left.map(|entry| (why_passed_over(view, entry, flags), place_with_share(view, entry))).collect_vec();
         let line = |why: &str| {
-            let places = left.iter().filter(|(own, _)| *own == why).map(|(_, place)| place).join(", ");
+            let places = left.iter().filter(|(own, _)| *own == why).map(|(_, place)| place).unique().join(", ");
             format!("passed over {places}: {why}")
         };
         let passed_over = left.iter().map(|(why, _)| *why).unique().map(line).collect();

@@ -57,7 +57,7 @@ impl<'a> Builder<'a> {
         if let System::Cargo(target) = &project.system {
             words = [vec![words[0].clone()], cargo_settings::without_running(&words[1..])].concat();
             let target = stage.path_of(target).to_string_lossy().into_owned();
-            let ours = [("CARGO_TARGET_DIR", &*target), ("CARGO_BUILD_BUILD_DIR", &target), ("RUSTC_WRAPPER", "")];
+            let ours = [("CARGO_TARGET_DIR", &*target), ("CARGO_BUILD_BUILD_DIR", &target)];
             let manners = [("CARGO_NET_OFFLINE", "true"), ("CARGO_TERM_QUIET", "true")];
             variables.extend(ours.iter().chain(&manners).map(|(name, value)| (name.to_string(), value.to_string())));
             // rustup may have chosen it by the project's folder.
@@ -94,6 +94,8 @@ impl<'a> Builder<'a> {
         command
             .env("MAKEFLAGS", format!("-j{}", if self.is_parallel.get() { rayon::current_num_threads() } else { 1 }));
         without_compiler_caches(&mut command);
+        // For the build alone: with an empty wrapper, each `cargo run` would spend time on asking rustc about itself.
+        command.env("RUSTC_WRAPPER", "");
         let run = |command: &mut Command| process::output_within(command, limit, scratch.path());
         let output = sandbox::confine(command, &[stage.root()], run)?;
         if !output.status.success() {

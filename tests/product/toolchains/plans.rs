@@ -113,7 +113,7 @@ fn meson_with_a_shared_library() {
 }
 
 #[test]
-#[ignore = "needs Cargo, on x86-64"]
+#[ignore = "needs Cargo and strace, on x86-64"]
 fn cargo() {
     let main = r#"fn main() {
     let wait = |is_on: bool, millis: u64| if is_on { 0 } else { millis };
@@ -128,6 +128,13 @@ fn cargo() {
     assert_has(text(&plan["change"]), "-Ctarget-cpu=x86-64-v");
     assert_has(text(&plan["change"]), "-Cpanic=abort");
     assert_plan_gives_measured_code(&project, &plan, "cargo build --release", "target/release/app");
+
+    // Cargo must find its notes on rustc in the copy too, or each run takes longer than the user's.
+    let log = Project::new();
+    let workload = format!("strace -f -e execve -o \"{}\" cargo run -q --release", log.path("trace").display());
+    project.ok("optlens build -- cargo build --release");
+    project.ok(&format!("optlens try --run '{workload}' -- -Copt-level=3"));
+    assert!(log.read("trace").contains("release/app") && !log.read("trace").contains("bin/rustc"));
 }
 
 #[test]
