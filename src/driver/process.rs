@@ -48,7 +48,8 @@ pub fn output_within(command: &mut Command, limit: Duration, scratch: &Path) -> 
         child.kill()?;
         child.wait().map(|_| None)
     })?;
-    let status = status.with_context(|| format!("it was stopped at the time limit of {} s", limit.as_secs()))?;
+    let status =
+        status.with_context(|| format!("the compiler was stopped at the time limit of {} s", limit.as_secs()))?;
     let read = |mut log: std::fs::File| {
         let mut bytes = Vec::new();
         log.rewind().and_then(|()| log.read_to_end(&mut bytes)).map(|_| bytes)
