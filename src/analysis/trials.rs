@@ -12,6 +12,7 @@ use super::measured::{Measured, Measurements};
 use super::rank::Ranking;
 use crate::sources::short_path;
 use crate::support::wording::grouped;
+use crate::support::wording::shell_word;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -74,14 +75,10 @@ pub struct Trials {
 impl Patch {
     /// The command that applies it, from the working directory. `patches` is the folder that holds it.
     pub fn apply_command(&self, patches: &Path) -> String {
-        let quoted = |path: &Path| {
-            let text = path.to_string_lossy();
-            shlex::try_quote(&text).map_or_else(|_| text.to_string(), |quoted| quoted.into_owned())
-        };
         let file = patches.join(&self.file);
         match short_path(&self.folder) {
-            here if here.as_os_str().is_empty() => format!("git apply {}", quoted(short_path(&file))),
-            folder => format!("git -C {} apply {}", quoted(folder), quoted(&file)),
+            here if here.as_os_str().is_empty() => format!("git apply {}", shell_word(short_path(&file))),
+            folder => format!("git -C {} apply {}", shell_word(folder), shell_word(&file)),
         }
     }
 }

@@ -13,6 +13,7 @@ use super::project::{Family, Project};
 use super::stage::{Stage, Tree};
 use crate::analysis::measured::Step;
 use crate::driver::process;
+use crate::support::wording::shell_word;
 use crate::workspace::{empty, entries, remove_folder};
 
 pub const FOLDER: &str = "pgo";
@@ -119,8 +120,7 @@ impl Training<'_> {
 
     /// `is_kept`: there is a profile to start with.
     pub fn step(&self, is_kept: bool) -> Step {
-        let quoted = |path: PathBuf| shlex::try_quote(&path.to_string_lossy()).map(String::from).unwrap_or_default();
-        let (folder, merged) = (quoted(self.folder()), quoted(self.folder().join(MERGED)));
+        let (folder, merged) = (shell_word(&self.folder()), shell_word(&self.folder().join(MERGED)));
         let merge = self.merger().ok().flatten().map(|merger| format!("{merger} merge -o {merged} {folder}"));
         let start = match is_kept {
             true => {

@@ -154,12 +154,12 @@ impl Folder {
     }
 }
 
-/// Waits for any other run on this folder, and returns the names that earlier runs wrote.
 /// Whether optlens has written a site there.
 pub fn holds_site(folder: &Path) -> bool {
     folder.join(MANIFEST).is_file()
 }
 
+/// Waits for any other run on this folder, and returns the names that earlier runs wrote.
 fn open_manifest(path: &Path) -> Result<(File, BTreeSet<String>)> {
     if path.symlink_metadata().is_ok_and(|metadata| !metadata.is_file()) {
         bail!("{MANIFEST} there is not a regular file");
