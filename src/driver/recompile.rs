@@ -84,11 +84,7 @@ impl Recompile<'_> {
         let links = self.command.has("-dumpdir") || !is_object(Path::new(self.command.output().unwrap_or("a.out")));
         let is_compile = self.command.is_rustc() || only_compiles || links;
         ensure!(is_compile && !needs_shell, "its command is not a plain run of a compiler");
-        // A path is relative to the unit's folder, and a bare name is looked up.
-        let has_folder = Path::new(program).components().count() > 1;
-        let mut process = Command::new(if has_folder { self.command.folder.join(program) } else { program.into() });
-        process.current_dir(&self.command.folder).envs(self.command.environment.iter().cloned());
-        without_compiler_caches(&mut process);
+        let mut process = process_for(self.command, program);
         if self.command.is_rustc() {
             self.add_rustc_args(args, &mut process);
         } else if self.command.is_clang_cl() {
@@ -123,7 +119,7 @@ impl Recompile<'_> {
             .find(is_mirror)
             .filter(|_| Language::of(&self.command.source) != Language::Fortran);
         process.args(mirror.map(|root| format!("-fmacro-prefix-map={}/=/", root.display())));
-        let is_clang = program_name(process.get_program()).contains("lang");
+        let is_clang = program_name(process.get_program()).contains("clang");
         process.args((!is_clang && !asks_for_debug_info(&args)).then_some("-g1")).args(["-c", "-o"]).arg(self.object);
     }
 
@@ -154,6 +150,16 @@ impl Recompile<'_> {
         process.arg("--out-dir").arg(self.folder()).arg(joined("--emit=obj=", self.object));
         ask_rustc_for_records(process, self.folder());
     }
+}
+
+/// `program` in the command's folder and environment, without arguments.
+pub fn process_for(command: &CompileCommand, program: &str) -> Command {
+    // A path is relative to the unit's folder, and a bare name is looked up.
+    let has_folder = Path::new(program).components().count() > 1;
+    let mut process = Command::new(if has_folder { command.folder.join(program) } else { program.into() });
+    process.current_dir(&command.folder).envs(command.environment.iter().cloned());
+    without_compiler_caches(&mut process);
+    process
 }
 
 /// The flag for record files is unstable; the variable allows it on a stable toolchain.

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::Index;
 use crate::model::{Frame, FunctionId, Location};
-use crate::sources::{BuildOutputs, Locator, PublishOptions, SourceFile, short_names};
+use crate::sources::{BuildOutputs, Locator, Owner, PublishOptions, SourceFile, short_names};
 
 pub struct OpenIndex(pub(super) Index);
 
@@ -48,6 +48,12 @@ impl OpenIndex {
         outputs: &BuildOutputs,
     ) -> Result<()> {
         options.apply(&mut self.0.files, locator, outputs)
+    }
+
+    /// For the files that were located before the locator knew the toolchain's.
+    pub fn mark_system_files(&mut self, locator: &Locator) {
+        let files = self.0.files.par_iter_mut().filter(|file| locator.system.holds(file, locator.roots()));
+        files.for_each(|file| file.owner = Owner::System);
     }
 
     pub fn mark_edited(&mut self, is_edited: impl Fn(&SourceFile) -> bool + Sync) {

@@ -32,6 +32,9 @@ pub struct Header {
     pub incomplete: Vec<Doubt>,
     /// The folders that the names of sources start from.
     pub source_dirs: Vec<String>,
+    /// The names of the toolchain's and the system's files, where the name alone does not show that.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub system_files: Vec<String>,
     /// The symbols of functions that the code says nothing about, as opposed to those that it shows to be gone.
     pub without_code: Vec<String>,
     /// The number of samples in the profile that it was saved with.

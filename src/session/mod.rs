@@ -20,7 +20,7 @@ use crate::analysis::code::Candidate;
 use crate::analysis::samples::{Profile, Spending};
 use crate::analysis::{self, Analysis, Evidence, Filter, Heat, RemarkView, View};
 use crate::index::{Index, Names};
-use crate::sources::{Locator, PathMap, PublishOptions};
+use crate::sources::{Locator, PathMap, PublishOptions, SystemCode};
 use crate::support::cache::Cache;
 use crate::support::progress::Progress;
 use crate::support::warnings::Warnings;
@@ -90,10 +90,13 @@ impl Remarks {
     }
 
     fn read(paths: &[PathBuf], options: &InputOptions, purpose: Purpose<'_>, progress: &Progress) -> Result<Self> {
-        let locator = options.locator()?;
+        let mut locator = options.locator()?;
         let mut warnings = Warnings::default();
         let named = code::open_named(&options.binaries, &options.cache, &mut warnings)?;
         let (mut index, mut reading) = load(paths, options, &locator, progress, &mut warnings)?;
+        let names = reading.saved.iter().flat_map(|(_, saved)| saved.header.system_files.clone()).collect();
+        locator.system = SystemCode { folders: reading.contents.system_headers.clone(), names };
+        index.mark_system_files(&locator);
         let names = LazyCell::new(|| Names::of(&index));
         named.iter().for_each(|module| code::warn_if_useless(module, &names, &mut warnings));
         drop(names);

@@ -18,7 +18,7 @@ use crate::model::FunctionId;
 use crate::program::recording::Hits;
 use crate::program::{Architecture, Module};
 use crate::records::saved::{CodeEntry, FORMAT_VERSION, Header, Saved};
-use crate::sources::{normalize, strip_folder};
+use crate::sources::{Owner, normalize, strip_folder};
 use crate::support::cache::Cache;
 use crate::support::warnings::Warnings;
 
@@ -85,6 +85,8 @@ impl Snapshot {
         }
         let earlier_dirs = self.reading.saved.iter().flat_map(|(_, saved)| saved.header.source_dirs.clone());
         let own_dirs = self.locator.roots().iter().map(|root| normalize(&root.to_string_lossy()));
+        let files = self.analysis.index.files().iter();
+        let system = files.filter(|it| it.owner == Owner::System && Owner::of(&it.name, true) != Owner::System);
         saved.header = Header {
             format_version: FORMAT_VERSION,
             saved_by: format!("optlens {}", env!("CARGO_PKG_VERSION")),
@@ -92,6 +94,7 @@ impl Snapshot {
             targets: self.targets(),
             incomplete: self.doubts_about_reading(),
             source_dirs: earlier_dirs.chain(own_dirs).collect(),
+            system_files: system.map(|file| file.name.clone()).collect(),
             without_code: self.functions_without_code(&kept),
             samples: self.analysis.heat.whole_run,
             code: saved.header.code,

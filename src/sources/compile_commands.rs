@@ -51,6 +51,16 @@ pub struct Entry {
     arguments: Option<Vec<String>>,
 }
 
+/// The words of a command that runs in `folder`. On Windows, a backslash escapes only a quote.
+pub fn split_command(command: &str, folder: &Path) -> Option<Vec<String>> {
+    if is_of_windows(folder) { Some(winsplit::split(command)) } else { shlex::split(command) }
+}
+
+/// Whether a path starts with a drive or a server.
+fn is_of_windows(path: &Path) -> bool {
+    matches!(path.as_os_str().as_encoded_bytes(), [_, b':', b'/' | b'\\', ..] | [b'\\', b'\\', ..])
+}
+
 impl CompileCommand {
     pub fn source_path(&self) -> PathBuf {
         real_path(&self.folder.join(&self.source))
@@ -63,7 +73,7 @@ impl CompileCommand {
             let path = word.strip_prefix('@').map(|name| self.folder.join(name));
             let path = path.filter(|path| path.is_file() && !self.is_rustc());
             let text = path.and_then(|path| Some(with_plain_line_ends(&decode_text(&fs::read(path).ok()?))));
-            text.and_then(|text| shlex::split(&text)).unwrap_or_else(|| vec![word])
+            text.and_then(|text| split_command(&text, &self.folder)).unwrap_or_else(|| vec![word])
         };
         let mut command = self.clone();
         for _ in 0..DEEPEST_NESTING {
@@ -105,9 +115,9 @@ impl CompileCommand {
 impl Entry {
     /// `base` is the folder of the database.
     pub fn into_unit(self, base: &Path) -> ListedUnit {
-        let folder = base.join(&self.directory);
+        let folder = if is_of_windows(&self.directory) { self.directory } else { base.join(&self.directory) };
+        let words = self.arguments.or_else(|| split_command(self.command.as_ref()?, &folder)).unwrap_or_default();
         let folder = dunce::canonicalize(&folder).unwrap_or(folder);
-        let words = self.arguments.or_else(|| shlex::split(self.command.as_ref()?)).unwrap_or_default();
         ListedUnit::new(CompileCommand { folder, source: self.file, words, environment: Vec::new() }, self.output)
     }
 }
@@ -204,5 +214,24 @@ impl CompileCommands {
             && is_of_target()
             && !self.by_name.contains_key(&unit_of(path))
             && is_listed_build()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_database_from_windows_keeps_its_backslashes() {
+        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/windows");
+        let commands = CompileCommands::named(&path).unwrap();
+        let [cmake, meson] = commands.units() else { panic!("two units") };
+        assert_eq!(
+            cmake.command.words[..4],
+            [r"C:\PROGRA~1\LLVM\bin\clang-cl.exe", "/nologo", r#"-DNAME="mix""#, r"-IC:\my code\include"]
+        );
+        assert_eq!(cmake.command.output(), Some(r"CMakeFiles\mix.dir\src\mix.c.obj"));
+        assert_eq!(meson.command.words[..3], ["gcc", r"-I..\it's here", r"-I\\server\share\"]);
+        assert_eq!(split_command(r"cc -Imy\ code", Path::new("/build")).unwrap(), ["cc", "-Imy code"]);
     }
 }

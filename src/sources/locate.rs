@@ -11,7 +11,7 @@ use foldhash::HashSet;
 use super::cargo::in_rust_sysroot;
 use super::owner::is_named_like_rust_library;
 use super::path::{is_absolute, normalize, strip_folder};
-use super::{Language, Owner, Privacy, SourceFile, outside_mirror, real_path};
+use super::{Language, Owner, Privacy, SourceFile, SystemCode, outside_mirror, real_path};
 
 /// `FROM=TO`: a folder as the records spell it, and where it is on this machine.
 #[derive(Debug, Clone)]
@@ -61,6 +61,8 @@ pub struct Locator {
     pub edited_copy: Option<(PathBuf, PathBuf)>,
     /// For a trial: the files whose text the report of the whole build may hold.
     pub published: HashSet<PathBuf>,
+    /// What the build's notes and baselines tell, which is known only once they are read.
+    pub system: SystemCode,
 }
 
 impl Locator {
@@ -88,6 +90,7 @@ impl Locator {
             known: DashMap::new(),
             edited_copy: None,
             published: HashSet::default(),
+            system: SystemCode::default(),
         })
     }
 
@@ -189,22 +192,18 @@ impl Locator {
         // A working directory of `/` makes nothing the project's own.
         let holds = |root: &PathBuf, path: &Path| path.starts_with(root) && root.parent().is_some();
         let in_source_dir = disk_path.as_ref().is_some_and(|path| self.roots.iter().any(|root| holds(root, path)));
-        let owner = match Owner::of(&name, in_source_dir) {
-            Owner::Project if self.roots_are_given && is_absolute(&name) && !in_source_dir => Owner::Dependency,
-            owner => owner,
-        };
         let privacy = disk_path.as_ref().filter(|path| !self.published.contains(*path)).map(|_| Privacy::Outside);
         let edited = self.edited_copy.as_ref().filter(|(original, _)| disk_path.as_ref() == Some(original));
-        let disk_path = edited.map(|(_, copy)| copy.clone()).or(disk_path);
-        SourceFile {
-            language: Language::of(&name),
-            name,
-            disk_path,
-            in_source_dir,
-            privacy,
-            is_edited: false,
-            name_without_home: None,
-            owner,
+        let copy = edited.map(|(_, copy)| copy.clone());
+        let file = SourceFile { language: Language::of(&name), name, disk_path, in_source_dir, privacy, ..SourceFile::default() };
+        SourceFile { owner: self.owner_of(&file), disk_path: copy.or(file.disk_path), ..file }
+    }
+
+    fn owner_of(&self, file: &SourceFile) -> Owner {
+        match Owner::of(&file.name, file.in_source_dir) {
+            _ if self.system.holds(file, &self.roots) => Owner::System,
+            Owner::Project if self.roots_are_given && is_absolute(&file.name) && !file.in_source_dir => Owner::Dependency,
+            owner => owner,
         }
     }
 

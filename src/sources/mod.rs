@@ -11,13 +11,14 @@ mod owner;
 mod path;
 mod publish;
 mod shown_name;
+mod system;
 mod text;
 
 use std::path::PathBuf;
 
 pub use build_folder::{BUILD_FILES, is_build_folder, output_folder};
 pub use cargo::{Package, locked_packages};
-pub use compile_commands::{CompileCommand, CompileCommands, Entry as DatabaseEntry, ListedUnit};
+pub use compile_commands::{CompileCommand, CompileCommands, Entry as DatabaseEntry, ListedUnit, split_command};
 pub use disk_path::{MIRROR_PREFIX, outside_mirror, real_path, short_path};
 pub use language::Language;
 pub use locate::{Locator, PathMap, Search};
@@ -25,6 +26,7 @@ pub use owner::Owner;
 pub use path::{is_absolute, last_part, normalize, portable_name, strip_folder, unit_of};
 pub use publish::{BuildOutputs, Privacy, PublishOptions, is_compiled_alone};
 pub use shown_name::short_names;
+pub use system::SystemCode;
 pub use text::{SourceText, Withheld, decode_text, read_private_source, read_source, with_plain_line_ends};
 
 /// A file that some record names.

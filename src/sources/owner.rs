@@ -12,6 +12,7 @@ pub enum Owner {
 /// Folders that hold other people's code: inside a project, or wherever a package manager puts it.
 const DEPENDENCY_FOLDERS: &[&str] =
     &["vendor", "third_party", "third-party", "thirdparty", "_deps", "vcpkg_installed", ".cargo", ".conan", ".conan2"];
+/// Records from another machine leave only a file's name to go by. `SystemCode` knows the toolchains that are at hand.
 const TOOLCHAIN_FOLDERS: &[&str] = &[".rustup", "rustlib", "Program Files", "Program Files (x86)", "SDKs"];
 const SYSTEM_ROOTS: &[&str] =
     &["/usr/include/", "/usr/lib", "/usr/local/", "/opt/", "/nix/", "/rustc/", "/rust/deps/", "/Applications/"];
@@ -46,6 +47,7 @@ impl Owner {
             Self::Dependency
         } else if (is_named_like_rust_library(name) && !in_source_dir)
             || is_under(TOOLCHAIN_FOLDERS)
+            || name.contains("/include/c++/") && !in_source_dir
             || SYSTEM_ROOTS.iter().any(|root| name.starts_with(root))
         {
             Self::System

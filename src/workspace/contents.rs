@@ -33,6 +33,7 @@ pub struct Contents {
     /// What `compile_commands.json` says.
     pub commands: CompileCommands,
     pub programs: BTreeSet<PathBuf>,
+    pub system_headers: BTreeSet<PathBuf>,
     pub profile: Option<KeptProfile>,
     /// The innermost comes first.
     pub workspaces: Vec<Workspace>,
@@ -216,6 +217,7 @@ impl Contents {
         // A program that was linked again without optlens may hold other code than the records tell of.
         let programs = builds.iter().flat_map(|build| &build.programs).filter(|program| program.is_same());
         self.programs = programs.map(|program| program.path.clone()).collect();
+        self.system_headers = builds.iter().flat_map(|build| build.system_headers.clone()).collect();
         self.profile = builds.iter().filter_map(|build| build.checked_profile()).min_by_key(|kept| !kept.is_current);
         self.units = units.into_iter().map(|(_, unit)| unit).collect();
     }

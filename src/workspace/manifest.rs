@@ -17,7 +17,7 @@ use crate::support::digest;
 
 pub const FILE_NAME: &str = "manifest.json";
 /// Raise it when a field changes, here or in a `Recording`. A manifest of another version counts as none.
-const VERSION: u32 = 4;
+const VERSION: u32 = 5;
 const MOST_BUILDS: usize = 32;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -69,6 +69,8 @@ pub struct Build {
     pub files: Vec<Stamp>,
     /// The sources and objects beside its own. A new one may be a new unit.
     pub neighbours: BTreeSet<PathBuf>,
+    /// Where its compilers look for headers by themselves.
+    pub system_headers: BTreeSet<PathBuf>,
     pub source_dir: Option<PathBuf>,
     /// Digests of what it made and of what the series had before, which name their saved baselines.
     pub content: u64,

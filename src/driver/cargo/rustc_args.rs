@@ -101,9 +101,12 @@ impl RustcArgs {
             args.push("-Cdebuginfo=1".into());
         }
         // Only Cargo gives `metadata`, and its program lies in our own folder.
-        args.extend(
-            self.codegen("strip").filter(|_| self.codegen("metadata").is_some()).map(|_| "-Cstrip=none".into()),
-        );
+        if self.codegen("metadata").is_some() {
+            args.extend(self.codegen("strip").map(|_| "-Cstrip=none".into()));
+            // Cargo's default for Apple's systems leaves the line tables in the objects, and makes no dSYM.
+            let is_for_apple = self.value("--target").map_or(cfg!(target_os = "macos"), |it| it.contains("-apple-"));
+            args.extend(is_for_apple.then(|| "-Csplit-debuginfo=packed".into()));
+        }
         args
     }
 }
@@ -120,8 +123,8 @@ mod tests {
     #[test]
     fn options_are_matched_by_their_whole_name() {
         assert_eq!(
-            for_records("-Csplit-debuginfo=off -C incremental=x -C strip=symbols -Cmetadata=1"),
-            "-Csplit-debuginfo=off -Cincremental=new -Cstrip=symbols -Cmetadata=1 -Cdebuginfo=1 -Cstrip=none"
+            for_records("--target=x86_64-unknown-linux-gnu -Csplit-debuginfo=off -C incremental=x -C strip=symbols -Cmetadata=1"),
+            "--target=x86_64-unknown-linux-gnu -Csplit-debuginfo=off -Cincremental=new -Cstrip=symbols -Cmetadata=1 -Cdebuginfo=1 -Cstrip=none"
         );
         assert_eq!(
             for_records("-Cdebuginfo=0 --codegen debuginfo=2 -Ccodegen_units=4"),

@@ -15,7 +15,7 @@ use crate::driver::recompile::Recompile;
 use crate::driver::{code, digest, inputs};
 use crate::program::binary::{compiled_functions, is_bitcode, was_compiled_without_records};
 use crate::records::{has_record_name, is_object};
-use crate::sources::{CompileCommand, CompileCommands, short_path};
+use crate::sources::{CompileCommand, CompileCommands, Language, short_path};
 use crate::support::progress::Progress;
 use crate::support::wording::{counted, some_of};
 use crate::workspace::manifest::{BuiltUnit, State, changed};
@@ -41,6 +41,7 @@ impl CatchUp<'_> {
         let own = || units.iter().filter(|unit| self.outputs.contains(&unit.output));
         let edited = changed(own().filter(|unit| !is_link(unit)).flat_map(|unit| &unit.inputs));
         let mut own = units.iter_mut().filter(|unit| self.outputs.contains(&unit.output)).collect_vec();
+        own.iter_mut().for_each(|unit| self.add_command_of_flang(unit));
         let is_lacking = |unit: &mut BuiltUnit| {
             let recipe = self.listed(unit).map(|command| crate::support::digest::of(&command.words) as u64);
             let has_other_flags = recipe.zip(unit.recipe).is_some_and(|(now, then)| now != then);
@@ -112,6 +113,15 @@ impl CatchUp<'_> {
         let known: HashSet<PathBuf> = units.iter().map(|unit| unit.output.clone()).collect();
         let bare = self.outputs.iter().filter(|output| !known.contains(*output));
         units.extend(bare.map(|it| BuiltUnit { output: it.clone(), object: Stamp::of(it), ..BuiltUnit::default() }));
+    }
+
+    /// flang does not tell its commands, so a unit that it has just compiled takes the build tool's.
+    fn add_command_of_flang(&self, unit: &mut BuiltUnit) {
+        let listed = self.listed(unit).filter(|command| Language::of(&command.source) == Language::Fortran);
+        if let Some(command) = listed.filter(|_| unit.command.is_none() && self.compiled.contains(&unit.output)) {
+            unit.inputs = inputs::stamps(&inputs::of(command), SystemTime::now());
+            unit.command = Some(command.clone());
+        }
     }
 
     fn listed(&self, unit: &BuiltUnit) -> Option<&CompileCommand> {

@@ -17,14 +17,13 @@ use crate::support::file_state::modified;
 use crate::workspace::entries;
 
 const COMMANDS_FLAG: &str = "-gen-cdb-fragment-path";
-/// clang-cl skips the word after this one. To clang it is a flag without effect.
-const HIDE_FROM_CLANG_CL: &str = "-AI";
-/// The reverse.
-const HIDE_FROM_CLANG: &str = "--param";
+const DWARF_4: &str = "-fdebug-default-version=4";
+/// Line tables, which flang does not write for its records as clang does.
+pub const FLANG_FLAGS: &[&str] = &[FLAG, "-g1"];
 /// A word that means nothing, to Microsoft's compiler too, once it has a number.
-const CLANG_CL_MARK: &str = "/UOPTLENS_MARK_";
+const CLANG_CL_MARK: &str = "-UOPTLENS_MARK_";
 /// These keep a link or an assembly step from warning of an unused flag between them.
-const BRACKETS: [&str; 2] = ["--start-no-unused-arguments", "--end-no-unused-arguments"];
+pub const BRACKETS: [&str; 2] = ["--start-no-unused-arguments", "--end-no-unused-arguments"];
 /// The variables that add folders of headers, and the flags that the driver turns them into.
 const PATH_VARIABLES: [(&str, &str); 3] =
     [("CPATH", "-I"), ("C_INCLUDE_PATH", "-c-isystem"), ("CPLUS_INCLUDE_PATH", "-cxx-isystem")];
@@ -36,35 +35,42 @@ pub struct Hook {
     devices: Devices,
 }
 
+pub struct Needs {
+    /// No `--` is needed, and one would turn the words that we append into inputs.
+    pub drops_dashes: bool,
+    pub wants_dwarf_4: bool,
+    pub may_be_old: bool,
+}
+
 impl Hook {
-    /// `drops_dashes`: no `--` is needed, and one would turn the words that we append into inputs.
-    pub fn install(command: &mut Command, scratch: &Path, drops_dashes: bool, wants_dwarf_4: bool) -> Result<Self> {
+    pub fn install(command: &mut Command, scratch: &Path, needs: &Needs) -> Result<Self> {
         let (commands, jobs) = (scratch.join("clang"), scratch.join("clang-jobs"));
-        let devices = Devices::prepare(scratch).with_context(|| format!("cannot write to {}", scratch.display()))?;
+        let context = || format!("cannot write to {}", scratch.display());
+        let devices = Devices::prepare(scratch).with_context(context)?;
+        let mut flags = vec![FLAG.to_owned()];
+        flags.extend(needs.wants_dwarf_4.then(|| DWARF_4.to_owned()));
+        let mut for_clang_cl = vec![format!("/clang:{FLAG}")];
         // Without the commands, the units are still found by their records.
-        let folder = commands.to_str().filter(|folder| !folder.contains(' '));
-        let notes = folder.into_iter().flat_map(|folder| [COMMANDS_FLAG, folder]).collect_vec();
-        let mut first = vec![BRACKETS[0].to_owned(), HIDE_FROM_CLANG_CL.to_owned(), FLAG.to_owned()];
-        if wants_dwarf_4 {
-            first.extend([HIDE_FROM_CLANG_CL, "-fdebug-default-version=4"].map(str::to_owned));
+        let is_one_word = scratch.to_str().is_some_and(|folder| !folder.contains(' '));
+        for word in [COMMANDS_FLAG, &commands.to_string_lossy()].into_iter().filter(|_| is_one_word) {
+            flags.push(word.to_owned());
+            for_clang_cl.push(format!("/clang:{word}"));
         }
-        for flag in [FLAG].iter().chain(&notes) {
-            first.extend([HIDE_FROM_CLANG_CL.to_owned(), HIDE_FROM_CLANG.to_owned(), format!("/clang:{flag}")]);
+        if !needs.may_be_old {
+            [flags, for_clang_cl] = [flags, for_clang_cl].map(in_brackets);
+        } else if is_one_word {
+            // No flag of a configuration file counts as unused either. But before clang 16 it ousts the user's own.
+            let file = scratch.join("clang.cfg");
+            fs::write(&file, flags.join("\n").replace('\\', r"\\")).with_context(context)?;
+            flags = vec!["--config".to_owned(), file.display().to_string()];
         }
-        first.push(BRACKETS[1].to_owned());
-        // `^` puts a word first, `+` puts it last, `x` removes one, and `X` removes one with the word after it.
         let mut edits = devices.edits();
-        edits.extend(first.iter().rev().map(|word| format!("^{word}")).chain(drops_dashes.then(|| "x--".to_owned())));
-        // clang-cl would take the folder for an input. It alone ends its command line with `_CL_`, and each mark
-        // there takes one of the last words away.
-        let last = [&BRACKETS[..1], &notes, &BRACKETS[1..]].concat();
-        let marks = (0..last.len()).map(|number| format!("{CLANG_CL_MARK}{number}")).collect_vec();
-        edits.extend(last.iter().map(|word| format!("+{word}")).chain(marks.iter().rev().map(|it| format!("X{it}"))));
-        command.env("_CL_", format!("{} {}", env::var("_CL_").unwrap_or_default(), marks.join(" ")));
+        edits.extend(needs.drops_dashes.then(|| "x--".to_owned()));
+        edits.extend(add_flags(command, &flags, &for_clang_cl));
         command.env("CC_PRINT_OPTIONS", "1").env("CC_PRINT_OPTIONS_FILE", &jobs);
         for (variable, edits) in [
             ("CCC_OVERRIDE_OPTIONS", edits),
-            ("FCC_OVERRIDE_OPTIONS", [devices.edits(), vec![format!("^{FLAG}")]].concat()),
+            ("FCC_OVERRIDE_OPTIONS", [devices.edits(), FLANG_FLAGS.iter().map(|it| format!("^{it}")).collect()].concat()),
         ] {
             // `#` keeps the driver quiet.
             let inherited = env::var(variable).unwrap_or_else(|_| "#".to_owned());
@@ -106,7 +112,11 @@ impl Hook {
     fn parse(&self, line: &str, started: SystemTime) -> Option<Compile> {
         // It looks like JSON, but has YAML's escapes.
         let entry: DatabaseEntry = serde_yaml::from_str(line.trim_end().trim_end_matches(',')).ok()?;
-        let ListedUnit { mut command, object, .. } = entry.into_unit(Path::new(""));
+        self.compile_of(entry.into_unit(Path::new("")), started)
+    }
+
+    /// flang writes no commands, so this also serves for one that is the build's own command.
+    pub fn compile_of(&self, ListedUnit { mut command, object, .. }: ListedUnit, started: SystemTime) -> Option<Compile> {
         let is_no_unit = |word: &String| {
             ["-E", "-M", "-MM", "-fsyntax-only", "--precompile"].contains(&word.as_str())
                 || word.starts_with("-x") && word.ends_with("-header")
@@ -114,7 +124,7 @@ impl Hook {
         if command.words.iter().any(is_no_unit) {
             return None;
         }
-        command.words = without_ours(&command.words, &self.commands);
+        command.words.retain(|word| ![FLAG, DWARF_4, BRACKETS[0], BRACKETS[1]].contains(&word.as_str()));
         let by_source = command.folder.join(Path::new(&command.source).file_name()?);
         let only_compiles = command.has("-c") || command.has("-S");
         let named = command.words.iter().rev().find_map(|word| word.strip_prefix("-foptimization-record-file="));
@@ -141,12 +151,20 @@ fn program_of(command: &CompileCommand) -> PathBuf {
     real_path(&command.folder.join(name))
 }
 
-fn without_ours(words: &[String], folder: &Path) -> Vec<String> {
-    let last_of_ours = format!("/clang:{}", folder.display());
-    let first = words.iter().position(|word| word == HIDE_FROM_CLANG_CL);
-    let words = match (first, words.iter().position(|word| *word == last_of_ours)) {
-        (Some(first), Some(last)) if first < last => [&words[..first], &words[last + 1..]].concat(),
-        _ => words.to_vec(),
-    };
-    words.into_iter().filter(|word| !BRACKETS.contains(&word.as_str())).collect()
+fn in_brackets(flags: Vec<String>) -> Vec<String> {
+    [vec![BRACKETS[0].to_owned()], flags, vec![BRACKETS[1].to_owned()]].concat()
+}
+
+/// Returns the edits that give each driver its own words. Only clang-cl puts `CL` before its command line and `_CL_`
+/// after it, so marks there can turn into its flags, and can take clang's away.
+fn add_flags(command: &mut Command, for_clang: &[String], for_clang_cl: &[String]) -> Vec<String> {
+    let mut marks = (0..).map(|number| format!("{CLANG_CL_MARK}{number}"));
+    let [first, last] = [for_clang_cl, for_clang].map(|words| marks.by_ref().take(words.len()).collect_vec());
+    for (variable, marks) in [("CL", &first), ("_CL_", &last)] {
+        command.env(variable, format!("{} {}", env::var(variable).unwrap_or_default(), marks.join(" ")));
+    }
+    // `s` replaces a word, `+` puts one last, and `X` removes one with the word after it.
+    let replaced = first.iter().zip(for_clang_cl).map(|(mark, word)| format!("s/^{mark}$/{}/", word.replace('\\', r"\\")));
+    let added = for_clang.iter().map(|word| format!("+{word}"));
+    replaced.chain(added).chain(last.iter().rev().map(|mark| format!("X{mark}"))).collect()
 }

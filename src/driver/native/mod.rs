@@ -7,7 +7,9 @@ mod compiled;
 mod devices;
 mod gcc;
 mod members;
+mod old_clang;
 mod plan;
+mod search_path;
 
 use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
@@ -129,6 +131,8 @@ pub fn build(
     let links = manifest.units.iter_mut().filter(|unit| is_link(unit) && build.outputs.contains(&unit.output));
     links.for_each(|link| link.inputs.clone_from(&objects));
 
+    build.system_headers = search_path::of(manifest.units_of(&build).filter_map(|unit| unit.command.as_ref()));
+
     let has_records = manifest.units_of(&build).any(|unit| !unit.records.is_empty());
     manifest.finish(Build { has_failed: !has_records, ..build });
     let reasons: String = notes.iter().map(|note| format!("{note}\n")).collect();
@@ -152,14 +156,26 @@ fn run_with_records(
     compiler: Option<Compiler>,
 ) -> Result<(u8, Vec<Compile>)> {
     let args = command.args;
-    let wants_dwarf_4 = matches!(compiler, None | Some(Compiler::Clang)) && Profiler::needs_dwarf_4(command.profiler);
     let scratch = scratch_folder().context("cannot make a temporary folder")?;
     without_compiler_caches(&mut process);
     let is_cl = program_name(process.get_program()).contains("-cl") || args.contains(&"--driver-mode=cl".into());
-    let clang = clang::Hook::install(&mut process, scratch.path(), compiler.is_some() && !is_cl, wants_dwarf_4)?;
+    let needs = clang::Needs {
+        drops_dashes: compiler.is_some() && !is_cl,
+        wants_dwarf_4: matches!(compiler, None | Some(Compiler::Clang)) && Profiler::needs_dwarf_4(command.profiler),
+        may_be_old: old_clang::may_run(command, &output_folders(args)),
+    };
+    let clang = clang::Hook::install(&mut process, scratch.path(), &needs)?;
     let gcc = gcc::Hook::install(&mut process, scratch.path(), compiler == Some(Compiler::Gcc))?;
+    let started = SystemTime::now();
     let status = process::run(process.args(compiler.map_or(&[][..], Compiler::flags)).args(args))?;
-    Ok((status, clang.compiles().into_iter().chain(gcc.compiles()).collect()))
+    let mut compiles = clang.compiles().into_iter().chain(gcc.compiles()).collect_vec();
+    if compiler == Some(Compiler::Flang) {
+        let words = [command.program].into_iter().chain(args.iter().map(OsString::as_os_str));
+        let words = words.map(|word| word.to_string_lossy().into_owned()).collect_vec();
+        let units = plan::compiles_in(&words, &dunce::canonicalize(".")?);
+        compiles.extend(units.into_iter().filter_map(|unit| clang.compile_of(unit, started)));
+    }
+    Ok((status, compiles))
 }
 
 /// clang's variable has no way to quote a space.
@@ -200,7 +216,7 @@ impl Compiler {
     fn flags(self) -> &'static [&'static str] {
         match self {
             Self::Swift => &["-save-optimization-record"],
-            Self::Flang => &[FLAG],
+            Self::Flang => clang::FLANG_FLAGS,
             Self::Gcc if cfg!(not(unix)) => &[FLAG, "-g1"],
             Self::Clang | Self::Gcc => &[],
         }

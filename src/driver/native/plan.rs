@@ -9,7 +9,7 @@ use foldhash::HashSet;
 use serde::Deserialize;
 
 use crate::driver::{process, program_name, sandbox};
-use crate::sources::{CompileCommand, CompileCommands, ListedUnit, is_build_folder, is_compiled_alone, real_path};
+use crate::sources::{CompileCommand, CompileCommands, ListedUnit, is_build_folder, is_compiled_alone, real_path, split_command};
 
 const TIME_LIMIT: Duration = Duration::from_secs(120);
 
@@ -118,7 +118,7 @@ impl Plan {
         if !line.contains("-c") && !line.contains("/c") {
             return;
         }
-        let words = shlex::split(&line.replace("; ", " ; ")).unwrap_or_default();
+        let words = split_command(&line.replace("; ", " ; "), folder).unwrap_or_default();
         let mut folder = folder.to_owned();
         for words in words.split(|word| ["&&", "||", ";"].contains(&word.as_str())) {
             match words {

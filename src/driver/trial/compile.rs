@@ -117,6 +117,7 @@ impl Bench<'_> {
     pub fn analyse(&self, compiles: &[&Compiled]) -> Result<Analysis> {
         let mut locator = self.lab.options.locator()?;
         locator.published.clone_from(&self.lab.published);
+        locator.system.clone_from(&self.lab.system);
         let tree = compiles.iter().find_map(|compiled| compiled.tree.as_ref());
         locator.edited_copy = tree.map(|tree| (tree.original.clone(), tree.copy.clone()));
         let units = compiles.iter().map(|compiled| CompiledUnit {

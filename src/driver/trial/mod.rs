@@ -24,7 +24,7 @@ use crate::analysis::findings::Finding;
 use crate::analysis::trials::Trial;
 use crate::analysis::{Analysis, View};
 use crate::session::{InputOptions, Snapshot};
-use crate::sources::short_path;
+use crate::sources::{SystemCode, short_path};
 use crate::support::progress::Progress;
 use crate::support::wording::{counted, some_of};
 use crate::workspace::Workspace;
@@ -44,6 +44,7 @@ pub struct Lab<'a> {
     units: Units,
     /// The files that a patch may quote.
     published: HashSet<PathBuf>,
+    system: SystemCode,
     work: Workspace,
     options: &'a InputOptions,
     time_limit: Duration,
@@ -99,6 +100,7 @@ impl<'a> Lab<'a> {
             work: Workspace::create(&snapshot.workspace().root)?,
             units,
             published,
+            system: snapshot.locator.system.clone(),
             options,
             time_limit,
             deadline: None,

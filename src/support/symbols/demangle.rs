@@ -15,6 +15,8 @@ const CLONE_WORDS: &[&str] =
 /// Suffixes that only make a symbol unique, and say nothing to a reader.
 const UNIQUE_WORDS: &[&str] = &["llvm", "__uniq"];
 
+const MAIN_PROGRAM: &str = "main program";
+
 /// Each place in a symbol costs a copy of it to try, so longer ones are left alone.
 const LONGEST_ALIAS: usize = 4096;
 
@@ -118,11 +120,14 @@ fn split_suffixes(symbol: &str) -> (&str, String) {
 }
 
 fn decode(symbol: &str) -> Option<String> {
-    if symbol.len() > limits::SYMBOL_BYTES || !looks_mangled(symbol) {
+    if symbol.len() > limits::SYMBOL_BYTES {
         return None;
     }
+    if !looks_mangled(symbol) {
+        return gfortran(symbol);
+    }
     // Rust's legacy mangling is valid C++ mangling too, so Rust goes first.
-    rust(symbol).or_else(|| itanium(symbol)).or_else(|| microsoft(symbol)).or_else(|| fortran(symbol))
+    rust(symbol).or_else(|| itanium(symbol)).or_else(|| microsoft(symbol)).or_else(|| flang(symbol))
 }
 
 fn rust(symbol: &str) -> Option<String> {
@@ -171,16 +176,27 @@ fn microsoft(symbol: &str) -> Option<String> {
 }
 
 /// flang's `_QMshapesFouterPinner`: a capital letter starts each part, and identifiers are lower case.
-fn fortran(symbol: &str) -> Option<String> {
+fn flang(symbol: &str) -> Option<String> {
     let parts = symbol.strip_prefix("_Q")?;
     if parts == "Qmain" {
-        return Some("main program".to_owned());
+        return Some(MAIN_PROGRAM.to_owned());
     }
     let is_scope = |c: char| matches!(c, 'M' | 'S' | 'F' | 'P');
     let is_known = |c: char| is_scope(c) || c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_';
     let names: Vec<&str> = parts.split(is_scope).filter(|name| !name.is_empty()).collect();
     let is_procedure = parts.starts_with(is_scope) && parts.contains('P') && parts.chars().all(is_known);
     (is_procedure && !names.is_empty()).then(|| names.join("::"))
+}
+
+/// gfortran's `__shapes_MOD_grow`, and `__shapes.round_MOD_grow` in a submodule. Identifiers are lower case.
+fn gfortran(symbol: &str) -> Option<String> {
+    if symbol == "MAIN__" {
+        return Some(MAIN_PROGRAM.to_owned());
+    }
+    let (module, name) = symbol.strip_prefix("__")?.split_once("_MOD_")?;
+    let is_name = |text: &str| !text.is_empty() && !text.contains(|c: char| c.is_ascii_uppercase());
+    // What the compiler makes for a type, such as `__final_shapes_Circle`, has the type's name with a capital.
+    (is_name(module) && (is_name(name) || name.starts_with("__"))).then(|| format!("{}::{name}", module.replace('.', "::")))
 }
 
 /// Back-references let a short symbol spell a huge name; this stops the printing early.
@@ -215,6 +231,9 @@ mod tests {
             ("_RNvCs1234_4demo5churn", "demo::churn"),
             ("?step@ns@@YAHHN@Z", "ns::step(int, double)"),
             ("_QMmymodFouterPinner", "mymod::outer::inner"),
+            ("__shapes_MOD_grow", "shapes::grow"),
+            ("__shapes.round_MOD_grow.constprop.0", "shapes::round::grow (.constprop.0)"),
+            ("__USE_MOD_TABLE", "__USE_MOD_TABLE"),
             ("_QQclX68", "_QQclX68"),
             ("_Zebra", "_Zebra"),
             ("", ""),
