@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::Evidence;
 use super::code::Code;
 use super::generated::is_generated;
-use super::reasons::Compiler;
+use super::reasons::{Compiler, Platform, Processor, System};
 use super::settings::Settings;
 use crate::index::Index;
 use crate::model::{Detail, FunctionId, Location, NOTE_PREFIX, RemarkId, Stage};
@@ -41,9 +41,9 @@ struct Recorded {
 
 /// What the compiler wrote about itself in the debug info. GCC adds its flags, and clang does on request.
 #[derive(Clone, Copy)]
-struct Producer {
-    is_gcc: bool,
-    settings: Settings,
+pub struct Producer {
+    pub is_gcc: bool,
+    pub settings: Settings,
 }
 
 /// What advice has to fit.
@@ -53,20 +53,32 @@ pub struct Toolchain {
     pub language: Language,
     pub settings: Settings,
     pub is_for_gpu: bool,
-    /// Known only from machine code.
-    pub architecture: Option<Architecture>,
 }
 
 impl Toolchain {
     pub fn is_rust(self) -> bool {
         self.compiler == Compiler::Rustc
     }
+
+    pub fn is_x86_without_avx2(self) -> bool {
+        self.settings.platform.processor == Some(Processor::X86) && !self.settings.has_avx2
+    }
+
+    /// Whether it is a GCC that vectorizes only from level 3 on, at a level below that.
+    pub fn leaves_vectorizer_out(self) -> bool {
+        let Settings { level, platform, has_cost_model, .. } = self.settings;
+        self.compiler == Compiler::Gcc && platform.is_before(12) && level == Some('2') && !has_cost_model
+    }
 }
 
 impl Producer {
-    fn parse(text: &str) -> Self {
+    pub fn parse(text: &str) -> Self {
         let mut settings = Settings::of(text.split(' '));
         settings.has_lto |= text.starts_with("GNU GIMPLE");
+        // `GNU C17 12.2.0 -O2` or `Debian clang version 19.1.7`. rustc calls itself clang, with its own version.
+        let numbered = text.split(' ').find(|word| word.starts_with(|first: char| first.is_ascii_digit()));
+        let is_own_count = text.starts_with("Apple ") || text.contains("rustc");
+        settings.platform.version = numbered.filter(|_| !is_own_count).and_then(|it| it.split('.').next()?.parse().ok());
         Self { is_gcc: text.starts_with("GNU "), settings }
     }
 }
@@ -112,6 +124,7 @@ impl Compilers {
             _ if producer.is_gcc || recorded.is_from_gcc => Compiler::Gcc,
             Language::Rust => Compiler::Rustc,
             Language::C | Language::Cpp => Compiler::Clang,
+            Language::Fortran => Compiler::Flang,
             _ => Compiler::Other,
         };
         // A CUDA or HIP file also holds the host's code, and only that can be read as machine code.
@@ -127,12 +140,18 @@ impl Compilers {
         let mut settings =
             Some(&producer.settings).filter(|it| it.are_known).or_else(of_units).copied().unwrap_or_default();
         settings.has_lto |= producer.settings.has_lto || recorded.is_from_linker;
-        Toolchain {
-            compiler,
-            language,
-            settings,
-            is_for_gpu: recorded.is_kernel || is_in_gpu_file(),
-            architecture: body.and_then(|body| body.architecture()),
-        }
+        let is_for_gpu = recorded.is_kernel || is_in_gpu_file();
+        let processor = match body.and_then(|body| body.architecture()) {
+            _ if is_for_gpu => Some(Processor::Other),
+            Some(Architecture::X86_64) => Some(Processor::X86),
+            Some(Architecture::Aarch64) => Some(Processor::Aarch64),
+            None => None,
+        };
+        let system = body.filter(|body| body.is_for_apple()).map(|_| System::Apple);
+        let of_command = of_units().map(|settings| settings.platform).unwrap_or_default();
+        settings.platform = Platform { version: producer.settings.platform.version, processor, system }.or(of_command);
+        // Other processors have `-march` too.
+        settings.has_avx2 &= settings.platform.may_be_x86();
+        Toolchain { compiler, language, settings, is_for_gpu }
     }
 }

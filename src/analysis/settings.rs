@@ -2,28 +2,19 @@
 
 use std::path::PathBuf;
 
-use crate::sources::SourceFile;
+use super::reasons::Platform;
+use crate::sources::{SourceFile, last_part};
 
-/// x86-64 processors without AVX2, as `-march` and `target-cpu` name them.
-const OLD_PROCESSORS: [&str; 12] = [
-    "x86-64",
-    "x86-64-v2",
-    "generic",
-    "nocona",
-    "core2",
-    "penryn",
-    "nehalem",
-    "corei7",
-    "westmere",
-    "sandybridge",
-    "ivybridge",
-    "k8",
-];
+/// x86 processors without AVX2, as `-march` and `target-cpu` name them.
+const OLD_PROCESSORS: &str = "x86-64 x86-64-v2 generic i386 i486 i586 i686 pentium4 prescott nocona core2 penryn nehalem \
+    corei7 corei7-avx core-avx-i westmere sandybridge ivybridge atom bonnell slm silvermont goldmont goldmont-plus \
+    tremont k8 k8-sse3 opteron athlon64 amdfam10 barcelona btver1 btver2 bdver1 bdver2 bdver3";
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Settings {
     /// Without this, the others say nothing.
     pub are_known: bool,
+    pub platform: Platform,
     /// As in `-O2`.
     pub level: Option<char>,
     pub is_vectorizer_off: bool,
@@ -59,13 +50,20 @@ impl Commands {
 impl Settings {
     /// `words` are a command's, or those that a compiler wrote about itself.
     pub fn of<'a>(words: impl IntoIterator<Item = &'a str>) -> Self {
-        let (mut settings, mut before) = (Self::default(), "");
-        for word in words {
+        let words: Vec<&str> = words.into_iter().collect();
+        let program = words.iter().take(2).map(|word| last_part(word)).find_map(triple_of_program);
+        let mut settings = Self { platform: program.map(Platform::of_triple).unwrap_or_default(), ..Self::default() };
+        let is_rustc = words.iter().any(|word| word.ends_with(".rs"));
+        for (before, &word) in [&""].into_iter().chain(&words).zip(&words) {
             settings.are_known |= word.starts_with('-');
-            settings.add(word, before);
-            before = word;
+            let bare_level = if is_rustc { "-O3" } else { "-O1" };
+            settings.add(if word == "-O" { bare_level } else { word }, before);
         }
         settings
+    }
+
+    pub fn is_at_level_2_or_more(self) -> bool {
+        matches!(self.level, Some('2'..='9'))
     }
 
     fn add(&mut self, word: &str, before: &str) {
@@ -77,15 +75,18 @@ impl Settings {
                 self.add("-ffast-math", "");
             }
             "-Copt-level" | "opt-level" => self.level = value.chars().next(),
-            // rustc's `-O` is level 3 and GCC's is level 1.
-            "-O" => self.level = None,
             level if level.starts_with("-O") => self.level = level.chars().nth(2),
             "-fvectorize" | "-ftree-vectorize" | "-ftree-loop-vectorize" => {
                 (self.is_vectorizer_off, self.has_cost_model) = (!is_on, is_on);
             }
             "-fvect-cost-model" => self.has_cost_model = value != "very-cheap",
             "-flto" => self.has_lto = is_on,
-            "-march" | "-Ctarget-cpu" | "target-cpu" => self.has_avx2 = !OLD_PROCESSORS.contains(&value),
+            "--target" if !value.is_empty() => self.platform = Platform::of_triple(value),
+            _ if before == "--target" || before == "-target" => self.platform = Platform::of_triple(word),
+            "-march" | "-Ctarget-cpu" | "target-cpu" => {
+                self.has_avx2 = !OLD_PROCESSORS.split(' ').any(|old| old == value);
+            }
+            "-mno-avx2" => self.has_avx2 = false,
             "-mavx2" | "-mavx512f" => self.has_avx2 = true,
             "-Ctarget-feature" | "target-feature" => self.has_avx2 |= value.contains("+avx2"),
             "-ffast-math" => {
@@ -109,6 +110,12 @@ impl Settings {
     }
 }
 
+/// The target in a cross compiler's name, such as `aarch64-linux-gnu-gcc-12`.
+fn triple_of_program(name: &str) -> Option<&str> {
+    let (triple, _) = ["-gcc", "-g++", "-gfortran", "-clang", "-cc", "-c++"].iter().find_map(|tool| name.rsplit_once(tool))?;
+    triple.contains('-').then_some(triple).filter(|triple| !triple.starts_with('-'))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -124,6 +131,16 @@ mod tests {
         assert!(settings.may_reorder_floats && settings.ignores_traps && !settings.ignores_signed_zeros);
         assert!(of("gcc -march=native").has_avx2 && !of("gcc -march=native -march=x86-64-v2").has_avx2);
         assert_eq!(of("Debian clang version 22"), Settings::default());
+        assert_eq!(["gcc -O a.c", "rustc -O a.rs"].map(|line| of(line).level), [Some('1'), Some('3')]);
+    }
+
+    #[test]
+    fn a_target_is_named_by_a_flag_or_by_the_program() {
+        let arm = Platform::of_triple("aarch64-linux-gnu");
+        for line in ["/x/aarch64-linux-gnu-gcc-12 -c", "clang --target=aarch64-linux-gnu", "clang -target aarch64-linux-gnu"] {
+            assert_eq!(of(line).platform, arm, "{line}");
+        }
+        assert_eq!(of("my-gcc -c").platform, Platform::default());
     }
 
     #[test]

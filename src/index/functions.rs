@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 
 use anyhow::Result;
 use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
 use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -63,7 +64,7 @@ impl Functions {
             });
             definitions.entry(symbol).or_default().extend(Some(definition).filter(|location| location.has_line()));
         }
-        let aliases = constructor_aliases(bodies.iter().map(|body| spellings[&body.0]).collect(), &definitions, texts);
+        let aliases = aliases(bodies.iter().map(|body| spellings[&body.0]).collect(), &definitions, texts);
         let mut alias_of: HashMap<Text, Text> = HashMap::default();
         for (&alias, &symbol) in &aliases {
             alias_of
@@ -165,14 +166,16 @@ impl Functions {
     }
 }
 
-/// From each constructor or destructor that has no body to the one that it is an alias of.
-fn constructor_aliases(
-    bodies: HashSet<Text>,
-    all: &HashMap<Text, Vec<Location>>,
-    texts: &Texts,
-) -> HashMap<Text, Text> {
+/// From each name without a body to the one that it stands for: another form of a constructor or destructor, or the
+/// one Fortran procedure of that name. gfortran's records call a procedure of another file by its bare name.
+fn aliases(bodies: HashSet<Text>, all: &HashMap<Text, Vec<Location>>, texts: &Texts) -> HashMap<Text, Text> {
+    let procedures = bodies.iter().filter_map(|&body| Some((symbols::name_in_fortran(&texts[body])?, body)));
+    let procedures = procedures.into_group_map();
     let find = |form: &str| texts.find(form).filter(|form| bodies.contains(form));
-    let alias = |(&symbol, _): (&Text, _)| Some((symbol, symbols::find_base_object_form(&texts[symbol], find)?));
+    let alias = |(&symbol, _): (&Text, _)| {
+        let procedure = || procedures.get(&texts[symbol])?.iter().copied().exactly_one().ok();
+        Some((symbol, symbols::find_base_object_form(&texts[symbol], find).or_else(procedure)?))
+    };
     all.par_iter().filter(|(symbol, _)| !bodies.contains(symbol)).filter_map(alias).collect()
 }
 

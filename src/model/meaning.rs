@@ -96,11 +96,15 @@ pub enum Detail {
     NeedsOverlapTest,
     /// The processor has no vector instruction for some of the work.
     NoInstruction,
+    NoConversion,
     /// GCC cannot group the loop's accesses into vectors.
     AccessPattern,
     InlineAsm,
     /// The loop has `floor` or the like, which GCC can write out without a call.
     Rounding,
+
+    /// GCC unrolled the loop after its vectorizer ran, so it may be only the first or last rounds of a vector loop.
+    UnrolledLate,
 
     // Loads that stay in a loop.
     Invalidated,
@@ -126,12 +130,14 @@ const CLUES: &[(&str, Detail)] = &[
     ("Uncountable", Detail::Uncountable),
     ("SeveralExits", Detail::SeveralExits),
     ("ControlFlow", Detail::Branches),
+    ("SecondExit", Detail::ControlFlow),
     ("NestedLoops", Detail::NotInnermost),
     ("CarriedValue", Detail::CarriedValue),
     ("Volatile", Detail::Atomic),
     ("UnprovenIndependence", Detail::UnprovenIndependence),
     ("NeedsOverlapTest", Detail::NeedsOverlapTest),
     ("NoInstruction", Detail::NoInstruction),
+    ("NoConversion", Detail::NoConversion),
     ("AccessPattern", Detail::AccessPattern),
     ("InlineAsm", Detail::InlineAsm),
     ("Rounding", Detail::Rounding),
@@ -142,11 +148,14 @@ impl Detail {
         CLUES.iter().find(|clue| clue.0 == key).map(|clue| clue.1)
     }
 
-    /// LLVM has one remark for every dependence. Since version 15, its message tells the kind.
-    pub fn of_dependence(message: &str) -> Self {
+    /// LLVM has one remark for every dependence, whose message tells the kind. Up to 14 it does not, and then a store
+    /// to one address, where the code has one, is the dependence.
+    pub fn of_dependence(message: &str, has_fixed_store: bool) -> Self {
         match () {
             () if message.contains("Unknown data dependence") => Self::UnknownDistance,
             () if message.contains("Unsafe indirect dependence") => Self::IndirectDependence,
+            () if message.contains("on loop-invariant address") => Self::InvariantStore,
+            () if has_fixed_store && !message.contains("data dependence") => Self::InvariantStore,
             () => Self::Dependence,
         }
     }
@@ -229,6 +238,7 @@ const MEANINGS: &[Row] = rows! {
         "CantReorderFPOps UnsafeFP" => LoopObstacle(FloatOrder),
         "CantComputeNumberOfIterations UnsupportedUncountableLoop UnknownLoopCountComplexCFG" => LoopObstacle(Uncountable),
         "TooManyUncountableEarlyExits EarlyExitTooManySuccessors" => LoopObstacle(SeveralExits),
+        "LoopInvariantStoresInEELoop" => LoopObstacle(EarlyExit),
         "PotentiallyFaultingLoadsNotSupported UncountableEarlyExitLoopsDisabled" => LoopObstacle(UnsafeSearch),
         "UnsafeDep UnsafeMemDep" => LoopObstacle(Dependence),
         "CantIdentifyArrayBounds CantCheckMemDepsAtRunTime" => LoopObstacle(UnknownBounds),
@@ -292,6 +302,10 @@ const MEANINGS: &[Row] = rows! {
     }
     "ldist", Loop { "ReplacedByCall" => LoopBecameCall, }
     "cunroll", Loop {
+        "FullyUnrolled" => LoopRemovedByUnrolling(UnrolledLate),
+        "*" => Informative,
+    }
+    "cunrolli", Loop {
         "FullyUnrolled" => LoopRemovedByUnrolling,
         "*" => Informative,
     }
@@ -319,6 +333,7 @@ impl Meaning {
         let pass = match pass {
             // The vectorizer leaves its pass name out when a pragma asked for vectorization.
             "" if kind.broad() == Kind::Analysis && kind != Kind::Unknown => "loop-vectorize",
+            "cunrolli" => pass,
             _ => canonical_pass(pass),
         };
         let fits = |row: &&Row| row.pass == pass && row.names.split(' ').any(|known| known == name || known == "*");

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use object::{BinaryFormat, Object, ObjectSection, ObjectSymbol, ObjectSymbolTable, RelocationTarget, SectionKind};
+use object::{BinaryFormat, Object, ObjectSection, ObjectSymbol, ObjectSymbolTable, RelocationTarget, SectionKind, SymbolKind};
 use serde::{Deserialize, Serialize};
 
 use super::Unusable;
@@ -15,6 +15,7 @@ use crate::support::sorted::last_up_to;
 
 /// The made-up addresses of a linked module's imports start here.
 const FIRST_IMPORT: u64 = 0xfff0 << 48;
+const TLS_RUNTIME: u64 = FIRST_IMPORT - 8;
 /// Writable in the file, but constant once the loader is done.
 const LOADER_SECTIONS: [&str; 6] = [".got", ".data.rel.ro", "__got", "__auth_got", "__la_symbol_ptr", "__const"];
 /// Names can share their bytes in the file, but not by more than this.
@@ -103,6 +104,10 @@ impl Image {
 
     fn load_object_slots(&mut self, object: &ObjectFile<'_>, layout: &Layout) {
         for symbol in object.symbols() {
+            if symbol.kind() == SymbolKind::Tls {
+                self.bind_to_tls_runtime(layout.slot(symbol.index()));
+                continue;
+            }
             let address = layout.symbol_address(&symbol);
             self.pointers.insert(layout.slot(symbol.index()), address);
             if symbol.is_undefined() {
@@ -145,11 +150,20 @@ impl Image {
     }
 
     fn bind<'a>(&mut self, object: &ObjectFile<'a>, slot: u64, symbol: &impl ObjectSymbol<'a>) {
+        if symbol.kind() == SymbolKind::Tls {
+            return self.bind_to_tls_runtime(slot);
+        }
         let address = if symbol.is_undefined() { FIRST_IMPORT + symbol.index().0 as u64 } else { symbol.address() };
         self.pointers.insert(slot, address);
         if symbol.is_undefined() && !self.imports.contains_key(&address) {
             self.imports.extend(symbols::name_of(object, symbol).map(|name| (address, name)));
         }
+    }
+
+    /// On AArch64, a thread-local variable's slot holds the function that finds it.
+    fn bind_to_tls_runtime(&mut self, slot: u64) {
+        self.pointers.insert(slot, TLS_RUNTIME);
+        self.imports.entry(TLS_RUNTIME).or_insert_with(|| "__tls_get_addr".into());
     }
 
     /// Listings need nothing else.

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use object::read::archive::ArchiveFile;
-use object::{Object, ObjectKind, ObjectSection, ObjectSegment, SectionKind};
+use object::{BinaryFormat, Object, ObjectKind, ObjectSection, ObjectSegment, SectionKind};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -26,6 +26,7 @@ pub struct Module {
     pub has_code: bool,
     pub build_id: Option<Vec<u8>>,
     pub architecture: Option<Architecture>,
+    pub is_mach_o: bool,
     pub debug: DebugInfo,
     /// In the order of their addresses.
     pub functions: Vec<MachineFunction>,
@@ -170,6 +171,7 @@ impl Module {
             has_code: object.section_by_name(".text").is_none_or(|text| super::image::has_contents(&object, &text)),
             build_id,
             architecture: image.architecture,
+            is_mach_o: object.format() == BinaryFormat::MachO,
             is_self_contained: separate.is_none() && !debug.is_split && !path.is_dir(),
             debug,
             functions,

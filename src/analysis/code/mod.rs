@@ -230,6 +230,10 @@ impl<'a> Body<'a> {
         self.linked.module.architecture
     }
 
+    pub fn is_for_apple(&self) -> bool {
+        self.linked.module.is_mach_o
+    }
+
     /// The compiler's name and, from GCC, its flags.
     pub fn producer(&self) -> &'a str {
         self.linked.module.debug.producer_at(self.machine.parts[0].start)

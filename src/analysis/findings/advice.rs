@@ -13,7 +13,6 @@ use crate::analysis::reasons::{Advice, Circumstance, Fix, ObstacleKind, Outlook,
 use crate::analysis::sites::CheckPosition;
 use crate::analysis::trials::Trial;
 use crate::model::{Detail, FunctionId, Location};
-use crate::program::Architecture;
 
 const USELESS: &str = "Leave it as it is. The usual fix was built and run, and was of no use to this workload.";
 const NO_EFFECT: &str = "The usual fix was compiled, and does not mend it here. Read the compiler's remarks at this \
@@ -194,7 +193,8 @@ impl Analysis {
             Circumstance::VectorizerOff => settings.is_vectorizer_off,
             Circumstance::Avx2 => settings.has_avx2,
             Circumstance::Gpu => toolchain.is_for_gpu,
-            Circumstance::Aarch64 => toolchain.architecture == Some(Architecture::Aarch64),
+            Circumstance::VectorizerUnasked => toolchain.leaves_vectorizer_out(),
+            Circumstance::X86 | Circumstance::Glibc | Circumstance::Rejects(_) => settings.platform.has(toolchain.compiler, wanted),
             Circumstance::UnsafeAllowed => self.compilers.allows_unsafe[finding.location.file.index()],
             Circumstance::OthersCode => self.is_others(finding.location),
             Circumstance::OthersCallee => callee.is_some_and(|callee| self.is_others_function(callee)),

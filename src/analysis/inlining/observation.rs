@@ -112,7 +112,7 @@ observations! {
         "the caller is not optimized", "Remove the flag, attribute or pragma that keeps the caller from being optimized.";
     NoInlineCall = "noinline-call", Failure, CallSite, Fundamental, ["noinline call site attribute"],
         "this call is marked noinline", "Remove the mark if it is yours. Compilers also put it on calls that only run during unwinding.";
-    Mismatch = "mismatch", Failure, CallSite, Fundamental, ["conflicting attributes", "nullptr definitions incompatible"],
+    Mismatch = "mismatch", Failure, CallSite, Fundamental, ["conflicting attributes", "conflicting target features", "nullptr definitions incompatible"],
         "caller and callee differ in target features, sanitizers or other settings", "Give the caller the processor features and settings that the callee has.";
     Unsupported = "unsupported", Failure, CallSite, Limitation,
         ["byval arguments without alloca address space", "incompatible GC", "incompatible personality", "catch in cleanup funclet",

@@ -32,6 +32,8 @@ pub enum Known {
     SetsErrno,
     /// Needs a vector math library.
     Math,
+    /// A function of such a library.
+    VectorMath,
     /// One instruction on processors newer than the baseline, as are the next two.
     Rounding,
     BitCount,

@@ -31,6 +31,8 @@ const CAUTIONS: &[(&str, &str)] = &[
     ),
     ("-freciprocal-math", "A division may become a product with the reciprocal, which is rounded differently."),
     ("-ffinite-math-only", "You must know that no value is ever NaN or infinite. Tests such as `isnan` are removed."),
+    ("-fno-honor-nans", "You must know that no value is ever NaN. Tests for one are removed."),
+    ("-fveclib=Darwin_libsystem_m", "The vector functions may round differently in the last digits."),
     ("-fno-signed-zeros", "A zero may get the other sign."),
     ("-fno-trapping-math", "Floating-point exceptions can no longer be trapped or tested for."),
     ("-fno-math-errno", "Math functions no longer set `errno`. With GCC, code may also miss the `errno` of `malloc`."),

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use serde::Deserialize;
 
 use super::situation::{Audience, Circumstance, Situation};
-use super::{Compiler, ObstacleKind, Reason, caution_for};
+use super::{Compiler, ObstacleKind, Platform, Reason, caution_for};
 use crate::sources::Language;
 
 const SOURCES: &[&str] = &[
@@ -237,7 +237,7 @@ impl Fix {
 
 impl Guide {
     pub fn advice_for(&'static self, situation: &Situation<impl Fn(Circumstance) -> bool>) -> &'static Advice {
-        let mut fitting = self.advice.iter().filter(|it| situation.fits(it.audience, &it.when, &it.unless));
+        let mut fitting = self.advice.iter().filter(|it| situation.fits(it.audience, &it.when, &it.unless) && situation.takes(&it.flags));
         fitting
             .find(|advice| advice.changes.is_users(situation))
             .unwrap_or_else(|| if (situation.holds)(Circumstance::OthersCode) { &OTHERS_CODE } else { &OTHERS_CALLEE })
@@ -254,6 +254,7 @@ impl Guide {
         };
         self.fixes.iter().filter(move |fix| {
             situation.fits(fix.audience, &fix.when, &fix.unless)
+                && situation.takes(&fix.flags)
                 && fix.target().is_users(situation)
                 && !has_no_loop(fix)
         })
@@ -263,9 +264,7 @@ impl Guide {
     pub fn usual_advice(&'static self, readers: &[Reader]) -> Vec<(String, &'static Advice)> {
         let is_own = |kind: &ObstacleKind| kind.reason().as_str() == self.word;
         let kinds = ObstacleKind::all().filter(is_own).map(Some).collect_vec();
-        let advice = |(kind, &Reader { compiler, language }): (&Option<ObstacleKind>, &Reader)| {
-            self.advice_for(&Situation { compiler, language, holds: |it| Some(it) == kind.map(Circumstance::Obstacle) })
-        };
+        let advice = |(kind, reader): (&Option<ObstacleKind>, &Reader)| self.advice_for(&reader.situation(*kind));
         let cases = if kinds.is_empty() { &[None] } else { &kinds[..] }.iter().cartesian_product(readers);
         let mut all: Vec<&Advice> = cases.map(advice).unique_by(|advice| &advice.text).collect();
         all.sort_by_key(|advice| (advice.obstacle().is_some(), advice.audience == Audience::Any));
@@ -277,16 +276,20 @@ impl Guide {
     }
 
     pub fn fixes_shown_to(&'static self, readers: &[Reader]) -> Vec<&'static Fix> {
-        self.fixes
-            .iter()
-            .filter(|fix| readers.iter().any(|it| fix.audience.includes(it.compiler, it.language)))
-            .collect()
+        let suits = |fix: &'static Fix, it: &Reader| {
+            fix.audience.includes(it.compiler, it.language) && it.situation(None).takes(&fix.flags)
+        };
+        self.fixes.iter().filter(|fix| readers.iter().any(|reader| suits(fix, reader))).collect()
     }
 
     /// The first example that fits each of `readers`.
     pub fn examples_shown_to(&'static self, readers: &[Reader]) -> Vec<Shown> {
-        let own =
-            |it: &Reader| self.examples.iter().position(|example| example.audience.includes(it.compiler, it.language));
+        let suits = |example: &'static Example, it: &Reader| {
+            let shown = self.show(example);
+            let mut flags = shown.after_flags.split(' ');
+            example.audience.includes(it.compiler, it.language) && flags.all(|flag| it.platform.takes(it.compiler, flag))
+        };
+        let own = |it: &Reader| self.examples.iter().position(|example| suits(example, it));
         readers.iter().filter_map(own).unique().map(|position| self.show(&self.examples[position])).collect()
     }
 
@@ -306,14 +309,26 @@ impl Guide {
 pub struct Reader {
     pub compiler: Compiler,
     pub language: Language,
+    pub platform: Platform,
 }
 
 impl Reader {
-    pub const ALL: [Reader; 5] = [
-        Reader { compiler: Compiler::Clang, language: Language::C },
-        Reader { compiler: Compiler::Gcc, language: Language::C },
-        Reader { compiler: Compiler::Clang, language: Language::Cpp },
-        Reader { compiler: Compiler::Gcc, language: Language::Cpp },
-        Reader { compiler: Compiler::Rustc, language: Language::Rust },
+    pub const ALL: [Reader; 7] = [
+        Reader::of(Compiler::Clang, Language::C),
+        Reader::of(Compiler::Gcc, Language::C),
+        Reader::of(Compiler::Clang, Language::Cpp),
+        Reader::of(Compiler::Gcc, Language::Cpp),
+        Reader::of(Compiler::Rustc, Language::Rust),
+        Reader::of(Compiler::Gcc, Language::Fortran),
+        Reader::of(Compiler::Flang, Language::Fortran),
     ];
+
+    pub const fn of(compiler: Compiler, language: Language) -> Self {
+        Self { compiler, language, platform: Platform { version: None, processor: None, system: None } }
+    }
+
+    fn situation(self, kind: Option<ObstacleKind>) -> Situation<impl Fn(Circumstance) -> bool> {
+        let holds = move |it| self.platform.has(self.compiler, it) || Some(it) == kind.map(Circumstance::Obstacle);
+        Situation { compiler: self.compiler, language: self.language, holds }
+    }
 }

@@ -3,6 +3,7 @@
 mod cautions;
 mod guide;
 mod obstacles;
+mod platform;
 mod situation;
 #[cfg(test)]
 mod tests;
@@ -10,6 +11,7 @@ mod tests;
 pub use cautions::caution_for;
 pub use guide::{Advice, Edit, Fix, Guide, Reader, Shown};
 pub use obstacles::{ObstacleKind, Outlook};
+pub use platform::{Platform, Processor, System};
 pub use situation::{Circumstance, Situation};
 
 use crate::model::named_enum;
@@ -93,5 +95,5 @@ named_enum! {
 }
 
 named_enum! {
-    Compiler { Clang = "clang", Gcc = "gcc", Rustc = "rustc", Other = "other" }
+    Compiler { Clang = "clang", Gcc = "gcc", Rustc = "rustc", Flang = "flang", Other = "other" }
 }

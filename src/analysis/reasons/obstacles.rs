@@ -144,9 +144,12 @@ obstacles! {
     Gaps: StridedAccess, Hard, "the access{place} moves {number} for each step, and leaves gaps";
     MissingInstruction: TargetFeature, Blocking,
         "the processor that it is built for has no vector instruction for its work{at}";
+    MissingConversion: TargetFeature, Blocking,
+        "the processor that it is built for has no vector instruction for a conversion between its types";
     AccessPattern: StridedAccess, Hard, "the compiler cannot group its accesses into vectors";
     Branches: Branches, Hard, "it has branches that vector code cannot take both sides of{at}";
     Cost: Cost, Hard, "the compiler estimated that vector code would be no faster";
+    Scalarized: Cost, Hard, "the compiler calls it vectorized, but does its work one element at a time";
     UnrolledScalar: UnrolledScalar, Hard, "the code that is left is scalar";
     Unknown: Unknown, Hard, "the cause is not known";
 }

@@ -11,11 +11,16 @@ pub enum Circumstance {
     /// The build is known to use `-O3`.
     Level3,
     Level2,
+    /// GCC before 12 vectorizes nothing below level 3, unless a flag asks.
+    VectorizerUnasked,
     Lto,
     /// A flag of the unit switches the vectorizer off.
     VectorizerOff,
     Gpu,
-    Aarch64,
+    /// The code is not known to be for another processor.
+    X86,
+    /// Nor for a system or processor that lacks glibc's vector functions.
+    Glibc,
     /// The finding stands in a library or in generated code.
     OthersCode,
     /// So does the function that it is about.
@@ -47,6 +52,9 @@ pub enum Circumstance {
     IrregularIndex,
     /// The check is in a loop over Rust's `chunks`.
     InChunks,
+    /// The compiler does not take this flag, in its version and for its target.
+    #[serde(skip)]
+    Rejects(&'static String),
     /// The advice is for this kind of obstacle, among those of its reason.
     #[serde(untagged)]
     Obstacle(ObstacleKind),
@@ -75,6 +83,13 @@ pub enum Audience {
     Gcc,
     Rust,
     Fortran,
+    Gfortran,
+    Flang,
+    /// GCC in any language.
+    Gnu,
+    /// C, C++ or Fortran.
+    #[serde(rename = "c-or-fortran")]
+    COrFortran,
 }
 
 impl Audience {
@@ -88,6 +103,10 @@ impl Audience {
             Self::Gcc => is_c_family && compiler == Compiler::Gcc,
             Self::Rust => language == Language::Rust,
             Self::Fortran => language == Language::Fortran,
+            Self::Gfortran => language == Language::Fortran && compiler == Compiler::Gcc,
+            Self::Flang => compiler == Compiler::Flang,
+            Self::Gnu => compiler == Compiler::Gcc,
+            Self::COrFortran => is_c_family || matches!(compiler, Compiler::Gcc | Compiler::Flang),
         }
     }
 
@@ -97,9 +116,12 @@ impl Audience {
             Self::C => "C and C++",
             Self::Cpp => "C++",
             Self::Clang => "clang",
-            Self::Gcc => "GCC",
+            Self::Gcc | Self::Gnu => "GCC",
             Self::Rust => "Rust",
             Self::Fortran => "Fortran",
+            Self::Gfortran => "gfortran",
+            Self::Flang => "flang",
+            Self::COrFortran => "C, C++ and Fortran",
         }
     }
 }
@@ -109,5 +131,9 @@ impl<Holds: Fn(Circumstance) -> bool> Situation<Holds> {
         audience.includes(self.compiler, self.language)
             && when.iter().all(|&circumstance| (self.holds)(circumstance))
             && !unless.iter().any(|&circumstance| (self.holds)(circumstance))
+    }
+
+    pub(super) fn takes(&self, flags: &'static [String]) -> bool {
+        !flags.iter().any(|flag| (self.holds)(Circumstance::Rejects(flag)))
     }
 }

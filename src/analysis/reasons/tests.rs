@@ -6,15 +6,15 @@ use itertools::Itertools;
 
 use super::Circumstance::{self, *};
 use super::cautions::has_caution;
-use super::{Compiler, ObstacleKind, Reader, Reason, Situation, caution_for};
+use super::{Compiler, ObstacleKind, Platform, Reader, Reason, Situation, caution_for};
 use crate::sources::Language;
 
 const CIRCUMSTANCES: [Circumstance; 22] = [
+    VectorizerUnasked,
     Level3,
     Lto,
     VectorizerOff,
     Gpu,
-    Aarch64,
     OthersCode,
     OthersCallee,
     InLibrary,
@@ -40,7 +40,8 @@ fn all_said(reader: Reader, given: Option<Circumstance>) -> BTreeSet<String> {
     let mut all = BTreeSet::new();
     for (reason, obstacle) in Reason::ALL.iter().map(|reason| (*reason, None)).chain(of_obstacles) {
         for pair in CIRCUMSTANCES.iter().array_combinations::<2>().chain(CIRCUMSTANCES.iter().map(|it| [it, it])) {
-            let holds = |it: Circumstance| pair.contains(&&it) || [given, obstacle].contains(&Some(it));
+            let holds = |it: Circumstance| {
+ reader.platform.has(reader.compiler, it) || pair.contains(&&it) || [given, obstacle].contains(&Some(it)) };
             let (situation, guide) =
                 (Situation { compiler: reader.compiler, language: reader.language, holds }, reason.guide());
             let fixes: String = guide.fixes_for(&situation).map(|fix| fix.description()).collect();
@@ -59,7 +60,7 @@ fn assert_never_said(reader: Reader, given: Option<Circumstance>, words: &[&str]
 
 #[test]
 fn no_one_is_told_of_another_toolchains_switches() {
-    let [clang_c, gcc_c, clang_cpp, gcc_cpp, rust] = Reader::ALL;
+    let [clang_c, gcc_c, clang_cpp, gcc_cpp, rust, gfortran, flang] = Reader::ALL;
     for reader in [clang_c, gcc_c, clang_cpp, gcc_cpp] {
         assert_never_said(reader, None, &["Cargo", "`-C", "#[", "`-import-instr-limit"]);
     }
@@ -73,8 +74,8 @@ fn no_one_is_told_of_another_toolchains_switches() {
         assert_never_said(reader, None, &["std::", "template"]);
     }
     assert_never_said(rust, None, &["`-f", "`-O", "`-m", "`-Z", "#pragma", "restrict", "header"]);
-    let fortran = Reader { compiler: Compiler::Other, language: Language::Fortran };
-    assert_never_said(fortran, None, &["`-", "`#", "Cargo", "std::"]);
+    assert_never_said(gfortran, None, &["`#", "Cargo", "std::", "restrict", "-fveclib", "-mllvm"]);
+    assert_never_said(flang, None, &["`#", "Cargo", "std::", "restrict", "-ftree-", "-fno-trapping-math", "errno`"]);
 }
 
 #[test]
@@ -82,7 +83,8 @@ fn no_one_is_asked_for_what_is_already_so() {
     for reader in Reader::ALL {
         assert_never_said(reader, Some(Level3), &["-O3", "-O2"]);
         assert_never_said(reader, Some(Lto), &["with `-flto`", "`lto = true`"]);
-        assert_never_said(reader, Some(Aarch64), &["x86-64"]);
+        let on_arm = Reader { platform: Platform::of_triple("aarch64-linux-gnu"), ..reader };
+        assert_never_said(on_arm, None, &["x86-64", "sse4", "=libmvec"]);
         assert_never_said(reader, Some(Avx2), &["x86-64-v3"]);
     }
 }
@@ -91,7 +93,7 @@ fn no_one_is_asked_for_what_is_already_so() {
 fn no_one_is_told_what_cannot_be_followed() {
     for reader in Reader::ALL {
         assert_never_said(reader, Some(LargeCallee), &["always_inline", "inline(always)"]);
-        let Reader { compiler, language } = reader;
+        let Reader { compiler, language, .. } = reader;
         let said = |reason: Reason, given: &[Circumstance]| {
             reason.guide().advice_for(&Situation { compiler, language, holds: |it| given.contains(&it) }).text.as_str()
         };
@@ -121,7 +123,7 @@ fn each_flag_that_advice_names_brings_its_caution() {
 
 #[test]
 fn only_the_build_can_mend_other_peoples_code() {
-    for Reader { compiler, language } in Reader::ALL {
+    for Reader { compiler, language, .. } in Reader::ALL {
         let situation = Situation { compiler, language, holds: |it| matches!(it, OthersCode | OthersCallee) };
         let can_be_followed = |reason: Reason| reason.guide().advice_for(&situation).can_be_followed();
         let by_edit = [Reason::TooLarge, Reason::RegisterPressure, Reason::NoInline, Reason::Reload, Reason::Call];

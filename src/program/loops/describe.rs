@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::linear::Linears;
 use super::shapes::{Shape, Shapes, Step};
-use super::values::Values;
+use super::values::{Source, Values};
 use super::ways::Ways;
 use super::{Branch, Context, Entrance, Exit, MachineLoop, Test, accesses, carried, width};
 use crate::program::decode::{Costly, FIRST_VECTOR, Flow, Operation};
@@ -115,7 +115,17 @@ fn test_of(Round { values, shapes, .. }: &Round<'_>, flow: &ControlFlow<'_>, blo
         let is_comparison = values.instruction(input).is_some_and(|it| it.operation == Operation::Compare);
         is_comparison && values.all[input].terms.as_ref().is_some_and(|(terms, bound)| terms.len() == 1 && *bound != 0)
     };
+    // libc++'s string has its size in one of two places, and picks anew after each store.
+    let is_either_bound = |&input: &usize| {
+        let is_reload = |&way: &usize| shapes.all[way].is_fixed() && shapes.all[way].is_reloaded;
+        values.all[input].source == Source::Join && values.all[input].inputs.iter().all(is_reload)
+    };
+    let counts_to_either = |&test: &usize| {
+        let operands = &values.all[test].inputs;
+        operands.iter().any(is_either_bound) && operands.iter().any(|&it| shapes.all[it].is_induction())
+    };
     match shapes.all[branch] {
+        _ if values.all[branch].inputs.iter().any(counts_to_either) => Test::CountToReloaded,
         shape if shape.is_fixed() && !shape.is_reloaded => Test::Unchanging,
         shape if shape.is_induction() && shape.is_reloaded => Test::CountToReloaded,
         shape if shape.is_induction() && values.all[branch].inputs.iter().any(is_against_constant) => {

@@ -8,7 +8,7 @@ use crate::program::decode::{FIRST_MASK, FRAME_POINTER, Flow, Instruction, Opera
 use crate::support::sorted;
 
 fn takes_vectors(function: &str) -> bool {
-    ["_ZGV", "__svml_", "Sleef_", "armpl_v"].iter().any(|start| function.starts_with(start))
+    ["_ZGV", "__svml_", "Sleef_", "armpl_v", "_simd_"].iter().any(|start| function.starts_with(start))
 }
 
 #[derive(Default)]

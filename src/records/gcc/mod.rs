@@ -1,6 +1,7 @@
 //! GCC's `*.opt-record.json.gz`: one JSON array of metadata, passes and records, read a record at a time.
 
 mod clues;
+mod fortran;
 mod outcome;
 mod translate;
 mod wire;
@@ -8,10 +9,12 @@ mod wire;
 use std::fmt;
 use std::io::{self, BufReader, Read};
 
-use serde::de::{DeserializeSeed, Deserializer, Error, IgnoredAny, SeqAccess, Visitor};
+use serde::de::{DeserializeSeed, Deserializer, Error, SeqAccess, Visitor};
+use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::Sink;
+use fortran::Procedures;
 use translate::Translator;
 
 /// Reads to the end of the file, where gzip has its checksum and where another file may have been joined on.
@@ -42,13 +45,17 @@ impl<'de> Visitor<'de> for File<'_, '_> {
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut parts: A) -> Result<(), A::Error> {
         let missing = || Error::custom("it is not GCC's array of metadata, passes and records");
-        parts.next_element::<IgnoredAny>()?.ok_or_else(missing)?;
+        let metadata: Value = parts.next_element()?.ok_or_else(missing)?;
+        let is_fortran = metadata["generator"]["name"].as_str().is_some_and(|name| name.contains("Fortran"));
         self.0.learn_passes(parts.next_element()?.ok_or_else(missing)?);
-        parts.next_element_seed(Records(self.0))?.ok_or_else(missing)
+        parts.next_element_seed(Records { translator: self.0, is_fortran })?.ok_or_else(missing)
     }
 }
 
-struct Records<'a, 'b>(&'a mut Translator<'b>);
+struct Records<'a, 'b> {
+    translator: &'a mut Translator<'b>,
+    is_fortran: bool,
+}
 
 impl<'de> DeserializeSeed<'de> for Records<'_, '_> {
     type Value = ();
@@ -67,9 +74,23 @@ impl<'de> Visitor<'de> for Records<'_, '_> {
 
     /// Each record is taken as raw text first, so that one of the wrong shape costs only itself.
     fn visit_seq<A: SeqAccess<'de>>(self, mut records: A) -> Result<(), A::Error> {
-        while let Some(raw) = records.next_element::<Box<RawValue>>()? {
-            self.0.record(serde_json::from_str(raw.get()));
+        let (mut procedures, mut held) = (Procedures::default(), Vec::new());
+        let end = loop {
+            match records.next_element::<Box<RawValue>>() {
+                // A procedure's symbol can come after the first call of it.
+                Ok(Some(raw)) if self.is_fortran => {
+                    serde_json::from_str(raw.get()).iter().for_each(|record| procedures.learn(record));
+                    held.push(raw);
+                }
+                Ok(Some(raw)) => self.translator.record(serde_json::from_str(raw.get())),
+                end => break end,
+            }
+        };
+        for raw in held {
+            let mut record = serde_json::from_str(raw.get());
+            record.iter_mut().for_each(|record| procedures.spell_out(record));
+            self.translator.record(record);
         }
-        Ok(())
+        end.map(drop)
     }
 }

@@ -10,7 +10,7 @@ const LONGEST_BYTES: usize = 64;
 
 /// Scopes that every reader skips.
 const SILENT_SCOPES: &[&str] =
-    &["(anonymous namespace)::", "{anonymous}::", "`anonymous namespace'::", "__cxx11::", "__1::"];
+    &["(anonymous namespace)::", "{anonymous}::", "`anonymous namespace'::", "__cxx11::", "__1::", "__ndk1::"];
 
 const TYPE_OPERATORS: &[&str] = &["decltype (", "decltype("];
 

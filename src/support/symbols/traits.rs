@@ -11,6 +11,9 @@ pub fn is_local_function(symbol: &str) -> bool {
 
 /// Whether `name`, which is a symbol or a short name such as `sort<int *>` or `~vector`, may be that of `symbol`.
 pub fn could_be_named(symbol: &str, name: &str) -> bool {
+    if let Some(own) = name_in_fortran(symbol).filter(|_| !symbol.starts_with(name)) {
+        return own == name;
+    }
     if !symbol.starts_with("_Z") || name.starts_with("_Z") {
         return symbol.starts_with(name) || symbol.starts_with('?');
     }
@@ -19,6 +22,14 @@ pub fn could_be_named(symbol: &str, name: &str) -> bool {
     // Operators have codes of their own, and so have the standard library's commonest classes.
     let has_code = word.starts_with("operator") || word.starts_with("basic_") || word == "allocator";
     if name.starts_with('~') { is_destructor } else { !is_destructor && (has_code || symbol.contains(word)) }
+}
+
+/// What the source calls a procedure, if this is gfortran's or flang's symbol of one.
+pub fn name_in_fortran(symbol: &str) -> Option<&str> {
+    let of_flang = || Some(symbol.strip_prefix("_Q")?.rsplit_once('P')?.1);
+    let of_module = || Some(symbol.strip_prefix("__")?.split_once("_MOD_")?.1);
+    let is_name = |name: &&str| name.starts_with(|first: char| first.is_ascii_lowercase());
+    of_flang().or_else(of_module).or_else(|| symbol.strip_suffix('_')).filter(is_name)
 }
 
 /// Whether a demangled or short name is that of an instance of a template or generic function.
@@ -46,6 +57,7 @@ mod tests {
         assert!(could_be_named("_ZSt10accumulateIPffET0_T_S2_S1_", "accumulate<float *, float>"));
         assert!(could_be_named("_ZN3BufD2Ev", "~Buf") && !could_be_named("_ZN3BufD2Ev", "Buf"));
         assert!(could_be_named("helper", "helper") && !could_be_named("helper", "other"));
+        assert!(["_QFouterPgrow", "__shapes_MOD_grow", "grow_"].iter().all(|symbol| could_be_named(symbol, "grow")));
     }
 
     #[test]

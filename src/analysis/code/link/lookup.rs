@@ -4,6 +4,7 @@ use crate::analysis::code::BodyEntry;
 use crate::index::Names;
 use crate::model::{FileId, FunctionId, Location};
 use crate::program::{Module, Origin};
+use crate::support::symbols::name_in_fortran;
 
 /// Absent where the records have no such function.
 pub struct Recorded {
@@ -47,8 +48,16 @@ pub fn in_records(body: &BodyEntry, module: &Module, files: &[FileId], names: &N
         copies.push(function);
     }
     let file = index.functions().all().get(body.function.index()).map_or(FileId::NONE, |it| it.definition.file);
+    let is_from_gfortran = debug.producer_at(module.functions[body.position].parts[0].start).starts_with("GNU Fortran");
     let calls = module.functions[body.position].calls.iter();
-    Recorded { copies, callees: calls.map(|call| names.function(call.callee.as_deref()?, file)).collect() }
+    let callee = |symbol: &str| {
+        let by_symbol = names.function(symbol, file);
+        // gfortran's records have no symbol for a procedure of another file.
+        let is_elsewhere = || by_symbol.is_none_or(|id| index[id].definition.file != file);
+        let bare_name = name_in_fortran(symbol).filter(|_| is_from_gfortran && is_elsewhere());
+        bare_name.and_then(|name| names.exact_function(name, file)).or(by_symbol)
+    };
+    Recorded { copies, callees: calls.map(|call| callee(call.callee.as_deref()?)).collect() }
 }
 
 pub fn linked(local: Location, files: &[FileId]) -> Location {

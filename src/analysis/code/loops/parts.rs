@@ -1,5 +1,6 @@
 //! Groups machine loops into the loops of the source, and tells main, epilogue, remainder and fallback apart.
 
+use std::cell::LazyCell;
 use std::cmp::Reverse;
 
 use foldhash::{HashMap, HashSet};
@@ -10,7 +11,7 @@ use super::{Part, PartKind, SourceLoop};
 use crate::analysis::code::{Body, Spot};
 use crate::index::Index;
 use crate::model::{InlineStack, Location};
-use crate::program::{CarriedKind, Costly, MachineLoop};
+use crate::program::{CarriedKind, Costly, MachineLoop, Work};
 
 /// How many earlier loops on its line a machine loop is held against.
 const MOST_SIBLINGS: usize = 32;
@@ -45,8 +46,19 @@ pub fn group(index: &Index, body: Body<'_>, placed: Vec<Placed>) -> Vec<SourceLo
         let count = counts.entry(placed[members[0]].spots.last()).or_default();
         (found.nth_in_macro, *count) = (*count, *count + 1);
     }
+    let owners = LazyCell::new(|| Owners::of(machine, &placed, &group_of));
+    let work = LazyCell::new(|| body.work());
+    for (position, found) in loops.iter_mut().enumerate().filter(|(_, it)| !it.nested.is_empty() && it.vector_bits().is_some()) {
+        // The last rounds of an inner vector loop can be unrolled into the loop around it.
+        let ranges = found.parts[0].ranges.iter();
+        let own = ranges.flat_map(|range| work[work.partition_point(|it| it.address < range.start)..].iter().take_while(|it| it.address < range.end));
+        let is_inners = |it: &Work| owners.at(&body.spots_at(it.address)).is_some_and(|owner| owner != position);
+        let (inners, others): (Vec<&Work>, Vec<&Work>) = own.filter(|it| it.packed_bits > 0).partition(|it| is_inners(it));
+        if inners.len() > others.len() {
+            found.parts.iter_mut().for_each(|part| part.vector_bits = None);
+        }
+    }
     if body.is_sampled() {
-        let owners = Owners::of(machine, &placed, &group_of);
         count_samples(body, &mut loops, &group_of, &owners);
     }
     loops
@@ -226,7 +238,8 @@ fn source_loop(body: Body<'_>, members: &[usize], placed: &[Placed]) -> SourceLo
 fn count_samples(body: Body<'_>, loops: &mut [SourceLoop], group_of: &[Option<usize>], owners: &Owners) {
     loops.iter_mut().for_each(|found| found.samples = Some(0));
     for &(address, count) in body.samples() {
-        let around = body.machine.loop_at(address).and_then(|number| group_of[number as usize]);
+        let parent = |&inner: &u32| body.machine.loops[inner as usize].parent;
+        let around = std::iter::successors(body.machine.loop_at(address), parent).find_map(|it| group_of[it as usize]);
         let is_inside = |&owner: &usize| around.is_none_or(|around| loops[around].nested.contains(&(owner as u32)));
         let by_place = owners.at(&body.spots_at(address)).filter(is_inside);
         if let Some(found) = by_place.or(around).map(|owner| &mut loops[owner]) {

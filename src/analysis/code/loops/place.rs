@@ -11,6 +11,7 @@ use itertools::Itertools;
 
 use super::starts::Start;
 use crate::analysis::code::{Body, Spot};
+use crate::analysis::compilers::Producer;
 use crate::index::Index;
 use crate::model::Location;
 use crate::program::MachineLoop;
@@ -45,6 +46,7 @@ struct Control {
     is_failure: bool,
 }
 
+#[derive(Default)]
 struct Evidence {
     controls: Vec<Control>,
     forks: Vec<Vec<Spot>>,
@@ -63,7 +65,12 @@ struct Fit {
 /// For each of the body's machine loops.
 pub fn place_all(index: &Index, body: Body<'_>, starts: &[Start]) -> Vec<Placed> {
     let loops = &body.machine.loops;
-    let evidence: Vec<Evidence> = loops.iter().map(|found| Evidence::of(body, found)).collect();
+    let mut evidence: Vec<Evidence> = loops.iter().map(|found| Evidence::of(body, found)).collect();
+    for (evidence, found) in evidence.iter_mut().zip(loops) {
+        if is_expanded_call(body, found, evidence, starts) {
+            *evidence = Evidence::default();
+        }
+    }
     let controls = evidence.iter().flat_map(|evidence| &evidence.controls);
     let pinned: HashSet<Location> =
         controls.flat_map(|control| &control.spots).map(|spot| spot.frame.location).collect();
@@ -93,7 +100,7 @@ pub fn place_all(index: &Index, body: Body<'_>, starts: &[Start]) -> Vec<Placed>
             && let Some((start, depth)) = start_without_branch(index, &placed[number], starts)
             && claims
                 .get(&claim(&placed[number], depth.unwrap_or(placed[number].spots.len() - 1), start.location))
-                .is_none_or(|&other| shares_work(&placed[other], &placed[number]))
+                .is_none_or(|&other| are_parts_of_one(loops, &placed, [other, number], start))
             && (!placed[number].is_only_mentioned || (start.is_exact && begins_at(number, start.location)))
         {
             let it = &mut placed[number];
@@ -171,6 +178,35 @@ fn rows_by_line(body: Body<'_>) -> BTreeMap<Location, Vec<u64>> {
 /// Whether two machine loops are mostly made of the same source.
 pub fn shares_work(a: &Placed, b: &Placed) -> bool {
     a.work.intersection(&b.work).count() * 2 > a.work.len().min(b.work.len())
+}
+
+/// Whether machine loop `b` is part of the loop that `a` has claimed `start` for. A main loop and its remainder can
+/// have few places in common, and from GCC none at all.
+fn are_parts_of_one(loops: &[MachineLoop], placed: &[Placed], [a, b]: [usize; 2], start: &Start) -> bool {
+    if start.was_vectorized && loops[a].vector_bits.is_none() && loops[b].vector_bits.is_some() && loops[a].parent == loops[b].parent {
+        return true;
+    }
+    let lines = |it: &Placed| -> HashSet<_> {
+        let depth = it.spots.last().map(|spot| spot.scope);
+        it.work.iter().filter(|spot| Some(spot.scope) == depth).map(|spot| spot.frame.location.whole_line()).collect()
+    };
+    let are_joined = loops[a].reaches.contains(&(b as u32)) || loops[b].reaches.contains(&(a as u32));
+    shares_work(&placed[a], &placed[b]) || are_joined && !lines(&placed[a]).is_disjoint(&lines(&placed[b]))
+}
+
+/// GCC 16 writes a short `memcpy` or `memset` out as a loop, after its vectorizer has named all the source's loops.
+fn is_expanded_call(body: Body<'_>, found: &MachineLoop, evidence: &Evidence, starts: &[Start]) -> bool {
+    let accesses = &found.facts.accesses;
+    let only_moves = found.operations == 0
+        && found.facts.packed_work == 0
+        && accesses.iter().any(|access| access.stores)
+        && accesses.iter().all(|access| access.has_narrow_index && access.loads != access.stores);
+    let place = || evidence.all().all_equal_value().ok()?.last().map(|spot| spot.frame.location);
+    let has_vectorizer = || {
+        let Producer { is_gcc, settings } = Producer::parse(body.producer());
+        is_gcc && !settings.platform.is_before(16) && settings.is_at_level_2_or_more() && !settings.is_vectorizer_off
+    };
+    only_moves && place().is_some_and(|place| starts_on_line(starts, place).is_empty()) && has_vectorizer()
 }
 
 /// `do`, `for (;;)` and GCC's vector loops have no branch on their first line, which is then the nearest start above

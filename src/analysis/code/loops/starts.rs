@@ -14,13 +14,14 @@ pub struct Start {
     pub is_exact: bool,
     /// The vectorizer judges innermost loops only; other remarks also name outer loops.
     pub is_only_mentioned: bool,
+    pub was_vectorized: bool,
     /// The lines of the calls that brought the loop into the function, where the compiler states them.
     pub calls: Option<Vec<Location>>,
 }
 
-/// clang and flang name the loop's keyword. GCC and rustc name one of its tests, which may be in its body.
+/// clang names the loop's keyword. GCC, rustc and flang name one of its tests, which may be in its body.
 pub fn names_keyword(index: &Index, remark: RemarkId, start: Location) -> bool {
-    !index.type_of(remark).states_stack && index[start.file].language != Language::Rust
+    !index.type_of(remark).states_stack && !matches!(index[start.file].language, Language::Rust | Language::Fortran)
 }
 
 pub struct RecordedStarts(Vec<Start>);
@@ -35,6 +36,7 @@ impl RecordedStarts {
                 location,
                 is_exact: names_keyword(index, id, location),
                 is_only_mentioned: matches!(ty.role, Role::LoopReshaped | Role::LoopSpills),
+                was_vectorized: ty.role == Role::LoopVectorized,
                 calls: index.tree().stated_stack(index, id).map(|stack| {
                     stack.frames().iter().rev().skip(1).rev().map(|frame| frame.location.whole_line()).collect()
                 }),
@@ -51,7 +53,11 @@ impl RecordedStarts {
         }
         starts.retain(|start| start.location.has_line());
         starts.sort_unstable();
-        starts.dedup_by(|a, b| (a.function, a.location, &a.calls) == (b.function, b.location, &b.calls));
+        starts.dedup_by(|later, kept| {
+            let is_same = (later.function, later.location, &later.calls) == (kept.function, kept.location, &kept.calls);
+            kept.was_vectorized |= is_same && later.was_vectorized;
+            is_same
+        });
         Self(starts)
     }
 

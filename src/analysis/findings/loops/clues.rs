@@ -14,7 +14,7 @@ use crate::analysis::reasons::Compiler;
 use crate::analysis::sites::{LoopNote, SiteCopy, Trace, failures, is_driven_by_rust_library, trace_of_check};
 use crate::analysis::written::Written;
 use crate::model::{Detail, Frame, FunctionId, Location, Role};
-use crate::program::{Access, Costly, LoopFacts, MachineLoop, Test};
+use crate::program::{Access, Costly, LoopFacts, MachineLoop, Stride, Test};
 
 /// The functions that were inlined into a loop are looked for among so many of its instructions.
 const MOST_INSTRUCTIONS_SEARCHED: usize = 400;
@@ -70,6 +70,10 @@ fn is_asm(facts: Facts<'_>, written: Written<'_>, location: Location) -> bool {
     facts.library.of_frame(Frame { function: None, location }) == Some(Known::InlineAsm) || written.has_asm(location)
 }
 
+fn is_fallback(callee: Option<Known>) -> bool {
+    matches!(callee, Some(Known::SetsErrno | Known::Complex))
+}
+
 impl<'a> Clues<'a> {
     pub fn of(facts: Facts<'a>, reloads: &'a Reloads, copy: &'a SiteCopy) -> Self {
         let (index, function) = (facts.index, copy.host);
@@ -78,12 +82,14 @@ impl<'a> Clues<'a> {
             LoopCode { body, found, main: found.main(body) }
         });
         let (written, mut details) = (facts.written(), Vec::new());
+        let is_fixed_store = |access: &Access| access.stores && access.stride == Stride::Fixed;
+        let has_fixed_store = code.is_some_and(|code| code.main.facts.accesses.iter().any(is_fixed_store));
         for note in &copy.remarks {
             let (remark, detail) = (&index[note.id], index.type_of(note.id).detail);
             let stated = index.args(remark).filter_map(|arg| Detail::of_clue(&index[arg.key]));
             let stated = stated.filter(|_| index.role(note.id).is_vectorizer_verdict());
             let own = match detail {
-                Detail::Dependence => Detail::of_dependence(&index.message(remark)),
+                Detail::Dependence => Detail::of_dependence(&index.message(remark), has_fixed_store),
                 Detail::Call if is_asm(facts, written, remark.location) => Detail::InlineAsm,
                 _ => detail,
             };
@@ -118,11 +124,21 @@ impl<'a> Clues<'a> {
     }
 
     fn read_code(&mut self, LoopCode { body, found, main }: LoopCode<'_>) {
-        let (facts, own) = (self.facts, Some(found.parts[0].machine_loop));
-        for (call, callee) in body.calls().filter(|(call, _)| body.machine.loop_at(call.address) == own) {
+        let (facts, number) = (self.facts, found.parts[0].machine_loop);
+        // A loop with two ways in is two machine loops, one inside the other.
+        let is_half = |&it: &u32| main.parent == Some(it) || body.machine.loops[it as usize].parent == Some(number);
+        let own = found.parts.iter().map(|part| part.machine_loop).filter(is_half).chain([number]).collect_vec();
+        let is_own = |address: u64| body.machine.loop_at(address).is_some_and(|it| own.contains(&it));
+        for (call, callee) in body.calls() {
+            // GCC can leave the loop for the rare call of `sqrt`, and go on in a copy that has a stack frame.
+            let known = || callee.and_then(|callee| facts.library.known(callee));
+            let is_led_to = call.guards.iter().any(|&guard| is_own(guard)) && is_fallback(known());
+            if !is_own(call.address) && !is_led_to {
+                continue;
+            }
             let is_in_each_round = main.calls_in_each_round.binary_search(&call.address).is_ok();
             let called = self.call(callee, Trace::new(facts.index, body.stack_at(call.address)));
-            if matches!(called.known, Some(Known::SetsErrno | Known::Complex)) || called.growth.is_some() {
+            if is_fallback(known()) || called.growth.is_some() {
                 self.guards.extend(&call.guards);
             }
             self.calls.push(LoopCall {
@@ -133,7 +149,7 @@ impl<'a> Clues<'a> {
             });
         }
         for (kind, failure, guards) in failures(facts, body) {
-            if let Some(guard) = guards.iter().copied().chain([failure]).find(|&it| body.machine.loop_at(it) == own) {
+            if let Some(guard) = guards.iter().copied().chain([failure]).find(|&it| is_own(it)) {
                 self.guards.extend(guards);
                 let place = trace_of_check(facts, body, failure, guard, guards.len() > 1).place();
                 self.checks.push(LoopCheck { kind, place });
@@ -250,13 +266,14 @@ impl<'a> Clues<'a> {
     }
 
     pub fn has_cheapest_model(&self) -> bool {
-        self.is_gcc() && self.toolchain.settings.level == Some('2') && !self.toolchain.settings.has_cost_model
+        let settings = self.toolchain.settings;
+        self.is_gcc() && settings.level == Some('2') && !settings.has_cost_model && !settings.platform.is_before(12)
     }
 
-    /// That model allows no remainder, which a loop of unknown length needs.
+    /// Before GCC 15 that model allows no remainder, which a loop of unknown length needs.
     pub fn exceeds_cheapest_model(&self) -> bool {
         let has_constant_length = |main: &MachineLoop| main.exits.iter().any(|it| it.test == Test::CountToConstant);
-        self.has_cheapest_model() && self.code.is_some_and(|code| !has_constant_length(code.main))
+        self.has_cheapest_model() && self.toolchain.settings.platform.is_before(15) && self.code.is_some_and(|code| !has_constant_length(code.main))
     }
 
     // What the code shows.
@@ -325,10 +342,15 @@ impl<'a> Clues<'a> {
         let is_arithmetic = |known: Known| {
             matches!(
                 known,
-                SetsErrno | Math | Rounding | MinMax | BitCount | HalfFloat | Complex | WideDivision | Check(_)
+                SetsErrno | Math | VectorMath | Rounding | MinMax | BitCount | HalfFloat | Complex | WideDivision | Check(_)
             )
         };
         self.calls.iter().any(|call| !call.known.is_some_and(is_arithmetic))
+    }
+
+    /// Whether all its calls are those that an instruction such as a square root falls back on.
+    pub fn has_only_fallback_calls(&self) -> bool {
+        self.calls.iter().all(|call| is_fallback(call.known))
     }
 
     /// Whether a call on this line stands for a loop of the source, other than this one.

@@ -12,7 +12,7 @@ use crate::analysis::code::loops::{SourceLoop, names_keyword};
 use crate::analysis::facts::Facts;
 use crate::analysis::sites::verdict::{Surroundings, seen_without_loop};
 use crate::analysis::sites::{Fate, LoopNote, Seen, SiteCopy, Trace, Tracer};
-use crate::model::{FunctionId, Location, Role};
+use crate::model::{Detail, FunctionId, Location, Role};
 use crate::program::MachineLoop;
 use crate::support::sorted;
 
@@ -74,7 +74,9 @@ pub fn copies(
             lines.contains(&copy.place().whole_line())
                 || !is_removed && !names_keyword && host.loops_at(start).next().is_some()
         };
-        if has_machine_loop || !is_removed && (starts.contains_key(&start) || !is_line_known && !host.loops.is_empty())
+        let is_peeled = copy.remarks.iter().all(|note| index.type_of(note.id).detail == Detail::UnrolledLate)
+            && host.loops_at(start).any(|it| it.vector_bits.is_some());
+        if has_machine_loop || is_peeled || !is_removed && (starts.contains_key(&start) || !is_line_known && !host.loops.is_empty())
         {
             continue;
         }

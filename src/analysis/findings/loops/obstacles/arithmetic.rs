@@ -5,11 +5,11 @@ use super::{Kind, Obstacle};
 use crate::analysis::library::Known;
 use crate::analysis::reasons::Compiler;
 use crate::model::Detail;
-use crate::program::{Architecture, Costly};
+use crate::program::Costly;
 
 pub(super) fn find(clues: &Clues<'_>) -> Vec<Obstacle> {
     let toolchain = clues.toolchain;
-    let is_old_x86 = toolchain.architecture == Some(Architecture::X86_64) && !toolchain.settings.has_avx2;
+    let is_old_x86 = toolchain.is_x86_without_avx2();
     let lacks_instruction = is_old_x86 && (clues.is_too_slow() || clues.has(Detail::CheapCostModel));
     let saturates = toolchain.compiler == Compiler::Rustc && clues.inlined(Known::UncheckedCast).is_none();
     let rules = [
@@ -27,6 +27,7 @@ pub(super) fn find(clues: &Clues<'_>) -> Vec<Obstacle> {
     }
     all.extend(clues.place_of(Detail::Atomic).map(|at| Obstacle::at(Kind::Atomic, at)));
     all.extend((is_old_x86 && clues.has(Detail::Rounding)).then(|| Obstacle::of(Kind::Rounding)));
+    all.extend(clues.has(Detail::NoConversion).then(|| Obstacle::of(Kind::MissingConversion)));
     // No processor has a vector instruction for a division.
     let divides = [Costly::Division, Costly::DivisionByFixed].into_iter().any(|it| clues.costly(it).next().is_some());
     all.extend(

@@ -30,6 +30,7 @@ fn of_call(clues: &Clues<'_>, call: &LoopCall, frees: bool) -> Option<Obstacle> 
     let has_fixed_argument = call.address.is_some_and(|address| clues.has_fixed_argument(address));
     let (kind, callee) = match call.known {
         _ if call.growth.is_some() => (Kind::Growth, call.growth),
+        Some(Known::VectorMath) => return None,
         // With code, a check is known by its branch.
         Some(Known::Check(kind)) => (clues.code.is_none().then(|| Kind::of_check(kind))?, None),
         // GCC's records speak of an atomic operation and of inline assembly as a call.

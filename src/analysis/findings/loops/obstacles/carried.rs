@@ -41,7 +41,7 @@ fn kind_of(clues: &Clues<'_>, facts: &LoopFacts, value: &Carried, address: u64) 
         CarriedKind::Link if !is_of_iterator => Some(Kind::PointerChase),
         CarriedKind::Sum if keeps_order => Some(Kind::FloatSum),
         CarriedKind::Counter if keeps_order => Some(Kind::FloatCounter),
-        CarriedKind::Extreme if facts.carries(CarriedKind::Chosen) && !clues.is_analysed() => {
+        CarriedKind::Extreme if facts.carries(CarriedKind::Chosen) && (!clues.is_analysed() || clues.is_too_slow()) => {
             Some(Kind::PositionOfExtreme)
         }
         CarriedKind::Extreme if heeds_nan => Some(Kind::FloatExtreme),

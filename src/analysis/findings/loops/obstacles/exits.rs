@@ -1,5 +1,7 @@
 //! The ways out of a loop, which the vectorizer must be able to count.
 
+use itertools::Itertools;
+
 use super::super::clues::Clues;
 use super::{Kind, Obstacle};
 use crate::analysis::library::Known;
@@ -29,19 +31,22 @@ pub(super) fn find(clues: &Clues<'_>) -> Vec<Obstacle> {
 
 fn in_code(clues: &Clues<'_>, main: &MachineLoop) -> Option<Obstacle> {
     let has_doubts = clues.has_any(&SECOND_EXITS) || clues.has_any(&DOUBTS);
-    // The vectorizer counted the iterations if it got as far as these.
-    let is_counted = clues.is_analysed()
-        || clues.has_any(&[Detail::Dependence, Detail::UnprovenIndependence, Detail::NoInstruction]);
-    if is_counted && !has_doubts || clues.was_vectorized {
-        return None;
-    }
     let is_own = |exit: &&Exit| !clues.is_guard(exit.address) && !clues.is_of_iterator(exit.address);
     let own: Vec<&Exit> = main.exits.iter().filter(is_own).collect();
+    // The vectorizer counted the iterations if it got as far as these. Newer ones get there with a search too.
+    let is_counted = clues.is_analysed()
+        || clues.has_any(&[Detail::Dependence, Detail::UnprovenIndependence, Detail::NoInstruction]);
+    let is_search = own.iter().any(|exit| exit.test == Test::Loaded) && own.iter().any(|exit| exit.test.is_count());
+    if is_counted && !has_doubts && !is_search || clues.was_vectorized {
+        return None;
+    }
     // The only way out of `while (n >>= 1)` follows from the value that it carries.
     let is_carried = main.facts.carries(CarriedKind::Recurrence) || main.facts.carries(CarriedKind::Link);
     // GCC keeps a counter in a register that a call may overwrite, where it knows that the callee does not.
     let is_lost_in_call = !clues.calls.is_empty() && own.iter().all(|exit| exit.test == Test::Other);
-    let is_no_search = main.exits.len() == 1 && (is_carried || clues.has_reasons() && !has_doubts || is_lost_in_call);
+    let has_one_test = own.iter().map(|exit| clues.place_at(exit.address)).all_equal();
+    let is_no_search = main.exits.len() == 1 && (is_carried || clues.has_reasons() && !has_doubts)
+        || is_lost_in_call && has_one_test && (main.exits.len() == 1 || clues.has_only_fallback_calls());
     let at = |kind: Kind, exit: &Exit| Obstacle::at(kind, clues.place_at(exit.address));
     if let Some(exit) = own.iter().find(|exit| exit.test.depends_on_data()) {
         return (!is_no_search).then(|| at(Kind::EarlyExit, exit));

@@ -6,6 +6,7 @@ use super::{Kind, Obstacle};
 use crate::analysis::library::Known;
 use crate::model::Detail;
 use crate::program::{Access, MachineLoop, Stride, Test};
+use crate::sources::Language;
 
 pub(super) fn find(clues: &Clues<'_>) -> Vec<Obstacle> {
     let first = |kind: Kind, fits: &dyn Fn(&Access) -> bool| Some(Obstacle::at(kind, clues.place_of_access(fits)?));
@@ -34,10 +35,9 @@ pub(super) fn find(clues: &Clues<'_>) -> Vec<Obstacle> {
         all.push(stated(Kind::UnknownDistance, Detail::UnknownDistance));
         all.push(stated(Kind::StoredSum, Detail::InvariantStore).filter(|_| !clues.has_opaque_call()));
         // LLVM calls any uneven index indirect. With code, a loaded one has shown itself above.
-        all.push(stated(
-            if clues.code.is_some() { Kind::UnknownDistance } else { Kind::IndirectStore },
-            Detail::IndirectDependence,
-        ));
+        // In Fortran, it says so of each array whose stride it cannot know.
+        let kind = if clues.code.is_some() { Kind::UnknownDistance } else { Kind::IndirectStore };
+        all.push(stated(kind, Detail::IndirectDependence).filter(|_| clues.toolchain.language != Language::Fortran));
     }
     if !has_unknown_pointer && !follows_carried_value {
         all.push(stated(Kind::Overlap, Detail::UnknownBounds));

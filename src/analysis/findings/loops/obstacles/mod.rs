@@ -74,6 +74,9 @@ pub fn of_scalar_loop(clues: &Clues<'_>, is_twins_gain: bool) -> Vec<Obstacle> {
     let has_cause = all.first().is_some_and(|first| !LAST_RESORTS.contains(&first.kind));
     match all.iter().position(|it| LAST_RESORTS.contains(&it.kind)) {
         Some(first_resort) => all.truncate(first_resort + usize::from(!has_cause)),
+        None if all.is_empty() && clues.was_vectorized && !clues.is_gcc() && !is_twins_gain => {
+            all.push(Obstacle::of(Kind::Scalarized));
+        }
         None if all.is_empty() => all.push(Obstacle::of(Kind::Unknown)),
         None => {}
     }
@@ -149,7 +152,8 @@ fn is_short(clues: &Clues<'_>) -> bool {
 
 fn of_settings(clues: &Clues<'_>) -> Vec<Obstacle> {
     let settings = clues.toolchain.settings;
-    let is_level_too_low = matches!(settings.level, Some('0' | '1' | 's' | 'z' | 'g')) && !clues.has_reasons();
+    let is_low = settings.level.is_some() && !settings.is_at_level_2_or_more() || clues.toolchain.leaves_vectorizer_out();
+    let is_level_too_low = is_low && !clues.has_reasons();
     let needs_only_overlap_test = clues.has(Detail::NeedsOverlapTest) && !clues.has_unknown_addresses();
     let is_disabled = clues.has(Detail::Disabled) || settings.is_vectorizer_off || clues.has_disabling_pragma();
     let is_of_level = clues.has_any(&[Detail::OnlyOnRequest, Detail::OptimizedForSize, Detail::CheapCostModel])
