@@ -81,6 +81,7 @@ impl Settings {
             }
             "-fvect-cost-model" => self.has_cost_model = value != "very-cheap",
             "-flto" => self.has_lto = is_on,
+            "-Clinker-plugin-lto" => self.has_lto = value != "no",
             "--target" if !value.is_empty() => self.platform = Platform::of_triple(value),
             _ if before == "--target" || before == "-target" => self.platform = Platform::of_triple(word),
             "-march" | "-Ctarget-cpu" | "target-cpu" => {

@@ -11,6 +11,8 @@ use crate::sources::SourceText;
 
 static COMMENT_OR_STRING: LazyLock<Regex> = LazyLock::new(|| pattern(r#"//.*|/\*.*?(?:\*/|$)|"(?:\\.|[^"\\])*""#));
 static ASM: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b(?:asm|__asm|__asm__)\b"));
+static CHOICE: LazyLock<Regex> = LazyLock::new(|| pattern(r"[^=!<>]=[^=;][^;]*\?[^;]*:"));
+static CONDITION: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b(?:if|else|case)\b"));
 static NO_INLINE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)(?:\b|_)no_?inline(?:\b|_)|inline\(never\)"));
 /// With one start and one step, as OpenMP wants it.
 static PLAIN_FOR: LazyLock<Regex> =
@@ -53,6 +55,12 @@ impl Written<'_> {
         };
         let before = self.code(at, at.line.saturating_sub(1));
         joins(&self.code(at, at.line)) || ["&&", "||"].iter().any(|sign| before.trim_end().ends_with(sign))
+    }
+
+    /// Whether the line always assigns, as `x = a ? b : x;` does, and the line above puts no condition on it.
+    pub fn assigns_choice(&self, at: Location) -> bool {
+        let code = [at.line.saturating_sub(1), at.line].map(|line| self.code(at, line));
+        CHOICE.is_match(&code[1]) && !code.iter().any(|line| CONDITION.is_match(line))
     }
 
     pub fn has_asm(&self, at: Location) -> bool {

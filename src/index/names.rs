@@ -7,8 +7,8 @@ use itertools::Itertools;
 
 use crate::index::Index;
 use crate::model::{FileId, FunctionId};
-use crate::sources::{Owner, normalize, outside_mirror, portable_name};
-use crate::support::symbols::{canonical_symbol, find_base_object_form};
+use crate::sources::{Language, Owner, normalize, outside_mirror, portable_name};
+use crate::support::symbols::{canonical_symbol, find_base_object_form, name_in_fortran};
 
 pub struct Names<'a> {
     pub index: &'a Index,
@@ -82,7 +82,11 @@ impl<'a> Names<'a> {
         let symbol = canonical_symbol(symbol);
         let find = |symbol: &str| self.index.function_called(symbol, file);
         // A symbol table may give a constructor's address either of its names.
-        find(symbol).or_else(|| find_base_object_form(symbol, find))
+        let by_form = || find_base_object_form(symbol, find);
+        // gfortran's records have no symbol for a procedure that they name only in messages.
+        let is_of_file = |id: &FunctionId| self.index[*id].definition.file == file;
+        let bare_name = name_in_fortran(symbol).filter(|_| self.index[file].language == Language::Fortran);
+        find(symbol).or_else(by_form).or_else(|| find(bare_name?).filter(is_of_file))
     }
 }
 

@@ -2,7 +2,7 @@
 
 mod baseline;
 mod code;
-mod commands;
+pub mod commands;
 pub mod compiled;
 mod doubts;
 mod load;

@@ -149,7 +149,7 @@ obstacles! {
     AccessPattern: StridedAccess, Hard, "the compiler cannot group its accesses into vectors";
     Branches: Branches, Hard, "it has branches that vector code cannot take both sides of{at}";
     Cost: Cost, Hard, "the compiler estimated that vector code would be no faster";
-    Scalarized: Cost, Hard, "the compiler calls it vectorized, but does its work one element at a time";
+    Scalarized: Cost, Hard, "the processor does its work one element at a time";
     UnrolledScalar: UnrolledScalar, Hard, "the code that is left is scalar";
     Unknown: Unknown, Hard, "the cause is not known";
 }

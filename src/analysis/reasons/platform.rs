@@ -26,10 +26,8 @@ pub enum System {
     Other,
 }
 
-/// flang has only a part of clang's flags. Each is a flag's start, with the first version that was seen to take it.
+/// flang has only a part of clang's `-f` flags. Each is a flag's start, with the first version that was seen to take it.
 const FLANG_FLAGS: &[(&str, u32)] = &[
-    ("-O", 0),
-    ("-m", 0),
     ("-flto", 0),
     ("-fuse-ld", 0),
     ("-ffp-contract", 0),
@@ -39,7 +37,6 @@ const FLANG_FLAGS: &[(&str, u32)] = &[
     ("-fno-signed-zeros", 0),
     ("-fno-honor-nans", 0),
     ("-fveclib=libmvec", 22),
-    ("-fopenmp-simd", 22),
     ("-fprofile-", 22),
 ];
 

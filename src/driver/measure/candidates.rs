@@ -13,6 +13,7 @@ use crate::analysis::samples::Area;
 use crate::analysis::trials::Outcome;
 use crate::driver::cargo::RustcArgs;
 use crate::driver::trial::{Tried, has_lto};
+use crate::session::commands::settings_of;
 use crate::sources::CompileCommand;
 
 const PGO_CAVEAT: &str = "The code is tuned to this workload, so other inputs may gain less.";
@@ -37,12 +38,7 @@ pub fn settings(project: &Project) -> Vec<Measured> {
     let has_any = |part: &str| project.commands().any(|command| command.words.iter().any(|word| word.contains(part)));
     let mut changes = Vec::new();
 
-    let is_at_level_3 = |command: &CompileCommand| match is_rust {
-        true => codegen(command, "opt-level").map_or(command.has("-O"), |level| level == "3"),
-        false => {
-            command.words.iter().rfind(|word| word.starts_with("-O")).is_some_and(|it| it == "-O3" || it == "-Ofast")
-        }
-    };
+    let is_at_level_3 = |command: &CompileCommand| settings_of(command, &[]).level == Some('3');
     for level in processor_levels().into_iter().filter(|level| !has_any("=native") && !has_any(level)) {
         let flag = match level {
             _ if is_rust => format!("-Ctarget-cpu={level}"),
@@ -118,6 +114,18 @@ pub fn special_settings(project: &Project, view: &View<'_>) -> Vec<Measured> {
         changes.push(unless(is_lacking(in_loops), "the run spends hardly any time in loops", setting(flags)));
     }
     changes
+}
+
+/// Leaves out the settings with a flag that one of the project's compilers does not take.
+pub fn keep_accepted(changes: &mut Vec<Measured>, view: &View<'_>) {
+    let (index, bodies) = (&view.index, view.code.bodies().filter(Body::has_project_code));
+    let toolchain = |body: Body<'_>| {
+        let toolchain = view.compilers.toolchain(index, &view.code, body.function, index[body.function].definition);
+        (toolchain.compiler, toolchain.settings.platform)
+    };
+    let toolchains = bodies.map(toolchain).unique().collect_vec();
+    let is_taken = |flag: &String| toolchains.iter().all(|(compiler, platform)| platform.takes(*compiler, flag));
+    changes.retain(|change| change.flags.iter().all(is_taken));
 }
 
 /// Adds each change that mends a finding in a trial compile. One that is among `changes` already only gains the finding.

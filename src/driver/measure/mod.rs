@@ -127,8 +127,10 @@ impl<'a> Search<'a> {
         let mut changes = vec![candidates::of_flags(flags)];
         if flags.is_empty() {
             changes = candidates::settings(project);
+            let mut special = candidates::special_settings(project, view);
+            [&mut changes, &mut special].into_iter().for_each(|settings| candidates::keep_accepted(settings, view));
             let position = changes.len();
-            changes.extend(candidates::special_settings(project, view));
+            changes.extend(special);
             candidates::add_fixes(&mut changes, position, view, tried);
         }
         self.survey(&mut changes)?;

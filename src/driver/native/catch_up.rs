@@ -115,10 +115,10 @@ impl CatchUp<'_> {
         units.extend(bare.map(|it| BuiltUnit { output: it.clone(), object: Stamp::of(it), ..BuiltUnit::default() }));
     }
 
-    /// flang does not tell its commands, so a unit that it has just compiled takes the build tool's.
+    /// flang does not tell its commands, so its units take the build tool's.
     fn add_command_of_flang(&self, unit: &mut BuiltUnit) {
         let listed = self.listed(unit).filter(|command| Language::of(&command.source) == Language::Fortran);
-        if let Some(command) = listed.filter(|_| unit.command.is_none() && self.compiled.contains(&unit.output)) {
+        if let Some(command) = listed.filter(|_| unit.command.is_none()) {
             unit.inputs = inputs::stamps(&inputs::of(command), SystemTime::now());
             unit.command = Some(command.clone());
         }
@@ -174,5 +174,10 @@ impl CatchUp<'_> {
 /// Assembly and plain data do not.
 fn needs_records(unit: &BuiltUnit) -> bool {
     let has_functions = || compiled_functions(&unit.output).map_or(true, |functions| !functions.is_empty());
-    !unit.command.as_ref().is_some_and(CompileCommand::is_assembly) && (!is_object(&unit.output) || has_functions())
+    match &unit.command {
+        Some(command) if command.is_assembly() => false,
+        // flang 19 does not sign its objects, so they look like an assembler's.
+        Some(command) if Language::of(&command.source) == Language::Fortran => true,
+        _ => !is_object(&unit.output) || has_functions(),
+    }
 }

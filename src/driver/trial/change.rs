@@ -6,6 +6,7 @@ use super::edit::SourceEdit;
 use crate::analysis::Analysis;
 use crate::analysis::findings::{Finding, Instance};
 use crate::analysis::reasons::{Fix, caution_for};
+use crate::session::commands::settings_of;
 use crate::sources::CompileCommand;
 
 #[derive(Clone, Default)]
@@ -44,10 +45,10 @@ impl Change {
 
     /// Whether the unit is compiled this way already, or at a higher level.
     pub fn is_part_of(&self, command: &CompileCommand) -> bool {
-        let level = command.words.iter().rev().find(|word| word.starts_with("-O")).map(String::as_str);
+        let settings = settings_of(command, &[]);
         let is_given = |flag: &String| match flag.as_str() {
-            "-O2" => matches!(level, Some("-O2" | "-O3" | "-Ofast")),
-            "-O3" => matches!(level, Some("-O3" | "-Ofast")),
+            "-O2" => settings.is_at_level_2_or_more(),
+            "-O3" => settings.level == Some('3'),
             // Another flag may undo an earlier `-f` flag, so those are tried all the same.
             _ => !flag.starts_with("-f") && command.has(flag),
         };

@@ -16,6 +16,7 @@ use super::units::Unit;
 use crate::analysis::Analysis;
 use crate::driver::cargo::RustcArgs;
 use crate::driver::recompile::Recompile;
+use crate::session::commands::settings_of;
 use crate::session::compiled::{self, CompiledUnit};
 use crate::sources::CompileCommand;
 use crate::workspace::entries;
@@ -134,12 +135,7 @@ impl Bench<'_> {
 
 /// Whether the build leaves some of the unit's optimization to the linker.
 pub fn has_lto(command: &CompileCommand) -> bool {
-    let mut switches = command.words.iter().rev().filter_map(|word| match word.split('=').next()? {
-        "-flto" | "-Clinker-plugin-lto" => Some(!word.ends_with("=no")),
-        "-fno-lto" => Some(false),
-        _ => None,
-    });
-    switches.next().unwrap_or(false)
+    settings_of(command, &[]).has_lto
 }
 
 /// The command for the unit alone. Response files are read, since those can name folders of headers too.

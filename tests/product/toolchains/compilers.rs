@@ -156,3 +156,76 @@ fn rustc_with_both_manglings() {
         );
     }
 }
+
+#[test]
+#[ignore = "needs lld and dsymutil 22"]
+fn cargo_leaves_a_dsym_for_macos() {
+    // Rust's library for macOS is not at hand, so the crate does without.
+    let code = "#![feature(no_core, lang_items)]\n#![no_core]\n\
+        #[lang = \"pointee_sized\"] trait PointeeSized {}\n#[lang = \"meta_sized\"] trait MetaSized: PointeeSized {}\n\
+        #[lang = \"sized\"] trait Sized: MetaSized {}\n#[lang = \"copy\"] trait Copy {}\n\
+        extern \"C\" { fn more() -> bool; }\n#[no_mangle]\npub unsafe extern \"C\" fn drain() { while more() {} }\n";
+    let manifest = "[package]\nname = \"k\"\nedition = \"2021\"\n[lib]\ncrate-type = [\"cdylib\"]\n\
+        [profile.release]\ndebug = true\npanic = \"abort\"\n";
+    let flags = "-Clinker=ld64.lld-22 -Clinker-flavor=ld64.lld -Clink-arg=-undefined -Clink-arg=dynamic_lookup";
+    let project = Project::new();
+    project.write("Cargo.toml", manifest).write("src/lib.rs", code);
+    project.ok(&format!(
+        "sh -c 'PATH=/usr/lib/llvm-22/bin:$PATH RUSTC_BOOTSTRAP=1 RUSTFLAGS=\"{flags}\" \
+         \"$OPTLENS\" build -- cargo build --release --target aarch64-apple-darwin'"
+    ));
+    find(&project.rows("list --findings"), json!({"topic": "loop", "line": 9, "evidence": "code"}));
+}
+
+#[test]
+#[ignore = "needs clang 22"]
+fn the_compiler_tells_which_headers_are_the_systems() {
+    let project = Project::new();
+    let header = "static inline void twice(int *v, int n) {\n  for (int i = 0; i < n; i++) v[i] *= 2;\n}\n";
+    project.write("kit/usr/include/kit.h", header).write("own/own.h", header.replace("twice", "again"));
+    let uses = "#include <kit.h>\n#include <own.h>\nvoid f(int *v, int n) { twice(v, n); }\nvoid g(int *v, int n) { again(v, n); }";
+    project.write("a.c", uses).ok("optlens build -- clang-22 -O2 --sysroot=kit -isystem own -c a.c");
+    project.ok("optlens save -o saved.optlens");
+    std::fs::remove_dir_all(project.path("kit")).unwrap();
+    let saved = project.rows("list --findings --topic loop saved.optlens");
+    find(&saved, json!({"file": "a.c", "line": 3}));
+    find(&saved, json!({"file": "own/own.h", "line": 2}));
+}
+
+#[test]
+#[ignore = "needs GCC"]
+fn a_standard_library_in_any_folder_is_known_by_its_headers() {
+    let project = Project::new();
+    let code = "#include <vector>\nvoid f(std::vector<int> &v, int n) {\n  for (int i = 0; i < n; i++) v.push_back(i);\n}\n";
+    project.write("app/a.cc", code).ok("cp -r /usr/include/c++/12 elsewhere");
+    project.ok("env -C app g++-12 -isystem ../elsewhere -O3 -g1 -fsave-optimization-record -c a.cc");
+    let rows = project.ok("sh -c 'cd app && \"$OPTLENS\" list --no-external --format jsonl .'");
+    assert!(rows.lines().count() > 0 && rows.lines().all(|row| row.contains("\"file\":\"a.cc\"")), "{rows}");
+}
+
+#[test]
+#[ignore = "needs clang 13 and 14"]
+fn an_old_clang_on_the_path_does_not_oust_a_newer_ones_configuration() {
+    let project = programs();
+    project.write("own.cfg", "-O2\n").write("Makefile", "all:\n\t$(CC) --config ./own.cfg -c shapes.c\n");
+    project.ok("optlens build -- make CC=clang-14");
+    assert_shapes(&project, ".");
+}
+
+#[test]
+#[ignore = "needs gfortran"]
+fn a_procedure_is_one_function_in_messages_in_code_and_from_other_files() {
+    let module = |name: &str| {
+        format!("module {name}\ncontains\nsubroutine step(v)\ninteger :: v(900)\nv = v * 3\nend subroutine\n\
+                 subroutine {name}_only(v)\ninteger :: v(900)\ncall outside(v)\nv = v + 1\nend subroutine\nend module\n")
+    };
+    let project = Project::new();
+    project.write("m.f90", module("left") + &module("right"));
+    project.write("use.f90", "subroutine run(v)\nuse left\ninteger :: v(900), i\ndo i = 1, 9\ncall left_only(v)\nend do\nend subroutine\n");
+    project.ok("optlens build -- gfortran -O3 -c m.f90 use.f90");
+    let names = project.rows("list").into_iter().map(|row| row["function_name"].clone()).collect::<Vec<_>>();
+    assert!(["left::step", "right::step"].iter().all(|name| names.contains(&json!(name))), "{names:?}");
+    assert!(!names.contains(&json!("left_only")), "{names:?}");
+    let calls = project.rows("list --findings --topic inline");
+    find(&calls, json!({"file": "use.f90", "callee_name": "left::left_only", "reason": "other-unit", "evidence": "code"}));
+}

@@ -6,12 +6,12 @@ mod build_command;
 mod build_loop;
 mod build_same_program;
 mod build_workspace;
-mod causes;
 mod compilers;
 mod edits;
 mod guide;
 mod installation;
 mod machine_code;
+mod matrix;
 #[cfg(target_os = "linux")]
 mod measuring;
 mod obstacles;

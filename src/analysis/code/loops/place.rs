@@ -15,6 +15,7 @@ use crate::analysis::compilers::Producer;
 use crate::index::Index;
 use crate::model::Location;
 use crate::program::MachineLoop;
+use crate::sources::Language;
 use crate::support::sorted;
 
 /// Of a larger loop's instructions, an even sample of this size is looked at.
@@ -149,13 +150,22 @@ fn join_halves(body: Body<'_>, placed: &mut [Placed]) {
         let is_own = |latch: u64| body.machine.loop_at(latch) == Some(outer as u32);
         !inner.is_from_macro() && latches.any(|latch| is_own(latch) && body.spots_at(latch) == inner.spots)
     };
+    // So has the outer half where its only way out is that test, which also ends it from within the inner one.
+    let has_only_test_of = |outer: usize, inner: &Placed| {
+        let exits = || loops[outer].exits.iter().map(|exit| exit.address);
+        let is_own = |address: u64| body.machine.loop_at(address) == Some(outer as u32);
+        !inner.is_from_macro()
+            && exits().any(is_own)
+            && !exits().all(is_own)
+            && exits().all(|address| body.spots_at(address) == inner.spots)
+    };
     let order = |it: &Placed| (it.spots.is_empty(), it.spots.len(), it.spots.last().copied());
     let pairs = loops.iter().enumerate().filter_map(|(number, it)| Some((number, it.parent? as usize))).collect_vec();
     // Outwards first, so that the way back gives all of a chain one place.
     for &(inner, outer) in pairs.iter().rev().chain(&pairs) {
         let is_inner_first = order(&placed[inner]) <= order(&placed[outer]);
         let [inner_dispatches, outer_dispatches] = [inner, outer].map(|number| !loops[number].dispatches.is_empty());
-        let is_threaded = || shares_work(&placed[outer], &placed[inner]) && ends_on(outer, &placed[inner]);
+        let is_threaded = || shares_work(&placed[outer], &placed[inner]) && ends_on(outer, &placed[inner]) || has_only_test_of(outer, &placed[inner]);
         let is_one_interpreter = inner_dispatches && (outer_dispatches || is_inner_first);
         if loops[inner].is_tangled || is_one_interpreter || is_inner_first && is_threaded() {
             let (from, to) = if is_inner_first { (inner, outer) } else { (outer, inner) };
@@ -183,8 +193,8 @@ pub fn shares_work(a: &Placed, b: &Placed) -> bool {
 /// Whether machine loop `b` is part of the loop that `a` has claimed `start` for. A main loop and its remainder can
 /// have few places in common, and from GCC none at all.
 fn are_parts_of_one(loops: &[MachineLoop], placed: &[Placed], [a, b]: [usize; 2], start: &Start) -> bool {
-    if start.was_vectorized && loops[a].vector_bits.is_none() && loops[b].vector_bits.is_some() && loops[a].parent == loops[b].parent {
-        return true;
+    if start.was_vectorized && loops[a].vector_bits.is_none() && loops[b].vector_bits.is_some() {
+        return std::iter::successors(loops[b].parent, |&it| loops[it as usize].parent).all(|outer| outer as usize != a);
     }
     let lines = |it: &Placed| -> HashSet<_> {
         let depth = it.spots.last().map(|spot| spot.scope);
@@ -212,6 +222,8 @@ fn is_expanded_call(body: Body<'_>, found: &MachineLoop, evidence: &Evidence, st
 /// `do`, `for (;;)` and GCC's vector loops have no branch on their first line, which is then the nearest start above
 /// their work. Returns it with the depth of its frame; without one, the start is only a line of the body.
 fn start_without_branch<'a>(index: &Index, placed: &Placed, starts: &'a [Start]) -> Option<(&'a Start, Option<usize>)> {
+    // rustc's starts are in its library's iterators.
+    let is_in_own_text = |start: &Start| index[start.location.file].language != Language::Rust;
     let above = |depth: usize| {
         let (first, calls) = (placed.spots[depth].frame.location, &placed.spots[..depth]);
         // Of several loops on the line, it is the last before the code; but a `do` loop's test comes after its body.
@@ -221,7 +233,7 @@ fn start_without_branch<'a>(index: &Index, placed: &Placed, starts: &'a [Start])
         let mut earlier = earlier.iter().rev().take_while(|start| start.location.file == first.file);
         let is_in_same_copy = |start: &&Start| match &start.calls {
             Some(stated) => stated.iter().copied().eq(calls.iter().map(|spot| spot.frame.location.whole_line())),
-            None => start.is_exact && index.tree().owner_of(start.location) == index.tree().owner_of(first),
+            None => is_in_own_text(start) && index.tree().owner_of(start.location) == index.tree().owner_of(first),
         };
         Some((earlier.find(|start| !start.is_only_mentioned && is_in_same_copy(start))?, Some(depth)))
     };

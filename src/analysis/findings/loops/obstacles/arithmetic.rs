@@ -3,7 +3,7 @@
 use super::super::clues::Clues;
 use super::{Kind, Obstacle};
 use crate::analysis::library::Known;
-use crate::analysis::reasons::Compiler;
+use crate::analysis::reasons::{Compiler, Processor};
 use crate::model::Detail;
 use crate::program::Costly;
 
@@ -30,8 +30,8 @@ pub(super) fn find(clues: &Clues<'_>) -> Vec<Obstacle> {
     all.extend(clues.has(Detail::NoConversion).then(|| Obstacle::of(Kind::MissingConversion)));
     // No processor has a vector instruction for a division.
     let divides = [Costly::Division, Costly::DivisionByFixed].into_iter().any(|it| clues.costly(it).next().is_some());
-    all.extend(
-        (is_old_x86 && !divides && clues.has(Detail::NoInstruction)).then(|| Obstacle::of(Kind::MissingInstruction)),
-    );
+    let may_gain_it = is_old_x86 || toolchain.settings.platform.processor == Some(Processor::Aarch64);
+    let is_missing = may_gain_it && clues.code.is_some() && !divides && clues.has(Detail::NoInstruction);
+    all.extend(is_missing.then(|| Obstacle::of(Kind::MissingInstruction)));
     all
 }

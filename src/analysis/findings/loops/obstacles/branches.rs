@@ -38,7 +38,9 @@ fn in_loop(clues: &Clues<'_>, facts: &LoopFacts) -> Vec<Obstacle> {
     };
     let conditional = || facts.accesses.iter().filter(is_unmasked);
     let mut all = vec![at(Kind::Branches, first.address)];
-    let store = conditional().find(|access| access.stores && access.stride != Stride::Fixed);
+    // After its vectorizer, GCC 15 leaves out the store of a value that is there already.
+    let is_written_so = |access: &Access| !clues.written.assigns_choice(clues.place_at(access.address));
+    let store = conditional().find(|access| access.stores && access.stride != Stride::Fixed && is_written_so(access));
     all.extend(store.map(|store| at(Kind::ConditionalStore, store.address)));
     for load in conditional().filter(|access| !access.stores) {
         let is_operand = clues.written.has_short_circuit(clues.place_at(load.address));

@@ -5,6 +5,7 @@ use foldhash::HashSet;
 use super::super::clues::Clues;
 use super::{Kind, Obstacle};
 use crate::analysis::library::{CheckKind, Known};
+use crate::analysis::reasons::Processor;
 use crate::model::{Detail, Location};
 use crate::program::{Access, Carried, CarriedKind, LoopFacts, Stride};
 
@@ -66,7 +67,9 @@ fn kind_of(clues: &Clues<'_>, facts: &LoopFacts, value: &Carried, address: u64) 
 /// counter that is saved around a call.
 fn is_recurrence(clues: &Clues<'_>) -> bool {
     let is_checked_sum = clues.checks.iter().any(|check| check.kind == CheckKind::Overflow);
-    let is_saved = !clues.calls.is_empty() && !clues.has(Detail::CarriedValue);
+    // AArch64 saves registers in pairs, which are not followed.
+    let is_in_pair = clues.toolchain.settings.platform.processor == Some(Processor::Aarch64) && clues.has_only_fallback_calls();
+    let is_saved = !clues.calls.is_empty() && (is_in_pair || !clues.has(Detail::CarriedValue));
     !clues.is_analysed() && !is_checked_sum && !is_saved
 }
 

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::super::clues::Clues;
+use super::super::clues::{Clues, LoopCode};
 use super::{Kind, Obstacle};
 use crate::analysis::library::Known;
 use crate::model::Detail;
@@ -32,7 +32,7 @@ pub(super) fn find(clues: &Clues<'_>) -> Vec<Obstacle> {
 fn in_code(clues: &Clues<'_>, main: &MachineLoop) -> Option<Obstacle> {
     let has_doubts = clues.has_any(&SECOND_EXITS) || clues.has_any(&DOUBTS);
     let is_own = |exit: &&Exit| !clues.is_guard(exit.address) && !clues.is_of_iterator(exit.address);
-    let own: Vec<&Exit> = main.exits.iter().filter(is_own).collect();
+    let own: Vec<&Exit> = main.exits.iter().filter(is_own).filter(|exit| !leads_to_copy(clues, exit)).collect();
     // The vectorizer counted the iterations if it got as far as these. Newer ones get there with a search too.
     let is_counted = clues.is_analysed()
         || clues.has_any(&[Detail::Dependence, Detail::UnprovenIndependence, Detail::NoInstruction]);
@@ -57,4 +57,14 @@ fn in_code(clues: &Clues<'_>, main: &MachineLoop) -> Option<Obstacle> {
     let only = own.first().filter(|it| main.exits.len() == 1 && it.test.is_count() && clues.has(Detail::Uncountable));
     let uncounted = own.iter().find(|exit| exit.test == Test::Computed).or(second).or(only)?;
     has_doubts.then(|| at(Kind::UncountedExit, uncounted))
+}
+
+/// GCC starts a loop without a stack frame, and at the first call goes on in a copy that has one. There, the same test
+/// stays inside.
+fn leads_to_copy(clues: &Clues<'_>, exit: &Exit) -> bool {
+    let Some(LoopCode { body, found, main }) = clues.code.filter(|_| clues.is_gcc()) else { return false };
+    let is_same_test = |other: &Exit| clues.place_at(other.address) == clues.place_at(exit.address);
+    let later = found.parts.iter().filter(|part| main.reaches.contains(&part.machine_loop));
+    let mut copies = later.filter(|part| body.calls().any(|(call, _)| body.machine.loop_at(call.address) == Some(part.machine_loop)));
+    copies.any(|part| !body.machine.loops[part.machine_loop as usize].exits.iter().any(is_same_test))
 }
