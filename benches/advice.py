@@ -12,8 +12,8 @@ from measure import OPTLENS, corpus, table
 
 OPUS = "-DOPUS_BUILD -DVAR_ARRAYS -DHAVE_LRINTF -Iinclude -Icelt -Isilk -Isilk/float"
 LAME = "-DSTDC_HEADERS -DHAVE_STDINT_H -Dieee754_float32_t=float -include stdint.h -Iinclude -Ilibmp3lame"
-# These are for the linker, or for another system.
-NOT_FOR_A_COMPILE = re.compile(r"-lm$|-flto|-Wl,|-fveclib=Accelerate")
+# These are for the linker.
+NOT_FOR_A_COMPILE = re.compile(r"-lm$|-flto|-Wl,")
 SUM = re.compile(r"^\s*(\w+)\s*(?:[-+]=|=[^=;]*\b\1\b)", re.MULTILINE)
 
 Place = tuple[str, int]

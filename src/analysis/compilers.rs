@@ -78,7 +78,8 @@ impl Producer {
         // `GNU C17 12.2.0 -O2` or `Debian clang version 19.1.7`. rustc calls itself clang, with its own version.
         let numbered = text.split(' ').find(|word| word.starts_with(|first: char| first.is_ascii_digit()));
         let is_own_count = text.starts_with("Apple ") || text.contains("rustc");
-        settings.platform.version = numbered.filter(|_| !is_own_count).and_then(|it| it.split('.').next()?.parse().ok());
+        settings.platform.version =
+            numbered.filter(|_| !is_own_count).and_then(|it| it.split('.').next()?.parse().ok());
         Self { is_gcc: text.starts_with("GNU "), settings }
     }
 }

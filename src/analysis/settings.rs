@@ -113,7 +113,8 @@ impl Settings {
 
 /// The target in a cross compiler's name, such as `aarch64-linux-gnu-gcc-12`.
 fn triple_of_program(name: &str) -> Option<&str> {
-    let (triple, _) = ["-gcc", "-g++", "-gfortran", "-clang", "-cc", "-c++"].iter().find_map(|tool| name.rsplit_once(tool))?;
+    let (triple, _) =
+        ["-gcc", "-g++", "-gfortran", "-clang", "-cc", "-c++"].iter().find_map(|tool| name.rsplit_once(tool))?;
     triple.contains('-').then_some(triple).filter(|triple| !triple.starts_with('-'))
 }
 
@@ -138,7 +139,9 @@ mod tests {
     #[test]
     fn a_target_is_named_by_a_flag_or_by_the_program() {
         let arm = Platform::of_triple("aarch64-linux-gnu");
-        for line in ["/x/aarch64-linux-gnu-gcc-12 -c", "clang --target=aarch64-linux-gnu", "clang -target aarch64-linux-gnu"] {
+        for line in
+            ["/x/aarch64-linux-gnu-gcc-12 -c", "clang --target=aarch64-linux-gnu", "clang -target aarch64-linux-gnu"]
+        {
             assert_eq!(of(line).platform, arm, "{line}");
         }
         assert_eq!(of("my-gcc -c").platform, Platform::default());

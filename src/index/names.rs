@@ -84,7 +84,7 @@ impl<'a> Names<'a> {
         // A symbol table may give a constructor's address either of its names.
         let by_form = || find_base_object_form(symbol, find);
         // gfortran's records have no symbol for a procedure that they name only in messages.
-        let is_of_file = |id: &FunctionId| self.index[*id].definition.file == file;
+        let is_of_file = |id: &FunctionId| [file, FileId::NONE].contains(&self.index[*id].definition.file);
         let bare_name = name_in_fortran(symbol).filter(|_| self.index[file].language == Language::Fortran);
         find(symbol).or_else(by_form).or_else(|| find(bare_name?).filter(is_of_file))
     }

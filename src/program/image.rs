@@ -4,7 +4,9 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use object::{BinaryFormat, Object, ObjectSection, ObjectSymbol, ObjectSymbolTable, RelocationTarget, SectionKind, SymbolKind};
+use object::{
+    BinaryFormat, Object, ObjectSection, ObjectSymbol, ObjectSymbolTable, RelocationTarget, SectionKind, SymbolKind,
+};
 use serde::{Deserialize, Serialize};
 
 use super::Unusable;

@@ -195,14 +195,23 @@ impl Locator {
         let privacy = disk_path.as_ref().filter(|path| !self.published.contains(*path)).map(|_| Privacy::Outside);
         let edited = self.edited_copy.as_ref().filter(|(original, _)| disk_path.as_ref() == Some(original));
         let copy = edited.map(|(_, copy)| copy.clone());
-        let file = SourceFile { language: Language::of(&name), name, disk_path, in_source_dir, privacy, ..SourceFile::default() };
+        let file = SourceFile {
+            language: Language::of(&name),
+            name,
+            disk_path,
+            in_source_dir,
+            privacy,
+            ..SourceFile::default()
+        };
         SourceFile { owner: self.owner_of(&file), disk_path: copy.or(file.disk_path), ..file }
     }
 
     fn owner_of(&self, file: &SourceFile) -> Owner {
         match Owner::of(&file.name, file.in_source_dir) {
             _ if self.system.holds(file, &self.roots) => Owner::System,
-            Owner::Project if self.roots_are_given && is_absolute(&file.name) && !file.in_source_dir => Owner::Dependency,
+            Owner::Project if self.roots_are_given && is_absolute(&file.name) && !file.in_source_dir => {
+                Owner::Dependency
+            }
             owner => owner,
         }
     }

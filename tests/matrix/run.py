@@ -49,7 +49,9 @@ def main() -> int:
     if options.install_for_ci:
         return 0
     command = ["cargo", "test", "--test", "product", "matrix", "--", "--include-ignored"]
-    return subprocess.run(command, cwd=ROOT, env=os.environ | {"OPTLENS_MATRIX": " ".join(names)}, check=False).returncode
+    return subprocess.run(
+        command, cwd=ROOT, env=os.environ | {"OPTLENS_MATRIX": " ".join(names)}, check=False
+    ).returncode
 
 
 if __name__ == "__main__":

@@ -194,7 +194,9 @@ impl Analysis {
             Circumstance::Avx2 => settings.has_avx2,
             Circumstance::Gpu => toolchain.is_for_gpu,
             Circumstance::VectorizerUnasked => toolchain.leaves_vectorizer_out(),
-            Circumstance::X86 | Circumstance::Glibc | Circumstance::Rejects(_) => settings.platform.has(toolchain.compiler, wanted),
+            Circumstance::X86 | Circumstance::Glibc | Circumstance::Rejects(_) => {
+                settings.platform.has(toolchain.compiler, wanted)
+            }
             Circumstance::UnsafeAllowed => self.compilers.allows_unsafe[finding.location.file.index()],
             Circumstance::OthersCode => self.is_others(finding.location),
             Circumstance::OthersCallee => callee.is_some_and(|callee| self.is_others_function(callee)),

@@ -237,7 +237,10 @@ impl Fix {
 
 impl Guide {
     pub fn advice_for(&'static self, situation: &Situation<impl Fn(Circumstance) -> bool>) -> &'static Advice {
-        let mut fitting = self.advice.iter().filter(|it| situation.fits(it.audience, &it.when, &it.unless) && situation.takes(&it.flags));
+        let mut fitting = self
+            .advice
+            .iter()
+            .filter(|it| situation.fits(it.audience, &it.when, &it.unless) && situation.takes(&it.flags));
         fitting
             .find(|advice| advice.changes.is_users(situation))
             .unwrap_or_else(|| if (situation.holds)(Circumstance::OthersCode) { &OTHERS_CODE } else { &OTHERS_CALLEE })
@@ -287,7 +290,8 @@ impl Guide {
         let suits = |example: &'static Example, it: &Reader| {
             let shown = self.show(example);
             let mut flags = shown.after_flags.split(' ');
-            example.audience.includes(it.compiler, it.language) && flags.all(|flag| it.platform.takes(it.compiler, flag))
+            example.audience.includes(it.compiler, it.language)
+                && flags.all(|flag| it.platform.takes(it.compiler, flag))
         };
         let own = |it: &Reader| self.examples.iter().position(|example| suits(example, it));
         readers.iter().filter_map(own).unique().map(|position| self.show(&self.examples[position])).collect()

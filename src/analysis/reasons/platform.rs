@@ -50,7 +50,9 @@ impl Platform {
         };
         let system = match triple {
             _ if triple.contains("-apple") => System::Apple,
-            _ if triple.contains("-linux") && !triple.contains("-musl") && !triple.contains("-android") => System::Linux,
+            _ if triple.contains("-linux") && !triple.contains("-musl") && !triple.contains("-android") => {
+                System::Linux
+            }
             _ => System::Other,
         };
         Self { version: None, processor: Some(processor), system: Some(system) }
@@ -123,7 +125,10 @@ mod tests {
         };
         let libmvec = |(version, triple)| takes(Compiler::Clang, version, triple, "-fveclib=libmvec");
         assert_eq!([(13, "x86_64-pc-linux-gnu"), (22, "aarch64-linux-gnu")].map(libmvec), [true; 2]);
-        assert_eq!([(19, "aarch64-linux-gnu"), (22, "arm64-apple-macos"), (22, "x86_64-linux-musl")].map(libmvec), [false; 3]);
+        assert_eq!(
+            [(19, "aarch64-linux-gnu"), (22, "arm64-apple-macos"), (22, "x86_64-linux-musl")].map(libmvec),
+            [false; 3]
+        );
         assert!(!takes(Compiler::Gcc, 15, "riscv64-linux-gnu", "-march=x86-64-v3"));
         assert!(!takes(Compiler::Clang, 16, "x86_64-linux-gnu", "-fcx-limited-range"));
         assert!(!takes(Compiler::Flang, 22, "x86_64-linux-gnu", "-fno-math-errno"));

@@ -41,7 +41,8 @@ fn all_said(reader: Reader, given: Option<Circumstance>) -> BTreeSet<String> {
     for (reason, obstacle) in Reason::ALL.iter().map(|reason| (*reason, None)).chain(of_obstacles) {
         for pair in CIRCUMSTANCES.iter().array_combinations::<2>().chain(CIRCUMSTANCES.iter().map(|it| [it, it])) {
             let holds = |it: Circumstance| {
- reader.platform.has(reader.compiler, it) || pair.contains(&&it) || [given, obstacle].contains(&Some(it)) };
+                reader.platform.has(reader.compiler, it) || pair.contains(&&it) || [given, obstacle].contains(&Some(it))
+            };
             let (situation, guide) =
                 (Situation { compiler: reader.compiler, language: reader.language, holds }, reason.guide());
             let fixes: String = guide.fixes_for(&situation).map(|fix| fix.description()).collect();

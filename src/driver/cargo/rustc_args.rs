@@ -123,7 +123,9 @@ mod tests {
     #[test]
     fn options_are_matched_by_their_whole_name() {
         assert_eq!(
-            for_records("--target=x86_64-unknown-linux-gnu -Csplit-debuginfo=off -C incremental=x -C strip=symbols -Cmetadata=1"),
+            for_records(
+                "--target=x86_64-unknown-linux-gnu -Csplit-debuginfo=off -C incremental=x -C strip=symbols -Cmetadata=1"
+            ),
             "--target=x86_64-unknown-linux-gnu -Csplit-debuginfo=off -Cincremental=new -Cstrip=symbols -Cmetadata=1 -Cdebuginfo=1 -Cstrip=none"
         );
         assert_eq!(

@@ -70,7 +70,10 @@ impl Hook {
         command.env("CC_PRINT_OPTIONS", "1").env("CC_PRINT_OPTIONS_FILE", &jobs);
         for (variable, edits) in [
             ("CCC_OVERRIDE_OPTIONS", edits),
-            ("FCC_OVERRIDE_OPTIONS", [devices.edits(), FLANG_FLAGS.iter().map(|it| format!("^{it}")).collect()].concat()),
+            (
+                "FCC_OVERRIDE_OPTIONS",
+                [devices.edits(), FLANG_FLAGS.iter().map(|it| format!("^{it}")).collect()].concat(),
+            ),
         ] {
             // `#` keeps the driver quiet.
             let inherited = env::var(variable).unwrap_or_else(|_| "#".to_owned());
@@ -116,7 +119,11 @@ impl Hook {
     }
 
     /// flang writes no commands, so this also serves for one that is the build's own command.
-    pub fn compile_of(&self, ListedUnit { mut command, object, .. }: ListedUnit, started: SystemTime) -> Option<Compile> {
+    pub fn compile_of(
+        &self,
+        ListedUnit { mut command, object, .. }: ListedUnit,
+        started: SystemTime,
+    ) -> Option<Compile> {
         let is_no_unit = |word: &String| {
             ["-E", "-M", "-MM", "-fsyntax-only", "--precompile"].contains(&word.as_str())
                 || word.starts_with("-x") && word.ends_with("-header")
@@ -164,7 +171,8 @@ fn add_flags(command: &mut Command, for_clang: &[String], for_clang_cl: &[String
         command.env(variable, format!("{} {}", env::var(variable).unwrap_or_default(), marks.join(" ")));
     }
     // `s` replaces a word, `+` puts one last, and `X` removes one with the word after it.
-    let replaced = first.iter().zip(for_clang_cl).map(|(mark, word)| format!("s/^{mark}$/{}/", word.replace('\\', r"\\")));
+    let replaced =
+        first.iter().zip(for_clang_cl).map(|(mark, word)| format!("s/^{mark}$/{}/", word.replace('\\', r"\\")));
     let added = for_clang.iter().map(|word| format!("+{word}"));
     replaced.chain(added).chain(last.iter().rev().map(|mark| format!("X{mark}"))).collect()
 }

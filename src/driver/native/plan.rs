@@ -9,7 +9,9 @@ use foldhash::HashSet;
 use serde::Deserialize;
 
 use crate::driver::{process, program_name, sandbox};
-use crate::sources::{CompileCommand, CompileCommands, ListedUnit, is_build_folder, is_compiled_alone, real_path, split_command};
+use crate::sources::{
+    CompileCommand, CompileCommands, ListedUnit, is_build_folder, is_compiled_alone, real_path, split_command,
+};
 
 const TIME_LIMIT: Duration = Duration::from_secs(120);
 

@@ -26,6 +26,7 @@ const WORDINGS: &[(&str, Detail)] = &[
     ("never be profitable", Detail::NotBeneficial),
     ("iteration count smaller than", Detail::FewIterations),
     ("number of iterations cannot be computed", Detail::Uncountable),
+    ("analyzed as uncounted", Detail::Uncountable),
     ("vectorized: multiple exits", Detail::SeveralExits),
     ("can't vectorize early exit", Detail::SeveralExits),
     // From GCC 14 on, a second exit need not be in the way.

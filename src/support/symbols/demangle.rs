@@ -196,7 +196,8 @@ fn gfortran(symbol: &str) -> Option<String> {
     let (module, name) = symbol.strip_prefix("__")?.split_once("_MOD_")?;
     let is_name = |text: &str| !text.is_empty() && !text.contains(|c: char| c.is_ascii_uppercase());
     // What the compiler makes for a type, such as `__final_shapes_Circle`, has the type's name with a capital.
-    (is_name(module) && (is_name(name) || name.starts_with("__"))).then(|| format!("{}::{name}", module.replace('.', "::")))
+    (is_name(module) && (is_name(name) || name.starts_with("__")))
+        .then(|| format!("{}::{name}", module.replace('.', "::")))
 }
 
 /// Back-references let a short symbol spell a huge name; this stops the printing early.

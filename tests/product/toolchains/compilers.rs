@@ -196,7 +196,8 @@ fn the_compiler_tells_which_headers_are_the_systems() {
 #[ignore = "needs GCC"]
 fn a_standard_library_in_any_folder_is_known_by_its_headers() {
     let project = Project::new();
-    let code = "#include <vector>\nvoid f(std::vector<int> &v, int n) {\n  for (int i = 0; i < n; i++) v.push_back(i);\n}\n";
+    let code =
+        "#include <vector>\nvoid f(std::vector<int> &v, int n) {\n  for (int i = 0; i < n; i++) v.push_back(i);\n}\n";
     project.write("app/a.cc", code).ok("cp -r /usr/include/c++/12 elsewhere");
     project.ok("env -C app g++-12 -isystem ../elsewhere -O3 -g1 -fsave-optimization-record -c a.cc");
     let rows = project.ok("sh -c 'cd app && \"$OPTLENS\" list --no-external --format jsonl .'");
@@ -216,16 +217,24 @@ fn an_old_clang_on_the_path_does_not_oust_a_newer_ones_configuration() {
 #[ignore = "needs gfortran"]
 fn a_procedure_is_one_function_in_messages_in_code_and_from_other_files() {
     let module = |name: &str| {
-        format!("module {name}\ncontains\nsubroutine step(v)\ninteger :: v(900)\nv = v * 3\nend subroutine\n\
-                 subroutine {name}_only(v)\ninteger :: v(900)\ncall outside(v)\nv = v + 1\nend subroutine\nend module\n")
+        format!(
+            "module {name}\ncontains\nsubroutine step(v)\ninteger :: v(900)\nv = v * 3\nend subroutine\n\
+                 subroutine {name}_only(v)\ninteger :: v(900)\ncall outside(v)\nv = v + 1\nend subroutine\nend module\n"
+        )
     };
     let project = Project::new();
     project.write("m.f90", module("left") + &module("right"));
-    project.write("use.f90", "subroutine run(v)\nuse left\ninteger :: v(900), i\ndo i = 1, 9\ncall left_only(v)\nend do\nend subroutine\n");
+    project.write(
+        "use.f90",
+        "subroutine run(v)\nuse left\ninteger :: v(900), i\ndo i = 1, 9\ncall left_only(v)\nend do\nend subroutine\n",
+    );
     project.ok("optlens build -- gfortran -O3 -c m.f90 use.f90");
     let names = project.rows("list").into_iter().map(|row| row["function_name"].clone()).collect::<Vec<_>>();
     assert!(["left::step", "right::step"].iter().all(|name| names.contains(&json!(name))), "{names:?}");
     assert!(!names.contains(&json!("left_only")), "{names:?}");
     let calls = project.rows("list --findings --topic inline");
-    find(&calls, json!({"file": "use.f90", "callee_name": "left::left_only", "reason": "other-unit", "evidence": "code"}));
+    find(
+        &calls,
+        json!({"file": "use.f90", "callee_name": "left::left_only", "reason": "other-unit", "evidence": "code"}),
+    );
 }

@@ -48,12 +48,17 @@ pub fn group(index: &Index, body: Body<'_>, placed: Vec<Placed>) -> Vec<SourceLo
     }
     let owners = LazyCell::new(|| Owners::of(machine, &placed, &group_of));
     let work = LazyCell::new(|| body.work());
-    for (position, found) in loops.iter_mut().enumerate().filter(|(_, it)| !it.nested.is_empty() && it.vector_bits().is_some()) {
+    for (position, found) in
+        loops.iter_mut().enumerate().filter(|(_, it)| !it.nested.is_empty() && it.vector_bits().is_some())
+    {
         // The last rounds of an inner vector loop can be unrolled into the loop around it.
         let ranges = found.parts[0].ranges.iter();
-        let own = ranges.flat_map(|range| work[work.partition_point(|it| it.address < range.start)..].iter().take_while(|it| it.address < range.end));
+        let own = ranges.flat_map(|range| {
+            work[work.partition_point(|it| it.address < range.start)..].iter().take_while(|it| it.address < range.end)
+        });
         let is_inners = |it: &Work| owners.at(&body.spots_at(it.address)).is_some_and(|owner| owner != position);
-        let (inners, others): (Vec<&Work>, Vec<&Work>) = own.filter(|it| it.packed_bits > 0).partition(|it| is_inners(it));
+        let (inners, others): (Vec<&Work>, Vec<&Work>) =
+            own.filter(|it| it.packed_bits > 0).partition(|it| is_inners(it));
         if inners.len() > others.len() {
             found.parts.iter_mut().for_each(|part| part.vector_bits = None);
         }

@@ -165,7 +165,10 @@ fn join_halves(body: Body<'_>, placed: &mut [Placed]) {
     for &(inner, outer) in pairs.iter().rev().chain(&pairs) {
         let is_inner_first = order(&placed[inner]) <= order(&placed[outer]);
         let [inner_dispatches, outer_dispatches] = [inner, outer].map(|number| !loops[number].dispatches.is_empty());
-        let is_threaded = || shares_work(&placed[outer], &placed[inner]) && ends_on(outer, &placed[inner]) || has_only_test_of(outer, &placed[inner]);
+        let is_threaded = || {
+            shares_work(&placed[outer], &placed[inner]) && ends_on(outer, &placed[inner])
+                || has_only_test_of(outer, &placed[inner])
+        };
         let is_one_interpreter = inner_dispatches && (outer_dispatches || is_inner_first);
         if loops[inner].is_tangled || is_one_interpreter || is_inner_first && is_threaded() {
             let (from, to) = if is_inner_first { (inner, outer) } else { (outer, inner) };
@@ -194,7 +197,8 @@ pub fn shares_work(a: &Placed, b: &Placed) -> bool {
 /// have few places in common, and from GCC none at all.
 fn are_parts_of_one(loops: &[MachineLoop], placed: &[Placed], [a, b]: [usize; 2], start: &Start) -> bool {
     if start.was_vectorized && loops[a].vector_bits.is_none() && loops[b].vector_bits.is_some() {
-        return std::iter::successors(loops[b].parent, |&it| loops[it as usize].parent).all(|outer| outer as usize != a);
+        return std::iter::successors(loops[b].parent, |&it| loops[it as usize].parent)
+            .all(|outer| outer as usize != a);
     }
     let lines = |it: &Placed| -> HashSet<_> {
         let depth = it.spots.last().map(|spot| spot.scope);

@@ -124,11 +124,11 @@ impl<'a> Clues<'a> {
     }
 
     fn read_code(&mut self, LoopCode { body, found, main }: LoopCode<'_>) {
-        let (facts, number) = (self.facts, found.parts[0].machine_loop);
-        // A loop with two ways in is two machine loops, one inside the other.
-        let is_half = |&it: &u32| main.parent == Some(it) || body.machine.loops[it as usize].parent == Some(number);
-        let own = found.parts.iter().map(|part| part.machine_loop).filter(is_half).chain([number]).collect_vec();
-        let is_own = |address: u64| body.machine.loop_at(address).is_some_and(|it| own.contains(&it));
+        let facts = self.facts;
+        // A scalar loop can be several machine loops, each with some of its calls. Beside vector code, those hardly run.
+        let parts = &found.parts[..if main.vector_bits.is_some() { 1 } else { found.parts.len() }];
+        let is_own = |address: u64| parts.iter().any(|part| body.machine.loop_at(address) == Some(part.machine_loop));
+        let is_in_main = |address: u64| body.machine.loop_at(address) == Some(parts[0].machine_loop);
         for (call, callee) in body.calls() {
             // GCC can leave the loop for the rare call of `sqrt`, and go on in a copy that has a stack frame.
             let known = || callee.and_then(|callee| facts.library.known(callee));
@@ -149,7 +149,7 @@ impl<'a> Clues<'a> {
             });
         }
         for (kind, failure, guards) in failures(facts, body) {
-            if let Some(guard) = guards.iter().copied().chain([failure]).find(|&it| is_own(it)) {
+            if let Some(guard) = guards.iter().copied().chain([failure]).find(|&it| is_in_main(it)) {
                 self.guards.extend(guards);
                 let place = trace_of_check(facts, body, failure, guard, guards.len() > 1).place();
                 self.checks.push(LoopCheck { kind, place });
@@ -273,7 +273,9 @@ impl<'a> Clues<'a> {
     /// Before GCC 15 that model allows no remainder, which a loop of unknown length needs.
     pub fn exceeds_cheapest_model(&self) -> bool {
         let has_constant_length = |main: &MachineLoop| main.exits.iter().any(|it| it.test == Test::CountToConstant);
-        self.has_cheapest_model() && self.toolchain.settings.platform.is_before(15) && self.code.is_some_and(|code| !has_constant_length(code.main))
+        self.has_cheapest_model()
+            && self.toolchain.settings.platform.is_before(15)
+            && self.code.is_some_and(|code| !has_constant_length(code.main))
     }
 
     // What the code shows.
@@ -342,7 +344,16 @@ impl<'a> Clues<'a> {
         let is_arithmetic = |known: Known| {
             matches!(
                 known,
-                SetsErrno | Math | VectorMath | Rounding | MinMax | BitCount | HalfFloat | Complex | WideDivision | Check(_)
+                SetsErrno
+                    | Math
+                    | VectorMath
+                    | Rounding
+                    | MinMax
+                    | BitCount
+                    | HalfFloat
+                    | Complex
+                    | WideDivision
+                    | Check(_)
             )
         };
         self.calls.iter().any(|call| !call.known.is_some_and(is_arithmetic))

@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
 use super::recorded::LoopRemark;
-use super::remains::{Instructions, Remains};
+use super::remains::{Instructions, Remains, unrolled_main_loop};
 use super::{LIKELY_BODY_LINES, is_within, note, said};
 use crate::analysis::code::loops::{SourceLoop, names_keyword};
 use crate::analysis::facts::Facts;
@@ -74,9 +74,12 @@ pub fn copies(
             lines.contains(&copy.place().whole_line())
                 || !is_removed && !names_keyword && host.loops_at(start).next().is_some()
         };
+        // GCC unrolls the first rounds of a vector loop as if they were a loop of their own.
         let is_peeled = copy.remarks.iter().all(|note| index.type_of(note.id).detail == Detail::UnrolledLate)
             && host.loops_at(start).any(|it| it.vector_bits.is_some());
-        if has_machine_loop || is_peeled || !is_removed && (starts.contains_key(&start) || !is_line_known && !host.loops.is_empty())
+        if has_machine_loop
+            || is_peeled
+            || !is_removed && (starts.contains_key(&start) || !is_line_known && !host.loops.is_empty())
         {
             continue;
         }
@@ -112,7 +115,13 @@ impl Host<'_> {
         let fates = said::fates(index, &own, false);
         let agreeing = fates.iter().find(|fate| fate.is_vector() == vector_bits.is_some());
         let said = agreeing.or(fates.first()).copied().unwrap_or(Fate::Unknown);
-        let copy = SiteCopy::new(found.function, Some(trace), said, Seen::Loop { number, vector_bits });
+        let is_gccs_vector =
+            said.is_vector() && vector_bits.is_none() && self.facts.code.body(found.body).is_from_gcc();
+        let seen = match is_gccs_vector.then(|| unrolled_main_loop(self.facts, found)).flatten() {
+            Some(bits) => Seen::Unrolled { vector_bits: Some(bits) },
+            None => Seen::Loop { number, vector_bits },
+        };
+        let copy = SiteCopy::new(found.function, Some(trace), said, seen);
         SiteCopy { samples: found.samples, remarks, ..copy }
     }
 

@@ -6,9 +6,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound;
 
+use foldhash::HashSet;
 use itertools::Itertools;
 
 use super::LIKELY_BODY_LINES;
+use crate::analysis::code::loops::SourceLoop;
 use crate::analysis::code::{Body, Spot};
 use crate::analysis::facts::Facts;
 use crate::analysis::library::Known;
@@ -195,6 +197,27 @@ impl<'a> Instructions<'a> {
             samples: body.is_sampled().then(|| body.samples().filter(is_own).map(|(_, count)| count).sum()),
         }
     }
+}
+
+/// The width of the vector code that a scalar machine loop is only the remainder of. Where few rounds are possible, GCC
+/// unrolls the vector loop, and its instructions stand beside the remainder on the same lines.
+pub fn unrolled_main_loop(facts: Facts<'_>, found: &SourceLoop) -> Option<u16> {
+    let body = facts.code.body(found.body);
+    let main = found.main(body);
+    // A sum that keeps its order has packed work too, and is still scalar.
+    let has_ordered_sum = main.facts.carried.iter().any(|value| value.is_float);
+    if !found.nested.is_empty() || main.facts.packed_work > 0 || has_ordered_sum {
+        return None;
+    }
+    let line_at = |address: u64| {
+        let spot = *body.spots_at(address).get(found.stack.frames().len().checked_sub(1)?)?;
+        Some((spot.scope, spot.frame.location.whole_line()))
+    };
+    let lines: HashSet<_> = main.work.iter().filter_map(|&address| line_at(address)).collect();
+    let is_beside = |work: &Work| {
+        body.machine.loop_at(work.address) == main.parent && line_at(work.address).is_some_and(|it| lines.contains(&it))
+    };
+    body.work().into_iter().filter(|work| work.packed_bits > 0).filter(is_beside).map(|work| work.packed_bits).max()
 }
 
 /// Whether one line has packed instructions, or some operation of the source at least `fewest` times.

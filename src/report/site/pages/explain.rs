@@ -42,7 +42,11 @@ fn sections(site: &Site<'_>) -> Vec<Section> {
     for finding in view.findings.all().iter().filter(|finding| view.shows_finding(finding)) {
         for instance in finding.instances.iter().filter(|instance| !instance.is_done) {
             let toolchain = view.toolchain(finding, instance);
-            let reader = Reader { compiler: toolchain.compiler, language: toolchain.language, platform: toolchain.settings.platform };
+            let reader = Reader {
+                compiler: toolchain.compiler,
+                language: toolchain.language,
+                platform: toolchain.settings.platform,
+            };
             for reason in view.reasons(instance) {
                 let known = readers.entry(reason).or_default();
                 if !known.contains(&reader) {

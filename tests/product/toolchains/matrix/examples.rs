@@ -55,7 +55,8 @@ impl Cell {
         });
         let records = self.compiler.build(&project, code, &format!("{flags} {other}"));
         // rustc leaves a library's small functions to its users, so only optlens's second compile has their code.
-        let mut objects = files_in(&project.path("")).into_keys().filter(|it| it.ends_with(".o") || it.ends_with(".rlib"));
+        let mut objects =
+            files_in(&project.path("")).into_keys().filter(|it| it.ends_with(".o") || it.ends_with(".rlib"));
         let has_vectors = objects.any(|object| !judge::with_vector_loops(&project, &object).is_empty());
         Built { rows: findings(&project, records), project, has_vectors }
     }
@@ -122,7 +123,8 @@ fn faults(cell: Cell, &Case { word, guide, example, number }: &Case<'_>) -> Vec<
     }
     for (name, code, flags) in changes {
         let Built { rows, has_vectors, .. } = cell.build(&code, &flags, other);
-        let is_same = |row: &Value| row["reason"] == word && row["topic"] == finding["topic"] && row["in_loop"] != false;
+        let is_same =
+            |row: &Value| row["reason"] == word && row["topic"] == finding["topic"] && row["in_loop"] != false;
         let remains = !(name == "after" && ONLY_SPLIT.contains(&word)) && rows.iter().any(is_same);
         // A vector math function has its packed work in the library.
         let is_vector = (has_vectors || word == "math-library")
@@ -147,7 +149,8 @@ fn examples_are_mended_by_their_advice() {
         assert!(!list(&guide["example"]).is_empty(), "{word} has no example");
         for (example, number) in list(&guide["example"]).iter().zip(1..) {
             // An example about x86's processors, or for another system, shows nothing with a cross compiler.
-            let has_own_target = word == "target-feature" || ["x86-64", "--target"].iter().any(|part| text(&example["flags"]).contains(part));
+            let has_own_target = word == "target-feature"
+                || ["x86-64", "--target"].iter().any(|part| text(&example["flags"]).contains(part));
             let fits = |cell: &Cell| cell.is_audience_of(example) && !(has_own_target && cell.is_for_arm());
             jobs.extend(Cell::chosen().into_iter().filter(fits).map(|it| (it, Case { word, guide, example, number })));
         }

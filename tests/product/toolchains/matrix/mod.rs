@@ -117,7 +117,8 @@ fn the_manual_lists_each_toolchain_with_its_languages_and_no_other() {
     let rows = manual.lines().skip_while(|line| !line.starts_with("| Toolchain |")).skip(2);
     let listed = rows.take_while(|line| line.starts_with('|')).map(str::to_owned).sorted().collect_vec();
     let row = |(name, it): (&String, &Commands)| {
-        let library = it.cpp.as_ref().map(|cpp| if cpp.contains("libc++") { "C++ (libc++)" } else { "C++ (libstdc++)" });
+        let library =
+            it.cpp.as_ref().map(|cpp| if cpp.contains("libc++") { "C++ (libc++)" } else { "C++ (libstdc++)" });
         let has = |command: &Option<String>, name| command.as_ref().and(Some(name));
         let languages = [has(&it.c, "C"), library, has(&it.fortran, "Fortran"), has(&it.rust, "Rust")];
         format!("| `{name}` | {} | {} |", languages.iter().flatten().join(", "), if it.ci { "Yes" } else { "No" })

@@ -116,3 +116,17 @@ fn a_build_is_unchanged_and_its_gates_and_trials_agree_with_the_disassembly() {
         run_through(cell);
     }
 }
+
+#[test]
+#[ignore = "needs the toolchains of tests/matrix"]
+fn a_vector_loop_that_is_unrolled_beside_its_remainder_is_no_miss() {
+    let code =
+        "int out[4];\nfloat in[4];\nvoid scale(int n) {\n  for (int i = 0; i < n; i++)\n    out[i] = in[i] * 3;\n}\n";
+    let is_chosen = |cell: &Cell| cell.extension() == "c" && ["gcc-15", "gcc-16"].contains(&cell.toolchain);
+    for cell in Cell::chosen().into_iter().filter(is_chosen) {
+        let project = Project::new();
+        cell.compiler.build(&project, code, "-O2");
+        assert_has(&project.ok("llvm-objdump-22 -d code.o"), "mulps");
+        project.ok("optlens check --must-vectorize ^scale$");
+    }
+}

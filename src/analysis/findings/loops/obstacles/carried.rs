@@ -38,7 +38,12 @@ fn kind_of(clues: &Clues<'_>, facts: &LoopFacts, value: &Carried, address: u64) 
     // The pointers of an iterator that joins sequences are stepped wherever the compiler found room.
     let is_of_iterator =
         clues.is_of_iterator(address) || clues.iterator == Some(Known::JoinedIterator) && !value.takes_data;
+    // Around the rare call, AArch64 saves registers in pairs, which are not followed.
+    let is_lost = settings.platform.processor == Some(Processor::Aarch64)
+        && !clues.calls.is_empty()
+        && clues.has_only_fallback_calls();
     match value.kind {
+        CarriedKind::Recurrence | CarriedKind::State | CarriedKind::Previous if is_lost => None,
         CarriedKind::Link if !is_of_iterator => Some(Kind::PointerChase),
         CarriedKind::Sum if keeps_order => Some(Kind::FloatSum),
         CarriedKind::Counter if keeps_order => Some(Kind::FloatCounter),
@@ -67,9 +72,7 @@ fn kind_of(clues: &Clues<'_>, facts: &LoopFacts, value: &Carried, address: u64) 
 /// counter that is saved around a call.
 fn is_recurrence(clues: &Clues<'_>) -> bool {
     let is_checked_sum = clues.checks.iter().any(|check| check.kind == CheckKind::Overflow);
-    // AArch64 saves registers in pairs, which are not followed.
-    let is_in_pair = clues.toolchain.settings.platform.processor == Some(Processor::Aarch64) && clues.has_only_fallback_calls();
-    let is_saved = !clues.calls.is_empty() && (is_in_pair || !clues.has(Detail::CarriedValue));
+    let is_saved = !clues.calls.is_empty() && !clues.has(Detail::CarriedValue);
     !clues.is_analysed() && !is_checked_sum && !is_saved
 }
 

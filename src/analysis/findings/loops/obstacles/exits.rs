@@ -10,6 +10,7 @@ use crate::program::{CarriedKind, Exit, MachineLoop, Test};
 
 const SECOND_EXITS: [Detail; 3] = [Detail::UnsafeSearch, Detail::EarlyExit, Detail::SeveralExits];
 const DOUBTS: [Detail; 3] = [Detail::Uncountable, Detail::Branches, Detail::ControlFlow];
+const FIRST_LLVM_WITH_SEARCHES: u32 = 21;
 
 pub(super) fn find(clues: &Clues<'_>) -> Vec<Obstacle> {
     let mut all: Vec<Obstacle> =
@@ -33,10 +34,13 @@ fn in_code(clues: &Clues<'_>, main: &MachineLoop) -> Option<Obstacle> {
     let has_doubts = clues.has_any(&SECOND_EXITS) || clues.has_any(&DOUBTS);
     let is_own = |exit: &&Exit| !clues.is_guard(exit.address) && !clues.is_of_iterator(exit.address);
     let own: Vec<&Exit> = main.exits.iter().filter(is_own).filter(|exit| !leads_to_copy(clues, exit)).collect();
-    // The vectorizer counted the iterations if it got as far as these. Newer ones get there with a search too.
+    // The vectorizer counted the iterations if it got as far as these. A newer LLVM gets there with a search too.
     let is_counted = clues.is_analysed()
         || clues.has_any(&[Detail::Dependence, Detail::UnprovenIndependence, Detail::NoInstruction]);
-    let is_search = own.iter().any(|exit| exit.test == Test::Loaded) && own.iter().any(|exit| exit.test.is_count());
+    let is_search = clues.is_analysed()
+        && !clues.toolchain.settings.platform.is_before(FIRST_LLVM_WITH_SEARCHES)
+        && own.iter().any(|exit| exit.test == Test::Loaded)
+        && own.iter().any(|exit| exit.test.is_count());
     if is_counted && !has_doubts && !is_search || clues.was_vectorized {
         return None;
     }
@@ -65,6 +69,7 @@ fn leads_to_copy(clues: &Clues<'_>, exit: &Exit) -> bool {
     let Some(LoopCode { body, found, main }) = clues.code.filter(|_| clues.is_gcc()) else { return false };
     let is_same_test = |other: &Exit| clues.place_at(other.address) == clues.place_at(exit.address);
     let later = found.parts.iter().filter(|part| main.reaches.contains(&part.machine_loop));
-    let mut copies = later.filter(|part| body.calls().any(|(call, _)| body.machine.loop_at(call.address) == Some(part.machine_loop)));
+    let mut copies = later
+        .filter(|part| body.calls().any(|(call, _)| body.machine.loop_at(call.address) == Some(part.machine_loop)));
     copies.any(|part| !body.machine.loops[part.machine_loop as usize].exits.iter().any(is_same_test))
 }

@@ -36,8 +36,9 @@ pub(super) fn find(clues: &Clues<'_>) -> Vec<Obstacle> {
         all.push(stated(Kind::StoredSum, Detail::InvariantStore).filter(|_| !clues.has_opaque_call()));
         // LLVM calls any uneven index indirect. With code, a loaded one has shown itself above.
         // In Fortran, it says so of each array whose stride it cannot know.
-        let kind = if clues.code.is_some() { Kind::UnknownDistance } else { Kind::IndirectStore };
-        all.push(stated(kind, Detail::IndirectDependence).filter(|_| clues.toolchain.language != Language::Fortran));
+        let may_be_loaded = clues.code.is_none() && clues.toolchain.language != Language::Fortran;
+        let kind = if may_be_loaded { Kind::IndirectStore } else { Kind::UnknownDistance };
+        all.push(stated(kind, Detail::IndirectDependence));
     }
     if !has_unknown_pointer && !follows_carried_value {
         all.push(stated(Kind::Overlap, Detail::UnknownBounds));

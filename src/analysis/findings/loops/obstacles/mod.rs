@@ -152,7 +152,8 @@ fn is_short(clues: &Clues<'_>) -> bool {
 
 fn of_settings(clues: &Clues<'_>) -> Vec<Obstacle> {
     let settings = clues.toolchain.settings;
-    let is_low = settings.level.is_some() && !settings.is_at_level_2_or_more() || clues.toolchain.leaves_vectorizer_out();
+    let is_low =
+        settings.level.is_some() && !settings.is_at_level_2_or_more() || clues.toolchain.leaves_vectorizer_out();
     let is_level_too_low = is_low && !clues.has_reasons();
     let needs_only_overlap_test = clues.has(Detail::NeedsOverlapTest) && !clues.has_unknown_addresses();
     let is_disabled = clues.has(Detail::Disabled) || settings.is_vectorizer_off || clues.has_disabling_pragma();
