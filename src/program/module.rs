@@ -1,5 +1,6 @@
 //! One object, program or library: its debug information and its functions.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -186,8 +187,8 @@ impl Module {
         self.functions[position].parts.iter().any(|part| part.contains(&address)).then_some(position)
     }
 
-    pub fn work(&self, function: &MachineFunction) -> Vec<Work> {
-        loops::work_in(&decode::decode(&self.image, &function.parts), function)
+    pub fn work(&self, function: &MachineFunction, ranges: &[Range<u64>]) -> Vec<Work> {
+        loops::work_in(&decode::decode(&self.image, ranges), function)
     }
 }
 

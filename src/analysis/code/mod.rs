@@ -256,7 +256,11 @@ impl<'a> Body<'a> {
     }
 
     pub fn work(&self) -> Vec<Work> {
-        self.linked.module.work(self.machine)
+        self.work_in(&self.machine.parts)
+    }
+
+    pub fn work_in(&self, ranges: &[Range<u64>]) -> Vec<Work> {
+        self.linked.module.work(self.machine, ranges)
     }
 
     pub fn att_text(&self, address: u64) -> Option<(String, Option<&'a str>)> {

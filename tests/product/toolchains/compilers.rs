@@ -1,6 +1,8 @@
 //! Known remarks on known lines, from each compiler and format.
 
-use serde_json::json;
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
 
 use super::CLANGS;
 use crate::support::{Project, assert_has, find, site};
@@ -201,7 +203,11 @@ fn a_standard_library_in_any_folder_is_known_by_its_headers() {
     project.write("app/a.cc", code).ok("cp -r /usr/include/c++/12 elsewhere");
     project.ok("env -C app g++-12 -isystem ../elsewhere -O3 -g1 -fsave-optimization-record -c a.cc");
     let rows = project.ok("sh -c 'cd app && \"$OPTLENS\" list --no-external --format jsonl .'");
-    assert!(rows.lines().count() > 0 && rows.lines().all(|row| row.contains("\"file\":\"a.cc\"")), "{rows}");
+    let files: BTreeSet<String> = rows
+        .lines()
+        .filter_map(|row| Some(serde_json::from_str::<Value>(row).ok()?["file"].as_str()?.to_owned()))
+        .collect();
+    assert_eq!(files, ["a.cc".to_owned()].into());
 }
 
 #[test]

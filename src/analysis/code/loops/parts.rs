@@ -47,19 +47,11 @@ pub fn group(index: &Index, body: Body<'_>, placed: Vec<Placed>) -> Vec<SourceLo
         (found.nth_in_macro, *count) = (*count, *count + 1);
     }
     let owners = LazyCell::new(|| Owners::of(machine, &placed, &group_of));
-    let work = LazyCell::new(|| body.work());
-    for (position, found) in
-        loops.iter_mut().enumerate().filter(|(_, it)| !it.nested.is_empty() && it.vector_bits().is_some())
-    {
-        // The last rounds of an inner vector loop can be unrolled into the loop around it.
-        let ranges = found.parts[0].ranges.iter();
-        let own = ranges.flat_map(|range| {
-            work[work.partition_point(|it| it.address < range.start)..].iter().take_while(|it| it.address < range.end)
-        });
-        let is_inners = |it: &Work| owners.at(&body.spots_at(it.address)).is_some_and(|owner| owner != position);
-        let (inners, others): (Vec<&Work>, Vec<&Work>) =
-            own.filter(|it| it.packed_bits > 0).partition(|it| is_inners(it));
-        if inners.len() > others.len() {
+    for (position, found) in loops.iter_mut().enumerate() {
+        if found.vector_bits().is_some()
+            && !found.nested.is_empty()
+            && has_inner_loops_vectors(body, found, position, &owners)
+        {
             found.parts.iter_mut().for_each(|part| part.vector_bits = None);
         }
     }
@@ -67,6 +59,14 @@ pub fn group(index: &Index, body: Body<'_>, placed: Vec<Placed>) -> Vec<SourceLo
         count_samples(body, &mut loops, &group_of, &owners);
     }
     loops
+}
+
+/// Whether most packed work of an outer loop is the last rounds of an inner vector loop, which were unrolled into it.
+fn has_inner_loops_vectors(body: Body<'_>, outer: &SourceLoop, position: usize, owners: &Owners) -> bool {
+    let own = body.work_in(&outer.parts[0].ranges).into_iter().filter(|work| work.packed_bits > 0);
+    let is_inners = |work: &Work| owners.at(&body.spots_at(work.address)).is_some_and(|owner| owner != position);
+    let (inners, others): (Vec<Work>, Vec<Work>) = own.partition(is_inners);
+    inners.len() > others.len()
 }
 
 /// The loop that each place and each line of the source is in: the innermost, or none where two loops side by side
@@ -179,7 +179,9 @@ fn split_off_scalar_versions(
     let is_other_version = |scalar: usize, vector: usize| {
         let (a, b) = (&machine[scalar], &machine[vector]);
         let are_apart = !a.reaches.contains(&(vector as u32)) && !b.reaches.contains(&(scalar as u32));
-        let have_own_lines = |[a, b]: [HashSet<ScopedLine>; 2]| !a.is_subset(&b) && !b.is_subset(&a);
+        // GCC gives a fallback no verdict, so after a refusal it is enough that the scalar loop does more.
+        let have_own_lines =
+            |[a, b]: [HashSet<ScopedLine>; 2]| !a.is_subset(&b) && (placed[scalar].was_refused || !b.is_subset(&a));
         are_apart && (is_costly(a) && !is_costly(b) || have_own_lines([scalar, vector].map(lines)))
     };
     let parents: HashSet<usize> = machine.iter().filter_map(|found| Some(found.parent? as usize)).collect();

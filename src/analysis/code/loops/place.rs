@@ -29,6 +29,8 @@ pub struct Placed {
     pub recorded_start: Option<Location>,
     /// The vectorizer names no loop there. The register allocator names a `do` loop by its first test.
     is_only_mentioned: bool,
+    /// GCC refused a loop at its start, in this very copy.
+    pub was_refused: bool,
     /// The frames of its work, at every depth.
     pub work: HashSet<Spot>,
 }
@@ -295,7 +297,7 @@ impl Evidence {
         let work = self.work.iter().flatten().filter(|spot| spot.frame.location.has_line()).copied().collect();
         let mut spots = self.first_line(inner);
         let Some((start, control, depth)) = self.recorded_start(starts, pinned, inner) else {
-            return Placed { spots, recorded_start: None, is_only_mentioned: false, work };
+            return Placed { spots, recorded_start: None, is_only_mentioned: false, was_refused: false, work };
         };
         let is_same_line =
             spots.last().is_some_and(|last| last.frame.location.whole_line() == start.location.whole_line());
@@ -303,7 +305,8 @@ impl Evidence {
             spots = control.spots[..=depth].to_vec();
             spots[depth].frame.location = start.location;
         }
-        Placed { spots, recorded_start: Some(start.location), is_only_mentioned: start.is_only_mentioned, work }
+        let (is_only_mentioned, was_refused) = (start.is_only_mentioned, start.was_refused && start.calls.is_some());
+        Placed { spots, recorded_start: Some(start.location), is_only_mentioned, was_refused, work }
     }
 
     fn first_line(&self, inner: &HashSet<Spot>) -> Vec<Spot> {

@@ -14,7 +14,9 @@ pub struct Start {
     pub is_exact: bool,
     /// The vectorizer judges innermost loops only; other remarks also name outer loops.
     pub is_only_mentioned: bool,
+    /// What the vectorizer said here. With versions of one loop, it can be both.
     pub was_vectorized: bool,
+    pub was_refused: bool,
     /// The lines of the calls that brought the loop into the function, where the compiler states them.
     pub calls: Option<Vec<Location>>,
 }
@@ -37,6 +39,7 @@ impl RecordedStarts {
                 is_exact: names_keyword(index, id, location),
                 is_only_mentioned: matches!(ty.role, Role::LoopReshaped | Role::LoopSpills),
                 was_vectorized: ty.role == Role::LoopVectorized,
+                was_refused: ty.role == Role::LoopNotVectorized,
                 calls: index.tree().stated_stack(index, id).map(|stack| {
                     stack.frames().iter().rev().skip(1).rev().map(|frame| frame.location.whole_line()).collect()
                 }),
@@ -56,6 +59,7 @@ impl RecordedStarts {
         starts.dedup_by(|later, kept| {
             let is_same = (later.function, later.location, &later.calls) == (kept.function, kept.location, &kept.calls);
             kept.was_vectorized |= is_same && later.was_vectorized;
+            kept.was_refused |= is_same && later.was_refused;
             is_same
         });
         Self(starts)

@@ -14,10 +14,10 @@ static BRANCH: LazyLock<Regex> =
 static PACKED: LazyLock<Regex> = LazyLock::new(|| {
     let arithmetic =
         r"v?(?:add|sub|mul|div|min|max|sqrt|round|rndscale|cmp\w*|fn?m\w+)p[sd]|v?cvtt?u?(?:[dq]q|p[sd])2\w+";
-    let integers = r"v?p(?:add|sub|mul|madd|cmp|min|max|s[lr][la]|sad|avg)\w+|v?movdq[au]\t\S*\(%r\w+,";
-    let stores = r"vp?maskmov|v?mov(?:[au]p[sd]|dq[au]\d*)\t%[xyz]mm\d+, \S*\(%r(?:[^s]|si)";
+    let integers = r"v?p(?:add|sub|mul|madd|cmp|min|max|s[lr][la]|sad|avg)\w+";
+    let moves = r"vp?maskmov|v?movdq[au]\t\S*\(%r\w+,|v?mov(?:[au]p[sd]|dq[au]\d*)\t%[xyz]mm\d+, \S*\(%r(?:[^s]|si)";
     let on_arm = r"(?:[^m]\w+|m[^o]\w+)\tv\d+\.(?:16b|8h|[24]s|2d), v|st[rp]\tq\d+, (?:q\d+, )?\[x";
-    Regex::new(&format!(r"^(?:(?:{arithmetic}|{integers})\t|{stores}|{on_arm})")).unwrap()
+    Regex::new(&format!(r"^(?:(?:{arithmetic}|{integers})\t|{moves}|{on_arm})")).unwrap()
 });
 
 /// Their symbols.
