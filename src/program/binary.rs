@@ -9,6 +9,7 @@ use object::{BinaryFormat, Object, ObjectSection, ObjectSymbol, ReadRef, SymbolK
 
 use super::Unusable;
 use super::input::Input;
+use super::relocate::Layout;
 
 const SYSTEM_DEBUG_DIR: &str = "/usr/lib/debug";
 
@@ -61,6 +62,13 @@ pub fn source_names(path: &Path) -> Option<Vec<PathBuf>> {
         }
     };
     Some(names.into_iter().filter_map(|name| Some(Path::new(str::from_utf8(name).ok()?).file_name()?.into())).collect())
+}
+
+/// The full paths of the sources that an object's line tables name.
+pub fn source_paths(path: &Path) -> Result<Vec<PathBuf>, Unusable> {
+    let input = Input::open(path)?;
+    let object = input.parse()?;
+    Ok(super::dwarf::read(&object, &Layout::of(&object)?, None)?.files.into_iter().map(PathBuf::from).collect())
 }
 
 /// The symbols that a library without DWARF of its own exports. `None` for any other file.

@@ -12,9 +12,10 @@ use rayon::prelude::*;
 use super::InputOptions;
 use crate::index::{Linker, OpenIndex};
 use crate::model::UnitId;
+use crate::program::binary::source_paths;
 use crate::records::saved::Saved;
 use crate::records::{Format, RecordFile, Stream, Unit, has_listing_name};
-use crate::sources::Locator;
+use crate::sources::{Language, Locator};
 use crate::support::progress::Progress;
 use crate::support::warnings::Warnings;
 use crate::workspace::contents::{Contents, NO_BUILD};
@@ -79,7 +80,9 @@ pub fn load(
             empty.lock().push(file.path.clone());
         }
         has_records.fetch_or(stream.as_ref().is_ok_and(|stream| stream.format != Format::Unknown), Relaxed);
-        let search = match &stream {
+        let is_from_llvm =
+            stream.as_ref().is_ok_and(|stream| matches!(stream.format, Format::Yaml | Format::Bitstream));
+        let mut search = match &stream {
             Ok(stream) if stream.format == Format::JsonLines => locator.search_from_listing(&file.path),
             _ => {
                 let command = contents.command(id.index()).map(|(command, _)| command);
@@ -93,6 +96,12 @@ pub fn load(
             }
             stream => Unit::read(file, stream),
         };
+        let is_bare_fortran = |path: &str| !path.contains('/') && Language::of(path) == Language::Fortran;
+        if is_from_llvm && unit.paths.iter().any(|&path| is_bare_fortran(&unit.texts[path])) {
+            let of_code = contents.code(id.index()).and_then(|object| source_paths(&object).ok()).unwrap_or_default();
+            let of_command = contents.command(id.index()).map(|(command, _)| command.source_path());
+            search = search.with_folders_of(of_command.into_iter().chain(of_code));
+        }
         linker.add(id, unit, &search)
     };
     let units = queue.into_iter().par_bridge().map(read).collect();

@@ -48,6 +48,13 @@ impl Search {
     pub fn folders(&self) -> &[PathBuf] {
         &self.0
     }
+
+    /// flang's records name a file without its folder, so the folders of the unit's Fortran `sources` go first.
+    pub fn with_folders_of(&self, sources: impl IntoIterator<Item = PathBuf>) -> Self {
+        let fortran = sources.into_iter().filter(|path| Language::of(&path.to_string_lossy()) == Language::Fortran);
+        let folders = fortran.filter_map(|path| Some(path.parent()?.to_owned()));
+        Self(folders.chain(self.0.iter().cloned()).collect())
+    }
 }
 
 pub struct Locator {

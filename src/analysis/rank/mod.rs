@@ -165,8 +165,12 @@ impl Analysis {
         let adds_up = self.heat.whole_run.is_some() && (has_loop || self.code.is_sampled(places[0].lead().function));
         let at_stake = if adds_up { stakes.reduce(u64::saturating_add).min(self.heat.whole_run) } else { stakes.max() };
 
-        let first =
-            places.iter().enumerate().filter(|(_, it)| counts(it)).min_by_key(|(_, it)| self.ranking.rank(it).setback);
+        // A place that never ran must not lead with the share of one whose fix was of no use.
+        let standing = |finding: &Finding| {
+            let Rank { setback, at_stake, .. } = self.ranking.rank(finding);
+            (at_stake == Some(0), setback)
+        };
+        let first = places.iter().enumerate().filter(|(_, it)| counts(it)).min_by_key(|(_, it)| standing(it));
         let finding = places.remove(first.map_or(0, |(position, _)| position));
         let Rank { estimate, setback, .. } = self.ranking.rank(finding);
         let is_actionable = setback <= Some(Setback::TriedInVain);

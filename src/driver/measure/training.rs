@@ -61,9 +61,15 @@ impl Training<'_> {
     /// The tool that merges the records of LLVM's compilers. It must be of the same version.
     pub fn merger(&self) -> Result<Option<String>> {
         let sample = &self.0.sample;
-        let names = match self.0.family {
+        let names: Vec<String> = match self.0.family {
             Family::Gcc => return Ok(None),
-            Family::Clang => Vec::from_iter(ask(sample, &["-print-prog-name=llvm-profdata"])),
+            Family::Clang => {
+                // flang lacks the first question.
+                let about = ask(sample, &["--version"]).unwrap_or_default();
+                let folder = about.lines().find_map(|line| line.strip_prefix("InstalledDir: "));
+                let beside = folder.map(|folder| format!("{folder}/llvm-profdata"));
+                ask(sample, &["-print-prog-name=llvm-profdata"]).into_iter().chain(beside).collect()
+            }
             Family::Rustc => {
                 let bundled = ask(sample, &["--print=target-libdir"]);
                 let bundled = bundled.map(|folder| Path::new(&folder).with_file_name("bin/llvm-profdata"));

@@ -127,7 +127,9 @@ impl Bench<'_> {
             command: &compiled.command,
             flags: &compiled.flags,
             // This is taken for a record's path, so all compiles search from the folder above, and share the answers.
-            search: locator.search_from(compiled.folder.path(), compiled.compiler_folder.as_deref()),
+            search: locator
+                .search_from(compiled.folder.path(), compiled.compiler_folder.as_deref())
+                .with_folders_of([compiled.command.source_path()]),
         });
         compiled::analyse(&units.collect::<Vec<_>>(), &locator)
     }

@@ -120,11 +120,12 @@ impl Import<'_> {
     fn location(&mut self, place: Option<Place>) -> Location {
         let Some(Place { path, line, column }) = place else { return Location::NONE };
         let file = self.files[path.index()].unwrap_or_else(|| {
-            let path = self.text(path);
+            // flang places a declaration in the module file that it generated, which is no one's source.
+            let path = if self.batch.texts[path].ends_with(".mod") { Text::EMPTY } else { self.text(path) };
             FileId(self.unit.paths.intern(path))
         });
         self.files[path.index()] = Some(file);
-        Location { file, line, column }
+        if file == FileId::NONE { Location::NONE } else { Location { file, line, column } }
     }
 
     #[inline]

@@ -244,3 +244,23 @@ fn a_procedure_is_one_function_in_messages_in_code_and_from_other_files() {
         json!({"file": "use.f90", "callee_name": "left::left_only", "reason": "other-unit", "evidence": "code"}),
     );
 }
+
+#[test]
+#[ignore = "needs flang 22"]
+fn flangs_sources_are_found_though_its_records_lack_their_folders() {
+    let sum =
+        "real function total(v, n)\nreal :: v(n)\ntotal = 0\ndo i = 1, n\ntotal = total + v(i)\nend do\nend function\n";
+    let project = Project::new();
+    project.write("lib/part.f90", format!("module sums\ncontains\n{sum}end module\n"));
+    project.write("app/part.f90", "subroutine show(v)\nuse sums\nreal :: v(90)\nv(1) = total(v, 90)\nend subroutine\n");
+    for name in ["lib", "app"] {
+        project.ok(&format!("flang-22 -g1 {RECORD} -c {name}/part.f90 -o {name}.o"));
+    }
+    let rows = project.rows("list --findings .");
+    find(&rows, json!({"file": "lib/part.f90", "line": 6, "reason": "float-order"}));
+    find(&rows, json!({"file": "app/part.f90", "callee_name": "sums::total"}));
+    assert_eq!(project.exits(0, "optlens .").stderr, "");
+
+    project.ok("optlens build -- flang-22 -O2 -c lib/part.f90");
+    find(&project.rows("try"), json!({"file": "lib/part.f90", "outcome": "mends"}));
+}
