@@ -103,16 +103,9 @@ impl<'a> Runner<'a> {
         let mean = threads.iter().sum::<usize>() as f64 / threads.len() as f64;
         runner.clock = if threads.is_empty() || ONE_THREAD.contains(&mean) { Clock::Cpu } else { Clock::Wall };
 
-        // A time that the workload prints could be the same in any two plain runs.
-        let mut has_paused = false;
-        let pause = || {
-            if !std::mem::replace(&mut has_paused, true) {
-                process::send(Signal::STOP);
-                std::thread::sleep(PAUSE);
-                process::send(Signal::CONT);
-            }
-        };
-        let third = process::meanwhile(runner.usual_time / 2, pause, || runner.run_within(base, limit()))?;
+        // A time that the workload prints could be the same in any two plain runs. The kernel hangs up on a paused
+        // program if the shell that started optlens ends just then, so that run gets a second chance.
+        let third = runner.run_with_pause(base, limit()).or_else(|_| runner.run_with_pause(base, limit()))?;
         for other in [&second, &third] {
             ensure!(
                 other.output.status == status,
@@ -129,6 +122,18 @@ impl<'a> Runner<'a> {
         let mut expected = Expected::new(second.output, names);
         expected.add(third.output);
         Ok((runner, expected))
+    }
+
+    fn run_with_pause(&self, variant: &Variant, limit: Duration) -> Result<Timed> {
+        let mut has_paused = false;
+        let pause = || {
+            if !std::mem::replace(&mut has_paused, true) {
+                process::send(Signal::STOP);
+                std::thread::sleep(PAUSE);
+                process::send(Signal::CONT);
+            }
+        };
+        process::meanwhile(self.usual_time / 2, pause, || self.run_within(variant, limit))
     }
 
     pub fn time_limit(&self) -> Duration {
