@@ -117,7 +117,7 @@ fn test_of(Round { values, shapes, .. }: &Round<'_>, flow: &ControlFlow<'_>, blo
     };
     // libc++'s string has its size in one of two places, and picks anew after each store.
     let is_either_bound = |&input: &usize| {
-        let is_reload = |&way: &usize| shapes.all[way].is_fixed() && shapes.all[way].is_reloaded;
+        let is_reload = |&way: &usize| shapes.all[way].is_reload();
         values.all[input].source == Source::Join && values.all[input].inputs.iter().all(is_reload)
     };
     let counts_to_either = |&test: &usize| {

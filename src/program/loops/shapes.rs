@@ -37,6 +37,11 @@ impl Shape {
         self.step == Step::By(0)
     }
 
+    /// The same in each iteration, as long as the memory that it is loaded from again stays the same.
+    pub fn is_reload(self) -> bool {
+        self.is_fixed() && self.is_reloaded
+    }
+
     pub fn is_induction(self) -> bool {
         !self.is_fixed() && self.step != Step::Irregular
     }
@@ -81,7 +86,7 @@ impl Shapes {
         for place in 0..PLACE_COUNT {
             let next = values.original(values.next[place]);
             let ways = if values.all[next].source == Source::Join { &values.all[next].inputs[..] } else { &[next] };
-            let is_reload = |&way: &usize| shapes.all[way].is_fixed() && shapes.all[way].is_reloaded;
+            let is_reload = |&way: &usize| shapes.all[way].is_reload();
             if ways.iter().any(is_reload) && ways.iter().all(|way| is_reload(way) || linears.are_equal(*way, place)) {
                 shapes.all[place] = Shape { is_reloaded: true, ..Shape::INVARIANT };
             }
@@ -151,7 +156,7 @@ impl Shapes {
                     let first = value.inputs[0];
                     let moves_alike = |other: usize| self.joins_loosely && self.all[other].step == self.all[first].step;
                     let is_same = |other: &usize| moves_alike(*other) || is_same_sum(values, first, *other);
-                    let is_reload = |&way: &usize| self.all[way].is_fixed() && self.all[way].is_reloaded;
+                    let is_reload = |&way: &usize| self.all[way].is_reload();
                     let was_loaded_before = values.original(first) < PLACE_COUNT && value.inputs.iter().all(is_reload);
                     if was_loaded_before || value.inputs.iter().all(is_same) {
                         self.all[first].step
