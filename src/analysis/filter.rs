@@ -12,7 +12,7 @@ use super::samples::Area;
 use super::{Analysis, Heat};
 use crate::index::Index;
 use crate::model::{FunctionId, Kind, Location, RemarkId, RemarkType};
-use crate::sources::SourceFile;
+use crate::sources::{Owner, SourceFile};
 use crate::support::symbols;
 
 #[derive(Debug, Clone, Default)]
@@ -138,7 +138,7 @@ impl<'a> Matches<'a> {
     pub fn select_remarks(&self, heat: &Heat) -> Vec<bool> {
         let index = self.index;
         let admits = |id: RemarkId| {
-            self.files[index[id].location.file.index()]
+            self.admits_place(index[id].location, index[id].function)
                 && self.functions.as_ref().is_none_or(|functions| functions.has(index[id].function))
                 && self.filter.min_hotness.is_none_or(|least| least.admits(heat.of_remark(index, id), heat))
                 && self.admits_words(id)
@@ -155,7 +155,7 @@ impl<'a> Matches<'a> {
                     .iter()
                     .any(|instance| functions.holds(self.index, &analysis.code, finding.location, instance))
             };
-            self.files[finding.location.file.index()]
+            self.admits_place(finding.location, finding.lead().function)
                 && self.functions.as_ref().is_none_or(is_in_function)
                 && self.filter.min_hotness.is_none_or(|least| least.admits(finding.hotness, &analysis.heat))
                 && (finding.evidence.iter().any(|&id| self.admits_words(id))
@@ -175,6 +175,11 @@ impl<'a> Matches<'a> {
         let samples = hidden.iter().map(|row| row.samples).sum();
         shown.extend((samples > 0).then(|| HotRow::outside(Area::Hidden, "the rest", samples)));
         shown
+    }
+
+    fn admits_place(&self, location: Location, function: FunctionId) -> bool {
+        let is_external = || self.index.owner_of(location, function).is_some_and(|owner| owner != Owner::Project);
+        self.files[location.file.index()] && !(self.filter.no_external && is_external())
     }
 
     /// Whether a remark says what is asked for, wherever it stands.

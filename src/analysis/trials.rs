@@ -7,6 +7,7 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::Analysis;
+use super::code::extract::Extract;
 use super::findings::Finding;
 use super::measured::{Measured, Measurements};
 use super::rank::Ranking;
@@ -45,9 +46,8 @@ pub struct Trial {
     pub caveat: Option<String>,
     /// How the trial differs from the real build.
     pub note: Option<String>,
-    /// The finding's instructions, for a change that mends it.
-    pub code_before: Vec<String>,
-    pub code_after: Vec<String>,
+    /// The finding's instructions before and after a change that mends it.
+    pub code: [Extract; 2],
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

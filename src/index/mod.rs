@@ -29,6 +29,7 @@ use crate::model::{
     Arg, Detail, FileId, FunctionId, HotnessSources, Lists, Location, Remark, RemarkId, RemarkType, Role, Text, Texts,
     TypeId, UnitId, UnitSets,
 };
+use crate::sources::Owner;
 use crate::sources::SourceFile;
 
 pub struct Index {
@@ -135,6 +136,11 @@ impl Index {
     /// Whether `location` is a line of the project's own code.
     pub fn is_in_project(&self, location: Location) -> bool {
         location.has_line() && !self[location.file].is_external()
+    }
+
+    /// Whose code a remark or finding is about. One that has no place goes by its function's, if that is known.
+    pub fn owner_of(&self, location: Location, function: FunctionId) -> Option<Owner> {
+        [location, self[function].definition].iter().find(|at| at.has_file()).map(|at| self[at.file].owner)
     }
 
     /// Whether a file has neither source nor records here. A profile brings in such files, as the C library's, and

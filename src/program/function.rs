@@ -6,6 +6,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::data::Datum;
 use super::decode::{self, Flow};
 use super::flow::{ControlFlow, NoReturn, Unread, stack};
 use super::image::Image;
@@ -33,6 +34,8 @@ pub struct MachineFunction {
     /// In the order of their addresses.
     pub calls: Vec<Call>,
     pub traps: Vec<Trap>,
+    /// By the address of the instruction that uses it.
+    pub(super) data: Vec<(u64, Datum)>,
     pub unread: Option<Unread>,
     pub never_returns: bool,
     /// The ranges of all loops, by address.
@@ -95,7 +98,24 @@ fn analyse(image: &Image, no_return: &NoReturn, symbol: &Symbol, parts: Vec<Rang
     let instruction_count = code.iter().filter(|instruction| !instruction.is_padding()).count() as u32;
     let stack_bytes = stack::most_bytes(&flow).filter(|_| unread != Some(Unread::Bytes));
     let never_returns = no_return.is_known(named.parts[0].start);
-    MachineFunction { instruction_count, stack_bytes, loops, calls, traps, unread, never_returns, loop_ranges, ..named }
+    let datum = |&(position, address): &(usize, u64)| {
+        let instruction =
+            Some(&code[position]).filter(|_| !flow.callees.get(&position).is_some_and(Option::is_some))?;
+        Some((instruction.address, image.data_names.datum_at(address, instruction, image)?))
+    };
+    let data = flow.addresses.iter().filter_map(datum).collect();
+    MachineFunction {
+        instruction_count,
+        stack_bytes,
+        loops,
+        calls,
+        traps,
+        data,
+        unread,
+        never_returns,
+        loop_ranges,
+        ..named
+    }
 }
 
 fn calls_and_traps(flow: &ControlFlow<'_>, image: &Image) -> (Vec<Call>, Vec<Trap>) {

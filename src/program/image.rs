@@ -10,6 +10,7 @@ use object::{
 use serde::{Deserialize, Serialize};
 
 use super::Unusable;
+use super::data::DataNames;
 use super::input::ObjectFile;
 use super::relocate::{Layout, Section, is_allocated, little_endian};
 use super::symbols::{self, Symbol};
@@ -39,6 +40,8 @@ pub struct Image {
     regions: Vec<Region>,
     pointers: HashMap<u64, u64>,
     imports: HashMap<u64, Arc<str>>,
+    #[serde(skip)]
+    pub data_names: DataNames,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -69,6 +72,7 @@ impl Image {
         let mut image = Self { architecture, has_tables_in_code, symbols, ..Self::default() };
         if architecture.is_some() {
             image.load_regions(object, layout, file_size)?;
+            image.data_names = DataNames::of(object, debug_object, layout, name_bytes);
             if layout.is_relocatable {
                 image.load_object_slots(object, layout);
             } else {
@@ -171,7 +175,7 @@ impl Image {
     /// Listings need nothing else.
     pub fn keep_only_code(&mut self) {
         self.regions.retain(|region| region.is_code);
-        (self.pointers, self.imports) = Default::default();
+        (self.pointers, self.imports, self.data_names) = Default::default();
     }
 
     /// From this address to the end of its section.
@@ -187,6 +191,15 @@ impl Image {
 
     pub fn is_constant(&self, address: u64) -> bool {
         self.bytes_from(address).is_some() || self.pointers.contains_key(&address)
+    }
+
+    pub fn is_filled_by_loader(&self, address: u64) -> bool {
+        self.pointers.contains_key(&address)
+    }
+
+    /// The slot of a thread's variable holds no address of it.
+    pub fn pointer_in_slot(&self, address: u64) -> Option<u64> {
+        self.constant(address, 8).filter(|target| *target != TLS_RUNTIME)
     }
 
     /// The constant of up to 8 bytes that the running program has here.

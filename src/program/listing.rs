@@ -1,6 +1,9 @@
 //! A function's instructions as text.
 
-use super::decode::{self, Flow, Operation, arm, x86};
+use std::ops::Range;
+
+use super::data::Datum;
+use super::decode::{self, Flow, Operation, arm, x86_text};
 use super::{Architecture, MachineFunction, Module};
 
 /// AArch64 has only one.
@@ -24,15 +27,19 @@ pub struct ListedInstruction<'a> {
 }
 
 impl Module {
-    pub fn listing<'a>(&self, function: &'a MachineFunction) -> Vec<ListedInstruction<'a>> {
-        let code = function.parts.iter().flat_map(|part| decode::decode(&self.image, std::slice::from_ref(part)));
+    /// `ranges` lie within the function.
+    pub fn listing<'a>(&self, function: &'a MachineFunction, ranges: &[Range<u64>]) -> Vec<ListedInstruction<'a>> {
+        let code = ranges.iter().flat_map(|part| decode::decode(&self.image, std::slice::from_ref(part)));
         code.map(|instruction| {
             let address = instruction.address;
             let callee = callee_at(function, address);
             let bytes = self.image.bytes_in(&(address..instruction.end()));
-            let text = match self.architecture {
-                Some(Architecture::Aarch64) => arm::text(bytes, &instruction, callee.is_some()),
-                _ => x86::text(Syntax::Intel, bytes, address, callee.is_some()),
+            let text = match (self.architecture, datum_at(function, address)) {
+                (Some(Architecture::Aarch64), Some(datum)) => {
+                    format!("{} // {datum}", arm::text(bytes, &instruction, false))
+                }
+                (Some(Architecture::Aarch64), None) => arm::text(bytes, &instruction, callee.is_some()),
+                (_, datum) => x86_text::of(Syntax::Intel, bytes, address, callee.is_some(), datum),
             };
             // Scalar code also copies, masks and blends whole registers.
             let may_be_scalar = matches!(instruction.operation, Operation::Bitwise | Operation::Select)
@@ -56,8 +63,13 @@ impl Module {
     pub fn att_text<'a>(&self, function: &'a MachineFunction, address: u64) -> Option<(String, Option<&'a str>)> {
         let bytes = self.image.bytes_from(address).filter(|_| self.architecture == Some(Architecture::X86_64))?;
         let callee = callee_at(function, address);
-        Some((x86::text(Syntax::Att, bytes, address, callee.is_some()), callee))
+        Some((x86_text::of(Syntax::Att, bytes, address, callee.is_some(), datum_at(function, address)), callee))
     }
+}
+
+fn datum_at(function: &MachineFunction, address: u64) -> Option<&Datum> {
+    let position = function.data.binary_search_by_key(&address, |(user, _)| *user).ok()?;
+    Some(&function.data[position].1)
 }
 
 fn callee_at(function: &MachineFunction, address: u64) -> Option<&str> {

@@ -2,6 +2,7 @@
 
 pub mod binary;
 pub mod callgrind;
+mod data;
 mod decode;
 mod dwarf;
 mod flow;
@@ -21,6 +22,7 @@ mod tests;
 mod unusable;
 
 pub use decode::Costly;
+pub use decode::name_fits;
 pub use dwarf::{DebugInfo, Origin, SourceLanguage};
 pub use flow::Unread;
 pub use function::{Call, MachineFunction};

@@ -173,7 +173,9 @@ fn arm_field(flags: RelocationFlags) -> Option<(Field, bool)> {
             elf::R_AARCH64_TSTBR14 => (Field::Branch { bits: 14, position: 5 }, false),
             elf::R_AARCH64_ADR_PREL_PG_HI21 => (Field::Page, false),
             elf::R_AARCH64_ADR_GOT_PAGE | elf::R_AARCH64_TLSDESC_ADR_PAGE21 => (Field::Page, true),
-            elf::R_AARCH64_LD64_GOT_LO12_NC | elf::R_AARCH64_TLSDESC_LD64_LO12 => (Field::PageOffset, true),
+            elf::R_AARCH64_LD64_GOT_LO12_NC | elf::R_AARCH64_TLSDESC_LD64_LO12 | elf::R_AARCH64_TLSDESC_ADD_LO12 => {
+                (Field::PageOffset, true)
+            }
             elf::R_AARCH64_ADD_ABS_LO12_NC
             | elf::R_AARCH64_LDST8_ABS_LO12_NC
             | elf::R_AARCH64_LDST16_ABS_LO12_NC

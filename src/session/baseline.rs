@@ -3,8 +3,14 @@
 use itertools::Itertools;
 
 use super::Snapshot;
+use crate::support::doubt::Doubt;
 
 impl Snapshot {
+    /// The names are what the user called the two builds.
+    pub fn doubts_with_baseline(&self, name: &str, old: &Snapshot, old_name: &str) -> Vec<Doubt> {
+        [old.doubts(old_name), self.doubts(name), self.doubts_about_sources()].into_iter().flatten().unique().collect()
+    }
+
     pub fn notes_on_baseline(&self, old: &Snapshot) -> Vec<String> {
         let mut notes = Vec::new();
         if old.has_code() != self.has_code() {

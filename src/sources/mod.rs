@@ -42,6 +42,8 @@ pub struct SourceFile {
     pub privacy: Option<Privacy>,
     /// Whether it is known to differ from the text that was compiled.
     pub is_edited: bool,
+    /// From the top of the project's checkout, once [`PublishOptions::apply`] has found that.
+    pub path_in_checkout: Option<String>,
     /// What reports call it, where its name tells of a home folder.
     name_without_home: Option<String>,
     pub language: Language,

@@ -113,6 +113,15 @@ function go(target) {
   announceAddress();
 }
 
+/**
+ * Leaves for another page, which takes this one's entry in the history.
+ * @param {Address} target
+ */
+function forwardTo(target) {
+  isLeaving = true;
+  location.replace(siteLink(spell(target)));
+}
+
 function announceAddress() {
   withdrawNotice("address");
   addressListeners.forEach((listener) => listener());

@@ -11,6 +11,24 @@ async function showPackedPage(packed) {
   document.body.replaceWith(parsed.body);
 }
 
+/** @returns {Promise<boolean>} False where the file is not whole, which the page then says. */
+async function unpackPage() {
+  const notice = document.getElementById("packed-start") ?? document.body;
+  if (!document.getElementById("packed-end")) {
+    notice.textContent = "This file was cut short, perhaps by a download or a mail program. Get it again.";
+    return false;
+  }
+  // The body is about to be replaced.
+  document.head.append(...all("body > style, body > script[id]"));
+  try {
+    await (isBundle ? openBundledPage() : showPackedPage(byId("packed-page")));
+    return true;
+  } catch {
+    document.body.replaceChildren(make("p", { class: "notice" }, "This file is damaged. Get it again."));
+    return false;
+  }
+}
+
 /** @returns {Promise<void>} */
 async function openBundledPage() {
   const { page } = address();

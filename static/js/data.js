@@ -178,3 +178,22 @@ function loadDistinctNames(ids) {
 function distinctName(id) {
   return variants[id] ? `${briefs[id][0]} [${variants[id]}]` : briefs[id][0];
 }
+
+/**
+ * Namesakes are told apart by where they are defined, and failing that by a number. It needs `loadDistinctNames`.
+ * @param {number[]} ids
+ * @returns {string[]}
+ */
+function namesInMenu(ids) {
+  const byName = Map.groupBy(ids, distinctName);
+  const names = ids.map((id) => {
+    const [name, [, , file, line]] = [distinctName(id), briefs[id]];
+    const isAlone = byName.get(name)?.every((other) => other === id);
+    return isAlone || !line ? name : `${name} of ${placeLabel(file, line)}`;
+  });
+  const byLabel = Map.groupBy(names.keys(), (at) => names[at]);
+  return names.map((name, at) => {
+    const alike = byLabel.get(name) ?? [];
+    return alike.length > 1 ? `${name} #${alike.indexOf(at) + 1}` : name;
+  });
+}

@@ -74,21 +74,25 @@ class Explorer {
   /**
    * Shows what the address says, from the top or at the reader's earlier place.
    * @param {Place} [place]
+   * @param {boolean} [keepsRow] Whether the chosen row stays in sight though the filters leave it out.
    */
-  async showAddress(place) {
+  async showAddress(place, keepsRow = false) {
     const { list } = this;
-    list.open(-1);
+    if (keepsRow) list.chosen = -1;
+    else list.open(-1);
     list.viewport.scrollTop = 0;
     offerContext();
     if (!(await this.search())) return;
     // The reader may have begun to use the first results.
     if (list.chosen >= 0) return;
-    list.open(list.namedResult());
+    const named = list.namedResult();
+    if (named < 0 && keepsRow && !byId("detail").hidden) return list.markAsFilteredOut();
+    list.open(named);
     if (place && list.viewport.scrollTop === 0) list.viewport.scrollTop = place.top;
     if (!place) list.revealChosen();
     list.draw();
-    if (list.chosen < 0 && address().params.has("r")) {
-      notify("address", "The row that this link names is not among these results any more.");
+    if (named < 0 && !keepsRow && address().params.has("r")) {
+      notify("address", "The row that this link names is not among these results.");
     }
   }
 
@@ -156,6 +160,9 @@ async function loadExplorer() {
   offerFiles();
   keyActions.j = () => list.step(1);
   keyActions.k = () => list.step(-1);
+  keyActions.c = () => copyLink();
+  for (const key of ["j", "f"]) keyConditions[key] = () => list.sorted.length > 0;
+  keyConditions.a = () => list.sorted.length > 0 && meta.codeShards.length > 0;
   const closeNameCard = keyActions.Escape;
   keyActions.Escape = () => (byId("name-card").hidden ? list.choose(-1) : closeNameCard?.());
   byId("detail-close").addEventListener("click", () => list.choose(-1));
@@ -170,9 +177,9 @@ async function loadExplorer() {
 async function startExplore() {
   const loading = loadExplorer();
   describePlace = () => ({ top: byId("results").scrollTop, folds: [] });
-  byId("copy").addEventListener("click", copyLink);
+  byId("copy").addEventListener("click", () => copyLink());
   // What is typed while the data loads must not be lost.
-  watchFilters(async () => (await loading).showAddress());
+  watchFilters(async () => (await loading).showAddress(undefined, true));
   await followAddressWith(async (place) => (await loading).showAddress(place));
   // With all in memory, no later keystroke has to wait for a file.
   const { limit, longNames } = await loading;

@@ -48,8 +48,7 @@ function showFilters() {
  */
 function changeFilters(changes, how = "push") {
   const values = Object.entries(changes).map(([name, value]) => [name, value || null]);
-  // On a source page the fragment is the chosen line, which stays. Elsewhere it belongs to the chosen row.
-  setParams({ ...Object.fromEntries(values), r: null }, how, root.dataset.page === "source" ? undefined : "");
+  setParams(Object.fromEntries(values), how);
   withdrawNotice("address");
   showFilters();
   applyFilters();

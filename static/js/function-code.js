@@ -1,38 +1,41 @@
 // All of a function's machine code, on its page.
 
-/** @type {Listing | undefined} */
-let functionListing;
-
 /**
  * @param {BodyName[]} bodies Of the function and its clones.
  * @param {number} id
  * @returns {Promise<void>}
  */
 async function showFunctionCode(bodies, id) {
+  const wanted = address().params.get("asm");
   byId("machine").hidden = !bodies.length;
-  if (!bodies.length) return;
-  await loadFunctions("functions", new Map(bodies).values());
-  const keys = bodyKeys(bodies);
-  const wanted = [address().params.get("asm"), briefs[id][1]].find((key) => keys.includes(key ?? "")) ?? keys[0];
-  const [body] = bodies[keys.indexOf(wanted)];
-  fillSelect(
-    byId("machine-body"),
-    bodies.map(([, owner], at) => [keys[at], `${briefs[owner][0]} (${at + 1} of ${bodies.length})`]),
-    wanted,
-  );
+  if (!bodies.length) {
+    if (wanted || address().params.has("at")) notify("address", "This function has no machine code any more.");
+    return replaceListing(byId("machine-code"), undefined);
+  }
+  const owners = bodies.map(([, owner]) => owner);
+  await loadDistinctNames(owners);
+  const named = bodies.find((name) => bodyKey(name) === wanted);
+  const body = named ?? bodies.find(([, owner]) => owner === id) ?? bodies[0];
+  if (wanted && !named) setParams({ asm: null, at: null }, "replace");
+  /** @type {[string, string][]} */
+  const options = namesInMenu(owners).map((name, at) => [bodyKey(bodies[at]), name]);
+  fillSelect(byId("machine-body"), options, bodyKey(body));
   byId("machine-body").hidden = bodies.length < 2;
 
-  if (functionListing?.code.id !== body || functionListing.isAtt !== wantsAtt()) {
+  const isSameCode = shownListing?.code.id === body[0];
+  if (!isSameCode || shownListing?.isAtt !== wantsAtt()) {
     const code = await loadMachineCode(body);
     const options = { footer: byId("machine-stack"), withSource: true, frameOf: homeFrame, onPoint: markSameLine };
-    functionListing = new Listing(code, options);
-    byId("machine-code").replaceChildren(functionListing.element);
+    replaceListing(byId("machine-code"), new Listing(code, options));
     byId("machine-summary").textContent = describeInstructions(code, code.instructions);
     showSyntax(byId("machine-syntax"), code);
   }
-  const { hottest } = functionListing;
-  const [hot] = functionListing.positionsWhere((instruction) => instruction.samples === hottest);
-  if (!functionListing.showChosen()) functionListing.reveal(hot ?? 0);
+  const listing = /** @type {Listing} */ (shownListing);
+  const bodyIsGone =
+    wanted && !named && "The version of this function that the link names is gone, so this is another.";
+  byId("machine-notice").textContent = bodyIsGone || (listing.dropAbsentChoice() ? INSTRUCTION_IS_GONE : "");
+  const [hot] = listing.positionsWhere((instruction) => instruction.samples === listing.hottest);
+  if (!listing.showChosen() && !isSameCode) listing.reveal(hot ?? 0);
 }
 
 /** @param {Instruction | undefined} instruction */
@@ -40,7 +43,7 @@ function markSameLine(instruction) {
   const home = instruction && homeFrame(instruction.frames);
   /** @type {(other: Instruction) => boolean} */
   const isOnLine = ({ frames }) => frames.some(({ file, line }) => file === home?.file && line === home.line);
-  functionListing?.mark("pointed", functionListing.positionsWhere(isOnLine));
+  shownListing?.mark("pointed", shownListing.positionsWhere(isOnLine));
 }
 
 /** @param {() => unknown} redraw */

@@ -21,6 +21,15 @@ async function loadCalls(id) {
 }
 
 /**
+ * @param {Calls} calls
+ * @returns {number[][]}
+ */
+function sitesOf({ sites }) {
+  const length = sites.length / CELLS_PER_SITE;
+  return Array.from({ length }, (_, at) => sites.slice(at * CELLS_PER_SITE, (at + 1) * CELLS_PER_SITE));
+}
+
+/**
  * The `n` in the URL is a shortcut that may hold for one build only; the hash decides.
  * @returns {Promise<number>}
  */
@@ -50,15 +59,17 @@ async function drawSites(sites) {
     sites.map((site) => site[0]),
   );
   return sites.map(([caller, file, line, isInlined, observation, heat, cost, threshold]) => {
+    const explanation =
+      meta.observations[observation]?.[0] ?? "the machine code has this call, and no remark tells of it";
     const limit = threshold === null ? "" : `, threshold ${threshold}`;
     const numbers = cost !== null && ` (cost ${isInlined ? "" : "≥ "}${cost}${limit})`;
     const place = make("small", {}, sourceLink(placeLabel(file, line), { file, line }));
     return make(
       "div",
       { class: `r ${isInlined ? "passed" : "missed"}` },
-      make("b", {}, heatLabel(heat)),
+      make("b", {}, heatLabel(heat ?? -1)),
       make("span", {}, isInlined ? "✓ inlined" : "✗ not inlined"),
-      make("div", {}, place, " ", meta.observations[observation][0], numbers),
+      make("div", {}, place, " ", explanation, numbers),
       make("i", {}, functionPageLink(caller)),
     );
   });
@@ -123,7 +134,7 @@ function drawFacts(id, { extent, size: [instructions, stack], copies }) {
  */
 async function drawSiteSection(heading, sites, shown) {
   if (!sites.length) return [];
-  const advice = new Set(sites.filter((site) => !site[3]).map((site) => meta.observations[site[4]][1]));
+  const advice = new Set(sites.filter((site) => !site[3]).flatMap((site) => meta.observations[site[4]]?.[1] ?? []));
   const rows = make("div");
   await drawInSteps(rows, sites, Math.max(50, shown), drawSites);
   const hints = Array.from(advice, (text) => make("p", {}, make("b", {}, "Try: "), ...prose(text)));
@@ -166,7 +177,7 @@ async function showFunction(shown = 0) {
     byId("name").textContent = "Function";
     byId("calls").replaceChildren();
     byId("machine").hidden = true;
-    drawnFunction = undefined;
+    drawnFunction = shownListing = undefined;
     return;
   }
   const [calls] = await Promise.all([loadCalls(id), loadFunctions("names", [id]), loadDistinctNames([id])]);
@@ -181,9 +192,7 @@ async function showFunction(shown = 0) {
  */
 async function drawFunction(id, calls, shown) {
   drawnFunction = id;
-  const sites = Array.from({ length: calls.sites.length / CELLS_PER_SITE }, (_, position) => {
-    return calls.sites.slice(position * CELLS_PER_SITE, (position + 1) * CELLS_PER_SITE);
-  });
+  const sites = sitesOf(calls);
   const { inlined = [], remaining = [] } = Object.groupBy(sites, (site) => (site[3] ? "inlined" : "remaining"));
   const tree = calls.inlined.length ? [make("h2", {}, "Inlined into it"), await drawTree(calls.inlined)] : [];
   const sections = [

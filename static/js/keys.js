@@ -4,61 +4,92 @@
 const keyActions = {
   "/": () => all("input[name=q]")[0]?.focus(),
   u: () => go(parseAddress("index.html")),
-  j: () => stepThrough(visibleListItems(), 1, chooseListItem),
-  k: () => stepThrough(visibleListItems(), -1, chooseListItem),
+  j: () => step("rows", 1),
+  k: () => step("rows", -1),
+  c: copyItemLink,
+  f: () => withChosenItem(functionOfItem, "This row names no function."),
+  a: () => withChosenItem(codeOfItem, "This row has no machine code."),
 };
 
-/** @returns {HTMLElement[]} */
-function listItems() {
-  return all(".card, .r:not(.head)");
+const FUNCTION_LINKS = "[data-f], a[href*='function.html']";
+
+/** @type {Record<string, (() => boolean) | undefined>} For a key that some pages have no use for, whether this has. */
+const keyConditions = {
+  u: () => root.dataset.page !== "index",
+  j: () => listItems().length > 0 || all(".pager").length > 0,
+  f: () => listItems().some((item) => item.querySelector(FUNCTION_LINKS)),
+  a: () => all(".to-code").length > 0,
+};
+
+/**
+ * @param {string} key
+ * @returns {(() => unknown) | undefined}
+ */
+function actionOf(key) {
+  const control = all("[data-key]").find((element) => element.dataset.key === key && !element.closest("[hidden]"));
+  return keyActions[key] ?? (control && (() => control.click()));
 }
 
-/** @returns {HTMLElement[]} */
-function visibleListItems() {
-  return listItems().filter((item) => !item.closest("details:not([open])"));
+/** Leaves each key out of the help that would do nothing here. */
+function fitHelpToPage() {
+  for (const term of all("#help dt")) {
+    const keys = all("kbd", term).map((key) => {
+      key.hidden = !actionOf(key.textContent ?? "");
+      return key.textContent ?? "";
+    });
+    const isOfUse = keys.some(actionOf) && keys.every((key) => keyConditions[key]?.() ?? true);
+    term.hidden = !isOfUse;
+    term.nextElementSibling?.toggleAttribute("hidden", !isOfUse);
+  }
 }
 
-/** @param {HTMLElement} item */
-function chooseListItem(item) {
-  all(".chosen").forEach((other) => other.classList.remove("chosen"));
-  item.classList.add("chosen");
-  all(".where a, small a", item)[0]?.focus({ preventScroll: true });
-}
-
-/** @returns {{ top: number, bottom: number }} The part of the window that no bar or pane covers. */
-function freeArea() {
-  const bars = all(".sticky, .sticky h1").map((bar) => bar.getBoundingClientRect().bottom);
-  const pane = all("#pane:not([hidden])")[0]?.getBoundingClientRect();
-  return { top: Math.max(0, ...bars), bottom: pane && pane.left === 0 ? pane.top : innerHeight };
+/** @returns {HTMLElement | undefined} Explore draws its chosen row in the list only while that is in view. */
+function chosenItem() {
+  return all("#detail:not([hidden]) .r")[0] ?? listItems().find((item) => item.matches(".chosen"));
 }
 
 /**
- * @param {Element | undefined} element
- * @returns {boolean}
+ * @param {(item: HTMLElement) => Promise<Address | undefined> | Address | undefined} targetIn
+ * @param {string} absence
+ * @returns {Promise<void>}
  */
-function isInView(element) {
-  const [box, { top, bottom }] = [element?.getBoundingClientRect(), freeArea()];
-  return box !== undefined && box.bottom > top && box.top < bottom;
+async function withChosenItem(targetIn, absence) {
+  const item = all("[data-f]:focus")[0]?.parentElement ?? chosenItem();
+  const target = item && (await targetIn(item));
+  if (target) go(target);
+  else toast(item ? absence : "Choose a row first, with j or k.");
 }
 
 /**
- * Moves on from the chosen item, or from the viewport if that has scrolled away.
- * @param {HTMLElement[]} items
- * @param {number} direction
- * @param {(item: HTMLElement) => void} choose
+ * @param {HTMLElement} item
+ * @returns {Promise<Address | undefined>}
  */
-function stepThrough(items, direction, choose) {
-  const { top, bottom } = freeArea();
-  const current = items.findIndex((item) => item.matches(".chosen"));
-  const line = all("[id].chosen").find(isInView);
-  const start = line?.getBoundingClientRect().top ?? (direction > 0 ? top : bottom);
-  const firstBelow = partitionPoint(items.length, (at) => items[at].getBoundingClientRect().top < start);
-  const item = items[isInView(items[current]) ? current + direction : firstBelow + Math.min(direction, 0)];
-  if (!item) return;
-  choose(item);
-  item.tabIndex = -1;
-  if (!item.contains(document.activeElement)) item.focus({ preventScroll: true });
-  item.scrollIntoView({ block: "nearest" });
+async function functionOfItem(item) {
+  const selectors = ["[data-f]:focus", ":scope > i [data-f], .where [data-f]", FUNCTION_LINKS];
+  const [link] = selectors.flatMap((selector) => all(selector, item));
+  if (!link?.dataset.f) return link && targetOf(link);
+  const id = await resolveFunction(link.dataset.f);
+  return id === undefined ? undefined : functionAddress(id);
+}
+
+/**
+ * @param {HTMLElement} item
+ * @returns {Address | undefined}
+ */
+function codeOfItem(item) {
+  const [link, place] = [all(".to-code", item)[0], placeLinkOf(item)];
+  if (link) return targetOf(link);
+  const target = place && targetOf(place);
+  target?.params.set("asm", "");
+  return target?.fragment ? target : undefined;
+}
+
+/** @returns {Promise<void>} A row of a list has no address of its own, so this copies that of its place. */
+function copyItemLink() {
+  const item = chosenItem();
+  const link = item && placeLinkOf(item);
+  const target = link ? targetOf(link) : item?.id && { ...address(), fragment: item.id };
+  return copyLink(target ? new URL(siteLink(spell(target)), location.href).href : undefined);
 }
 
 function startKeys() {
@@ -66,7 +97,10 @@ function startKeys() {
   useKeys.checked = saved.get("keys") !== "off";
   useKeys.addEventListener("change", () => saved.set("keys", useKeys.checked ? "on" : "off"));
   const help = /** @type {HTMLDialogElement} */ (byId("help"));
-  byId("show-help").addEventListener("click", () => help.showModal());
+  byId("show-help").addEventListener("click", () => {
+    fitHelpToPage();
+    help.showModal();
+  });
 
   document.addEventListener("keydown", (event) => {
     const field = eventTarget(event, "input, select");
@@ -77,8 +111,7 @@ function startKeys() {
     // Many layouts type brackets with AltGr, which also reports Ctrl and Alt.
     const hasModifier = (event.ctrlKey || event.altKey || event.metaKey) && !event.getModifierState("AltGraph");
     if (field || hasModifier || help.open || !useKeys.checked) return;
-    const pressed = all("[data-key]").find((element) => element.dataset.key === event.key);
-    const action = keyActions[event.key] ?? (pressed && (() => pressed.click()));
+    const action = actionOf(event.key);
     if (action) event.preventDefault();
     action?.();
   });

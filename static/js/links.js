@@ -42,10 +42,12 @@ function carryView(link, target) {
   const isThisFile = target.page.replace(/(\.part\d+)?\.html$/, "") === root.dataset.stem;
   if (!isThisFile && !link.closest(".neighbours")) return;
   const filters = filterNames().filter((name) => isThisFile || name !== "in");
-  for (const name of target.page === page ? [...filters, "asm", "syntax"] : filters) {
+  for (const name of target.page === page ? [...filters, "syntax"] : filters) {
     const value = params.get(name);
     if (value !== null && !target.params.has(name)) target.params.set(name, value);
   }
+  if (target.page === page && params.has("asm") && !target.params.has("asm")) target.params.set("asm", "");
+  if (link.closest(".pager")) carryLines(target);
 }
 
 /**

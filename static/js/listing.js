@@ -9,6 +9,8 @@
  * @property {(instruction: Instruction) => void} [onChoose]
  */
 
+/** @typedef {{ body: number, at: number, top: number, hasFocus: boolean }} ListingPlace Where one row is in its box. */
+
 const ROWS_PER_BLOCK = 40;
 /** Milliseconds until the blocks that are out of sight begin to be drawn. */
 const FILL_DELAY = 300;
@@ -16,6 +18,10 @@ const BLOCKS_PER_FILL = 5;
 const MOST_BRACKETS = 5;
 const WARMTH_STEPS = 5;
 const LINE_TINTS = 6;
+const INSTRUCTION_IS_GONE = "The instruction that this link names is not in this function any more.";
+
+/** @type {Listing | undefined} */
+let shownListing;
 
 /**
  * @param {{ file: number, line: number }} place
@@ -42,6 +48,18 @@ function tintsOfLines(instructions) {
   const stacks = [...new Set(instructions.map((instruction) => instruction.frames))];
   const lines = new Set(stacks.flat().map(lineKey));
   return new Map(Array.from(lines, (line, turn) => [line, turn % LINE_TINTS]));
+}
+
+/**
+ * Puts a listing in the place of the one that is shown. The same code in another syntax stays where it was.
+ * @param {HTMLElement} box
+ * @param {Listing | undefined} listing
+ */
+function replaceListing(box, listing) {
+  const place = shownListing?.describePlace();
+  shownListing = listing;
+  box.replaceChildren(listing?.element ?? "");
+  if (place) listing?.returnTo(place);
 }
 
 /** A long function is drawn block by block, starting with what the reader asked for. */
@@ -131,13 +149,23 @@ class Listing {
 
   /**
    * @param {string} text
-   * @param {{ file: number, line: number }} place
-   * @returns {HTMLElement} A link to the line, with this function's code beside it.
+   * @param {{ file: number, line: number, copy?: string, loop?: string }} place
+   * @returns {HTMLElement} A link to the line or loop, with this function's code beside it.
    */
-  lineLink(text, { file, line }) {
-    const query = `?asm=${briefs[this.code.owner][1]}`;
-    const attributes = { title: placeLabel(file, line), "data-place": lineKey({ file, line }), tabindex: "-1" };
-    return sourceLink(text, { file, line, query }, attributes);
+  lineLink(text, { file, line, copy, loop }) {
+    const query = `?asm=${this.code.key}${copy ? `&copy=${copy}` : ""}${loop ? `&loop=${loop}` : ""}`;
+    return sourceLink(text, { file, line, query }, { title: placeLabel(file, line), tabindex: "-1" });
+  }
+
+  /**
+   * @param {Frame[]} frames
+   * @param {Frame} frame One of them.
+   * @param {string} text
+   * @returns {HTMLElement}
+   */
+  frameLink(frames, frame, text) {
+    const outermost = frames.findIndex((other) => lineKey(other) === lineKey(frame));
+    return this.lineLink(text, { ...frame, copy: outermost > 0 ? copyKey(frames.slice(0, outermost)) : undefined });
   }
 
   /**
@@ -169,7 +197,7 @@ class Listing {
    */
   drawTarget(at) {
     const { jump, callee } = this.code.instructions[at];
-    if (callee !== undefined) return functionPageLink(callee);
+    if (callee !== undefined) return Object.assign(functionPageLink(callee), { tabIndex: -1 });
     if (jump === undefined) return undefined;
     const offset = this.code.instructions[jump].offset.toString(16);
     const attributes = { type: "button", class: "jump", "aria-label": `Follow the jump to ${offset}`, tabindex: "-1" };
@@ -185,7 +213,7 @@ class Listing {
     const [frame, above] = [at, at - 1].map((position) => this.options.frameOf(instructions[position]?.frames ?? []));
     if (!frame) return make("span", { class: "origin" });
     const isNew = frame.file !== above?.file || frame.line !== above.line;
-    const link = isNew && this.lineLink(String(frame.line), frame);
+    const link = isNew && this.frameLink(instructions[at].frames, frame, String(frame.line));
     const text = isNew && this.options.withSource && ` ${sources[frame.file]?.[frame.line] ?? ""}`;
     return make("span", { class: `origin t${this.tints.get(lineKey(frame))}` }, link, text);
   }
@@ -233,10 +261,38 @@ class Listing {
     if (row) this.element.scrollTop += row.top - box.top - box.height / 5;
   }
 
+  /** @returns {ListingPlace} */
+  describePlace() {
+    const { top } = this.element.getBoundingClientRect();
+    const block = partitionPoint(this.blocks.length, (at) => this.blocks[at].getBoundingClientRect().bottom <= top);
+    const at = block * ROWS_PER_BLOCK;
+    const start = (this.rows[at] ?? this.blocks[block])?.getBoundingClientRect().top ?? top;
+    return { body: this.code.id, at, top: start - top, hasFocus: this.element.contains(document.activeElement) };
+  }
+
+  /** @param {ListingPlace} place */
+  returnTo({ body, at, top, hasFocus }) {
+    if (hasFocus) this.element.focus({ preventScroll: true });
+    if (body !== this.code.id) return;
+    this.reveal(at + ROWS_PER_BLOCK);
+    this.reveal(at);
+    const row = this.rows[at]?.getBoundingClientRect();
+    if (row) this.element.scrollTop += row.top - this.element.getBoundingClientRect().top - top;
+  }
+
   /** @returns {number | undefined} The instruction that the address names. */
   chosen() {
-    const offset = parseInt(address().params.get("at") ?? "", 16);
-    return Number.isNaN(offset) ? undefined : this.positionsWhere((one) => one.offset === offset)[0];
+    const key = address().params.get("at") ?? "";
+    const offset = parseInt(key, 16);
+    const at = this.code.instructions.findIndex((instruction) => instruction.offset === offset);
+    return at >= 0 && instructionKey(this.code.instructions[at]).startsWith(key) ? at : undefined;
+  }
+
+  /** @returns {boolean} Whether the address named an instruction that this code lacks. It then names none. */
+  dropAbsentChoice() {
+    const isAbsent = address().params.has("at") && this.chosen() === undefined;
+    if (isAbsent) setParams({ at: null }, "replace");
+    return isAbsent;
   }
 
   /** @returns {boolean} Whether the address names an instruction. */
@@ -255,7 +311,7 @@ class Listing {
   choose(at, how) {
     const instruction = this.code.instructions[at];
     if (!instruction) return;
-    setParams({ at: instruction.offset.toString(16) }, how);
+    setParams({ at: instructionKey(instruction) }, how);
     this.showChosen();
     this.options.onChoose?.(instruction);
   }
@@ -285,7 +341,7 @@ class Listing {
    */
   describe({ gloss, frames }) {
     const steps = frames.flatMap((frame, depth) => {
-      const place = frame.line > 0 ? this.lineLink(shortPlace(frame), frame) : "(no line)";
+      const place = frame.line > 0 ? this.frameLink(frames, frame, shortPlace(frame)) : "(no line)";
       return [depth > 0 ? " → " : "From ", frame.owner >= 0 ? `${briefs[frame.owner][0]} ` : "", place];
     });
     return [gloss && make("strong", {}, `${gloss[0].toUpperCase()}${gloss.slice(1)}. `), ...steps];
@@ -303,9 +359,10 @@ class Listing {
   /** @param {MouseEvent} event */
   onClick(event) {
     const at = this.positionOf(event);
-    if (at === undefined || eventTarget(event, "a")) return;
+    if (at === undefined || !isPlainClick(event)) return;
+    // A link's row is chosen too, so that Back returns to it.
     if (eventTarget(event, ".jump")) this.follow(at);
-    else if (getSelection()?.isCollapsed) this.choose(at, "replace");
+    else if (eventTarget(event, "a") || getSelection()?.isCollapsed) this.choose(at, "replace");
   }
 
   /** @param {KeyboardEvent} event */

@@ -2,27 +2,28 @@
 
 /**
  * @typedef {{ name: string, facts: string, purpose: string, isMain: boolean, isVector: boolean,
- *   parent: number | null, file: number, line: number }} Bracket
+ *   parent: number | null, file: number, line: number, loop?: string, copy?: string }} Bracket
  * @typedef {{ function: number, isSampled: boolean, steps: number[], texts: number[], stacks: number[],
  *   loops: number[], jumps: Record<number, number>, callees: Record<number, number>,
  *   samples: Record<number, number>, frames: number[][], brackets: Bracket[] }} BodyData
  * @typedef {{ texts: [intel: string, att: string, gloss: number, packedBits: number][], glosses: string[],
  *   sources: Record<number, Record<number, string>>, bodies: Record<number, BodyData> }} CodeShard
- * @typedef {[id: number, owner: number]} BodyName The owner is the function whose code it is.
+ * @typedef {[id: number, owner: number, ordinal: number]} BodyName The owner is the function whose code it is.
  * @typedef {{ owner: number, file: number, line: number, column: number }} Frame The owner is -1 where unknown.
  * @typedef {{ offset: number, intel: string, att: string, gloss: string, isPacked: boolean, frames: Frame[],
  *   brackets: Bracket[], samples: number, jump?: number, callee?: number }} Instruction
- * @typedef {{ id: number, owner: number, isSampled: boolean, instructions: Instruction[],
+ * @typedef {{ id: number, key: string, owner: number, isSampled: boolean, instructions: Instruction[],
  *   sources: CodeShard["sources"] }} MachineCode
  */
 
 const CELLS_PER_FRAME = 4;
 
 /**
- * @param {number} id
+ * @param {BodyName} name Its owner must be in `briefs`.
  * @returns {Promise<MachineCode>}
  */
-async function loadMachineCode(id) {
+async function loadMachineCode(name) {
+  const [id] = name;
   const number = meta.codeShards.findLastIndex((first) => first <= id);
   /** @type {CodeShard} */
   const shard = await load(`code-${number}`, (unpacked) => unpacked.json());
@@ -48,7 +49,14 @@ async function loadMachineCode(id) {
   });
   const owners = stacks.flat().map((frame) => frame.owner);
   await loadFunctions("functions", [...owners.filter((owner) => owner >= 0), ...Object.values(body.callees)]);
-  return { id, owner: body.function, isSampled: body.isSampled, instructions, sources: shard.sources };
+  return {
+    id,
+    key: bodyKey(name),
+    owner: body.function,
+    isSampled: body.isSampled,
+    instructions,
+    sources: shard.sources,
+  };
 }
 
 /**
@@ -84,18 +92,32 @@ function homeFrame(frames) {
 }
 
 /**
- * What the address calls each body: its function's hash, and a number where that function has several.
- * @param {BodyName[]} bodies
- * @returns {string[]}
+ * What the address calls a body: its function's hash, and a number where several share that, as clones do.
+ * @param {BodyName} name
+ * @returns {string}
  */
-function bodyKeys(bodies) {
-  /** @type {Map<number, number>} */
-  const seen = new Map();
-  return bodies.map(([, owner]) => {
-    const ordinal = seen.get(owner) ?? 0;
-    seen.set(owner, ordinal + 1);
-    return briefs[owner][1] + (ordinal > 0 ? `.${ordinal}` : "");
-  });
+function bodyKey([, owner, ordinal]) {
+  return briefs[owner][1] + (ordinal > 0 ? `.${ordinal}` : "");
+}
+
+/**
+ * What the address calls an instruction. The hash tells when another build has put something else at its offset.
+ * @param {Instruction} instruction
+ * @returns {string}
+ */
+function instructionKey({ offset, intel }) {
+  return `${offset.toString(16)}-${hashOf(intel).slice(-3)}`;
+}
+
+/**
+ * @param {HTMLElement} select
+ * @param {[value: string, label: string][]} options
+ * @param {string} chosen
+ */
+function fillSelect(select, options, chosen) {
+  select.replaceChildren(
+    ...options.map(([value, label]) => make("option", { value, selected: value === chosen ? "" : undefined }, label)),
+  );
 }
 
 /**

@@ -2,8 +2,7 @@
 
 /** @returns {Promise<void>} */
 async function start() {
-  if (isBundle) await openBundledPage();
-  else if ("packed" in root.dataset) await showPackedPage(byId("packed-page"));
+  if ((isBundle || "packed" in root.dataset) && !(await unpackPage())) return;
   addEventListener("unhandledrejection", ({ reason }) => toast(`Something failed: ${reason?.message ?? reason}`));
   adoptLinks(document);
   watchPlace();
@@ -17,6 +16,7 @@ async function start() {
   else if (root.dataset.page === "function") await startFunction();
   else if (document.getElementById("table")) await startTable();
   else await followAddressWith(returnToListPlace);
+  await continueWalk();
   if (!isLeaving) root.dataset.ready = "";
 }
 

@@ -42,9 +42,4 @@ function startNameCards() {
   document.addEventListener("focusin", follow);
   document.addEventListener("scroll", () => (card.hidden = true), true);
   keyActions.Escape = () => (card.hidden = true);
-  keyActions.f = async () => {
-    const link = all("[data-f]:focus")[0] ?? all(".chosen > i [data-f], .card.chosen .where [data-f]")[0];
-    const id = link && (await resolveFunction(link.dataset.f ?? ""));
-    if (id !== undefined) go(functionAddress(id));
-  };
 }

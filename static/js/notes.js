@@ -174,6 +174,7 @@ async function offerPageFilters() {
   for (const { shard, start, end } of await loadPageRuns()) {
     for (let position = start; position < end; position++) {
       types.add(shard.cells[position * CELLS_PER_ROW + Cell.type]);
+      shard.findings[position]?.types.forEach((type) => types.add(type));
       if (shard.findings.length) new Set(contextsOf(readRow(shard, position))).forEach(count);
       else count(shard.cells[position * CELLS_PER_ROW + Cell.context]);
     }
@@ -188,8 +189,10 @@ async function offerPageFilters() {
     chosen && !ids.some((id) => briefs[id][1] === chosen) ? briefs.findIndex((it) => it?.[1] === chosen) : -1;
   if (absent >= 0) ids.push(absent);
   await loadDistinctNames(ids);
+  // A function and its clones share a hash, and so are one choice.
+  const distinct = [...Map.groupBy(ids, (id) => briefs[id][1]).values()].map((alike) => Math.min(...alike));
   /** @type {[string, string][]} */
-  const options = ids.map((id) => [briefs[id][1], distinctName(id)]);
+  const options = namesInMenu(distinct).map((name, at) => [briefs[distinct[at]][1], name]);
   offerOptions(
     "in",
     options.sort((a, b) => a[1].localeCompare(b[1])),

@@ -10,6 +10,7 @@
  * @property {number} [line]
  * @property {[line: number, handle: string, isInView: boolean]} [row] The chosen row of a source page.
  * @property {number} [item] The position of the chosen item of a list.
+ * @property {ListingPlace} [listing] Of the machine code.
  * @property {number} [shown] The length of the longest list that is drawn in steps.
  */
 
@@ -28,7 +29,8 @@ let interruptions = 0;
 
 function rememberPlace() {
   clearTimeout(rememberTimer);
-  if (arrivals === 0 && !isLeaving) writeHistory({ ...describePlace(), pageSize }, "replace");
+  if (arrivals === 0 && !isLeaving)
+    writeHistory({ ...describePlace(), listing: shownListing?.describePlace(), pageSize }, "replace");
 }
 
 function rememberPlaceSoon() {
@@ -46,7 +48,10 @@ function followAddressWith(show) {
     interruptions++;
     arrivals++;
     try {
-      await show(history.state?.pageSize === pageSize ? history.state : undefined);
+      /** @type {Place | undefined} */
+      const place = history.state?.pageSize === pageSize ? history.state : undefined;
+      await show(place);
+      if (place?.listing && arrivals === 1) shownListing?.returnTo(place.listing);
     } finally {
       arrivals--;
     }

@@ -114,6 +114,11 @@ class ResultList {
     for (const row of all("#window .r")) row.classList.toggle("chosen", Number(row.dataset.result) === result);
   }
 
+  markAsFilteredOut() {
+    if (!all("#detail .outside").length)
+      all("#detail small")[0].append(make("mark", { class: "outside" }, "outside the filters"));
+  }
+
   /**
    * As `open`, and the address names it too.
    * @param {number} result

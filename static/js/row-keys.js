@@ -12,11 +12,18 @@ function remarkHash(row) {
   const links = row.template.split(Mark.link).length >> 1;
   const places = row.functions.length > 1 ? [] : row.references.subarray(0, links * 3).filter((_, at) => at % 3 > 0);
   const functions = row.functions.map((id) => briefs[id][1]);
+  return `r${hashOf([row.type.pass, row.type.name, row.column, row.template, ...functions, ...places].join())}`;
+}
+
+/**
+ * FNV-1a, in letters and digits.
+ * @param {string} text
+ * @returns {string}
+ */
+function hashOf(text) {
   let hash = 0x811c9dc5;
-  for (const char of [row.type.pass, row.type.name, row.column, row.template, ...functions, ...places].join()) {
-    hash = Math.imul(hash ^ char.charCodeAt(0), 0x01000193);
-  }
-  return `r${(hash >>> 0).toString(36)}`;
+  for (const char of text) hash = Math.imul(hash ^ char.charCodeAt(0), 0x01000193);
+  return (hash >>> 0).toString(36);
 }
 
 /**

@@ -129,11 +129,13 @@ class Query {
     }
     /** @type {(name: string, value: string) => boolean} */
     const allows = (name, value) => !get(name) || get(name) === value;
-    this.types = meta.types.map((type) => allows("topic", type.topic) && allows("pass", type.pass));
-    this.files = meta.files.map(
-      (file) => allows("code", file.external ? "external" : "own") && allows("file", file.name),
-    );
-    this.kind = get("kind");
+    this.types = meta.types.map((type) => allows("pass", type.pass) && allows("kind", type.kind));
+    this.topics = meta.types.map((type) => allows("topic", type.topic));
+    this.files = meta.files.map((file) => allows("file", file.name));
+    this.owner = { own: Flag.own, external: Flag.external }[get("code")] ?? 0;
+    this.topic = get("topic");
+    this.under = get("under");
+    this.verdict = get("verdict");
     this.leastHeat = get("heat") ? Math.round(Number(get("heat")) * 1000) : -1;
     this.context = get("in");
     /** @type {number | undefined} Only this finding and its related places. Explore looks it up. */
@@ -141,18 +143,24 @@ class Query {
     /** @type {Series[]} */
     this.series = ALL_SERIES;
     if (get("show") || get("related")) this.series = [get("show") === "remarks" ? "remarks" : "findings"];
+    this.wantsRemarks = !this.verdict && !this.under;
     this.listsRelatedPlaces = get("show") === "places" || get("related") !== "" || this.lines.length > 0;
   }
 
   /**
-   * With a kind too, it counts how the finding came out in that very function.
+   * As in `optlens list --findings`, any of its remarks may have the pass and the kind. With a context, the verdict is
+   * that in this very function.
    * @param {Finding} finding
+   * @param {number} type The one that its row shows.
    * @returns {boolean}
    */
-  isInContext({ missedIn, doneIn }) {
-    /** @type {(kind: string, ids: number[]) => boolean} */
-    const has = (kind, ids) => (!this.kind || this.kind === kind) && ids.some((id) => briefs[id][1] === this.context);
-    return has("missed", missedIn) || has("passed", doneIn);
+  admitsFinding({ types, guidance, missedIn, doneIn }, type) {
+    if (!this.types[type] && !types.some((other) => this.types[other])) return false;
+    if ((this.topic && this.topic !== guidance.topic) || (this.under && this.under !== guidance.under)) return false;
+    /** @type {(ids: number[]) => boolean} */
+    const has = (ids) => ids.some((id) => !this.context || briefs[id][1] === this.context);
+    const isOpen = has(missedIn);
+    return isOpen ? this.verdict !== "done" : has(doneIn) && this.verdict !== "open";
   }
 
   /**
@@ -168,13 +176,14 @@ class Query {
       const at = position * CELLS_PER_ROW;
       const type = cells[at + Cell.type];
       const file = cells[at + Cell.file];
-      if (!this.types[type] || !this.files[file] || cells[at + Cell.heat] < this.leastHeat) continue;
+      if (!this.files[file] || cells[at + Cell.heat] < this.leastHeat) continue;
+      if ((cells[at + Cell.flags] & this.owner) !== this.owner) continue;
       if (this.group !== undefined && findings[position]?.group !== this.group) continue;
       if (this.lines.length && !this.isOnLine(file, cells[at + Cell.line] >>> 0)) continue;
-      if (this.context && findings.length) {
-        if (!this.isInContext(findings[position])) continue;
+      if (findings.length) {
+        if (!this.admitsFinding(findings[position], type)) continue;
       } else {
-        if (this.kind && this.kind !== kindOf(meta.types[type], cells[at + Cell.flags])) continue;
+        if (!this.wantsRemarks || !this.types[type] || !this.topics[type]) continue;
         if (this.context && this.context !== briefs[cells[at + Cell.context]][1]) continue;
       }
       for (const test of tests) {

@@ -1,7 +1,10 @@
 // What a link on a source page points at: a line, a range, or one row.
 
 /** The parts of an address that belong to the chosen line. */
-const NOTHING_CHOSEN = { r: null, at: null, copy: null };
+const NOTHING_CHOSEN = { r: null, at: null, copy: null, loop: null };
+
+/** @type {number | undefined} The line that was chosen in the part that the reader came from. */
+let lineInOtherPart;
 
 /** @returns {[first: number, last: number] | undefined} */
 function chosenLines() {
@@ -11,21 +14,66 @@ function chosenLines() {
   return [Math.min(...ends), Math.max(...ends)];
 }
 
+/** @returns {HTMLElement | null} Of a range that starts in an earlier part, the first line of this one. */
+function firstChosenLine() {
+  const [first, last] = chosenLines() ?? [NaN, NaN];
+  return document.getElementById(`L${first < last ? Math.max(first, Number(root.dataset.first)) : first}`);
+}
+
+/**
+ * @param {number} line
+ * @returns {number} From 0.
+ */
+function partOf(line) {
+  return Math.floor(Math.max(line - 1, 0) / Number(root.dataset.linesPerPart));
+}
+
 /**
  * Goes to the part of a long file that holds the chosen line. It needs only the `<html>` tag.
  * @returns {boolean} Whether this page is being left.
  */
 function forwardToPart() {
-  const { stem = "", first, lines, linesPerPart, extraParts = "" } = root.dataset;
-  const line = chosenLines()?.[0];
-  if (line === undefined) return false;
-  /** @type {(line: number) => number} */
-  const partOf = (line) => Math.floor(Math.max(line - 1, 0) / Number(linesPerPart));
+  const { stem = "", first, lines, extraParts = "" } = root.dataset;
+  const [line, last] = chosenLines() ?? [];
+  if (line === undefined || last === undefined) return false;
   const isExtra = extraParts.split(" ").includes(String(partOf(line)));
-  const part = isExtra ? partOf(line) : partOf(Math.min(line, Number(lines)));
-  if ([part, partOf(line)].includes(partOf(Number(first)))) return false;
-  location.replace(siteLink(spell({ ...address(), page: pageName(stem, part) })));
+  const [part, here] = [isExtra ? partOf(line) : partOf(Math.min(line, Number(lines))), partOf(Number(first))];
+  if (part === here || (partOf(line) <= here && here <= partOf(last))) return false;
+  forwardTo({ ...address(), page: pageName(stem, part) });
   return true;
+}
+
+/**
+ * A range goes on in each part that it reaches. Any other part learns where a shift-click would start one.
+ * @param {Address} target Another part of this file.
+ */
+function carryLines(target) {
+  const [first, last] = chosenLines() ?? [];
+  const part = Number(/\.part(\d+)\.html$/.exec(target.page)?.[1] ?? 1) - 1;
+  const from = first ?? lineInOtherPart;
+  if (first && last && partOf(first) <= part && part <= partOf(last)) target.fragment = address().fragment;
+  else if (from) target.params.set("from", String(from));
+}
+
+/** The line is no part of what the page shows, so it leaves the address. */
+function takeLineInOtherPart() {
+  lineInOtherPart = parseInt(address().params.get("from") ?? "") || undefined;
+  setParams({ from: null }, "replace");
+}
+
+/**
+ * @param {number} first
+ * @param {number} last
+ */
+function linkToRestOfRange(first, last) {
+  /** @type {(rel: string, text: string) => Child} */
+  const link = (rel, text) => {
+    const target = neighbouringPage(rel);
+    return target && make("a", { href: siteLink(spell(target)) }, text);
+  };
+  const earlier = first > 0 && first < Number(root.dataset.first) && link("prev", `← From line ${first}`);
+  const later = last > Number(root.dataset.last) && link("next", `On to line ${last} →`);
+  byId("rest-of-range").replaceChildren(first < last ? make("span", {}, earlier, " ", later) : "");
 }
 
 /**
@@ -36,13 +84,14 @@ function showSelection(row) {
   all("#code .chosen").forEach((element) => element.classList.remove("chosen"));
   const [first, last] = chosenLines() ?? [1, 0];
   const end = Math.min(last, Number(root.dataset.last));
-  for (let line = first; line <= end && line <= first + 2000; line++) {
+  for (let line = first && Math.max(first, Number(root.dataset.first)); line <= end; line++) {
     document.getElementById(`L${line}`)?.classList.add("chosen");
   }
   row?.classList.add("chosen");
   if (row) addAdvice(row);
   markColumns(row ?? null);
   byId("chosen").hidden = first > last;
+  linkToRestOfRange(first, last);
   const { sourceUrl } = root.dataset;
   byId("repository").hidden = !sourceUrl;
   if (sourceUrl) byId("repository").setAttribute("href", sourceUrl.replaceAll("{line}", String(first)));
@@ -50,14 +99,24 @@ function showSelection(row) {
 }
 
 /**
+ * Takes all that belongs to the chosen line out of the address. An open pane then finds the new choice's code.
+ * @param {Record<string, string | null>} changes
+ * @param {"push" | "replace"} how
+ * @param {string} fragment
+ */
+function changeChoice(changes, how, fragment) {
+  setParams({ ...NOTHING_CHOSEN, asm: isPaneOpen() ? "" : null, ...changes }, how, fragment);
+  withdrawNotice("address");
+}
+
+/**
  * @param {number} line
  * @param {boolean} extend
  */
 function chooseLine(line, extend) {
-  const from = (extend && chosenLines()?.[0]) || line;
+  const from = (extend && (chosenLines()?.[0] ?? lineInOtherPart)) || line;
   const [first, last] = [Math.min(from, line), Math.max(from, line)];
-  setParams(NOTHING_CHOSEN, "push", first === last ? `L${line}` : `L${first}-L${last}`);
-  withdrawNotice("address");
+  changeChoice({}, "push", first === last ? `L${line}` : `L${first}-L${last}`);
   showSelection();
 }
 
@@ -69,8 +128,7 @@ let addressIsReady = Promise.resolve();
  * @param {HTMLElement} row
  */
 function markRow(row) {
-  setParams({ ...NOTHING_CHOSEN, r: row.dataset.k ?? null }, "replace", `L${lineNumberOf(row)}`);
-  withdrawNotice("address");
+  changeChoice({ r: row.dataset.k ?? null }, "replace", `L${lineNumberOf(row)}`);
   showSelection(row);
 }
 
@@ -90,15 +148,18 @@ async function nameRemark(element) {
   if (row && element.matches(".chosen")) setParams({ r: rowKey(row) }, "replace");
 }
 
-/** @returns {Promise<void>} */
-async function copyLink() {
+/**
+ * @param {string} [url] By default this page's address.
+ * @returns {Promise<void>}
+ */
+async function copyLink(url) {
   await addressIsReady;
   rememberPlace();
   try {
-    await navigator.clipboard.writeText(location.href);
+    await navigator.clipboard.writeText(url ?? location.href);
     toast("Link copied");
   } catch {
     // Pages served over plain HTTP have no clipboard.
-    toast("The browser allows no copying here. The link is in the address bar.");
+    toast(`The browser allows no copying here. The link is ${url ?? "in the address bar."}`);
   }
 }

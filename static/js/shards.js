@@ -1,7 +1,9 @@
 // Rows as the data holds them. A row is a finding or a remark, and `src/report/site/data/rows.rs` gives the layout.
 
 /**
- * @typedef {{ advice: [label: string, text: string][], reason: string | null, explanation: string | null }} Guidance
+ * @typedef {{ advice: [label: string, text: string][], reason: string | null, explanation: string | null,
+ *   topic: string, under: string }} Guidance `under` is the topic of the finding that leads its group.
+ * @typedef {{ body: number, copy?: string, loop?: string }} CodeTarget
  * @typedef {object} Finding
  * @property {string} id As `optlens list --findings` gives it.
  * @property {number} rank
@@ -10,6 +12,8 @@
  * @property {number[]} missedIn
  * @property {number[]} doneIn
  * @property {string | null} change Since the baseline.
+ * @property {number[]} types Of its remarks.
+ * @property {CodeTarget | null} code
  */
 
 /**
@@ -24,7 +28,17 @@
 
 const Cell = { remark: 0, type: 1, file: 2, line: 3, column: 4, context: 5, heat: 6, flags: 7, template: 8, refs: 9 };
 const CELLS_PER_ROW = 10;
-const Flag = { superseded: 1, finding: 2, done: 4, added: 8, removed: 16, leads: 32, advised: 64 };
+const Flag = {
+  superseded: 1,
+  finding: 2,
+  done: 4,
+  added: 8,
+  removed: 16,
+  leads: 32,
+  advised: 64,
+  own: 128,
+  external: 256,
+};
 const Mark = { function: "\u0001", link: "\u0002" };
 /** Heat is in thousandths of a percent, and -1 where unknown. */
 const FULL_HEAT = 100_000;
@@ -70,8 +84,8 @@ function decodeRows(bytes) {
     cells[at + Cell.refs] = start;
     while (start < end) references[start++] = next();
   }
-  const findings = details.map(([id, rank, group, guidance, missedIn, doneIn, change]) => {
-    return { id, rank, group, guidance: guidances[guidance], missedIn, doneIn, change };
+  const findings = details.map(([id, rank, group, guidance, missedIn, doneIn, change, types, code]) => {
+    return { id, rank, group, guidance: guidances[guidance], missedIn, doneIn, change, types, code };
   });
   return { size, cells, templates, references, functionOffsets: [], findings };
 }
@@ -141,20 +155,39 @@ function contextsOf({ finding, context }) {
  */
 async function loadRuns(file, first, last, wanted = ALL_SERIES) {
   await loadMeta();
-  /** @type {(place: ArrayLike<number>, line: number) => number} */
-  const compare = (place, line) => place[0] - file || (place[1] >>> 0) - line;
-  const loading = wanted.flatMap((series) =>
-    [...meta.shards[series].entries()]
-      .filter(([, span]) => compare(span.first, last) <= 0 && compare(span.last, first) >= 0)
-      .map(([number]) => loadRows(series, number)),
+  const names = wanted.flatMap((series) =>
+    shardsBetween(series, file, first, last).map((number) => ({ series, number })),
   );
-  return (await Promise.all(loading)).map((shard) => {
-    /** @type {(line: number) => number} */
-    const before = (line) =>
-      partitionPoint(shard.size, (at) => compare(shard.cells.subarray(at * CELLS_PER_ROW + Cell.file), line) < 0);
-    return { shard, start: before(first), end: before(last + 1) };
-  });
+  const shards = await Promise.all(names.map(({ series, number }) => loadRows(series, number)));
+  return shards.map((shard) => runBetween(shard, file, first, last));
 }
+
+/**
+ * @param {ArrayLike<number>} place A file and a line.
+ * @param {number} file
+ * @param {number} line
+ * @returns {number}
+ */
+function comparePlace(place, file, line) {
+  return place[0] - file || (place[1] >>> 0) - line;
+}
+
+/** @type {(series: Series, file: number, first: number, last: number) => number[]} */
+const shardsBetween = (series, file, first, last) =>
+  meta.shards[series].flatMap((span, number) =>
+    comparePlace(span.first, file, last) <= 0 && comparePlace(span.last, file, first) >= 0 ? [number] : [],
+  );
+
+/** @type {(shard: Shard, file: number, first: number, last: number) => Run} */
+const runBetween = (shard, file, first, last) => {
+  /** @type {(line: number) => number} */
+  const before = (line) =>
+    partitionPoint(
+      shard.size,
+      (at) => comparePlace(shard.cells.subarray(at * CELLS_PER_ROW + Cell.file), file, line) < 0,
+    );
+  return { shard, start: before(first), end: before(last + 1) };
+};
 
 /**
  * @param {Run[]} runs

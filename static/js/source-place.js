@@ -66,7 +66,7 @@ function scrollToChoice(line, row = line) {
  */
 function scrollToPlace(place, row) {
   const anchor = place && (place.row?.[2] && row ? row : document.getElementById(`L${place.line}`));
-  const line = document.getElementById(`L${chosenLines()?.[0]}`);
+  const line = firstChosenLine();
   if (anchor) holdAt(anchor, () => place.top);
   else if (line) scrollToChoice(line, row);
   else scrollTo(0, 0);
@@ -86,19 +86,20 @@ async function revealChoice(place) {
 /**
  * Follows a finding that has moved, or says that what the address names is gone.
  * @param {number} turn
+ * @param {URLSearchParams} params As the link had them, before the pane looked for its code on the old line.
  * @returns {Promise<void>}
  */
-async function explainAbsence(turn) {
+async function explainAbsence(turn, params) {
   const [key, line] = [address().params.get("r"), chosenLines()?.[0]];
   const movedTo = key ? await lineOfFinding(key) : undefined;
   if (turn !== sourceTurn) return;
   if (movedTo !== undefined && movedTo !== line) {
-    setAddress({ fragment: `L${movedTo}` }, "replace");
+    setAddress({ params, fragment: `L${movedTo}` }, "replace");
     await showSourceAddress(undefined);
     if (line) notify("address", `This finding has moved from line ${line} to line ${movedTo}.`);
   } else if (key) {
     notify("address", "The finding or remark that this link names is not in this report any more.");
-  } else if (line && !document.getElementById(`L${line}`)) {
+  } else if (line && !firstChosenLine()) {
     notify("address", `The link names line ${line}, which this file does not have.`);
   }
 }
@@ -110,6 +111,8 @@ async function explainAbsence(turn) {
 async function showSourceAddress(place) {
   const turn = ++sourceTurn;
   if (forwardToPart()) return;
+  const { params } = address();
+  if (params.has("asm") && !isPaneOpen() && !params.has("step")) notify("address", "This page has no machine code.");
   // The line comes into sight at once, and its rows when their data is there.
   const pane = showSelection();
   scrollToPlace(place);
@@ -126,15 +129,18 @@ async function showSourceAddress(place) {
     if (!address().params.has("r")) addressIsReady = nameRemark(row);
   }
   if (interruptions === untouched) scrollToPlace(place, row);
-  if (!row) await explainAbsence(turn);
+  if (!row) await explainAbsence(turn, params);
 }
 
-/** Rows come and go with the filters, and the line at the top of the window stays where it is. */
+/** Rows come and go with the filters. The chosen row stays where it is, or else the line at the top of the window. */
 async function refilterSource() {
-  sourceTurn++;
-  const line = lineAtTop();
-  const top = Math.max(line?.getBoundingClientRect().top ?? 0, freeArea().top);
+  const turn = ++sourceTurn;
+  const place = describeSourcePlace();
+  const [line, wasScrolled] = [lineAtTop(), scrollY > 0];
   await applySourceFilters();
-  showSelection();
-  if (line && scrollY > 0) holdAt(line, () => top);
+  const row = place.row && turn === sourceTurn ? await revealRow(place.row[0], place.row[1]) : undefined;
+  if (turn !== sourceTurn) return;
+  showSelection(row);
+  const anchor = row && place.row?.[2] ? row : wasScrolled && line;
+  if (anchor) holdAt(anchor, () => Math.max(place.top, freeArea().top));
 }

@@ -56,8 +56,11 @@ class Table {
       const [column, sign] = [this.headings.indexOf(heading), isAscending ? 1 : -1];
       rows.sort(([, , a], [, , b]) => sign * (Number(a[column] > b[column]) - Number(a[column] < b[column])));
     }
+    const chosen = all(".chosen > :first-child", this.element)[0];
+    const name = chosen?.firstElementChild?.textContent?.toLowerCase();
+    const upToChosen = rows.findLastIndex(([, , keys]) => keys[0] === name) + 1;
     const body = isAsWritten ? this.writtenRows : make("tbody");
-    if (!isAsWritten) await drawInSteps(body, rows, Math.max(TABLE_ROWS_AT_FIRST, shown), drawTableRows);
+    if (!isAsWritten) await drawInSteps(body, rows, Math.max(TABLE_ROWS_AT_FIRST, shown, upToChosen), drawTableRows);
     if (turn !== this.turn) return;
 
     this.element.tBodies[0].replaceWith(body);
@@ -67,6 +70,10 @@ class Table {
     all(".highlights").forEach((element) => (element.hidden = words.length > 0));
     byId("count").textContent = words.length ? `${grouped(rows.length)} of ${grouped(every.length)}` : "";
     byId("count").dataset.state = "done";
+    if (!chosen) return;
+    const again = all("tr", body).find((row) => row.firstElementChild?.textContent === chosen.textContent);
+    all("tr", body).forEach((row) => row.classList.toggle("chosen", row === again));
+    again?.scrollIntoView({ block: "nearest" });
   }
 }
 

@@ -107,7 +107,7 @@ pageTest("a line without code, and a function that is gone, are told", async (pa
   await open(page, `${hot}/hot.c.html?asm=#L1`);
   assert.match(await page.textContent("#pane-summary"), /No instruction comes from here/);
   await open(page, `${hot}/hot.c.html?asm=0123456789&at=10#L5`);
-  assert.match(await page.textContent("#toast"), /has no code of this line/);
+  assert.match(await page.textContent("#pane-notice"), /has no code of this line/);
   assert.equal(await page.locator(".op.current").count(), 0);
 });
 
@@ -122,7 +122,7 @@ pageTest("symbols stay text, and Arm has one syntax", async (page) => {
 
 pageTest("the index and the Loops page lead to the code", async (page) => {
   for (const [name, link, line] of [
-    ["index.html", "Open it beside the source", "Line 5"],
+    ["index.html", "Open it beside the source", "Line 4"],
     ["loops.part1.html", "Machine code", "Line 4"],
   ]) {
     await open(page, `${hot}/${name}`);

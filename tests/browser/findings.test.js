@@ -64,8 +64,8 @@ pageTest("a finding reads the same from the page and from the data", async (page
   for (const url of [`${site}/mix.cc.html`, `${compared}/filters.h.html`, `${hot.folder}hot.c.html`]) {
     await open(page, url);
     const [written, drawn] = [await findings(".notes > .f"), []];
-    for (const kind of ["missed", "passed"]) {
-      await page.selectOption("[name=kind]", kind);
+    for (const [verdict, kind] of Object.entries({ open: "missed", done: "passed" })) {
+      await page.selectOption("[name=verdict]", verdict);
       await page.waitForSelector(`#code.filtered:not(:has(.live .r:not(.${kind})))`);
       drawn.push(...(await findings(".live > .f")));
     }

@@ -1,6 +1,6 @@
 // Builds the reports under test.
 import { execFileSync } from "node:child_process";
-import { copyFileSync, existsSync, mkdirSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
+import { copyFileSync, cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
@@ -36,7 +36,9 @@ export function listedFindings(sources, ...flags) {
     .map((line) => JSON.parse(line));
 }
 
-export const example = join(repository, "examples/signal");
+/** A copy, so that it is in no checkout, wherever this repository is. */
+export const example = join(scratch, "signal");
+cpSync(join(repository, "examples/signal"), example, { recursive: true });
 
 export function record(file, line, name, message, hotness = 1) {
   const [quotedFile, quotedName, quotedMessage] = [file, name, message].map((text) => JSON.stringify(text));

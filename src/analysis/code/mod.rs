@@ -1,6 +1,7 @@
 //! The machine code of the build, in the index's files and functions.
 
 mod copies;
+pub mod extract;
 mod fit;
 mod link;
 pub mod loops;
@@ -251,8 +252,8 @@ impl<'a> Body<'a> {
         self.linked.module.debug.language_at(self.machine.parts[0].start)
     }
 
-    pub fn listing(&self) -> Vec<ListedInstruction<'a>> {
-        self.linked.module.listing(self.machine)
+    pub fn listing(&self, ranges: &[Range<u64>]) -> Vec<ListedInstruction<'a>> {
+        self.linked.module.listing(self.machine, ranges)
     }
 
     pub fn work(&self) -> Vec<Work> {

@@ -22,6 +22,8 @@ pub struct Change<'a> {
     pub instance: &'a Instance,
     /// Of the old build: the site that it is compared with.
     pub before: Option<&'a Finding>,
+    /// For a regression or an improvement, the copy of that site which it is compared with.
+    pub instance_before: Option<&'a Instance>,
     pub difference: Option<Difference>,
     /// Whether it is a regression that was let pass.
     pub is_accepted: bool,
@@ -46,6 +48,8 @@ pub enum Difference {
     },
     /// It does the work of a vector loop that is gone.
     TookOver,
+    /// It was judged by the records, since one build lacks its code, and the other's code says otherwise.
+    OnlyInRecords,
 }
 
 impl Difference {
@@ -57,6 +61,9 @@ impl Difference {
             Self::FewerChecks { to: 0, .. } => "No check remains in the loop".to_owned(),
             Self::FewerChecks { from, to } => format!("The checks in the loop went from {from} to {to}"),
             Self::TookOver => "This scalar loop takes the place of a vectorized one".to_owned(),
+            Self::OnlyInRecords => {
+                "The records have changed, but the new machine code does not bear them out".to_owned()
+            }
         }
     }
 }
@@ -64,7 +71,17 @@ impl Difference {
 impl<'a> Change<'a> {
     pub(super) fn new(kind: ChangeKind, view: &'a View<'a>, finding: &'a Finding) -> Self {
         let instance = finding.lead();
-        Self { kind, view, finding, instance, before: None, difference: None, is_accepted: false, follows: None }
+        Self {
+            kind,
+            view,
+            finding,
+            instance,
+            before: None,
+            instance_before: None,
+            difference: None,
+            is_accepted: false,
+            follows: None,
+        }
     }
 
     pub fn label(&self) -> &'static str {
@@ -75,7 +92,9 @@ impl<'a> Change<'a> {
     pub fn cause(&self) -> String {
         let own = || self.view.cause_of(self.finding, self.instance).to_text(&self.view.index);
         match self.difference {
-            Some(difference @ Difference::TookOver) => format!("{}. {}", difference.text(), own()),
+            Some(difference @ (Difference::TookOver | Difference::OnlyInRecords)) => {
+                format!("{}. {}", difference.text(), own())
+            }
             Some(difference) => difference.text(),
             None => own(),
         }

@@ -17,6 +17,8 @@ pub struct Judgement<'a> {
     /// Of the new build: the site that shows it, and its copy.
     pub finding: &'a Finding,
     pub instance: &'a Instance,
+    /// Of the old build: the copy that it is compared with.
+    pub before: Option<&'a Instance>,
     pub difference: Option<Difference>,
 }
 
@@ -56,17 +58,18 @@ pub fn judge<'a>(matching: &Matching<'a>, was: &'a Finding, is: &'a Finding) -> 
     .or_else(|| pair.in_contexts(&before, &after, |_, _| ()).filter(|_| was_done == is_done));
     let worst = judgements.into_iter().flatten().min_by_key(|judgement| judgement.kind);
     let new_miss = || after.iter().find(|(fate, _)| was_done && !fate.is_good());
-    worst.or_else(|| pair.judgement(ChangeKind::Added, new_miss()?.1, None))
+    worst.or_else(|| pair.judgement(ChangeKind::Added, None, new_miss()?.1, None))
 }
 
 impl<'a> Pair<'a, '_> {
     fn judgement(
         &self,
         kind: ChangeKind,
+        before: Option<&'a Instance>,
         instance: &'a Instance,
         difference: Option<Difference>,
     ) -> Option<Judgement<'a>> {
-        Some(Judgement { kind, finding: self.is, instance, difference })
+        Some(Judgement { kind, finding: self.is, instance, before, difference })
     }
 
     /// `None` where the two share no context.
@@ -90,12 +93,14 @@ impl<'a> Pair<'a, '_> {
     }
 
     fn in_context(&self, before: &Copies<'a>, after: &Copies<'a>) -> Option<Judgement<'a>> {
-        let first = |is_good: bool| Some(after.iter().find(|(fate, _)| fate.is_good() == is_good)?.1);
-        if is_worse(after, before) {
-            return self.judgement(ChangeKind::Regressed, first(false)?, None);
-        }
-        if is_worse(before, after) {
-            return self.judgement(ChangeKind::Improved, first(true)?, None);
+        let first =
+            |copies: &Copies<'a>, is_good: bool| Some(copies.iter().find(|(fate, _)| fate.is_good() == is_good)?.1);
+        if is_worse(after, before) || is_worse(before, after) {
+            let is_better = !is_worse(after, before);
+            let (kind, is) =
+                (if is_better { ChangeKind::Improved } else { ChangeKind::Regressed }, first(after, is_better)?);
+            let difference = (is.is_in_code() != is_better).then_some(Difference::OnlyInRecords);
+            return self.judgement(kind, first(before, !is_better), is, difference);
         }
         self.of_vectors(before, after).into_iter().chain(self.of_checks(before, after)).min_by_key(|it| it.kind)
     }
@@ -115,7 +120,7 @@ impl<'a> Pair<'a, '_> {
             (true, false) => (ChangeKind::Improved, Difference::StrideTestGone),
             _ => return None,
         };
-        self.judgement(kind, is, Some(difference))
+        self.judgement(kind, Some(was), is, Some(difference))
     }
 
     /// By the number of checks in each round. Checks that only move out of the loops inside it, or into those, count
@@ -136,10 +141,16 @@ impl<'a> Pair<'a, '_> {
                 had.iter().any(|(known, _)| Ok(known.number) == earlier)
             };
             let &(finding, instance) = has.iter().min_by_key(|(check, _)| was_there(check))?;
-            return Some(Judgement { kind: ChangeKind::Regressed, finding, instance, difference: None });
+            return Some(Judgement {
+                kind: ChangeKind::Regressed,
+                finding,
+                instance,
+                before: Some(was),
+                difference: None,
+            });
         }
         let fewer = Difference::FewerChecks { from: had.len(), to: has.len() };
-        self.judgement(ChangeKind::Improved, is, Some(fewer))
+        self.judgement(ChangeKind::Improved, Some(was), is, Some(fewer))
             .filter(|_| has.len() < had.len() && nested_after <= nested_before)
     }
 }

@@ -175,9 +175,10 @@ fn find_changes<'a>(matching: &Matching<'a>, old: &'a View<'a>, new: &'a View<'a
 
     // A finding has one change, so that its id can stand for that.
     let (mut changes, mut told) = (Vec::new(), HashSet::default());
-    for (was, judge::Judgement { kind, finding, instance, difference }) in judgements {
+    for (was, judge::Judgement { kind, finding, instance, before: instance_before, difference }) in judgements {
         if told.insert(finding.number) {
-            let change = Change { instance, before: Some(was), difference, ..Change::new(kind, new, finding) };
+            let change =
+                Change { instance, before: Some(was), instance_before, difference, ..Change::new(kind, new, finding) };
             changes.push(Change {
                 kind: if change.is_within_system_library() { ChangeKind::Added } else { kind },
                 ..change

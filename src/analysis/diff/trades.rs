@@ -98,8 +98,11 @@ pub fn find<'a>(matching: &Matching<'a>) -> Vec<(&'a Finding, Judgement<'a>)> {
         let scalar_gone = without(&was, &is).iter().filter(|copy| !copy.fate.is_good()).count();
         let grown = || after.own(host).iter().filter(|copy| copy.fate == Fate::Scalar).find(has_grown);
         if let Some(&LoopCopy { finding, instance, .. }) = scalar.get(scalar_gone).or_else(grown) {
-            let difference = Some(Difference::TookOver);
-            trades.push((lost[0].finding, Judgement { kind: ChangeKind::Regressed, finding, instance, difference }));
+            let (before, difference) = (Some(lost[0].instance), Some(Difference::TookOver));
+            trades.push((
+                lost[0].finding,
+                Judgement { kind: ChangeKind::Regressed, finding, instance, before, difference },
+            ));
         }
     }
     trades

@@ -35,7 +35,9 @@ pub struct HotRow {
     pub hosts: Vec<(FunctionId, u64)>,
     /// The hottest line that has machine code, and the body in which it is hottest.
     pub code: Option<(Location, u32)>,
-    /// Of a loop's hottest copy.
+    /// For a loop, its position in `Loops::all`.
+    pub hottest_copy: Option<u32>,
+    /// Of that copy.
     pub vector_bits: Option<u16>,
     pub rounds: Option<f64>,
 }
@@ -43,8 +45,8 @@ pub struct HotRow {
 impl HotRow {
     pub fn outside(area: Area, name: &str, samples: u64) -> Self {
         let (spender, place) = (Spender::Outside(area, name.to_owned()), Location::NONE);
-        let (function, finding, lines, hosts, code, vector_bits, rounds) = Default::default();
-        Self { spender, samples, place, function, finding, lines, hosts, code, vector_bits, rounds }
+        let (function, finding, lines, hosts, code, hottest_copy, vector_bits, rounds) = Default::default();
+        Self { spender, samples, place, function, finding, lines, hosts, code, hottest_copy, vector_bits, rounds }
     }
 
     /// Scripts read these words.

@@ -150,6 +150,7 @@ impl<'a> Sorter<'a> {
         let own_copies = copies.iter().filter(|_| spender == Spender::Loop).map(|it| &loops.all()[it.0 as usize]);
         let (vector_bits, rounds) =
             (own_copies.clone().next().and_then(|it| it.vector_bits()), Rounds::mean(own_copies));
+        let hottest_copy = copies.first().filter(|_| spender == Spender::Loop).map(|(position, _)| *position);
         let finding = match spender {
             Spender::Loop => finding,
             Spender::Function => self.miss_in_function(place, &lines, samples),
@@ -159,7 +160,7 @@ impl<'a> Sorter<'a> {
         let first_line = lines.iter().map(|(line, _)| *line).filter(|line| line.file == place.file).min();
         let place = if place.has_line() { place } else { first_line.unwrap_or(place) };
         let (hosts, code) = (hottest_first(pieces, |piece| piece.host), in_code.first().map(|(code, _)| *code));
-        HotRow { spender, samples, place, function, finding, lines, hosts, code, vector_bits, rounds }
+        HotRow { spender, samples, place, function, finding, lines, hosts, code, hottest_copy, vector_bits, rounds }
     }
 
     fn miss_in_function(&self, definition: Location, lines: &[(Location, u64)], samples: u64) -> Option<u32> {

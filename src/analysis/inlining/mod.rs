@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 pub use call_site::{CallSite, Outcome};
 pub use observation::{Decision, NOTHING_TO_DO, Observation};
-pub use summary::CalleeSummary;
+pub use summary::{CalleeSummary, Extent};
 
 use super::Evidence;
 use super::sites::Fate;

@@ -33,10 +33,8 @@ pub fn diff(DiffArgs { old, new, fail_on_regression, mut accept, raw, output, in
         if raw {
             return print(|out| raw_diff::yaml(old, new, out)).map(|()| 0);
         }
-        let mut doubts = baseline.doubts(&old_path.to_string_lossy());
-        doubts.extend(snapshot.doubts(&new_name).into_iter().chain(snapshot.doubts_about_sources()));
+        let mut doubts = snapshot.doubts_with_baseline(&new_name, &baseline, &old_path.to_string_lossy());
         doubts.extend(about_filters(&[old, new]));
-        let mut doubts = doubts.into_iter().unique().collect_vec();
         let needs_all = fail_on_regression && !output.allow_partial;
         if needs_all && !doubts.is_empty() {
             return output.refuse(&doubts);
@@ -115,7 +113,7 @@ pub fn check(CheckArgs { rules: flags, output, records }: CheckArgs) -> Result<u
     }))
 }
 
-fn about_filters(views: &[&View<'_>]) -> Option<Doubt> {
+pub fn about_filters(views: &[&View<'_>]) -> Option<Doubt> {
     let shows_nothing = |view: &&View<'_>| {
         view.is_filtered()
             && view.shown_remarks().next().is_none()

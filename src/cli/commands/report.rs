@@ -5,15 +5,18 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use clap::CommandFactory;
+use itertools::Itertools;
 
+use super::gate::about_filters;
 use super::history;
 use crate::analysis::diff::{Change, ChangeKind, Comparison};
 use crate::analysis::rank::Setback;
 use crate::cli::args::{Cli, ReportArgs, SiteArgs};
 use crate::cli::run::Run;
+use crate::cli::values::Spelled;
 use crate::cli::{print, tell};
-use crate::report::site::{self, SiteOptions};
-use crate::report::text::{findings, hot};
+use crate::report::site::{self, Baseline, SiteOptions};
+use crate::report::text::{doubts, findings, hot};
 use crate::session::Snapshot;
 use crate::support::wording::{counted, one_line, some_of};
 
@@ -107,20 +110,29 @@ pub fn write(
 ) -> Result<u8> {
     let view = snapshot.view(&run.options.filter);
     let old = earlier.map(|old| old.view(&run.baseline_options().filter));
-    let comparison = old.as_ref().map(|old| Comparison::of_hot(old, &view, run.options.filter.min_hotness));
+    let baseline = earlier.zip(old.as_ref()).map(|(earlier, old)| {
+        let name = destination.baseline.as_ref().map(|path| path.display().to_string());
+        let mut comparison = Comparison::of_hot(old, &view, run.options.filter.min_hotness);
+        comparison.accept(&run.config.diff.accept.iter().map(|Spelled(id)| id.0.clone()).collect_vec());
+        let mut doubts =
+            snapshot.doubts_with_baseline("the build", earlier, name.as_deref().unwrap_or("the last build"));
+        doubts.extend(about_filters(&[old, &view]).into_iter().chain(comparison.doubts.iter().unique().cloned()));
+        Baseline { name, comparison, notes: snapshot.notes_on_baseline(earlier), doubts }
+    });
     let mut changes = Vec::new();
-    match (&comparison, no_news) {
-        (Some(comparison), _) if destination.baseline.is_some() => {
+    match (&baseline, no_news) {
+        (Some(Baseline { name: Some(_), comparison, doubts, .. }), _) => {
+            doubts::lines(doubts).iter().for_each(|line| tell(line));
             writeln!(changes, "Since the baseline: {}.", comparison.summary())?
         }
         (_, Some(why)) => writeln!(changes, "Since the last build: {why}.")?,
-        (Some(comparison), None) => tell_changes(comparison, &mut changes)?,
+        (Some(baseline), None) => tell_changes(&baseline.comparison, &mut changes)?,
         (None, None) => {}
     }
 
     let output = destination.output.as_deref().unwrap_or(Path::new(DEFAULT_FOLDER));
     let options = SiteOptions { cache: run.options.cache.clone(), ..destination.options.clone() };
-    let written = site::write(snapshot, &view, comparison.as_ref(), &options, output, &run.progress)?;
+    let written = site::write(snapshot, &view, baseline.as_ref(), &options, output, &run.progress)?;
     run.warnings.absorb(written.warnings);
     if destination.open
         && let Err(error) = opener::open_browser(&written.index)

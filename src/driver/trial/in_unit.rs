@@ -9,6 +9,7 @@ use super::compile::{Bench, Compiled, has_lto};
 use super::judge::Target;
 use super::units::Unit;
 use super::{LTO_NOTE, PatchFile};
+use crate::analysis::code::extract::Extract;
 use crate::analysis::diff::{ChangeKind, Comparison};
 use crate::analysis::matching::Matching;
 use crate::analysis::reasons::Reason;
@@ -204,8 +205,11 @@ impl Job {
                 improved: others(ChangeKind::Improved),
                 regressed: others(ChangeKind::Regressed),
                 code_bytes_after: Some(compiled.code_bytes),
-                code_before: if is_mended { before.code(None) } else { Vec::new() },
-                code_after: if is_mended { after.code(before.line_in(analysis, edit)) } else { Vec::new() },
+                code: is_mended
+                    .then(|| {
+                        Extract::before_and_after(&[before.code(None), after.code(before.line_in(analysis, edit))])
+                    })
+                    .unwrap_or_default(),
                 ..control
                     .failed_trial(change, if has_new_code { verdict.effect } else { "the code is the same".to_owned() })
             };
@@ -237,8 +241,7 @@ impl Control<'_> {
             code_bytes_after: None,
             caveat: change.caveat(),
             note: self.note.map(str::to_owned),
-            code_before: Vec::new(),
-            code_after: Vec::new(),
+            code: Default::default(),
         }
     }
 }

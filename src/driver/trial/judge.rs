@@ -1,9 +1,9 @@
 //! Follows a miss into another compile of its unit, and reads from the machine code whether it is mended.
 
 use super::edit::SourceEdit;
-use super::excerpt;
 use crate::analysis::Analysis;
 use crate::analysis::code::Body;
+use crate::analysis::code::extract::CodeOfSite;
 use crate::analysis::findings::{Finding, Form, Instance};
 use crate::analysis::matching::Matching;
 use crate::analysis::reasons::Reason;
@@ -138,19 +138,14 @@ impl<'a> Target<'a> {
         Some(Verdict { is_mended: true, effect, form: Some(best?.loop_state()?.form), vector_bits })
     }
 
-    /// The main machine loop, or else the instructions of `line`.
-    pub fn code(&self, line: Option<Location>) -> Vec<String> {
-        let loops = self.instances().into_iter().filter_map(|instance| instance.seen.loop_number());
-        let loops = loops.map(|number| &self.analysis.loops.all()[number as usize]);
-        if let Some(found) = loops.max_by_key(|found| found.vector_bits()) {
-            let is_in_main = |address: u64| found.parts[0].ranges.iter().any(|range| range.contains(&address));
-            return excerpt::of(self.analysis.code.body(found.body), is_in_main);
+    /// `line` stands in where this compile has no such site.
+    pub fn code(&self, line: Option<Location>) -> CodeOfSite<'a> {
+        let loops = self.instances().into_iter().filter_map(|instance| self.analysis.loops.of_seen(instance.seen));
+        CodeOfSite {
+            analysis: self.analysis,
+            source_loop: loops.max_by_key(|found| found.vector_bits()),
+            bodies: self.own_bodies().chain(self.analysis.code.bodies()).collect(),
+            line: self.finding.map(|finding| finding.location).or(line),
         }
-        let line = self.finding.map(|finding| finding.location).or(line).map(Location::whole_line);
-        let is_on_line =
-            |body: Body<'_>, at: u64| body.spots_at(at).iter().any(|it| Some(it.frame.location.whole_line()) == line);
-        let mut bodies = self.own_bodies().chain(self.analysis.code.bodies());
-        let body = bodies.find(|&body| body.row_starts(&body.machine.parts).any(|at| is_on_line(body, at)));
-        body.map(|body| excerpt::of(body, |address| is_on_line(body, address))).unwrap_or_default()
     }
 }

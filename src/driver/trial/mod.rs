@@ -5,7 +5,6 @@ mod compile;
 mod crates;
 pub mod edit;
 mod edited_tree;
-mod excerpt;
 mod in_unit;
 mod judge;
 mod store;

@@ -5,6 +5,7 @@ mod arm_opcodes;
 mod sve;
 pub mod x86;
 mod x86_mnemonics;
+pub mod x86_text;
 
 use std::ops::Range;
 
@@ -213,7 +214,7 @@ impl Instruction {
 }
 
 /// `patterns` are separated by spaces. One that ends in `*` fits any name that starts so.
-fn name_fits(name: &str, patterns: &str) -> bool {
+pub fn name_fits(name: &str, patterns: &str) -> bool {
     patterns
         .split(' ')
         .any(|pattern| pattern.strip_suffix('*').map_or(name == pattern, |start| name.starts_with(start)))

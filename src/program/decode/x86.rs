@@ -1,10 +1,7 @@
 //! x86-64 instructions in the neutral form.
 
-use std::cell::RefCell;
-
 use iced_x86::{
-    Decoder, DecoderOptions, FlowControl, Formatter, GasFormatter, InstructionInfo, InstructionInfoFactory,
-    IntelFormatter, MemorySizeOptions, Mnemonic, OpAccess, OpKind,
+    Decoder, DecoderOptions, FlowControl, InstructionInfo, InstructionInfoFactory, Mnemonic, OpAccess, OpKind,
 };
 
 use super::x86_mnemonics::class_of;
@@ -12,7 +9,6 @@ use super::{
     Addition, Costly, FIRST_MASK, FIRST_VECTOR, FLAGS, FRAME_POINTER, Flow, Instruction, Memory, Operation, Register,
     Registers, STACK_POINTER, Sum,
 };
-use crate::program::Syntax;
 
 type Raw = iced_x86::Instruction;
 
@@ -233,36 +229,4 @@ fn is_read(access: OpAccess) -> bool {
 
 fn is_written(access: OpAccess) -> bool {
     matches!(access, OpAccess::Write | OpAccess::CondWrite | OpAccess::ReadWrite | OpAccess::ReadCondWrite)
-}
-
-fn formatter(syntax: Syntax) -> Box<dyn Formatter> {
-    let mut formatter: Box<dyn Formatter> = match syntax {
-        Syntax::Intel => Box::new(IntelFormatter::new()),
-        Syntax::Att => Box::new(GasFormatter::new()),
-    };
-    let options = formatter.options_mut();
-    options.set_hex_prefix("0x");
-    options.set_hex_suffix("");
-    options.set_uppercase_hex(false);
-    options.set_add_leading_zero_to_hex_numbers(false);
-    options.set_branch_leading_zeros(false);
-    options.set_show_branch_size(false);
-    options.set_signed_immediate_operands(true);
-    options.set_space_after_operand_separator(true);
-    options.set_rip_relative_addresses(true);
-    options.set_memory_size_options(MemorySizeOptions::Always);
-    formatter
-}
-
-pub fn text(syntax: Syntax, bytes: &[u8], address: u64, without_target: bool) -> String {
-    thread_local! {
-        static FORMATTERS: RefCell<[Box<dyn Formatter>; 2]> = RefCell::new([Syntax::Intel, Syntax::Att].map(formatter));
-    }
-    let (raw, mut text) =
-        (Decoder::with_ip(64, bytes, address, DecoderOptions::NONE).decode(), String::with_capacity(48));
-    FORMATTERS.with_borrow_mut(|[intel, att]| {
-        let formatter = if syntax == Syntax::Att { att } else { intel };
-        if without_target { formatter.format_mnemonic(&raw, &mut text) } else { formatter.format(&raw, &mut text) }
-    });
-    text
 }

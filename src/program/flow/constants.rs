@@ -4,6 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::Graph;
 use super::tables::Table;
+use crate::program::Architecture;
 use crate::program::decode::{self, Flow, GENERAL_COUNT, Instruction, Memory, Operation, Register, Sum};
 use crate::program::image::Image;
 
@@ -29,6 +30,8 @@ pub struct Resolved {
     pub targets: HashMap<usize, u64>,
     pub tables: Vec<(usize, Table)>,
     pub constant_loads: HashSet<usize>,
+    /// The addresses that instructions spell out, in order.
+    pub addresses: Vec<(usize, u64)>,
 }
 
 pub fn propagate(code: &[Instruction], graph: &Graph, image: &Image) -> Resolved {
@@ -71,10 +74,33 @@ pub fn propagate(code: &[Instruction], graph: &Graph, image: &Image) -> Resolved
             if start.is_some_and(|address| image.is_constant(address)) {
                 resolved.constant_loads.insert(position);
             }
+            resolved.addresses.extend(spelled_address(&state, instruction, image).map(|address| (position, address)));
             step(&mut state, instruction, image);
         }
     }
     resolved
+}
+
+/// x86 has an address in one operand. AArch64 loads its page first, and adds the rest in a later instruction.
+fn spelled_address(state: &State, instruction: &Instruction, image: &Image) -> Option<u64> {
+    const PAGE_BYTES: u64 = 4096;
+    let is_arm = image.architecture == Some(Architecture::Aarch64);
+    match (instruction.memory, instruction.sum) {
+        (Some(memory), _) if memory.base.is_none() || is_arm && memory.index.is_none() => start_of(state, &memory),
+        (None, Some(Sum { terms: [None, None], constant }))
+            if instruction.operation == Operation::Address && !is_arm =>
+        {
+            Some(constant as u64)
+        }
+        (None, Some(Sum { terms: [Some((base, 1)), None], constant }))
+            if instruction.operation == Operation::Add && is_arm =>
+        {
+            let Value::Known(page) = get(state, base) else { return None };
+            (page > 0 && page.is_multiple_of(PAGE_BYTES) && !instruction.is_narrow)
+                .then(|| page.wrapping_add_signed(constant))
+        }
+        _ => None,
+    }
 }
 
 /// The target of a direct call or jump, or of one through a slot of the GOT.

@@ -55,6 +55,8 @@ pub struct ControlFlow<'a> {
     pub dead_ends: HashSet<usize>,
     /// The instructions that read a constant pool or the GOT.
     pub constant_loads: HashSet<usize>,
+    /// The addresses that instructions spell out, in order.
+    pub addresses: Vec<(usize, u64)>,
     pub unread: Option<Unread>,
 }
 
@@ -76,7 +78,8 @@ impl<'a> ControlFlow<'a> {
             }
             graph = Graph::new(code, entry, &cases.targets, &dead_ends);
         }
-        let mut flow = Self { code, graph, callees, dead_ends, constant_loads: resolved.constant_loads, unread: None };
+        let Resolved { constant_loads, addresses, .. } = resolved;
+        let mut flow = Self { code, graph, callees, dead_ends, constant_loads, addresses, unread: None };
         flow.unread = flow.find_unread(no_return);
         if flow.unread == Some(Unread::Jump) {
             flow.guess_cases(&mut cases.targets);

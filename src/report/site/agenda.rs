@@ -29,6 +29,8 @@ pub struct Agenda<'a> {
     pub size: usize,
     pub hottest: Option<u64>,
     has_no_fold: bool,
+    /// What has no place at all has no code to keep clear, and a page of its own to fill.
+    fills_view: bool,
 }
 
 struct Item<'a> {
@@ -84,7 +86,7 @@ impl<'a> Agenda<'a> {
             return None;
         }
         let mut keyed = Vec::with_capacity(ids.len());
-        let wanted = ids.iter().filter(|&&id| !(is_page_busy && index.role(id).is_bookkeeping()));
+        let wanted = ids.iter().filter(|&&id| !(is_page_busy && line.has_file() && index.role(id).is_bookkeeping()));
         keyed.extend(wanted.map(|&id| (site.urgency(id), likeness(index, id), Reverse(view.hotness(id)), id)));
         keyed.sort_unstable();
 
@@ -121,11 +123,15 @@ impl<'a> Agenda<'a> {
             size,
             hottest,
             has_no_fold: is_page_busy && hottest == Some(0) && line.has_line(),
+            fills_view: !line.has_file(),
         })
     }
 
     /// What was missed gets the whole allowance; the rest only fills a line that is nearly empty.
     pub fn count_in_view(&self, allowance: Allowance) -> usize {
+        if self.fills_view {
+            return self.items.len().min(allowance.in_view);
+        }
         let count = |most: Urgency| self.items.partition_point(|item| item.urgency <= most);
         count(Urgency::Missed).max(count(Urgency::Notable).min(allowance.in_view * 2 / 3)).min(allowance.in_view)
     }

@@ -4,6 +4,8 @@ mod advice;
 mod agenda;
 mod assets;
 mod code;
+mod code_change;
+mod code_links;
 mod data;
 mod definitions;
 mod escaped;
@@ -33,15 +35,17 @@ pub use sink::holds_site;
 
 use crate::analysis::View;
 use crate::analysis::catalog;
-use crate::analysis::diff::{ChangeKind, Comparison};
+use crate::analysis::diff::{Change, ChangeKind, Comparison};
 use crate::analysis::findings::Finding;
 use crate::analysis::rank::Entry;
-use crate::index::{Index, Piece};
+use crate::index::{Index, Phrase, Piece};
 use crate::model::{FunctionId, Location, RemarkId};
 use crate::session::Snapshot;
 use crate::support::cache::Cache;
+use crate::support::doubt::Doubt;
 use crate::support::progress::Progress;
 use crate::support::warnings::Warnings;
+use code_links::CodeKeys;
 use function_keys::FunctionKeys;
 use published::Published;
 use sink::{Folder, SingleFile, Sink, Stamped};
@@ -77,6 +81,15 @@ impl Default for SiteOptions {
     }
 }
 
+/// An earlier build. The site's readers never see the terminal, so this has all that is told there.
+pub struct Baseline<'a> {
+    /// As the user gave it. Absent for the last build that differed from this one.
+    pub name: Option<String>,
+    pub comparison: Comparison<'a>,
+    pub notes: Vec<String>,
+    pub doubts: Vec<Doubt>,
+}
+
 pub struct Written<'a> {
     pub index: PathBuf,
     /// About the sources; those of reading are the build's.
@@ -94,6 +107,7 @@ struct Site<'a> {
     options: &'a SiteOptions,
     layout: Layout,
     published: Published,
+    code_keys: CodeKeys,
     /// By function, the line that links to it lead to.
     name_lines: Vec<u32>,
     entries: Vec<Entry<'a>>,
@@ -102,9 +116,9 @@ struct Site<'a> {
     is_in_finding: Vec<bool>,
     /// The numbers of the findings that lead the first entries.
     leading: HashSet<u32>,
-    comparison: Option<&'a Comparison<'a>>,
+    baseline: Option<&'a Baseline<'a>>,
     /// By the number of a finding of this build.
-    changes: HashMap<u32, ChangeKind>,
+    changes: HashMap<u32, &'a Change<'a>>,
     /// For each type of remark, its anchor on the page of explanations.
     explanations: Vec<Option<String>>,
     function_keys: FunctionKeys,
@@ -115,12 +129,12 @@ struct Site<'a> {
 pub fn write<'a>(
     snapshot: &'a Snapshot,
     view: &'a View<'a>,
-    comparison: Option<&'a Comparison<'a>>,
+    baseline: Option<&'a Baseline<'a>>,
     options: &'a SiteOptions,
     output: &Path,
     progress: &Progress,
 ) -> Result<Written<'a>> {
-    let mut site = Site::new(snapshot, view, comparison, options, progress);
+    let mut site = Site::new(snapshot, view, baseline, options, progress);
     let index = if options.single_file {
         let sink = SingleFile::default();
         let index = site.write_all_but_index(&sink, progress)?;
@@ -157,7 +171,7 @@ impl<'a> Site<'a> {
     fn new(
         snapshot: &'a Snapshot,
         view: &'a View<'a>,
-        comparison: Option<&'a Comparison<'a>>,
+        baseline: Option<&'a Baseline<'a>>,
         options: &'a SiteOptions,
         progress: &Progress,
     ) -> Self {
@@ -166,9 +180,9 @@ impl<'a> Site<'a> {
         let lists = || (view.entries(), index.types().iter().map(anchor).collect(), FunctionKeys::of(index));
         let pages = || {
             let published = Published::of(view);
-            (Layout::with_code(view, &published), published)
+            (Layout::with_code(view, &published), CodeKeys::of(view, &published), published)
         };
-        let ((entries, explanations, function_keys), (layout, published)) = rayon::join(lists, pages);
+        let ((entries, explanations, function_keys), (layout, code_keys, published)) = rayon::join(lists, pages);
         progress.stage("lay out");
         let mut warnings = Warnings::default();
         source_warnings::missing_or_withheld(snapshot, &layout, &mut warnings);
@@ -180,8 +194,9 @@ impl<'a> Site<'a> {
         for id in view.findings.all().iter().flat_map(|finding| &finding.evidence) {
             is_in_finding[id.index()] = true;
         }
-        let changes = comparison.iter().flat_map(|it| &it.changes).filter(|change| change.kind != ChangeKind::Removed);
-        let changes = changes.map(|change| (change.finding.number, change.kind)).collect();
+        let changes =
+            baseline.iter().flat_map(|it| &it.comparison.changes).filter(|change| change.kind != ChangeKind::Removed);
+        let changes = changes.map(|change| (change.finding.number, change)).collect();
         Self {
             snapshot,
             view,
@@ -190,11 +205,12 @@ impl<'a> Site<'a> {
             name_lines: definitions::name_lines(index, &layout),
             layout,
             published,
+            code_keys,
             standings,
             is_in_finding,
             leading: entries.iter().take(LEADING_FINDINGS).map(|entry| entry.finding.number).collect(),
             entries,
-            comparison,
+            baseline,
             changes,
             explanations,
             function_keys,
@@ -232,7 +248,23 @@ impl<'a> Site<'a> {
 
     /// How a finding differs from the baseline, if it does.
     fn change_of(&self, finding: &Finding) -> Option<&'static str> {
-        Some(pages::change_label(*self.changes.get(&finding.number)?, finding.lead()))
+        Some(pages::change_label(self.changes.get(&finding.number)?))
+    }
+
+    /// A row that is marked as changed starts with what changed, where its cause is about something else.
+    fn cause_in_row(&self, finding: &Finding) -> Phrase<'a> {
+        let (view, start) = (self.view, Phrase::default());
+        let mut phrase = match self.changes.get(&finding.number) {
+            Some(Change { difference: Some(difference), .. }) => start.text(difference.text()).text(". Now: "),
+            Some(Change { instance, .. }) if instance.is_done != finding.lead().is_done => {
+                let mut phrase = start.text("In ").function(self.index, instance.function).text(": ");
+                phrase.0.extend(view.cause_of(finding, instance).0);
+                phrase.text(". Elsewhere: ")
+            }
+            _ => return view.cause(finding),
+        };
+        phrase.0.extend(view.cause(finding).0);
+        phrase
     }
 
     /// Returns the index page, which must be the last to appear.

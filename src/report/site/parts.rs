@@ -8,7 +8,6 @@ use super::Site;
 use super::escaped::Escaped;
 use super::function_keys::FunctionKey;
 use super::page_names::{EXPLORE, FUNCTION, Href};
-use crate::analysis::code::Body;
 use crate::analysis::findings::Finding;
 use crate::index::Piece;
 use crate::model::{FileId, FunctionId, Location};
@@ -120,7 +119,7 @@ impl<'a> Linker<'a> {
 
     /// The address of Explore with the open findings of one file.
     pub fn open_findings_in(&self, file: FileId) -> String {
-        format!("{EXPLORE}.html?show=findings&kind=missed&file={}", url_path(self.site.index[file].published_name()))
+        format!("{EXPLORE}.html?show=findings&verdict=open&file={}", url_path(self.site.index[file].published_name()))
     }
 
     pub fn file_name(&self, location: Location) -> Cow<'a, str> {
@@ -136,23 +135,6 @@ impl<'a> Linker<'a> {
         let (hash, key) =
             (super::data::function_hash(self.site.index, function), self.site.function_keys.get(function));
         format!("{FUNCTION}.html?f={hash}&n={key}")
-    }
-
-    /// The address of a line with its code in `body` beside it, where the site has that.
-    pub fn code_view(&self, location: Location, body: Body<'_>) -> Option<String> {
-        let (site, line) = (self.site, location.whole_line());
-        let href = site.layout.href(line)?;
-        let is_alike = |other: &u32| site.view.code.body(*other).function == body.function;
-        let ordinal = site
-            .published
-            .between(line, line)
-            .iter()
-            .map(|it| it.body)
-            .filter(is_alike)
-            .position(|id| id == body.id)?;
-        let suffix = if ordinal > 0 { format!(".{ordinal}") } else { String::new() };
-        let hash = super::data::function_hash(site.index, body.function);
-        Some(format!("{}?asm={hash}{suffix}#L{}", Href { line: None, ..href }, href.line?))
     }
 
     pub fn cause(&self, finding: &Finding) -> Vec<Part<'a>> {

@@ -7,6 +7,8 @@ use rayon::prelude::*;
 
 use crate::analysis::View;
 use crate::analysis::code::Body;
+use crate::analysis::findings::Finding;
+use crate::analysis::sites::Subject;
 use crate::model::{FunctionId, Location};
 use crate::support::sorted;
 
@@ -18,13 +20,19 @@ pub struct Published {
     pub lines: Vec<LineInBody>,
 }
 
-/// A line that a body has code of, written there or inlined through it.
+/// A line that a body has code of, written there or inlined through it, or on which one of its loops starts.
 #[derive(Clone, Copy)]
 pub struct LineInBody {
     pub line: Location,
     pub body: u32,
     samples: u64,
     is_inlined: bool,
+}
+
+impl LineInBody {
+    fn order(&self) -> impl Ord + use<> {
+        (self.line, Reverse(self.samples), self.is_inlined, self.body)
+    }
 }
 
 impl Published {
@@ -41,8 +49,34 @@ impl Published {
         let bodies: Vec<u32> = view.code.bodies().filter(is_published).map(|body| body.id).collect();
         let mut lines: Vec<LineInBody> =
             bodies.par_iter().flat_map_iter(|&id| lines_of(view, view.code.body(id))).collect();
-        lines.par_sort_unstable_by_key(|it| (it.line, Reverse(it.samples), it.is_inlined, it.body));
-        Self { bodies, lines }
+        lines.par_sort_unstable_by_key(LineInBody::order);
+        let mut published = Self { bodies, lines };
+        published.add_starts_of_loops(view);
+        published
+    }
+
+    /// `for (;;)` and `do` have no instruction, and neither has a loop that was unrolled, but each leads to code.
+    fn add_starts_of_loops(&mut self, view: &View<'_>) {
+        let mut starts = Vec::new();
+        let is_shown =
+            |finding: &&Finding| finding.subject == Subject::Loop && finding.is_listed() && view.shows_finding(finding);
+        for finding in view.findings.all().iter().filter(is_shown).filter(|finding| finding.location.has_line()) {
+            let line = finding.location.whole_line();
+            let mut known: HashSet<u32> = self.between(line, line).iter().map(|it| it.body).collect();
+            for instance in &finding.instances {
+                let mut own = view.code.bodies_of(instance.function).map(|body| body.id);
+                let body = match view.loops.of_seen(instance.seen) {
+                    Some(found) => Some(found.body),
+                    None if own.clone().any(|body| known.contains(&body)) => None,
+                    None => own.next(),
+                };
+                let body = body.filter(|&body| self.has(body) && known.insert(body));
+                starts.extend(body.map(|body| LineInBody { line, body, samples: 0, is_inlined: true }));
+            }
+        }
+        self.lines.append(&mut starts);
+        self.lines.par_sort_by_key(LineInBody::order);
+        self.lines.dedup_by_key(|it| (it.line, it.body));
     }
 
     pub fn has(&self, body: u32) -> bool {

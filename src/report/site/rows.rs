@@ -85,7 +85,7 @@ impl<'a> Linker<'a> {
 
     pub fn finding_row(&self, finding: &Finding, most_contexts: usize) -> Row<'a> {
         let view = self.site.view;
-        let message = self.cause(finding);
+        let message = self.message(self.site.cause_in_row(finding).0.into_iter());
         let mut row =
             self.row(finding.lead().remark, finding.hotness, message, finding.functions().collect(), most_contexts);
         if finding.verdict == Verdict::Partial {

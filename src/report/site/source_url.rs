@@ -13,7 +13,7 @@ const LONGEST_URL: usize = 400;
 
 /// The address of a file, with `{line}` still in it. A repository holds only the project's own files.
 pub fn of_file(template: &str, index: &Index, id: FileId) -> Option<String> {
-    let path = is_own(index, id).then(|| path_in_repository(&index[id]))??;
+    let path = is_own(index, id).then(|| path_for(template, &index[id]))??;
     Some(template.replace("{path}", &url_path(&path))).filter(|url| url.len() < LONGEST_URL)
 }
 
@@ -21,8 +21,14 @@ fn is_own(index: &Index, id: FileId) -> bool {
     id != FileId::NONE && !index[id].is_external()
 }
 
-/// A file outside the source directory has an absolute name, which means nothing to a repository's host.
-fn path_in_repository(file: &SourceFile) -> Option<String> {
+/// From the top of the checkout, as hosts want it, unless the address already leads down to the source directory. An
+/// absolute name means nothing to a host.
+fn path_for(template: &str, file: &SourceFile) -> Option<String> {
+    if let Some(path) = &file.path_in_checkout {
+        let folder = path.strip_suffix(&file.name).map(url_path);
+        let names_folder = folder.is_some_and(|folder| template.contains(&format!("/{folder}{{path}}")));
+        return Some(if names_folder { &file.name } else { path }.clone());
+    }
     if !is_absolute(&file.name) {
         return Some(file.name.clone());
     }
@@ -37,7 +43,7 @@ pub fn warn(template: &str, index: &Index, layout: &Layout, warnings: &mut Warni
         warnings.add("--source-url has an unknown placeholder", unknown, None, "only {path} and {line} are filled in");
     }
     let own = layout.files().filter(|(id, _)| is_own(index, *id)).map(|(id, _)| &index[id]);
-    let unplaced = own.filter(|file| path_in_repository(file).is_none()).count();
+    let unplaced = own.filter(|file| path_for(template, file).is_none()).count();
     if unplaced > 0 {
         let remedy = "their paths in the repository are not known; name its top folder with --source-dir";
         warnings.add("--source-url cannot link to every file", counted(unplaced, "file"), None, remedy);

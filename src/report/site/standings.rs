@@ -58,17 +58,12 @@ impl Standings {
         self.get(finding).is_some()
     }
 
-    /// One place for each group that has some among `findings`, the best first.
-    pub fn leaders<'a>(&self, findings: impl IntoIterator<Item = &'a Finding>) -> Vec<&'a Finding> {
-        let mut shown: Vec<(Standing, &Finding)> =
-            findings.into_iter().filter_map(|finding| Some((self.get(finding)?, finding))).collect();
+    /// One place for each group that has a miss among `findings`, the best first.
+    pub fn open_leaders<'a>(&self, findings: &'a [Finding]) -> Vec<&'a Finding> {
+        let open = findings.iter().filter(|finding| finding.verdict != Verdict::Done);
+        let mut shown: Vec<(Standing, &Finding)> = open.filter_map(|it| Some((self.get(it)?, it))).collect();
         shown.sort_unstable_by_key(|(standing, _)| (standing.group, !standing.leads, standing.rank));
         shown.dedup_by_key(|(standing, _)| standing.group);
         shown.into_iter().sorted_unstable_by_key(|(standing, _)| standing.rank).map(|(_, finding)| finding).collect()
-    }
-
-    /// The same, of those that are missed or partial.
-    pub fn open_leaders<'a>(&self, findings: impl IntoIterator<Item = &'a Finding>) -> Vec<&'a Finding> {
-        self.leaders(findings.into_iter().filter(|finding| finding.verdict != Verdict::Done))
     }
 }

@@ -1,10 +1,10 @@
 //! What `optlens try` found, as a part of a finding's advice.
 
-use std::borrow::Cow;
-
 use askama::Template;
+use itertools::Itertools;
 
 use super::advice::Advice;
+use super::code_change::CodeChange;
 use crate::analysis::findings::Finding;
 use crate::analysis::trials::{Outcome, Trial, Trials};
 use crate::support::wording::counted;
@@ -14,30 +14,44 @@ use crate::support::wording::counted;
 #[template(path = "parts/tested.html")]
 pub struct Proof {
     patch: Option<String>,
-    before: String,
-    after: String,
+    code: Option<CodeChange>,
 }
 
 impl askama::filters::HtmlSafe for Proof {}
 
-/// Adds the results to `advice`. A change that works goes ahead of it, and changes that did nothing after it.
+/// Adds the results to `advice`. A change that works goes ahead of it, and changes that did nothing go after it.
 pub fn with_results(mut advice: Advice, trials: &Trials, finding: &Finding) -> Advice {
-    let Some(summary) = trials.summary(finding).map(Cow::<'static, str>::from) else { return advice };
+    let Some(summary) = trials.summary(finding) else { return advice };
     let gain = trials.gain(finding);
     let is_told = |trial: &&Trial| trial.outcome == Outcome::Mends && gain.is_none_or(|gain| gain.is_of(trial));
-    let Some(best) = trials.of(finding).iter().find(is_told).filter(|_| !trials.is_refuted(finding)) else {
-        advice.0.insert(if gain.is_some() { 0 } else { advice.0.len() }, ("Tested", summary));
-        return advice;
+    let best = trials.of(finding).iter().find(is_told).filter(|_| !trials.is_refuted(finding));
+    let (text, change, cautions) = match (best, gain) {
+        (Some(best), _) => (format!("{summary} {}", side_effects(best)), &best.change, [&best.caveat, &best.note]),
+        (None, Some(gain)) => (summary, &gain.change, [&gain.caveat, &None]),
+        (None, None) => {
+            advice.0.push(("Tested", summary.into()));
+            return advice;
+        }
     };
-    // Advice that names the same change would only repeat it.
-    let mut code = best.change.split('`').skip(1).step_by(2);
-    let is_advised = code.all(|code| advice.0.first().is_some_and(|(_, text)| text.contains(code)));
-    let mut paragraphs = vec![("Tested", format!("{summary} {}", side_effects(best)).into())];
-    let cautions: Vec<&str> = best.caveat.iter().chain(&best.note).map(String::as_str).collect();
-    paragraphs.extend((!cautions.is_empty()).then(|| ("Caution", cautions.join(" ").into())));
-    paragraphs.extend(advice.0.into_iter().filter(|_| !is_advised));
-    let patch = best.patch.as_ref().map(|patch| patch.text.clone());
-    Advice(paragraphs, Some(Proof { patch, before: best.code_before.join("\n"), after: best.code_after.join("\n") }))
+    let cautions = cautions.into_iter().flatten().join(" ");
+    // Advice that names the same change would only repeat it, and another way to mend it may have the same caution.
+    let mut code = change.split('`').skip(1).step_by(2).peekable();
+    if code.peek().is_none() || code.any(|code| advice.0.first().is_some_and(|(_, text)| text.contains(code))) {
+        advice.0.clear();
+    }
+    let mut others = Vec::new();
+    for (label, text) in advice.0 {
+        let untold = text.split_inclusive(". ").filter(|sentence| !cautions.contains(sentence.trim())).join("");
+        others.extend((!untold.is_empty()).then(|| (if label == "Try" { "Or try" } else { label }, untold.into())));
+    }
+    let mut paragraphs = vec![("Tested", text.into())];
+    paragraphs.extend((!cautions.is_empty()).then(|| ("Caution", cautions.into())));
+    paragraphs.extend(others);
+    let proof = |best: &Trial| Proof {
+        patch: best.patch.as_ref().map(|patch| patch.text.clone()),
+        code: CodeChange::of(best.code.each_ref()),
+    };
+    Advice(paragraphs, best.map(proof))
 }
 
 fn side_effects(trial: &Trial) -> String {

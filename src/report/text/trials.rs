@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use super::{Place, json_line, place_text};
 use crate::analysis::View;
+use crate::analysis::code::extract::Extract;
 use crate::analysis::findings::Finding;
 use crate::analysis::measured::Measured;
 use crate::analysis::reasons::Reason;
@@ -18,6 +19,7 @@ use crate::support::wording::{counted, one_line};
 
 /// Of each kind, for one change.
 const OTHER_FINDINGS_TOLD: usize = 3;
+const INSTRUCTIONS_IN_JSON: usize = 40;
 
 /// Public: fields may be added, never changed.
 #[derive(Default, Serialize)]
@@ -41,8 +43,8 @@ pub struct TrialJson<'a> {
     code_bytes_after: Option<u64>,
     caveat: Option<&'a str>,
     note: Option<&'a str>,
-    code_before: &'a [String],
-    code_after: &'a [String],
+    code_before: Vec<String>,
+    code_after: Vec<String>,
 }
 
 impl<'a> TrialJson<'a> {
@@ -62,8 +64,8 @@ impl<'a> TrialJson<'a> {
             code_bytes_after: trial.code_bytes_after,
             caveat: trial.caveat.as_deref(),
             note: trial.note.as_deref(),
-            code_before: &trial.code_before,
-            code_after: &trial.code_after,
+            code_before: instructions(&trial.code[0]),
+            code_after: instructions(&trial.code[1]),
             ..Self::of_change(&trial.change, &trial.flags, trial.patch.as_ref(), patches)
         }
     }
@@ -87,6 +89,15 @@ impl<'a> TrialJson<'a> {
             ..Self::default()
         }
     }
+}
+
+fn instructions(code: &Extract) -> Vec<String> {
+    let mut lines = code.instructions.iter().map(|instruction| instruction.text.clone()).collect_vec();
+    if lines.len() > INSTRUCTIONS_IN_JSON + 1 {
+        let more = lines.split_off(INSTRUCTIONS_IN_JSON).len() + code.left_out;
+        lines.push(format!("… and {more} more instructions"));
+    }
+    lines
 }
 
 pub fn jsonl(view: &View<'_>, tried: &[(&Finding, Vec<Trial>)], patches: &Path, out: &mut dyn Write) -> io::Result<()> {

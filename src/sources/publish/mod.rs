@@ -63,6 +63,7 @@ impl PublishOptions {
 
         for file in files.iter_mut() {
             let Some(path) = file.disk_path.as_deref() else { continue };
+            file.path_in_checkout = project.path_in_checkout(path);
             file.privacy = if included.iter().any(|named| named == path) {
                 None
             } else if !looks_like_source(path, &self.extensions) || !path.is_file() {

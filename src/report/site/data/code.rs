@@ -11,6 +11,7 @@ use super::put;
 use crate::model::{FileId, Frame, Location};
 use crate::report::assembly::{Bracket, Instruction, Listing, home_line};
 use crate::report::site::Site;
+use crate::report::site::code_links::CodeTarget;
 use crate::report::site::sink::Sink;
 use crate::support::wording::clipped;
 
@@ -66,6 +67,9 @@ struct BracketData {
     parent: Option<usize>,
     file: u32,
     line: u32,
+    /// What links call its source loop.
+    #[serde(flatten)]
+    target: Option<CodeTarget>,
 }
 
 /// The ids of each shard's bodies.
@@ -92,12 +96,12 @@ pub fn write(site: &Site<'_>, sink: &dyn Sink) -> Result<()> {
     })
 }
 
-/// For each line of a page that has code, the id and the function of each body. A page without code has no shard.
+/// For each line of a page that has code, the name of each body. A page without code has no shard.
 pub fn write_lines(site: &Site<'_>, file: FileId, part: u32, (first, last): (u32, u32), sink: &dyn Sink) -> Result<()> {
     let [first, last] = [first, last].map(|line| Location { file, line, column: 0 });
-    let mut lines: BTreeMap<u32, Vec<[u32; 2]>> = BTreeMap::new();
+    let mut lines: BTreeMap<u32, Vec<[u32; 3]>> = BTreeMap::new();
     for it in site.published.between(first, last) {
-        lines.entry(it.line.line).or_default().push([it.body, site.view.code.body(it.body).function.0]);
+        lines.entry(it.line.line).or_default().push(site.body_name(it.body));
     }
     if lines.is_empty() { Ok(()) } else { put(sink, &format!("lines-{}", file.0), part as usize, &lines) }
 }
@@ -125,7 +129,7 @@ impl Shard {
             callees: numbered().filter_map(|(at, it)| Some((at, it.callee?.0))).collect(),
             samples: numbered().filter(|(_, it)| it.samples > 0).map(|(at, it)| (at, it.samples)).collect(),
             frames: listing.stacks.iter().map(|frames| frames.iter().flat_map(frame_cells).collect()).collect(),
-            brackets: listing.brackets.into_iter().map(bracket_data).collect(),
+            brackets: listing.brackets.into_iter().map(|bracket| bracket_data(site, bracket)).collect(),
         };
         self.bodies.insert(listing.body.id, data);
     }
@@ -149,6 +153,8 @@ fn frame_cells(frame: &Frame) -> [i64; 4] {
     [frame.function.map_or(-1, |function| function.0.into()), at.file.0.into(), at.line.into(), at.column.into()]
 }
 
-fn bracket_data(Bracket { name, facts, purpose, is_main, is_vector, parent, start, .. }: Bracket) -> BracketData {
-    BracketData { name, facts, purpose, is_main, is_vector, parent, file: start.file.0, line: start.line }
+fn bracket_data(site: &Site<'_>, bracket: Bracket) -> BracketData {
+    let Bracket { source_loop, name, facts, purpose, is_main, is_vector, parent, start } = bracket;
+    let (file, line, target) = (start.file.0, start.line, site.code_keys.of_loop(source_loop).cloned());
+    BracketData { name, facts, purpose, is_main, is_vector, parent, file, line, target }
 }

@@ -1,16 +1,22 @@
 //! Shards about functions. Most views need only the short names, so the long ones and the calls stand apart.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 
+use itertools::Itertools;
+use rayon::prelude::*;
 use serde::Serialize;
 
 use super::heat;
-use crate::analysis::inlining::{CalleeSummary, Outcome};
+use crate::analysis::inlining::{CalleeSummary, Extent, Outcome};
 use crate::analysis::sites::stable_number;
 use crate::index::{Index, InlinedCall};
-use crate::model::{Frame, FunctionId};
+use crate::model::{Frame, FunctionId, Location};
+use crate::report::assembly::home_line;
 use crate::report::site::Site;
 use crate::support::redact::without_home;
+
+type MachineCalls = HashMap<FunctionId, Vec<(FunctionId, Location)>>;
 
 /// Short name, lasting hash, file and line of the definition.
 #[derive(Serialize)]
@@ -24,13 +30,14 @@ pub struct Calls {
     /// Count, bytes, and bytes without what is nested.
     #[serde(skip_serializing_if = "Option::is_none")]
     copies: Option<[u64; 3]>,
-    /// For each call to it: caller, file, line, whether inlined, observation, heat, cost, threshold.
+    /// For each call to it: caller, file, line, whether inlined, observation, heat, cost, threshold. One that only the
+    /// machine code has lacks the last four.
     sites: Vec<Option<i64>>,
     /// For each call inlined into it, the way there: callee, file, line and column of each step.
     inlined: Vec<Vec<u32>>,
-    /// The id and function of each published body of it and of its clones.
+    /// The names of its published bodies, and of its clones'.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    bodies: Vec<[u32; 2]>,
+    bodies: Vec<[u32; 3]>,
 }
 
 pub fn function_hash(index: &Index, function: FunctionId) -> String {
@@ -56,10 +63,29 @@ pub fn names<'a>(site: &Site<'a>, ids: &[FunctionId]) -> Vec<[Cow<'a, str>; 2]> 
     ids.iter().map(names).collect()
 }
 
-pub fn calls(site: &Site<'_>, ids: &[FunctionId]) -> Vec<Calls> {
+/// By callee, the callers and lines of the calls in the published code, for callees that no site tells of. Those are
+/// libraries' functions, and what the compiler calls by itself.
+pub fn calls_without_sites(site: &Site<'_>) -> MachineCalls {
+    let view = site.view;
+    let is_untold = |callee: &FunctionId| {
+        view.inlining.calls_to(view.code.original(*callee)).all(|call| call.outcome == Outcome::Vanished)
+    };
+    let in_body = |&id: &u32| {
+        let body = view.code.body(id);
+        let calls = body.calls().filter_map(|(call, callee)| Some((call.address, callee.filter(is_untold)?)));
+        calls.map(move |(at, callee)| (callee, (body.function, home_line(site.index, body.stack_at(at).frames()))))
+    };
+    let calls: Vec<_> = site.published.bodies.par_iter().flat_map_iter(in_body).collect();
+    calls.into_iter().into_group_map()
+}
+
+pub fn calls(site: &Site<'_>, ids: &[FunctionId], machine_calls: &MachineCalls) -> Vec<Calls> {
     let (view, index) = (site.view, site.index);
     let calls = |&id: &FunctionId| {
-        let (summary, size) = (CalleeSummary::of(view, id), view.size(id));
+        // The records name the function that a clone was made from.
+        let has_own_sites = view.inlining.calls_to(id).any(|call| call.outcome != Outcome::Vanished);
+        let summary = CalleeSummary::of(view, if has_own_sites { id } else { view.code.original(id) });
+        let (size, in_code) = (view.size(id), machine_calls.get(&id).filter(|_| !has_own_sites));
         let mut sites = Vec::with_capacity(summary.sites.len() * 8);
         for call in &summary.sites {
             let is_inlined = u32::from(call.outcome == Outcome::Inlined);
@@ -67,6 +93,10 @@ pub fn calls(site: &Site<'_>, ids: &[FunctionId]) -> Vec<Calls> {
                 [call.caller.0, call.location.file.0, call.location.line, is_inlined, call.observation as u32];
             sites.extend(numbers.map(|number| Some(i64::from(number))));
             sites.extend([Some(heat(site, call.hotness).into()), call.cost(index), call.threshold(index)]);
+        }
+        for (caller, line) in in_code.into_iter().flatten().dedup() {
+            sites.extend([caller.0, line.file.0, line.line, 0].map(|number| Some(i64::from(number))));
+            sites.extend([None; 4]);
         }
         let mut inlined: Vec<Vec<u32>> = index
             .tree()
@@ -79,12 +109,12 @@ pub fn calls(site: &Site<'_>, ids: &[FunctionId]) -> Vec<Calls> {
         let copies = summary.copies.filter(|copies| copies.count > 0);
         let bodies = view.code.bodies_of(id).filter(|body| site.published.has(body.id));
         Calls {
-            extent: summary.extent().as_str(),
+            extent: if in_code.is_some() { Extent::CallsRemain } else { summary.extent() }.as_str(),
             size: [size.instructions, size.stack_bytes],
             copies: copies.map(|copies| [copies.count, copies.bytes, copies.own_bytes]),
             sites,
             inlined,
-            bodies: bodies.map(|body| [body.id, body.function.0]).collect(),
+            bodies: bodies.map(|body| site.body_name(body.id)).collect(),
         }
     };
     ids.iter().map(calls).collect()

@@ -21,7 +21,7 @@ use super::standings::Standing;
 use super::{Site, variants};
 use crate::analysis::findings::Finding;
 use crate::analysis::inlining::Observation;
-use crate::model::{FunctionId, Location, RemarkId, RemarkType, Topic};
+use crate::model::{FunctionId, Kind, Location, RemarkId, RemarkType};
 
 const ROWS_PER_SHARD: usize = 16_384;
 const FUNCTIONS_PER_SHARD: usize = 4096;
@@ -32,6 +32,7 @@ pub(super) fn write(site: &Site<'_>, sink: &dyn Sink) -> Result<serde_json::Valu
     let findings: Vec<(&Finding, Standing)> =
         site.view.findings.all().iter().filter_map(|finding| Some((finding, site.standings.get(finding)?))).collect();
     let functions: Vec<FunctionId> = site.index.functions().ids().collect();
+    let machine_calls = functions::calls_without_sites(site);
 
     let variants = || {
         let variants = variants::of_functions(site.index, site.index.functions().ids());
@@ -50,7 +51,7 @@ pub(super) fn write(site: &Site<'_>, sink: &dyn Sink) -> Result<serde_json::Valu
     let function_shards = functions.par_chunks(FUNCTIONS_PER_SHARD).enumerate().map(|(number, ids)| {
         put(sink, "functions", number, &functions::briefs(site, ids))?;
         put(sink, "names", number, &functions::names(site, ids))?;
-        put(sink, "calls", number, &functions::calls(site, ids))
+        put(sink, "calls", number, &functions::calls(site, ids, &machine_calls))
     });
     let shards = function_shards.chain(finding_shards).chain(remark_shards).with_max_len(1);
     let ((variants, code), rest) =
@@ -75,13 +76,13 @@ fn meta(site: &Site<'_>, remarks: &[RemarkId], findings: &[(&Finding, Standing)]
         json!({ "kind": kind, "pass": ty.pass, "name": ty.name, "topic": topic, "bookkeeping": bookkeeping, "explanation": explanation })
     };
     // What only the machine code shows has no remark to take a type from.
-    let in_code = |topic: &Topic| json!({ "kind": "analysis", "pass": CODE_PASS, "name": topic.as_str(), "topic": topic.as_str(), "bookkeeping": false, "explanation": null });
+    let in_code = |kind: Kind| json!({ "kind": kind.as_str(), "pass": CODE_PASS, "name": "", "topic": "", "bookkeeping": false, "explanation": null });
     let span = |first: Location, last: Location| json!({ "first": [first.file.0, first.line], "last": [last.file.0, last.line] });
     let remark_span = |ids: &[RemarkId]| span(index[ids[0]].location, index[ids[ids.len() - 1]].location);
     let finding_span = |shard: &[(&Finding, Standing)]| span(shard[0].0.location, shard[shard.len() - 1].0.location);
     json!({
         "files": index.file_ids().map(file).collect::<Vec<_>>(),
-        "types": index.types().iter().zip(&site.explanations).map(ty).chain(Topic::ALL.iter().map(in_code)).collect::<Vec<_>>(),
+        "types": index.types().iter().zip(&site.explanations).map(ty).chain([Kind::Missed, Kind::Passed].map(in_code)).collect::<Vec<_>>(),
         "shards": {
             "remarks": remarks.chunks(ROWS_PER_SHARD).map(remark_span).collect::<Vec<_>>(),
             "findings": findings.chunks(ROWS_PER_SHARD).map(finding_span).collect::<Vec<_>>(),

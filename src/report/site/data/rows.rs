@@ -1,6 +1,7 @@
 //! Shards of remarks and findings.
 
 use anyhow::Result;
+use itertools::Itertools;
 use serde::Serialize;
 
 use super::heat;
@@ -10,7 +11,9 @@ use crate::index::{Index, Piece};
 use crate::model::{FunctionId, Interner, ListInterner, Location, RemarkId};
 use crate::report::site::Site;
 use crate::report::site::advice::Advice;
+use crate::report::site::code_links::CodeTarget;
 use crate::report::site::standings::Standing;
+use crate::sources::Owner;
 
 /// In a template: a function, whose id is the next reference.
 const FUNCTION: char = '\u{1}';
@@ -24,6 +27,8 @@ const ADDED: i32 = 8;
 const REMOVED: i32 = 16;
 const LEADS: i32 = 32;
 const ADVISED: i32 = 64;
+const OWN: i32 = 128;
+const EXTERNAL: i32 = 256;
 
 /// Stands in a shape where the template has a function.
 const ANY_FUNCTION: u32 = u32::MAX;
@@ -51,11 +56,15 @@ struct Guidance<'a> {
     advice: Advice,
     reason: Option<&'static str>,
     explanation: Option<&'a str>,
+    topic: &'static str,
+    /// The topic of the finding that leads its group.
+    under: &'static str,
 }
 
-/// A finding's id, rank, group and guidance, the functions in which it is missed and done, and how it changed.
+/// A finding's id, rank, group and guidance, the functions in which it is missed and done, how it changed, the types of
+/// its remarks, and its code.
 #[derive(Serialize)]
-struct Details(String, u32, u32, u32, Vec<u32>, Vec<u32>, Option<&'static str>);
+struct Details(String, u32, u32, u32, Vec<u32>, Vec<u32>, Option<&'static str>, Vec<u32>, Option<CodeTarget>);
 
 struct Head {
     /// Its position among the remarks of its line.
@@ -120,7 +129,7 @@ pub fn findings(site: &Site<'_>, findings: &[(&Finding, Standing)]) -> Result<Ve
     let mut references = Vec::new();
     for &(finding, standing) in findings {
         let lead = finding.lead();
-        let cause: Vec<Piece<'_>> = site.view.cause(finding).0.into_iter().map(|piece| site.aimed(piece)).collect();
+        let cause: Vec<Piece<'_>> = site.cause_in_row(finding).0.into_iter().map(|piece| site.aimed(piece)).collect();
         references.clear();
         cause.iter().for_each(|piece| push_references(site.index, piece, &mut references));
         let text = template(site.index, cause.into_iter());
@@ -132,9 +141,7 @@ pub fn findings(site: &Site<'_>, findings: &[(&Finding, Standing)]) -> Result<Ve
             | flag(site.shows_advice_in_row(finding), ADVISED);
         let head = Head {
             remark: 0,
-            ty: lead
-                .remark
-                .map_or((site.index.types().len() + finding.topic as usize) as u32, |id| site.index[id].ty.0),
+            ty: lead.remark.map_or(type_in_code(site.index, finding), |id| site.index[id].ty.0),
             location: finding.location,
             function: lead.function,
             hotness: finding.hotness,
@@ -144,6 +151,11 @@ pub fn findings(site: &Site<'_>, findings: &[(&Finding, Standing)]) -> Result<Ve
         shard.push(head, template, &references);
     }
     shard.into_bytes()
+}
+
+/// What only the machine code shows has one of two types that follow the compiler's.
+fn type_in_code(index: &Index, finding: &Finding) -> u32 {
+    index.types().len() as u32 + u32::from(finding.verdict == Verdict::Done)
 }
 
 /// Whether a script can make the link from the function's id alone.
@@ -194,16 +206,26 @@ impl<'a> Shard<'a> {
             advice: site.advice(finding, finding.lead()),
             reason: site.view.reason(finding.lead()).map(Reason::as_str),
             explanation: site.explanation_of_finding(finding),
+            topic: finding.topic.as_str(),
+            under: site.entries[standing.group as usize].finding.topic.as_str(),
         });
         let [missed_in, done_in] =
             [false, true].map(|is_done| finding.functions_where(is_done).map(|function| function.0).collect());
         let (id, change) = (site.view.findings.id(finding), site.change_of(finding));
-        self.details.push(Details(id, standing.rank, standing.group, guidance, missed_in, done_in, change));
+        let mut types = finding.evidence.iter().map(|&id| site.index[id].ty.0).sorted_unstable().dedup().collect_vec();
+        types.extend(types.is_empty().then(|| type_in_code(site.index, finding)));
+        let (Standing { rank, group, .. }, code) = (standing, site.own_code(finding, finding.lead()));
+        self.details.push(Details(id, rank, group, guidance, missed_in, done_in, change, types, code));
     }
 
     fn push(&mut self, head: Head, template: u32, references: &[u32]) {
         let at = head.location;
         let (previous_remark, previous_line) = std::mem::replace(&mut self.previous, (head.remark, at.line));
+        let owner = match self.site.index.owner_of(at, head.function) {
+            Some(Owner::Project) => OWN,
+            Some(_) => EXTERNAL,
+            None => 0,
+        };
         let cells = [
             head.remark.wrapping_sub(previous_remark),
             head.ty,
@@ -212,7 +234,7 @@ impl<'a> Shard<'a> {
             at.column,
             head.function.0,
             heat(self.site, head.hotness).cast_unsigned(),
-            head.flags.cast_unsigned(),
+            (head.flags | owner).cast_unsigned(),
             template,
             references.len() as u32,
         ];

@@ -2,22 +2,31 @@
 
 use anyhow::Result;
 use askama::Template;
+use rayon::prelude::*;
 
 use super::Frame;
 use super::listing::{self, Html, Pager};
 use crate::analysis::View;
+use crate::analysis::code::extract::{CodeOfSite, Extract};
 use crate::analysis::diff::{Change, ChangeKind, Comparison};
-use crate::analysis::findings::Instance;
+use crate::analysis::findings::{Finding, Instance};
+use crate::analysis::sites::Seen;
+use crate::analysis::sites::Subject;
 use crate::index::Piece;
 use crate::model::FunctionId;
-use crate::report::site::Site;
 use crate::report::site::advice::Advice;
+use crate::report::site::code_change::CodeChange;
 use crate::report::site::page_names::CHANGES;
-use crate::report::site::parts::Part;
+use crate::report::site::parts::{Part, prose};
 use crate::report::site::sink::Sink;
+use crate::report::site::{Baseline, Site};
+use crate::support::redact::without_home;
 use crate::support::wording::clipped;
 
 const MOST_KNOCK_ONS: usize = 100;
+const KNOCK_ONS_WITH_CODE: usize = 10;
+const MOST_DOUBTS: usize = 100;
+const LONGEST_DOUBT: usize = 1000;
 const MOST_SIZES: usize = 200;
 
 #[derive(Template)]
@@ -36,6 +45,8 @@ struct ChangeLine<'a> {
     place: Option<Part<'a>>,
     cause: Vec<Part<'a>>,
     function: Part<'a>,
+    code: Option<CodeChange>,
+    code_view: Option<String>,
 }
 
 struct SizeRow<'a> {
@@ -50,17 +61,37 @@ struct ChangesPage<'a> {
     frame: &'a Frame<'a>,
     changes: &'a [Html],
     pager: Pager<'a>,
-    summary: &'a str,
+    headline: &'a Headline,
+    baseline_name: Option<&'a str>,
+    has_code: bool,
+    notes: &'a [String],
+    /// Each with its remedy.
+    doubts: &'a [[String; 2]],
+    doubt_count: usize,
     sizes: &'a [SizeRow<'a>],
     size_count: usize,
 }
 
+/// What the overview and the Changes page both start with.
+pub struct Headline {
+    pub text: String,
+    pub doubt_count: usize,
+}
+
+impl Headline {
+    pub fn of(baseline: &Baseline<'_>) -> Self {
+        let since = if baseline.name.is_some() { "the baseline" } else { "the last build that differed" };
+        let text = format!("Since {since}: {}", baseline.comparison.summary());
+        Self { text, doubt_count: baseline.notes.len() + baseline.doubts.len() }
+    }
+}
+
 /// What a change is called. The words are also its classes, which give it a colour.
-pub fn label(kind: ChangeKind, instance: &Instance) -> &'static str {
-    match kind {
-        ChangeKind::Added if instance.is_done => "new success",
+pub fn label(change: &Change<'_>) -> &'static str {
+    match change.kind {
+        ChangeKind::Added if change.instance.is_done => "new success",
         ChangeKind::Added => "new miss",
-        kind => kind.as_str(),
+        _ => change.label(),
     }
 }
 
@@ -98,18 +129,34 @@ impl<'a> ChangeWriter<'a> {
         pieces.map(part).collect()
     }
 
-    fn line(&self, change: &Change<'a>) -> ChangeLine<'a> {
+    /// For a loop that got better or worse, where both builds have its code and the site may show it.
+    fn code(&self, change: &Change<'a>) -> Option<CodeChange> {
+        let was = change.before.filter(|was| was.subject == Subject::Loop && change.kind <= ChangeKind::Improved)?;
+        let [old, new] =
+            [(self.comparison.old, was, change.instance_before?), (change.view, change.finding, change.instance)];
+        let sides = [old, new].map(|(view, finding, instance)| code_of(view, finding, instance));
+        let is_published = sides[1].bodies.iter().any(|body| self.site.published.has(body.id));
+        (is_published && !sides[0].bodies.is_empty())
+            .then(|| CodeChange::of(Extract::before_and_after(&sides).each_ref()))?
+    }
+
+    fn line(&self, change: &Change<'a>, with_code: bool) -> ChangeLine<'a> {
         let linker = self.site.linker();
         let place = match self.is_this_build(change.view) {
             true => Some(linker.finding_place(change.finding)),
             false => self.comparison.place_in_new(change).map(|place| linker.place(place)),
         };
         ChangeLine {
-            label: label(change.kind, change.instance),
+            label: label(change),
             heat: change.view.heat.label(change.finding.hotness),
             place,
             cause: self.cause(change),
             function: self.function(change.view, change.instance.function),
+            code: with_code.then(|| self.code(change)).flatten(),
+            code_view: self
+                .is_this_build(change.view)
+                .then(|| self.site.link_to_finding_code(change.finding, change.instance))
+                .flatten(),
         }
     }
 
@@ -127,27 +174,60 @@ impl<'a> ChangeWriter<'a> {
             let (site, is_here) = (self.site, self.is_this_build(change.view));
             let source = is_here.then(|| site.layout.quoted_line(change.finding.location, 200)).flatten();
             Html::of(&ChangeCard {
-                change: self.line(change),
+                change: self.line(change, true),
                 source,
                 advice: self.advice(change),
-                knock_ons: knock_ons.iter().take(MOST_KNOCK_ONS).map(|change| self.line(change)).collect(),
+                knock_ons: (0..MOST_KNOCK_ONS)
+                    .zip(&knock_ons)
+                    .map(|(position, change)| self.line(change, position < KNOCK_ONS_WITH_CODE))
+                    .collect(),
                 knock_on_count: knock_ons.len(),
             })
         };
-        self.comparison.grouped().into_iter().take(most).map(card).collect()
+        self.comparison.grouped().into_par_iter().take(most).map(card).collect()
+    }
+}
+
+/// A check that was added to a loop stands for that loop.
+fn code_of<'a>(view: &'a View<'a>, finding: &Finding, instance: &Instance) -> CodeOfSite<'a> {
+    let position = if let Seen::Check { in_loop, .. } = instance.seen { in_loop } else { instance.seen.loop_number() };
+    CodeOfSite {
+        analysis: view,
+        source_loop: position.map(|position| &view.loops.all()[position as usize]),
+        bodies: view.code.bodies_of(instance.function).collect(),
+        line: Some(finding.location),
     }
 }
 
 pub fn write(site: &Site<'_>, sink: &dyn Sink) -> Result<()> {
-    let Some(comparison) = site.comparison else { return Ok(()) };
+    let Some(baseline @ Baseline { comparison, .. }) = site.baseline else { return Ok(()) };
     let writer = ChangeWriter { site, comparison };
     let mut sizes = Vec::new();
     for change in comparison.sizes.iter().take(MOST_SIZES) {
         let [_, instructions, stack_bytes] = change.cells();
         sizes.push(SizeRow { function: writer.function(change.view, change.function), instructions, stack_bytes });
     }
-    let (frame, summary) = (&site.frame(CHANGES, "Changes"), &comparison.summary());
+    let shown = |text: &str| clipped(&without_home(text), LONGEST_DOUBT).into_owned();
+    let (frame, headline, name) =
+        (site.frame(CHANGES, "Changes"), Headline::of(baseline), baseline.name.as_deref().map(shown));
+    let notes: Vec<String> = baseline.notes.iter().map(|note| shown(note)).collect();
+    let doubts =
+        baseline.doubts.iter().take(MOST_DOUBTS).map(|doubt| [shown(&doubt.to_string()), shown(&doubt.remedy)]);
+    let doubts: Vec<[String; 2]> = doubts.collect();
     listing::write(CHANGES, &writer.cards(usize::MAX)?, sink, |changes, pager| {
-        ChangesPage { frame, changes, pager, summary, sizes: &sizes, size_count: comparison.sizes.len() }.render()
+        let page = ChangesPage {
+            frame: &frame,
+            changes,
+            pager,
+            headline: &headline,
+            baseline_name: name.as_deref(),
+            has_code: !comparison.old.code.is_empty() || !comparison.new.code.is_empty(),
+            notes: &notes,
+            doubts: &doubts,
+            doubt_count: baseline.doubts.len(),
+            sizes: &sizes,
+            size_count: comparison.sizes.len(),
+        };
+        page.render()
     })
 }

@@ -75,10 +75,7 @@ pub fn of_findings<'a>(site: &'a Site<'a>, findings: &[&Finding]) -> Vec<Option<
     let bodies: Vec<u32> = subjects.iter().flatten().map(|subject| subject.body).unique().collect();
     let listings: HashMap<u32, Listing<'_>> =
         bodies.par_iter().map(|&id| (id, Listing::of(view, view.code.body(id)))).collect();
-    let excerpt = |(subject, finding): (Option<Subject>, &&Finding)| {
-        excerpt(site, &listings[&subject?.body], subject?, finding.location)
-    };
-    subjects.into_iter().zip(findings).map(excerpt).collect()
+    subjects.into_iter().map(|subject| excerpt(site, &listings[&subject?.body], subject?)).collect()
 }
 
 fn subject(site: &Site<'_>, finding: &Finding) -> Option<Subject> {
@@ -113,7 +110,7 @@ fn has_line(frames: &[Frame], line: Location) -> bool {
     frames.iter().any(|frame| frame.location.whole_line() == line.whole_line())
 }
 
-fn excerpt<'a>(site: &'a Site<'a>, listing: &Listing<'_>, subject: Subject, at: Location) -> Option<Excerpt<'a>> {
+fn excerpt<'a>(site: &'a Site<'a>, listing: &Listing<'_>, subject: Subject) -> Option<Excerpt<'a>> {
     let number = listing.brackets.iter().position(|bracket| bracket.source_loop == subject.source_loop)? + subject.part;
     let (bracket, instructions) = (listing.brackets.get(number)?, &listing.instructions);
     let found = &site.view.loops.all()[subject.source_loop as usize];
@@ -168,7 +165,10 @@ fn excerpt<'a>(site: &'a Site<'a>, listing: &Listing<'_>, subject: Subject, at: 
         marked: subject.marked.filter(|_| rows.iter().any(|row| row.is_marked)).map(|line| site.linker().place(line)),
         rows,
         left_out: (members.len() > shown.len()).then(|| counted(members.len() - shown.len(), "more instruction")),
-        link: site.linker().code_view(hottest_line.filter(|line| line.has_line()).unwrap_or(at), listing.body),
+        link: match hottest_line.filter(|_| subject.is_around) {
+            Some(line) => site.link_to_line_code(line, subject.body),
+            None => site.link_to_loop_code(subject.source_loop),
+        },
     })
 }
 

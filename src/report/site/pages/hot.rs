@@ -62,6 +62,7 @@ fn row<'a>(site: &'a Site<'a>, row: &HotRow) -> Row<'a> {
             _ => Part::Text(words.into()),
         },
         rounds: row.rounds.map(rounds),
-        code_view: row.code.and_then(|(line, body)| linker.code_view(line, view.code.body(body))),
+        code_view: (row.hottest_copy.and_then(|position| site.link_to_loop_code(position)))
+            .or_else(|| row.code.and_then(|(line, body)| site.link_to_line_code(line, body))),
     }
 }

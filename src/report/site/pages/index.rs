@@ -6,7 +6,7 @@ use anyhow::Result;
 use askama::Template;
 use itertools::Itertools;
 
-use super::changes::ChangeWriter;
+use super::changes::{ChangeWriter, Headline};
 use super::excerpt::{self, Excerpt};
 use super::files::FileRow;
 use super::gains::Gains;
@@ -55,8 +55,8 @@ struct IndexPage<'a> {
     warnings: Vec<String>,
     /// Whether the workload failed or was too short, which the warnings tell.
     is_profile_in_doubt: bool,
-    /// The summary and the first cards.
-    changes: Option<(String, &'a [Html])>,
+    /// With the first cards.
+    changes: Option<(Headline, &'a [Html])>,
     gains: Option<Gains<'a>>,
     run: Option<RunSummary<'a>>,
     /// How the cards are ordered, and what their numbers are.
@@ -138,7 +138,7 @@ pub fn render(site: &Site<'_>, files: &[FileRow<'_>], hottest: &[Row<'_>]) -> Re
     let file_rows: Vec<Html> = files.iter().take(FILES).map(Html::of).collect::<Result<_>>()?;
     let run = run_summary(site)?;
     // The run takes the first screen, and leaves the changes one line.
-    let shown_in_full = site.comparison.filter(|_| run.is_none());
+    let shown_in_full = site.baseline.filter(|_| run.is_none()).map(|baseline| &baseline.comparison);
     let change_cards = shown_in_full.map(|comparison| ChangeWriter { site, comparison }.cards(CHANGES));
     let change_cards = change_cards.transpose()?.unwrap_or_default();
     let kept_profile = site.snapshot.reading.contents.profile.as_ref();
@@ -172,7 +172,7 @@ pub fn render(site: &Site<'_>, files: &[FileRow<'_>], hottest: &[Row<'_>]) -> Re
             .take(200)
             .map(|line| clipped(&without_home(line), 600).into_owned())
             .collect(),
-        changes: site.comparison.map(|comparison| (comparison.summary(), first_within(&change_cards, LIST_BYTES))),
+        changes: site.baseline.map(|baseline| (Headline::of(baseline), first_within(&change_cards, LIST_BYTES))),
         order: match (site.view.heat.whole_run, site.view.heat.hottest) {
             (Some(_), _) => "by the share of the run at stake",
             (None, Some(_)) => "hottest first",
@@ -297,9 +297,10 @@ fn hottest_functions<'a>(site: &'a Site<'a>) -> Vec<FunctionBar<'a>> {
     ranked.iter().take(FUNCTIONS).map(bar).collect()
 }
 
+/// A finding counts under the topic of the place that leads it, so that the topics add up to the total.
 fn topics(site: &Site<'_>) -> Vec<TopicBar> {
     let bar = |topic: &Topic| {
-        let leaders = site.standings.leaders(site.view.findings.all().iter().filter(|finding| finding.topic == *topic));
+        let leaders = site.entries.iter().map(|entry| entry.finding).filter(|it| it.topic == *topic).collect_vec();
         let done = leaders.iter().filter(|finding| finding.verdict == Verdict::Done).count() as u64;
         let missed = leaders.len() as u64 - done;
         Some(TopicBar { topic: topic.as_str(), done, missed, done_width: (100 * done).checked_div(done + missed)? })

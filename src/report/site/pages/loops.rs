@@ -88,7 +88,6 @@ fn summary(loops: &[(&Finding, &LoopState)]) -> String {
 
 fn row<'a>(site: &'a Site<'a>, finding: &'a Finding, state: &LoopState) -> LoopRow<'a> {
     let (view, linker, lead) = (site.view, site.linker(), finding.lead());
-    let body = view.loops.of_seen(lead.seen).map(|found| view.code.body(found.body));
     LoopRow {
         heat: view.heat.hottest.map(|_| view.heat.label(finding.hotness)),
         place: linker.finding_place(finding),
@@ -100,6 +99,6 @@ fn row<'a>(site: &'a Site<'a>, finding: &'a Finding, state: &LoopState) -> LoopR
         reason: view.reason(lead).map(Reason::as_str),
         cause: linker.cause(finding),
         lacks_code: site.snapshot.has_code() && lead.basis() != Basis::Code,
-        code_view: body.and_then(|body| linker.code_view(finding.location, body)),
+        code_view: finding.instances.iter().find_map(|instance| site.link_to_finding_code(finding, instance)),
     }
 }

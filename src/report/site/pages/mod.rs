@@ -56,7 +56,7 @@ impl<'a> Site<'a> {
         use page_names::{CHANGES, EXPLAIN, EXPLORE, FILES, HOT, HOTTEST, INDEX, INLINING, LOOPS};
         let mut navigation = vec![(INDEX, "Overview")];
         navigation.extend((!self.view.hot_rows().is_empty()).then_some((HOT, "Time")));
-        navigation.extend(self.comparison.map(|_| (CHANGES, "Changes")));
+        navigation.extend(self.baseline.map(|_| (CHANGES, "Changes")));
         navigation.extend([
             (EXPLORE, "Explore"),
             (HOTTEST, "Remarks"),

@@ -19,7 +19,7 @@ const MOST_BYTES: usize = 50_000_000;
 
 /// How `single-file.html` starts, and what it has further on. Other pages may have either by chance, but not both.
 const OPENING: &[u8] = b"<!DOCTYPE html>\n<html lang=\"en\" data-bundle=\"\">";
-const PACKED_INDEX: &[u8] = b"<script type=\"text/plain\" id=\"packed-index.html\">";
+const PACKED_FILE: &[u8] = b"<script type=\"text/plain\" id=\"packed-";
 
 #[derive(Default)]
 pub struct SingleFile {
@@ -53,7 +53,7 @@ fn is_report(file: File) -> bool {
     let is_read = file.take(2 * MOST_BYTES as u64).read_to_end(&mut text).is_ok();
     // A checkout on Windows may have changed a stored report's line ends.
     let opening = text.iter().filter(|&&byte| byte != b'\r').take(OPENING.len());
-    is_read && opening.eq(OPENING) && memchr::memmem::find(&text, PACKED_INDEX).is_some()
+    is_read && opening.eq(OPENING) && memchr::memmem::find(&text, PACKED_FILE).is_some()
 }
 
 impl Sink for SingleFile {

@@ -23,7 +23,7 @@ use crate::report::site::{data, source_url};
 use crate::sources::Withheld;
 use crate::sources::highlight::Highlights;
 use crate::support::progress::Progress;
-use crate::support::wording::grouped;
+use crate::support::wording::{counted, grouped};
 use line::{LineWriter, Plan};
 use overflow::Overflow;
 use top::TopFindings;
@@ -60,7 +60,8 @@ struct SourcePage<'a> {
     pager: Pager<'a>,
     neighbours: [Option<Href<'a>>; 2],
     top: Option<&'a TopFindings<'a>>,
-    unplaced: Option<Notes<'a>>,
+    /// With how many findings and remarks there are.
+    unplaced: Option<(usize, Notes<'a>)>,
     plans: &'a [Plan<'a>],
     writer: LineWriter<'a>,
     has_code: bool,
@@ -207,7 +208,8 @@ impl<'a> FileWriter<'a> {
             pager: Pager::new(&layout.stem, &layout.parts, position, label),
             neighbours: self.neighbours,
             top: self.top.as_ref(),
-            unplaced: unplaced.map(|agenda| Notes::of(agenda, self.at_line_zero(allowance), overflow.href(0), linker)),
+            unplaced: unplaced
+                .map(|agenda| (agenda.size, Notes::of(agenda, self.at_line_zero(allowance), overflow.href(0), linker))),
             plans,
             has_code: plans.iter().any(|plan| plan.has_code),
             has_loops: plans.iter().any(|plan| plan.mark.is_some()),

@@ -1,0 +1,122 @@
+// Which code the address of a source page means: `?asm=FUNCTION&copy=CALLS&loop=FINDING&at=INSTRUCTION#L42`.
+// An empty `asm` asks for the chosen row's own code, and an empty `loop` for the loop that the line's mark tells of.
+
+/**
+ * @typedef {object} Wish
+ * @property {BodyName} [body]
+ * @property {string | null} [copy]
+ * @property {string | null} [loop] Empty for any loop of the line.
+ * @property {boolean} [isVector] Which to take of several loops.
+ * @property {number} [context] A function that the code must have come through.
+ * @property {string} [complaint] Why `body` is not the one that was asked for.
+ */
+
+/** How many functions the search for the one that a row's function was inlined into looks at. */
+const MOST_HOSTS = 200;
+
+/**
+ * @param {number[]} lines The first and the last.
+ * @returns {Promise<BodyName[]>}
+ */
+async function bodiesOfLines([first, last]) {
+  const name = `lines-${root.dataset.file}-${partOf(Number(root.dataset.first))}`;
+  /** @type {[Record<string, BodyName[]>, unknown]} */
+  const [byLine] = await Promise.all([load(name, (data) => data.json()), loadMeta()]);
+  const within = Object.entries(byLine).filter(([line]) => Number(line) >= first && Number(line) <= last);
+  const bodies = [...new Map(within.flatMap(([, names]) => names.map((name) => [name[0], name]))).values()];
+  await loadDistinctNames(bodies.map(([, owner]) => owner));
+  return bodies;
+}
+
+/**
+ * @param {number} line
+ * @returns {Promise<Row | undefined>} The chosen row, or the finding behind the line's mark.
+ */
+async function rowThatAsks(line) {
+  const [element, { params }] = [all("#code .r.chosen")[0], address()];
+  const key = params.get("r");
+  if (!element && !key && params.get("loop") !== "") return undefined;
+  const rows = byImportance(await loadLineRows(line));
+  if (element) return rows.find((row) => handleOf(row) === handleOf(element));
+  return rows.find((row) => (key ? hasKey(row, key) : row.finding?.guidance.topic === "loop"));
+}
+
+/**
+ * A remark is made in a function that may itself be inlined later.
+ * @param {number} context
+ * @param {BodyName[]} bodies
+ * @returns {Promise<BodyName | undefined>}
+ */
+async function bodyThatHolds(context, bodies) {
+  const hosts = new Set([context]);
+  for (const id of hosts) {
+    await loadFunctions("functions", [id]);
+    const own = bodies.find(([, owner]) => owner === id) ?? bodies.find(([, it]) => briefs[it][1] === briefs[id][1]);
+    if (own) return own;
+    const callers = sitesOf(await loadCalls(id)).flatMap(([caller, , , isInlined]) => (isInlined ? [caller] : []));
+    callers.slice(0, MOST_HOSTS - hosts.size).forEach((caller) => hosts.add(caller));
+  }
+  return undefined;
+}
+
+/**
+ * @param {Row} row
+ * @param {BodyName[]} bodies
+ * @returns {Promise<Wish>}
+ */
+async function wishOfRow(row, bodies) {
+  const { finding, type, flags } = row;
+  // With a context as a filter, a finding's row stands for its copy there.
+  const filtered = contextsOf(row).find((id) => briefs[id][1] === address().params.get("in"));
+  const context = filtered ?? row.context;
+  const body = bodies.find(([id]) => id === finding?.code?.body);
+  if (finding?.code && body && context === row.context) return { ...finding.code, body };
+
+  const isLoop = (finding?.guidance.topic ?? type.topic) === "loop";
+  const isVector = finding ? !finding.missedIn.includes(context) : kindOf(type, flags) === "passed";
+  const holder = await bodyThatHolds(context, bodies);
+  if (holder) return { body: holder, loop: isLoop ? "" : null, isVector, context };
+  return { complaint: `This row is about ${briefs[context][0]}, which has no code of this line. This is other code.` };
+}
+
+/**
+ * @param {number[]} lines
+ * @param {BodyName[]} bodies Of those lines, the hottest first.
+ * @returns {Promise<Wish>} It has a body unless the lines have none.
+ */
+async function wishOfAddress(lines, bodies) {
+  const { params } = address();
+  const [key, copy, loop] = [params.get("asm"), params.get("copy"), params.get("loop")];
+  const row = !key && bodies.length ? await rowThatAsks(lines[0]) : undefined;
+  /** @type {Wish} */
+  let wish = row ? await wishOfRow(row, bodies) : { copy, loop };
+  if (key) {
+    const body = bodies.find((name) => bodyKey(name) === key);
+    const complaint = "The function that this link names has no code of this line, so this is another's.";
+    wish = body ? { body, copy, loop } : { complaint };
+  }
+  return { ...wish, body: wish.body ?? bodies.find(([id]) => id === shownListing?.code.id) ?? bodies[0] };
+}
+
+/**
+ * @param {Wish} wish
+ * @param {Copy[]} copies
+ * @param {MachineCode} code
+ * @returns {{ chosen: Copy | undefined, complaint?: string }}
+ */
+function grant({ copy, loop, isVector, context }, copies, code) {
+  /** @type {(candidate: Copy) => boolean} */
+  const comesThroughContext = ({ positions }) =>
+    positions.some((at) => code.instructions[at].frames.some(({ owner }) => owner === context));
+  const isLoop = loop !== null && loop !== undefined;
+  let fitting = copies.filter((it) => (isLoop ? it.loop !== "" && (!loop || it.loop === loop) : it.loop === ""));
+  let complaint = loop && !fitting.length ? "This function does not have that loop, so this is the line's code." : "";
+  if (!fitting.length) fitting = copies;
+
+  const named = fitting.find((it) => it.copy === copy);
+  if (copy && !named && copies.length) complaint ||= "That inlined copy has no code here, so this is another's.";
+  const isInlined = context !== undefined && briefs[context][1] !== briefs[code.owner][1];
+  const own = isInlined ? fitting.filter((it) => it.copy && comesThroughContext(it)) : [];
+  const candidates = own.length ? own : fitting;
+  return { chosen: named ?? candidates.find((it) => it.loop && it.isVector === isVector) ?? candidates[0], complaint };
+}
