@@ -1,6 +1,7 @@
 // Contrast, roles and labels in both themes, and the layout of a phone.
 import assert from "node:assert/strict";
 import axe from "axe-core";
+import { other } from "./changes.test.js";
 import { calls, compared, hot, loops, site } from "./reports.js";
 import { PHONE, inSight, open, pageTest } from "./support.js";
 
@@ -11,6 +12,7 @@ const PAGES = [
   `${site}/explain.html`,
   `${site}/hottest.html`,
   `${compared}/changes.html`,
+  `${other}changes.html`,
   `${hot.folder}index.html`,
   `${hot.folder}hot.part1.html`,
   `${hot.folder}inlining.html`,
@@ -43,6 +45,17 @@ pageTest(
   },
   // It judges the markup and the colours, which are the same in every browser.
   { only: "chromium" },
+);
+
+pageTest(
+  "on a phone a callee's name and its verdict each have the whole width",
+  async (page) => {
+    await open(page, `${hot.folder}inlining.html`);
+    for (const cell of ["#table td:first-child", "#table td.prose"]) {
+      assert.ok((await page.locator(cell).first().boundingBox()).width > 0.9 * PHONE.width, cell);
+    }
+  },
+  { viewport: PHONE },
 );
 
 pageTest(

@@ -6,7 +6,7 @@ import { basename, join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 
 const repository = fileURLToPath(new URL("../..", import.meta.url));
-const optlens = process.env.OPTLENS ?? join(repository, "target/debug/optlens");
+export const optlens = process.env.OPTLENS ?? join(repository, "target/debug/optlens");
 export const scratch = mkdtempSync(join(tmpdir(), "optlens browser "));
 export const MARKUP = `<img src=x onerror=alert(1)></script>"'`;
 

@@ -11,6 +11,9 @@ import "./run-picture.test.js";
 import "./place.test.js";
 import "./finding-the-way.test.js";
 import "./code.test.js";
+import "./code-links.test.js";
+import "./changes.test.js";
+import "./steps.test.js";
 import "./unscripted.test.js";
 import "./looks.test.js";
 

@@ -11,7 +11,7 @@ fn code_block(page: &str, language: &str) -> String {
 }
 
 #[test]
-#[ignore = "needs Node.js, `npm ci` in tests/browser, Chromium and Firefox"]
+#[ignore = "needs Node.js, `npm ci` in tests/browser, Chromium, Firefox, clang 22 and GCC"]
 fn the_site_works_in_chromium_and_firefox() {
     let project = Project::new();
     let status = project.command("npm test").current_dir(repository("tests/browser")).status().unwrap();

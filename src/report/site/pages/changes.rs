@@ -25,8 +25,9 @@ use crate::support::wording::clipped;
 
 const MOST_KNOCK_ONS: usize = 100;
 const KNOCK_ONS_WITH_CODE: usize = 10;
+const CARDS_WITH_OPEN_CODE: usize = 3;
 const MOST_DOUBTS: usize = 100;
-const LONGEST_DOUBT: usize = 1000;
+const LONGEST_TEXT: usize = 1000;
 const MOST_SIZES: usize = 200;
 
 #[derive(Template)]
@@ -35,6 +36,9 @@ struct ChangeCard<'a> {
     change: ChangeLine<'a>,
     source: Option<String>,
     advice: Advice,
+    /// Of a regression that fails the gate.
+    id: Option<String>,
+    is_code_open: bool,
     knock_ons: Vec<ChangeLine<'a>>,
     knock_on_count: usize,
 }
@@ -43,6 +47,9 @@ struct ChangeLine<'a> {
     label: &'static str,
     heat: String,
     place: Option<Part<'a>>,
+    /// For what was removed, its place in the old source.
+    old_place: Option<String>,
+    heat_before: Option<String>,
     cause: Vec<Part<'a>>,
     function: Part<'a>,
     code: Option<CodeChange>,
@@ -115,7 +122,7 @@ impl<'a> ChangeWriter<'a> {
 
     fn cause(&self, change: &Change<'a>) -> Vec<Part<'a>> {
         if change.difference.is_some() {
-            return vec![Part::Text(clipped(&change.cause(), 1000).into_owned().into())];
+            return vec![Part::Text(clipped(&change.cause(), LONGEST_TEXT).into_owned().into())];
         }
         let pieces = change.view.cause_of(change.finding, change.instance).0.into_iter();
         if self.is_this_build(change.view) {
@@ -124,7 +131,7 @@ impl<'a> ChangeWriter<'a> {
         // The old build's lines mean nothing here, but its functions may still be there.
         let part = |piece: Piece<'_>| match piece {
             Piece::Function(function, _) => self.function(change.view, function),
-            Piece::Text(text) | Piece::Link(text, _) => Part::Text(clipped(&text, 1000).into_owned().into()),
+            Piece::Text(text) | Piece::Link(text, _) => Part::Text(clipped(&text, LONGEST_TEXT).into_owned().into()),
         };
         pieces.map(part).collect()
     }
@@ -141,7 +148,7 @@ impl<'a> ChangeWriter<'a> {
     }
 
     fn line(&self, change: &Change<'a>, with_code: bool) -> ChangeLine<'a> {
-        let linker = self.site.linker();
+        let (linker, old, at) = (self.site.linker(), self.comparison.old, change.finding.location);
         let place = match self.is_this_build(change.view) {
             true => Some(linker.finding_place(change.finding)),
             false => self.comparison.place_in_new(change).map(|place| linker.place(place)),
@@ -150,6 +157,13 @@ impl<'a> ChangeWriter<'a> {
             label: label(change),
             heat: change.view.heat.label(change.finding.hotness),
             place,
+            old_place: (change.kind == ChangeKind::Removed && at.has_line())
+                .then(|| format!("{}:{}", clipped(change.view.index[at.file].published_name(), LONGEST_TEXT), at.line)),
+            heat_before: change
+                .before
+                .and_then(|it| it.hotness)
+                .filter(|_| change.finding.hotness.is_none())
+                .map(|it| old.heat.label(Some(it))),
             cause: self.cause(change),
             function: self.function(change.view, change.instance.function),
             code: with_code.then(|| self.code(change)).flatten(),
@@ -168,15 +182,18 @@ impl<'a> ChangeWriter<'a> {
         }
     }
 
-    /// The first `most` changes that stand on their own.
-    pub fn cards(&self, most: usize) -> Result<Vec<Html>> {
-        let card = |(change, knock_ons): (&Change<'a>, Vec<&Change<'a>>)| {
+    /// The first `most` changes that stand on their own. The first `most_open` have their code in sight.
+    pub fn cards(&self, most: usize, most_open: usize) -> Result<Vec<Html>> {
+        let card = |(position, (change, knock_ons)): (usize, (&Change<'a>, Vec<&Change<'a>>))| {
             let (site, is_here) = (self.site, self.is_this_build(change.view));
             let source = is_here.then(|| site.layout.quoted_line(change.finding.location, 200)).flatten();
             Html::of(&ChangeCard {
                 change: self.line(change, true),
                 source,
                 advice: self.advice(change),
+                id: (change.kind == ChangeKind::Regressed && !change.is_accepted)
+                    .then(|| change.view.findings.id(change.finding)),
+                is_code_open: position < most_open,
                 knock_ons: (0..MOST_KNOCK_ONS)
                     .zip(&knock_ons)
                     .map(|(position, change)| self.line(change, position < KNOCK_ONS_WITH_CODE))
@@ -184,7 +201,7 @@ impl<'a> ChangeWriter<'a> {
                 knock_on_count: knock_ons.len(),
             })
         };
-        self.comparison.grouped().into_par_iter().take(most).map(card).collect()
+        self.comparison.grouped().into_par_iter().take(most).enumerate().map(card).collect()
     }
 }
 
@@ -207,14 +224,14 @@ pub fn write(site: &Site<'_>, sink: &dyn Sink) -> Result<()> {
         let [_, instructions, stack_bytes] = change.cells();
         sizes.push(SizeRow { function: writer.function(change.view, change.function), instructions, stack_bytes });
     }
-    let shown = |text: &str| clipped(&without_home(text), LONGEST_DOUBT).into_owned();
+    let shown = |text: &str| clipped(&without_home(text), LONGEST_TEXT).into_owned();
     let (frame, headline, name) =
         (site.frame(CHANGES, "Changes"), Headline::of(baseline), baseline.name.as_deref().map(shown));
     let notes: Vec<String> = baseline.notes.iter().map(|note| shown(note)).collect();
     let doubts =
         baseline.doubts.iter().take(MOST_DOUBTS).map(|doubt| [shown(&doubt.to_string()), shown(&doubt.remedy)]);
     let doubts: Vec<[String; 2]> = doubts.collect();
-    listing::write(CHANGES, &writer.cards(usize::MAX)?, sink, |changes, pager| {
+    listing::write(CHANGES, &writer.cards(usize::MAX, CARDS_WITH_OPEN_CODE)?, sink, |changes, pager| {
         let page = ChangesPage {
             frame: &frame,
             changes,

@@ -139,7 +139,7 @@ pub fn render(site: &Site<'_>, files: &[FileRow<'_>], hottest: &[Row<'_>]) -> Re
     let run = run_summary(site)?;
     // The run takes the first screen, and leaves the changes one line.
     let shown_in_full = site.baseline.filter(|_| run.is_none()).map(|baseline| &baseline.comparison);
-    let change_cards = shown_in_full.map(|comparison| ChangeWriter { site, comparison }.cards(CHANGES));
+    let change_cards = shown_in_full.map(|comparison| ChangeWriter { site, comparison }.cards(CHANGES, 0));
     let change_cards = change_cards.transpose()?.unwrap_or_default();
     let kept_profile = site.snapshot.reading.contents.profile.as_ref();
     let mut warnings = site.snapshot.warnings.clone();
