@@ -48,7 +48,7 @@ pub struct Functions {
 impl Functions {
     /// `bodies` has each symbol whose body a compiler saw, with its definition wherever that is known. `named` has
     /// those that args name.
-    pub(super) fn new(bodies: &[(Text, Location)], named: &[Text], texts: &mut Texts) -> Self {
+    pub(super) fn new(bodies: &[(Text, Location)], named: &[Text], has_fortran: bool, texts: &mut Texts) -> Self {
         let plain_length = |number: u32| symbols::canonical_symbol(&texts[Text::numbered(number)]).len();
         let plain_lengths: Vec<usize> = (0..texts.count() as u32).into_par_iter().map(plain_length).collect();
         let mut spellings: HashMap<Text, Text> = HashMap::default();
@@ -64,7 +64,7 @@ impl Functions {
             });
             definitions.entry(symbol).or_default().extend(Some(definition).filter(|location| location.has_line()));
         }
-        let aliases = aliases(bodies.iter().map(|body| spellings[&body.0]).collect(), &definitions, texts);
+        let aliases = aliases(bodies.iter().map(|body| spellings[&body.0]).collect(), &definitions, has_fortran, texts);
         let mut alias_of: HashMap<Text, Text> = HashMap::default();
         for (&alias, &symbol) in &aliases {
             alias_of
@@ -168,8 +168,14 @@ impl Functions {
 
 /// From each name without a body to the one that it stands for: another form of a constructor or destructor, or the
 /// one Fortran procedure of that name. gfortran's records call a procedure of another file by its bare name.
-fn aliases(bodies: HashSet<Text>, all: &HashMap<Text, Vec<Location>>, texts: &Texts) -> HashMap<Text, Text> {
-    let procedures = bodies.iter().filter_map(|&body| Some((symbols::name_in_fortran(&texts[body])?, body)));
+fn aliases(
+    bodies: HashSet<Text>,
+    all: &HashMap<Text, Vec<Location>>,
+    has_fortran: bool,
+    texts: &Texts,
+) -> HashMap<Text, Text> {
+    let procedures =
+        bodies.iter().filter(|_| has_fortran).filter_map(|&body| Some((symbols::name_in_fortran(&texts[body])?, body)));
     let procedures = procedures.into_group_map();
     let find = |form: &str| texts.find(form).filter(|form| bodies.contains(form));
     let alias = |(&symbol, _): (&Text, _)| {

@@ -7,6 +7,7 @@ use super::{Functions, Index, InlineTree, OpenIndex, crates};
 use crate::model::{
     Arg, FileId, Kind, Lists, Location, Meaning, Remark, RemarkType, Text, Texts, TypeId, is_gcc_loop_pass,
 };
+use crate::sources::Language;
 use crate::sources::{Locator, SourceFile};
 
 pub fn settle(mut draft: Draft, locator: &Locator) -> OpenIndex {
@@ -33,7 +34,8 @@ pub fn settle(mut draft: Draft, locator: &Locator) -> OpenIndex {
     let definitions: Vec<(Text, Location)> =
         draft.functions.iter().map(|&(symbol, definition)| (symbol_of(symbol), relocate(definition))).collect();
     let named: Vec<Text> = args.iter().filter(|arg| arg.names_function).map(|arg| arg.value).collect();
-    let functions = Functions::new(&definitions, &named, &mut texts);
+    let has_fortran = files.iter().any(|file| file.language == Language::Fortran);
+    let functions = Functions::new(&definitions, &named, has_fortran, &mut texts);
 
     let (types, type_ids) = sort_types(&draft.types, &texts);
     let renumber = |remark: &mut Remark| {

@@ -120,3 +120,29 @@ fn filters_decide_which_functions_have_their_code_published() {
     assert!(has_code(14) && !has_code(17));
     assert_has(&site::checked(&project.path("html"))["loops.part1.html"].text, "1 loop: 1 vector");
 }
+
+#[test]
+#[ignore = "needs clang 22 and GCC"]
+fn an_address_shows_as_its_symbol_or_number_and_a_string_stays_out() {
+    let project = Project::new();
+    project.write(
+        "a.c",
+        "extern struct { int a, b, c, d, e; } other;
+         static const int table[] = {3, 1, 4, 1, 5, 9, 2, 6};
+         double scale(double x) { return x * 3.14159; }
+         int look(int i) { return table[i] + other.e; }
+         void fill(char *p) { __builtin_memcpy(p, \"AAAABBBBCCCCDDDDEEEEFFFFGGGGHHH\", 32); }",
+    );
+    let builds = [
+        ("clang-22", ["[=3.14159]", "[rip+table]", "[rip+other@GOT]"]),
+        ("gcc", ["[=3.14159]", "[rip+table]", "[rip+other+0x10]"]),
+        ("gcc -fno-pic", ["[=3.14159]", "*4+table]", "[rip+other+0x10]"]),
+        ("clang-22 --target=aarch64-linux-gnu", ["// =3.14159", "// table", "// other@GOT"]),
+    ];
+    for (compiler, operands) in builds {
+        project.ok(&format!("optlens build -- {compiler} -O2 -c a.c"));
+        let text = project.ok("optlens asm --function .");
+        operands.iter().for_each(|operand| assert_has(&text, operand));
+        assert!(text.contains(".rodata") && !text.contains("41414141"), "{text}");
+    }
+}

@@ -163,3 +163,20 @@ fn a_call_that_clang_adds_for_unwinding_is_no_finding() {
     assert_eq!(findings.iter().map(|finding| &finding["callee"]).collect::<Vec<_>>(), ["mine"]);
     assert_eq!(findings[0]["repeats"], json!([]));
 }
+
+#[test]
+fn only_fortran_calls_a_procedure_without_its_underscore() {
+    for (extension, callee) in [("c", "grow"), ("f90", "grow_")] {
+        let [caller, body] = [format!("main@a.{extension}:1"), format!("grow_@b.{extension}:1")];
+        let records = [call("NoDefinition", &format!("a.{extension}:2:3"), &caller, "grow"), emitted(&body, 9)];
+        find(&project(&[("a.opt.yaml", &records)]).rows("inline ."), json!({"callee": callee, "not_inlined": 1}));
+    }
+}
+
+#[test]
+fn the_call_of_fortrans_main_program_is_no_finding() {
+    let calls =
+        ["_QQmain@a.f90:1", "_QPwork@a.f90:9"].map(|callee| call("TooCostly", "a.f90:5:1", "main@a.f90:5", callee));
+    let text = project(&[("a.opt.yaml", &calls)]).ok("optlens list --findings .");
+    assert!(text.contains("work not inlined") && !text.contains("main program"), "{text}");
+}

@@ -8,6 +8,7 @@ use crate::analysis::facts::Facts;
 use crate::analysis::inlining::{CallSite, Observation, Outcome};
 use crate::analysis::library::{Known, is_from_runtime};
 use crate::model::{FunctionId, Location};
+use crate::support::symbols::is_main_program;
 
 pub(super) fn find(facts: Facts<'_>) -> Vec<Site> {
     let written_call = |site: &CallSite| {
@@ -91,6 +92,8 @@ pub fn is_beyond_reach(Facts { index, inlining, library, .. }: Facts<'_>, call: 
     let was_compiled = inlining.survival.was_compiled(call.callee);
     match call.observation {
         _ if matches!(known, Some(Known::Check(_))) => true,
+        // The `main` that calls Fortran's main program is the compiler's own, and runs once.
+        _ if is_main_program(index.symbol(call.callee)) => true,
         Observation::RemainsUnrecorded => {
             known.is_some() || !index.is_in_project(definition) && !was_compiled && is_from_runtime(index, call.callee)
         }

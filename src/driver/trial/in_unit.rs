@@ -198,6 +198,7 @@ impl Job {
                 });
                 told.collect()
             };
+            let code = || Extract::before_and_after(&[before.code(None), after.code(before.line_in(analysis, edit))]);
             let trial = Trial {
                 outcome: if is_mended { Outcome::Mends } else { Outcome::NoEffect },
                 form: verdict.form.map(|form| form.as_str().to_owned()),
@@ -205,11 +206,7 @@ impl Job {
                 improved: others(ChangeKind::Improved),
                 regressed: others(ChangeKind::Regressed),
                 code_bytes_after: Some(compiled.code_bytes),
-                code: is_mended
-                    .then(|| {
-                        Extract::before_and_after(&[before.code(None), after.code(before.line_in(analysis, edit))])
-                    })
-                    .unwrap_or_default(),
+                code: if is_mended { code() } else { Default::default() },
                 ..control
                     .failed_trial(change, if has_new_code { verdict.effect } else { "the code is the same".to_owned() })
             };

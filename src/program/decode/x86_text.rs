@@ -42,6 +42,8 @@ fn has_signed_immediate(raw: &Instruction) -> bool {
     match raw.mnemonic() {
         Mnemonic::Add | Mnemonic::Sub | Mnemonic::Adc | Mnemonic::Sbb => true,
         Mnemonic::And | Mnemonic::Or | Mnemonic::Xor | Mnemonic::Test => false,
+        // No `mov` has the short form that marks a small amount.
+        Mnemonic::Mov if raw.op1_kind() == OpKind::Immediate32 => i8::try_from(raw.immediate32().cast_signed()).is_ok(),
         _ => raw.op_kinds().any(|it| matches!(it, Immediate8to16 | Immediate8to32 | Immediate8to64 | Immediate32to64)),
     }
 }
@@ -69,7 +71,8 @@ mod tests {
 
     #[test]
     fn only_amounts_have_a_sign() {
-        let cases: [(&[u8], &str); 6] = [
+        let cases: [(&[u8], &str); 7] = [
+            (&[0xbe, 0xfd, 0xff, 0xff, 0xff], "mov esi, -3"),
             (&[0x66, 0x0f, 0x70, 0xc1, 0xee], "pshufd xmm0, xmm1, 0xee"),
             (&[0x83, 0xe0, 0xf8], "and eax, 0xfffffff8"),
             (&[0x3c, 0xc3], "cmp al, 0xc3"),

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::{self, Write};
 
-use super::older;
+use super::{is_main_program, older};
 use crate::support::limits;
 
 /// Deep enough for test frameworks' templates, and shallow enough for a worker's stack.
@@ -14,8 +14,6 @@ const CLONE_WORDS: &[&str] =
     &["cold", "specialized", "resume", "destroy", "cleanup", "constprop", "isra", "part", "lto_priv"];
 /// Suffixes that only make a symbol unique, and say nothing to a reader.
 const UNIQUE_WORDS: &[&str] = &["llvm", "__uniq"];
-
-const MAIN_PROGRAM: &str = "main program";
 
 /// Each place in a symbol costs a copy of it to try, so longer ones are left alone.
 const LONGEST_ALIAS: usize = 4096;
@@ -120,6 +118,9 @@ fn split_suffixes(symbol: &str) -> (&str, String) {
 }
 
 fn decode(symbol: &str) -> Option<String> {
+    if is_main_program(symbol) {
+        return Some("main program".to_owned());
+    }
     if symbol.len() > limits::SYMBOL_BYTES {
         return None;
     }
@@ -178,9 +179,6 @@ fn microsoft(symbol: &str) -> Option<String> {
 /// flang's `_QMshapesFouterPinner`: a capital letter starts each part, and identifiers are lower case.
 fn flang(symbol: &str) -> Option<String> {
     let parts = symbol.strip_prefix("_Q")?;
-    if parts == "Qmain" {
-        return Some(MAIN_PROGRAM.to_owned());
-    }
     let is_scope = |c: char| matches!(c, 'M' | 'S' | 'F' | 'P');
     let is_known = |c: char| is_scope(c) || c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_';
     let names: Vec<&str> = parts.split(is_scope).filter(|name| !name.is_empty()).collect();
@@ -190,9 +188,6 @@ fn flang(symbol: &str) -> Option<String> {
 
 /// gfortran's `__shapes_MOD_grow`, and `__shapes.round_MOD_grow` in a submodule. Identifiers are lower case.
 fn gfortran(symbol: &str) -> Option<String> {
-    if symbol == "MAIN__" {
-        return Some(MAIN_PROGRAM.to_owned());
-    }
     let (module, name) = symbol.strip_prefix("__")?.split_once("_MOD_")?;
     let is_name = |text: &str| !text.is_empty() && !text.contains(|c: char| c.is_ascii_uppercase());
     // What the compiler makes for a type, such as `__final_shapes_Circle`, has the type's name with a capital.

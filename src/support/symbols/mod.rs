@@ -18,7 +18,7 @@ pub use demangle::{
 };
 pub use external::demangle_with;
 pub use shorten::{bare_name, shorten};
-pub use traits::{could_be_named, is_generic, is_local_function, name_in_fortran, takes_callable};
+pub use traits::{could_be_named, is_generic, is_local_function, is_main_program, name_in_fortran, takes_callable};
 
 /// Whether `pattern` matches a symbol, its full name, or that name without parameters and template arguments.
 pub fn matches<'a>(pattern: &regex::Regex, symbol: &str, name: impl Fn() -> &'a str) -> bool {

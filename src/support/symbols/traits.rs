@@ -24,6 +24,11 @@ pub fn could_be_named(symbol: &str, name: &str) -> bool {
     if name.starts_with('~') { is_destructor } else { !is_destructor && (has_code || symbol.contains(word)) }
 }
 
+/// Whether this is flang's or gfortran's symbol of a Fortran main program.
+pub fn is_main_program(symbol: &str) -> bool {
+    matches!(symbol, "_QQmain" | "MAIN__")
+}
+
 /// What the source calls a procedure, if this is gfortran's or flang's symbol of one.
 pub fn name_in_fortran(symbol: &str) -> Option<&str> {
     let of_flang = || Some(symbol.strip_prefix("_Q")?.rsplit_once('P')?.1);

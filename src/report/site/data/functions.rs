@@ -63,13 +63,11 @@ pub fn names<'a>(site: &Site<'a>, ids: &[FunctionId]) -> Vec<[Cow<'a, str>; 2]> 
     ids.iter().map(names).collect()
 }
 
-/// By callee, the callers and lines of the calls in the published code, for callees that no site tells of. Those are
-/// libraries' functions, and what the compiler calls by itself.
+/// By callee, the callers and lines of the calls in the published code, for callees to which no site remains: the
+/// parts that a compiler splits off, and the libraries' functions that it calls by itself.
 pub fn calls_without_sites(site: &Site<'_>) -> MachineCalls {
     let view = site.view;
-    let is_untold = |callee: &FunctionId| {
-        view.inlining.calls_to(view.code.original(*callee)).all(|call| call.outcome == Outcome::Vanished)
-    };
+    let is_untold = |&callee: &FunctionId| ![callee, view.code.original(callee)].iter().any(|&it| is_called(site, it));
     let in_body = |&id: &u32| {
         let body = view.code.body(id);
         let calls = body.calls().filter_map(|(call, callee)| Some((call.address, callee.filter(is_untold)?)));
@@ -79,13 +77,18 @@ pub fn calls_without_sites(site: &Site<'_>) -> MachineCalls {
     calls.into_iter().into_group_map()
 }
 
+fn is_called(site: &Site<'_>, callee: FunctionId) -> bool {
+    site.view.inlining.calls_to(callee).any(|call| call.outcome == Outcome::Remains)
+}
+
 pub fn calls(site: &Site<'_>, ids: &[FunctionId], machine_calls: &MachineCalls) -> Vec<Calls> {
     let (view, index) = (site.view, site.index);
     let calls = |&id: &FunctionId| {
         // The records name the function that a clone was made from.
-        let has_own_sites = view.inlining.calls_to(id).any(|call| call.outcome != Outcome::Vanished);
-        let summary = CalleeSummary::of(view, if has_own_sites { id } else { view.code.original(id) });
-        let (size, in_code) = (view.size(id), machine_calls.get(&id).filter(|_| !has_own_sites));
+        let original =
+            Some(view.code.original(id)).filter(|&original| !is_called(site, id) && is_called(site, original));
+        let (summary, size) = (CalleeSummary::of(view, original.unwrap_or(id)), view.size(id));
+        let in_code = machine_calls.get(&id);
         let mut sites = Vec::with_capacity(summary.sites.len() * 8);
         for call in &summary.sites {
             let is_inlined = u32::from(call.outcome == Outcome::Inlined);
