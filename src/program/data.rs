@@ -175,7 +175,9 @@ impl Number {
             }
             _ => instruction.is_float,
         };
-        Some(if is_float { float } else { integer })
+        // Text is read through vector registers too, and may be private.
+        let is_text = size >= 4 && all[..size].iter().all(|byte| byte.is_ascii_graphic() || *byte == b' ');
+        if is_float { Some(float) } else { Some(integer).filter(|_| !is_text) }
     }
 
     /// Small integers read as subnormal numbers, and masks as NaN.

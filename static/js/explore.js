@@ -74,11 +74,10 @@ class Explorer {
   /**
    * Shows what the address says, from the top or at the reader's earlier place.
    * @param {Place} [place]
-   * @param {boolean} [keepsRow] Whether the chosen row stays in sight though the filters leave it out.
    */
-  async showAddress(place, keepsRow = false) {
+  async showAddress(place) {
     const { list } = this;
-    if (keepsRow) list.chosen = -1;
+    if (address().params.has("r")) list.chosen = -1;
     else list.open(-1);
     list.viewport.scrollTop = 0;
     offerContext();
@@ -86,14 +85,24 @@ class Explorer {
     // The reader may have begun to use the first results.
     if (list.chosen >= 0) return;
     const named = list.namedResult();
-    if (named < 0 && keepsRow && !byId("detail").hidden) return list.markAsFilteredOut();
-    list.open(named);
+    if (named >= 0) list.open(named);
     if (place && list.viewport.scrollTop === 0) list.viewport.scrollTop = place.top;
     if (!place) list.revealChosen();
     list.draw();
-    if (named < 0 && !keepsRow && address().params.has("r")) {
-      notify("address", "The row that this link names is not among these results.");
+    if (named < 0 && address().params.has("r")) await this.showRowOutsideFilters();
+  }
+
+  /** @returns {Promise<void>} */
+  async showRowOutsideFilters() {
+    const { list, query } = this;
+    for (const name of shardNames(ALL_SERIES).slice(0, this.limit)) {
+      const shard = await loadRows(...name);
+      if (query !== this.query || list.chosen >= 0) return;
+      const position = namedPosition(shard, [...Array(shard.size).keys()]);
+      if (position !== undefined) return list.showInFull(readRow(shard, position), "outside the filters");
     }
+    list.open(-1);
+    notify("address", "The row that this link names is not in this report any more.");
   }
 
   /** @returns {Promise<boolean>} False if another search took its place. */
@@ -179,7 +188,7 @@ async function startExplore() {
   describePlace = () => ({ top: byId("results").scrollTop, folds: [] });
   byId("copy").addEventListener("click", () => copyLink());
   // What is typed while the data loads must not be lost.
-  watchFilters(async () => (await loading).showAddress(undefined, true));
+  watchFilters(async () => (await loading).showAddress());
   await followAddressWith(async (place) => (await loading).showAddress(place));
   // With all in memory, no later keystroke has to wait for a file.
   const { limit, longNames } = await loading;

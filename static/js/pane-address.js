@@ -6,7 +6,8 @@
  * @property {BodyName} [body]
  * @property {string | null} [copy]
  * @property {string | null} [loop] Empty for any loop of the line.
- * @property {boolean} [isVector] Which to take of several loops.
+ * @property {CodeTarget | null} [own] The chosen row's code, which settles what the rest leaves open.
+ * @property {boolean} [isVector] Which to take of several copies of a loop.
  * @property {number} [context] A function that the code must have come through.
  * @property {string} [complaint] Why `body` is not the one that was asked for.
  */
@@ -65,18 +66,25 @@ async function bodyThatHolds(context, bodies) {
  * @returns {Promise<Wish>}
  */
 async function wishOfRow(row, bodies) {
-  const { finding, type, flags } = row;
+  const { finding, type } = row;
   // With a context as a filter, a finding's row stands for its copy there.
   const filtered = contextsOf(row).find((id) => briefs[id][1] === address().params.get("in"));
   const context = filtered ?? row.context;
   const body = bodies.find(([id]) => id === finding?.code?.body);
   if (finding?.code && body && context === row.context) return { ...finding.code, body };
 
-  const isLoop = (finding?.guidance.topic ?? type.topic) === "loop";
-  const isVector = finding ? !finding.missedIn.includes(context) : kindOf(type, flags) === "passed";
   const holder = await bodyThatHolds(context, bodies);
-  if (holder) return { body: holder, loop: isLoop ? "" : null, isVector, context };
-  return { complaint: `This row is about ${briefs[context][0]}, which has no code of this line. This is other code.` };
+  const name = briefs[context][0];
+  if (!holder) return { complaint: `The site has no code of this line in ${name}, so this is another function's.` };
+  if ((finding?.guidance.topic ?? type.topic) !== "loop") return { body: holder, context };
+
+  // A remark on a loop stands at the column of that loop's finding.
+  const atColumn = (await loadLineRows(row.line)).filter(({ column }) => column === row.column);
+  const loop = finding ?? atColumn.find((other) => other.finding?.guidance.topic === "loop")?.finding;
+  const isOnVectors = !finding && type.pass.includes("vect") && type.kind !== "analysis";
+  const isVector = isOnVectors ? type.kind === "passed" : loop !== undefined && !loop.missedIn.includes(context);
+  const isGone = loop?.code?.body === holder[0] && !loop.code.loop;
+  return { body: holder, context, loop: isGone ? null : "", own: loop?.code, isVector };
 }
 
 /**
@@ -87,15 +95,28 @@ async function wishOfRow(row, bodies) {
 async function wishOfAddress(lines, bodies) {
   const { params } = address();
   const [key, copy, loop] = [params.get("asm"), params.get("copy"), params.get("loop")];
-  const row = !key && bodies.length ? await rowThatAsks(lines[0]) : undefined;
+  const row = bodies.length ? await rowThatAsks(lines[0]) : undefined;
+  const named = bodies.find((name) => bodyKey(name) === key);
   /** @type {Wish} */
-  let wish = row ? await wishOfRow(row, bodies) : { copy, loop };
-  if (key) {
-    const body = bodies.find((name) => bodyKey(name) === key);
-    const complaint = "The function that this link names has no code of this line, so this is another's.";
-    wish = body ? { body, copy, loop } : { complaint };
-  }
+  let wish = { body: named, copy, loop, own: row?.finding?.code };
+  if (!named) wish = row ? await wishOfRow(row, bodies) : { loop: key ? null : loop };
+  if (key && !named)
+    wish.complaint = "The function that this link names has no code of this line, so this is another's.";
   return { ...wish, body: wish.body ?? bodies.find(([id]) => id === shownListing?.code.id) ?? bodies[0] };
+}
+
+/**
+ * @param {Wish} wish
+ * @param {Copy[]} copies
+ * @returns {Copy[]} The copies of the loop that it means. None where it could mean several loops.
+ */
+function loopsMeant({ loop, own }, copies) {
+  const byLoop = Map.groupBy(
+    copies.filter((it) => it.loop),
+    (it) => it.loop,
+  );
+  if (loop !== "") return byLoop.get(loop ?? "") ?? [];
+  return byLoop.get(own?.loop ?? "") ?? (byLoop.size === 1 ? [...byLoop.values()][0] : []);
 }
 
 /**
@@ -104,19 +125,22 @@ async function wishOfAddress(lines, bodies) {
  * @param {MachineCode} code
  * @returns {{ chosen: Copy | undefined, complaint?: string }}
  */
-function grant({ copy, loop, isVector, context }, copies, code) {
-  /** @type {(candidate: Copy) => boolean} */
-  const comesThroughContext = ({ positions }) =>
-    positions.some((at) => code.instructions[at].frames.some(({ owner }) => owner === context));
-  const isLoop = loop !== null && loop !== undefined;
-  let fitting = copies.filter((it) => (isLoop ? it.loop !== "" && (!loop || it.loop === loop) : it.loop === ""));
-  let complaint = loop && !fitting.length ? "This function does not have that loop, so this is the line's code." : "";
-  if (!fitting.length) fitting = copies;
-
+function grant(wish, copies, code) {
+  const { copy, loop, own, isVector, context } = wish;
+  const [loops, ofLines] = [loopsMeant(wish, copies), copies.filter((it) => !it.loop)];
+  const fitting = [loops, ofLines, copies].find((some) => some.length) ?? [];
   const named = fitting.find((it) => it.copy === copy);
-  if (copy && !named && copies.length) complaint ||= "That inlined copy has no code here, so this is another's.";
+  const ofRow = copy && own?.body === code.id ? fitting.find((it) => it.copy === own.copy) : undefined;
+
+  /** @type {(candidate: Copy) => boolean} */
+  const comesThroughContext = ({ copy, positions }) =>
+    copy !== "" && positions.some((at) => code.instructions[at].frames.some(({ owner }) => owner === context));
   const isInlined = context !== undefined && briefs[context][1] !== briefs[code.owner][1];
-  const own = isInlined ? fitting.filter((it) => it.copy && comesThroughContext(it)) : [];
-  const candidates = own.length ? own : fitting;
-  return { chosen: named ?? candidates.find((it) => it.loop && it.isVector === isVector) ?? candidates[0], complaint };
+  const candidates = isInlined && fitting.some(comesThroughContext) ? fitting.filter(comesThroughContext) : fitting;
+  const chosen = named ?? ofRow ?? candidates.find((it) => it.loop && it.isVector === isVector) ?? candidates[0];
+
+  if (loop && !loops.length)
+    return { chosen, complaint: "This function does not have that loop, so this is the line's code." };
+  if (!copy || named || !chosen) return { chosen };
+  return { chosen, complaint: `That inlined copy has moved, or has no code here. This is: ${chosen.label}.` };
 }

@@ -46,6 +46,7 @@ async function togglePane() {
   const hadFocus = byId("pane").contains(document.activeElement);
   if (isPaneOpen() || row || all("#code [data-m].chosen").length) {
     setParams(isPaneOpen() ? { asm: null, at: null, copy: null, loop: null, syntax: null } : { asm: "" }, "push");
+    linkToRestOfRange(...(chosenLines() ?? [0, 0]));
     await keepingInPlace(row ?? line, updatePane);
   } else {
     await openPaneAt(firstCodeLineInView());

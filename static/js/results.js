@@ -5,6 +5,19 @@ const RESULT_HEIGHT = 44;
 const TALLEST_LIST = 8_000_000;
 const CONTEXTS_IN_FULL = 40;
 
+/**
+ * @param {Shard} shard
+ * @param {number[]} positions
+ * @returns {number | undefined} That of the row which the address names.
+ */
+function namedPosition(shard, positions) {
+  const [key, line] = [address().params.get("r") ?? "", chosenLines()?.[0]];
+  return positions.find((at) => {
+    if (shard.findings.length) return shard.findings[at].id === key;
+    return shard.cells[at * CELLS_PER_ROW + Cell.line] >>> 0 === line && hasKey(readRow(shard, at), key);
+  });
+}
+
 class ResultList {
   constructor() {
     this.viewport = byId("results");
@@ -94,7 +107,7 @@ class ResultList {
    */
   drawRelation({ finding }) {
     const others = finding ? this.groups.sizes[finding.group] - 1 : 0;
-    if (!finding || others === 0) return undefined;
+    if (!finding || others <= 0) return undefined;
     if (this.groups.isRelatedPlace(finding)) return make("span", { class: "related" }, "related place");
     const params = activeFilters();
     if (params.has("related")) return undefined;
@@ -109,14 +122,18 @@ class ResultList {
    */
   open(result) {
     this.chosen = result;
-    byId("detail").hidden = result < 0;
-    byId("detail-row").replaceChildren(result < 0 ? "" : this.drawResult(this.rowOf(result), CONTEXTS_IN_FULL));
+    this.showInFull(result < 0 ? undefined : this.rowOf(result));
     for (const row of all("#window .r")) row.classList.toggle("chosen", Number(row.dataset.result) === result);
   }
 
-  markAsFilteredOut() {
-    if (!all("#detail .outside").length)
-      all("#detail small")[0].append(make("mark", { class: "outside" }, "outside the filters"));
+  /**
+   * @param {Row | undefined} row
+   * @param {string} [badge]
+   */
+  showInFull(row, badge) {
+    byId("detail").hidden = !row;
+    byId("detail-row").replaceChildren(row ? this.drawResult(row, CONTEXTS_IN_FULL) : "");
+    if (badge) all("#detail small")[0].append(make("mark", {}, badge));
   }
 
   /**
@@ -132,13 +149,9 @@ class ResultList {
 
   /** @returns {number} The result that the address names, or -1. */
   namedResult() {
-    const [key, line] = [address().params.get("r"), chosenLines()?.[0]];
-    if (!key) return -1;
+    if (!address().params.get("r")) return -1;
     for (const [number, { shard, positions }] of this.hits.entries()) {
-      const position = positions.find((at) => {
-        if (shard.findings.length) return shard.findings[at].id === key;
-        return shard.cells[at * CELLS_PER_ROW + Cell.line] >>> 0 === line && hasKey(readRow(shard, at), key);
-      });
+      const position = namedPosition(shard, positions);
       if (position !== undefined) return number * SHARD_STRIDE + position;
     }
     return -1;

@@ -51,8 +51,12 @@ function carryLines(target) {
   const [first, last] = chosenLines() ?? [];
   const part = Number(/\.part(\d+)\.html$/.exec(target.page)?.[1] ?? 1) - 1;
   const from = first ?? lineInOtherPart;
-  if (first && last && partOf(first) <= part && part <= partOf(last)) target.fragment = address().fragment;
-  else if (from) target.params.set("from", String(from));
+  if (first && last && partOf(first) <= part && part <= partOf(last)) {
+    target.fragment = address().fragment;
+    if (isPaneOpen()) target.params.set("asm", "");
+  } else if (from) {
+    target.params.set("from", String(from));
+  }
 }
 
 /** The line is no part of what the page shows, so it leaves the address. */

@@ -56,8 +56,8 @@ class Table {
       const [column, sign] = [this.headings.indexOf(heading), isAscending ? 1 : -1];
       rows.sort(([, , a], [, , b]) => sign * (Number(a[column] > b[column]) - Number(a[column] < b[column])));
     }
-    const chosen = all(".chosen > :first-child", this.element)[0];
-    const name = chosen?.firstElementChild?.textContent?.toLowerCase();
+    const chosen = all("tr.chosen")[0];
+    const name = chosen?.querySelector("td > :first-child")?.textContent?.toLowerCase();
     const upToChosen = rows.findLastIndex(([, , keys]) => keys[0] === name) + 1;
     const body = isAsWritten ? this.writtenRows : make("tbody");
     if (!isAsWritten) await drawInSteps(body, rows, Math.max(TABLE_ROWS_AT_FIRST, shown, upToChosen), drawTableRows);
@@ -70,11 +70,29 @@ class Table {
     all(".highlights").forEach((element) => (element.hidden = words.length > 0));
     byId("count").textContent = words.length ? `${grouped(rows.length)} of ${grouped(every.length)}` : "";
     byId("count").dataset.state = "done";
-    if (!chosen) return;
-    const again = all("tr", body).find((row) => row.firstElementChild?.textContent === chosen.textContent);
-    all("tr", body).forEach((row) => row.classList.toggle("chosen", row === again));
-    again?.scrollIntoView({ block: "nearest" });
+    all("tr.stray", body).forEach((row) => row.remove());
+    if (chosen) keepChosen(chosen, body, words.length > 0);
   }
+}
+
+/**
+ * Chooses the same row in a table's new body. If that lacks it, it goes on top.
+ * @param {HTMLElement} chosen
+ * @param {HTMLElement} body
+ * @param {boolean} isFiltered
+ */
+function keepChosen(chosen, body, isFiltered) {
+  chosen.classList.remove("chosen");
+  chosen.querySelector("mark")?.remove();
+  let row = all("tr", body).find((other) => other.textContent === chosen.textContent);
+  if (!row) {
+    row = /** @type {HTMLElement} */ (chosen.cloneNode(true));
+    row.classList.add("stray");
+    if (isFiltered) row.firstElementChild?.append(make("mark", {}, "outside the filters"));
+    body.prepend(row);
+  }
+  row.classList.add("chosen");
+  row.scrollIntoView({ block: "nearest" });
 }
 
 /**

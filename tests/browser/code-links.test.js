@@ -69,6 +69,18 @@ pageTest("a chosen row opens its own code, and the menu has the other copy", asy
   assert.deepEqual(await shown(page), { function: "chained", loop: "scalar", notice: "" });
 });
 
+pageTest("a remark opens its own of two loops on one line", async (page) => {
+  await open(page, `${built}second.c.html?asm=&topic=loop#L19`);
+  await page.click("#L19 + .notes + .live summary");
+  for (const [column, loop] of [
+    [3, "vector"],
+    [42, "scalar"],
+  ]) {
+    await page.locator(`#L19 + .notes + .live .r.passed:not(.f)[data-c="${column}"]`).first().click(EDGE);
+    assert.deepEqual(await shown(page), { function: "two", loop, notice: "" });
+  }
+});
+
 pageTest("the mark of a loop whose line has no instruction opens that loop", async (page) => {
   await open(page, `${built}first.c.html`);
   const offsets = [];
@@ -137,7 +149,7 @@ pageTest("a link whose function, copy or instruction is gone says so", async (pa
   await inLaterBuild(/function that this link names has no code/);
   await chooseFunction("both");
   await page.selectOption("#pane-copy", { label: "inlined at line 9:3" });
-  await inLaterBuild(/copy has no code/);
+  await inLaterBuild(/copy has moved, or has no code/);
   await open(page, `${built}first.c.html?asm=#L38`);
   await page.locator(".op", { hasText: "add e" }).first().locator(".offset").click();
   await inLaterBuild(/instruction that this link names/);
@@ -152,6 +164,22 @@ pageTest("a link to a loop follows it to another line", async (page) => {
   await open(page, later + href);
   await ready(page, /#L10$/);
   assert.deepEqual(await shown(page), { function: "sum", loop: "scalar", notice: "" });
+});
+
+const shifted = new Project("shifted");
+shifted.edit("first.c", "void apart", "\n\nvoid apart");
+shifted.run(BUILD);
+const shiftedSite = shifted.report("site");
+
+pageTest("a link to a copy whose call has moved opens its row's copy, and says so", async (page) => {
+  await open(page, `${built}kernel.h.html`);
+  await page.click("#L2 + .notes > .f.missed", EDGE);
+  await page.keyboard.press("a");
+  const before = await shown(page);
+  await open(page, (await urlOf(page)).replace(built, shiftedSite));
+  const after = await shown(page);
+  assert.deepEqual([after.function, after.loop], [before.function, "scalar"]);
+  assert.match(after.notice, /has moved.*scalar loop/);
 });
 
 const cloned = new Project("cloned");

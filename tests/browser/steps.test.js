@@ -4,7 +4,18 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Project, built, project } from "./built.js";
 import { calls, example, hot, listedFindings, record, report, scratch, site } from "./reports.js";
-import { back, countOnceDone, inSight, open, pageTest, ready, testBothForms, textsOf, urlOf } from "./support.js";
+import {
+  back,
+  countOnceDone,
+  inSight,
+  open,
+  pageTest,
+  ready,
+  reload,
+  testBothForms,
+  textsOf,
+  urlOf,
+} from "./support.js";
 
 testBothForms("j and k go on across the parts of a file", calls, async (page, start) => {
   await open(page, `${start}calls.c.html?kind=missed#L2000`);
@@ -91,6 +102,8 @@ pageTest("a chosen row stays chosen and in view when the filters change", async 
   await inSight(page, `#window .chosen${row}`);
   await page.selectOption("[name=verdict]", "done");
   await page.locator(`#detail ${row}`, { hasText: "outside the filters" }).waitFor();
+  await reload(page);
+  assert.match(await page.textContent(`#detail ${row}`), /outside the filters/);
 
   await open(page, `${calls.folder}inlining.html`);
   await page.keyboard.press("j");
@@ -98,6 +111,11 @@ pageTest("a chosen row stays chosen and in view when the filters change", async 
   await page.click("#table th[data-sort=name] button");
   await page.waitForSelector("#table th[data-sort=name][aria-sort]");
   await inSight(page, "tr.chosen");
+  assert.equal(await page.textContent("tr.chosen a"), name);
+  await page.fill("[name=q]", "nothing");
+  await page.locator("tr.chosen", { hasText: "outside the filters" }).waitFor();
+  await page.fill("[name=q]", name);
+  await inSight(page, "tr.chosen:not(.stray)");
   assert.equal(await page.textContent("tr.chosen a"), name);
 });
 
@@ -164,6 +182,11 @@ pageTest("a link to the repository starts at the top of the checkout", async (pa
     await open(page, `${checkout.report("site", `. --source-url ${url}`)}second.c.html#L8`);
     assert.equal(await page.getAttribute("#repository", "href"), "https://host.example/main/lib/core/second.c#n8");
   }
+  await open(
+    page,
+    `${checkout.report("site", ". --source-url https://host.example/?at=lib%2Fcore/{path}")}second.c.html#L8`,
+  );
+  assert.equal(await page.getAttribute("#repository", "href"), "https://host.example/?at=lib%2Fcore/second.c");
 });
 
 pageTest(

@@ -131,6 +131,7 @@ fn an_address_shows_as_its_symbol_or_number_and_a_string_stays_out() {
          static const int table[] = {3, 1, 4, 1, 5, 9, 2, 6};
          double scale(double x) { return x * 3.14159; }
          int look(int i) { return table[i] + other.e; }
+         void mask(long *p) { for (int i = 0; i < 64; i++) p[i] ^= 0x4241414141414141; }
          void fill(char *p) { __builtin_memcpy(p, \"AAAABBBBCCCCDDDDEEEEFFFFGGGGHHH\", 32); }",
     );
     let builds = [
@@ -143,6 +144,7 @@ fn an_address_shows_as_its_symbol_or_number_and_a_string_stays_out() {
         project.ok(&format!("optlens build -- {compiler} -O2 -c a.c"));
         let text = project.ok("optlens asm --function .");
         operands.iter().for_each(|operand| assert_has(&text, operand));
-        assert!(text.contains(".rodata") && !text.contains("41414141"), "{text}");
+        let spells_text = |line: &str| line.contains('=') && line.contains("41414141") && !line.contains("a.c:");
+        assert!(text.contains(".rodata") && !text.lines().any(spells_text), "{text}");
     }
 }

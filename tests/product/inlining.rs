@@ -166,10 +166,11 @@ fn a_call_that_clang_adds_for_unwinding_is_no_finding() {
 
 #[test]
 fn only_fortran_calls_a_procedure_without_its_underscore() {
-    for (extension, callee) in [("c", "grow"), ("f90", "grow_")] {
+    for (extension, is_same_function) in [("c", false), ("f90", true)] {
         let [caller, body] = [format!("main@a.{extension}:1"), format!("grow_@b.{extension}:1")];
         let records = [call("NoDefinition", &format!("a.{extension}:2:3"), &caller, "grow"), emitted(&body, 9)];
-        find(&project(&[("a.opt.yaml", &records)]).rows("inline ."), json!({"callee": callee, "not_inlined": 1}));
+        let text = project(&[("a.opt.yaml", &records)]).ok("optlens list --findings .");
+        assert_eq!(text.contains("grow_ not inlined"), is_same_function, "{text}");
     }
 }
 

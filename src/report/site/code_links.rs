@@ -91,9 +91,9 @@ impl Site<'_> {
         Some(CodeTarget { body, loop_key: None, copy: trace.map(copy_key) })
     }
 
-    /// Chooses the finding's row too.
+    /// Chooses the finding's row too. Where its function was itself inlined, scripts look for the one that has the code.
     pub(super) fn link_to_finding_code(&self, finding: &Finding, instance: &Instance) -> Option<String> {
-        self.code_link(finding.location, &self.own_code(finding, instance)?, Some(finding))
+        self.code_link(finding.location, self.own_code(finding, instance).as_ref(), Some(finding))
     }
 
     /// `position` is the loop's in `Loops::all`.
@@ -101,27 +101,29 @@ impl Site<'_> {
         let finding = self.view.findings.of_loop(position).filter(|finding| self.view.shows_finding(finding));
         let start =
             finding.map_or_else(|| self.view.loops.all()[position as usize].place(self.index), |it| it.location);
-        self.code_link(start, self.code_keys.of_loop(position)?, finding)
+        self.code_link(start, Some(self.code_keys.of_loop(position)?), finding)
     }
 
     pub(super) fn link_to_line_code(&self, line: Location, body: u32) -> Option<String> {
-        self.code_link(line, &CodeTarget { body, loop_key: None, copy: None }, None)
+        self.code_link(line, Some(&CodeTarget { body, loop_key: None, copy: None }), None)
     }
 
-    fn code_link(&self, location: Location, target: &CodeTarget, row: Option<&Finding>) -> Option<String> {
+    fn code_link(&self, location: Location, target: Option<&CodeTarget>, row: Option<&Finding>) -> Option<String> {
         let line = location.whole_line();
-        self.published.between(line, line).iter().find(|it| it.body == target.body)?;
-        let (href, [_, _, ordinal]) = (self.layout.href(line)?, self.body_name(target.body));
-        let hash = function_hash(self.index, self.view.code.body(target.body).function);
-        let function = if ordinal > 0 { format!("{hash}.{ordinal}") } else { hash };
+        self.published.between(line, line).iter().find(|it| target.is_none_or(|target| it.body == target.body))?;
+        let href = self.layout.href(line)?;
         let row = row.filter(|finding| self.standings.has(finding)).map(|finding| self.view.findings.id(finding));
-        let parts = [
-            ("asm", Some(&function)),
-            ("copy", target.copy.as_ref()),
-            ("loop", target.loop_key.as_ref()),
-            ("r", row.as_ref()),
-        ];
+        let function = target.map(|it| self.body_key(it.body)).or_else(|| row.as_ref().map(|_| String::new()))?;
+        let (copy, loop_key) = target.map_or((None, None), |it| (it.copy.as_ref(), it.loop_key.as_ref()));
+        let parts = [("asm", Some(&function)), ("copy", copy), ("loop", loop_key), ("r", row.as_ref())];
         let query = parts.iter().filter_map(|(name, value)| Some(format!("{name}={}", (*value)?))).join("&");
         Some(format!("{}?{query}#L{}", Href { line: None, ..href }, href.line?))
+    }
+
+    /// As `bodyKey` in `static/js/machine.js`.
+    fn body_key(&self, body: u32) -> String {
+        let ([_, _, ordinal], hash) =
+            (self.body_name(body), function_hash(self.index, self.view.code.body(body).function));
+        if ordinal > 0 { format!("{hash}.{ordinal}") } else { hash }
     }
 }

@@ -1,5 +1,7 @@
 //! `--source-url`: links from the project's lines to its repository.
 
+use percent_encoding::percent_decode_str;
+
 use super::layout::Layout;
 use crate::index::Index;
 use crate::model::FileId;
@@ -25,8 +27,9 @@ fn is_own(index: &Index, id: FileId) -> bool {
 /// absolute name means nothing to a host.
 fn path_for(template: &str, file: &SourceFile) -> Option<String> {
     if let Some(path) = &file.path_in_checkout {
-        let folder = path.strip_suffix(&file.name).map(url_path);
-        let names_folder = folder.is_some_and(|folder| template.contains(&format!("/{folder}{{path}}")));
+        let start = percent_decode_str(template.split("{path}").next().unwrap_or_default()).decode_utf8_lossy();
+        let before_folder = path.strip_suffix(&file.name).and_then(|folder| start.strip_suffix(folder));
+        let names_folder = before_folder.is_some_and(|before| before.ends_with(['/', '=', ':']));
         return Some(if names_folder { &file.name } else { path }.clone());
     }
     if !is_absolute(&file.name) {

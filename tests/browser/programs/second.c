@@ -14,3 +14,7 @@ void triple(int *values, int n) {
   for (int i = 0; i < n; i++)
     values[i] *= 3;
 }
+
+void two(float *a, int *b, int n) {
+  for (int i = 0; i < n; i++) b[i] *= 5; for (int i = 1; i < n; i++) a[i] = a[i - 1] * a[i] + 1;
+}

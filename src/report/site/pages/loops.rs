@@ -99,6 +99,6 @@ fn row<'a>(site: &'a Site<'a>, finding: &'a Finding, state: &LoopState) -> LoopR
         reason: view.reason(lead).map(Reason::as_str),
         cause: linker.cause(finding),
         lacks_code: site.snapshot.has_code() && lead.basis() != Basis::Code,
-        code_view: finding.instances.iter().find_map(|instance| site.link_to_finding_code(finding, instance)),
+        code_view: site.link_to_finding_code(finding, lead),
     }
 }
