@@ -1,5 +1,9 @@
 //! What an instruction does, for readers who know no assembly. Where it is not sure, it says nothing.
 
+use std::sync::LazyLock;
+
+use dashmap::DashMap;
+
 use crate::program::name_fits;
 
 /// `text` is in Intel's syntax or in Arm's.
@@ -16,7 +20,7 @@ pub fn of(text: &str, packed_bits: u16, is_arm: bool) -> String {
     if let Some(condition) = condition(mnemonic, is_arm) {
         return format!("jump if {condition}");
     }
-    let action = if is_arm { look_up(ARM_ACTIONS, mnemonic) } else { x86_action(mnemonic, operands) };
+    let action = if is_arm { look_up(mnemonic, true) } else { x86_action(mnemonic, operands) };
     if action.is_empty() || packed_bits == 0 || action == ZERO {
         return action.to_owned();
     }
@@ -145,14 +149,18 @@ const ARM_ACTIONS: &Actions = &[
     ("nop", "do nothing"),
 ];
 
-fn look_up(actions: &Actions, mnemonic: &str) -> &'static str {
-    actions.iter().find(|(patterns, _)| name_fits(mnemonic, patterns)).map_or("", |(_, action)| action)
+/// A program has few mnemonics, and each of them many times.
+fn look_up(mnemonic: &str, is_arm: bool) -> &'static str {
+    static KNOWN: LazyLock<[DashMap<String, &str>; 2]> = LazyLock::new(Default::default);
+    let (known, actions) = if is_arm { (&KNOWN[0], ARM_ACTIONS) } else { (&KNOWN[1], X86_ACTIONS) };
+    let find = || actions.iter().find(|(patterns, _)| name_fits(mnemonic, patterns)).map_or("", |(_, action)| action);
+    known.get(mnemonic).map(|action| *action).unwrap_or_else(|| *known.entry(mnemonic.to_owned()).or_insert_with(find))
 }
 
 fn x86_action(mnemonic: &str, operands: &str) -> &'static str {
     let mnemonic = mnemonic.strip_prefix('v').unwrap_or(mnemonic);
     let mut from_last = operands.rsplit(", ");
-    match (look_up(X86_ACTIONS, mnemonic), operands.split_once(", ")) {
+    match (look_up(mnemonic, false), operands.split_once(", ")) {
         _ if name_fits(mnemonic, "xor* pxor*") && from_last.next() == from_last.next() => ZERO,
         ("", Some((target, _))) if mnemonic.starts_with("mov") && target.contains('[') => "store",
         ("", Some((_, source))) if mnemonic.starts_with("mov") => match source {
