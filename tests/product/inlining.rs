@@ -168,7 +168,8 @@ fn a_call_that_clang_adds_for_unwinding_is_no_finding() {
 fn only_fortran_calls_a_procedure_without_its_underscore() {
     for (extension, is_same_function) in [("c", false), ("f90", true)] {
         let [caller, body] = [format!("main@a.{extension}:1"), format!("grow_@b.{extension}:1")];
-        let records = [call("NoDefinition", &format!("a.{extension}:2:3"), &caller, "grow"), emitted(&body, 9)];
+        let bare_call = call("NoDefinition", &format!("a.{extension}:2:3"), &caller, "grow");
+        let records = [bare_call, emitted(&caller, 9), emitted(&body, 9)];
         let text = project(&[("a.opt.yaml", &records)]).ok("optlens list --findings .");
         assert_eq!(text.contains("grow_ not inlined"), is_same_function, "{text}");
     }
