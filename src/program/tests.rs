@@ -203,7 +203,7 @@ fn a_missing_split_file_is_named() {
 fn listings_leave_callees_to_the_caller() {
     let text = |build| {
         let module = open(build);
-        let listing = module.listing(function(&module, "sines"), &function(&module, "sines").parts);
+        let listing = module.listing(function(&module, "sines"));
         assert!(listing.iter().any(|instruction| instruction.jump.is_some()));
         listing.iter().find(|instruction| instruction.callee == Some("sinf")).unwrap().text.clone()
     };
@@ -251,7 +251,7 @@ fn damaged_files_never_panic() {
                 bytes.truncate(random(whole.len()));
             }
             for module in Module::from_bytes(&bytes).into_iter().flatten() {
-                for instruction in module.functions.iter().flat_map(|it| module.listing(it, &it.parts)) {
+                for instruction in module.functions.iter().flat_map(|it| module.listing(it)) {
                     module.debug.stack_at(instruction.address);
                 }
             }

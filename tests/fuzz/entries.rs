@@ -36,7 +36,7 @@ pub fn code(bytes: &[u8]) {
     THREAD.install(|| {
         for module in crate::program::Module::from_bytes(bytes).unwrap_or_default() {
             for function in &module.functions {
-                module.listing(function, &function.parts);
+                module.listing(function);
                 module.debug.stack_at(function.parts[0].start);
             }
         }

@@ -226,3 +226,16 @@ fn churn_inside_the_standard_library_neither_fails_nor_shows() {
     let rows = changes(&build("Inlined", "is_less@a.c:1"), &build("TooCostly", "is_less@a.c:1"));
     find(&rows, json!({"change": "regressed", "callee": "is_less"}));
 }
+
+#[test]
+fn a_gain_that_only_the_records_show_is_not_told_as_a_scalar_loop() {
+    let project = Project::copy_of(&["tests/fixtures/code"]);
+    let records =
+        |is_done| vectorizer(is_done, "loops.c:19:51", "prefix@loops.c:19") + &emitted("prefix@loops.c:19", 9);
+    project.write("old/a.opt.yaml", records(false)).write("new/a.opt.yaml", records(true));
+    project.write("new/a.o", project.bytes("clang-x86.o"));
+    assert_has(
+        &project.ok("optlens diff old new"),
+        "improved: The records have changed, but the new machine code does not bear them out. Loop not vectorized",
+    );
+}

@@ -61,7 +61,7 @@ impl<'a> Fit<'a> {
             if unit.is_some_and(|unit| self.vectorized.contains(&(unit, &function.symbol)))
                 && !module.debug.has_lines()
                 && !function.loops.is_empty()
-                && module.listing(function, &function.parts).iter().all(|instruction| instruction.packed_bits == 0)
+                && module.listing(function).iter().all(|instruction| instruction.packed_bits == 0)
             {
                 return Some(format!(
                     "it seems built again: {} is vectorized only in the records; -g1 would tell",

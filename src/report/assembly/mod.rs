@@ -41,7 +41,7 @@ pub struct Instruction {
 
 impl<'a> Listing<'a> {
     pub fn of(view: &View<'_>, body: Body<'a>) -> Self {
-        let mut listed = body.listing(&body.machine.parts);
+        let mut listed = body.listing();
         let targets: HashSet<u64> = listed.iter().filter_map(|instruction| instruction.jump).collect();
         listed.retain(|it| !it.is_padding || targets.contains(&it.address) || body.samples_at(it.address) > 0);
         let landings: HashMap<u64, usize> =

@@ -122,7 +122,7 @@ impl Chooser<'_> {
         for address in addresses {
             let Some(function) = module.function_at(address) else { continue };
             let starts = starts_by_function.entry(function).or_insert_with(|| {
-                let listing = module.listing(&module.functions[function], &module.functions[function].parts);
+                let listing = module.listing(&module.functions[function]);
                 listing.iter().map(|instruction| instruction.address).collect()
             });
             checked += 1;
