@@ -29,8 +29,7 @@ use crate::model::{
     Arg, Detail, FileId, FunctionId, HotnessSources, Lists, Location, Remark, RemarkId, RemarkType, Role, Text, Texts,
     TypeId, UnitId, UnitSets,
 };
-use crate::sources::Owner;
-use crate::sources::SourceFile;
+use crate::sources::{Owner, SourceFile};
 
 pub struct Index {
     texts: Texts,

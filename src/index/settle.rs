@@ -7,8 +7,7 @@ use super::{Functions, Index, InlineTree, OpenIndex, crates};
 use crate::model::{
     Arg, FileId, Kind, Lists, Location, Meaning, Remark, RemarkType, Text, Texts, TypeId, is_gcc_loop_pass,
 };
-use crate::sources::Language;
-use crate::sources::{Locator, SourceFile};
+use crate::sources::{Language, Locator, SourceFile};
 
 pub fn settle(mut draft: Draft, locator: &Locator) -> OpenIndex {
     crates::settle_owners(&mut draft, locator);

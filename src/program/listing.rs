@@ -27,8 +27,12 @@ pub struct ListedInstruction<'a> {
 }
 
 impl Module {
+    pub fn listing<'a>(&self, function: &'a MachineFunction) -> Vec<ListedInstruction<'a>> {
+        self.listing_in(function, &function.parts)
+    }
+
     /// `ranges` lie within the function.
-    pub fn listing<'a>(&self, function: &'a MachineFunction, ranges: &[Range<u64>]) -> Vec<ListedInstruction<'a>> {
+    pub fn listing_in<'a>(&self, function: &'a MachineFunction, ranges: &[Range<u64>]) -> Vec<ListedInstruction<'a>> {
         let code = ranges.iter().flat_map(|part| decode::decode(&self.image, std::slice::from_ref(part)));
         code.map(|instruction| {
             let address = instruction.address;

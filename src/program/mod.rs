@@ -21,8 +21,7 @@ pub mod table;
 mod tests;
 mod unusable;
 
-pub use decode::Costly;
-pub use decode::name_fits;
+pub use decode::{Costly, name_fits};
 pub use dwarf::{DebugInfo, Origin, SourceLanguage};
 pub use flow::Unread;
 pub use function::{Call, MachineFunction};

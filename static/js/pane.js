@@ -32,9 +32,7 @@ async function updatePane() {
   }
 
   delete pane.dataset.state;
-  const [start, end] = chosenLines() ?? [0, 0];
-  // Each part of a file has the code of its own lines.
-  const lines = [start && Math.max(start, Number(root.dataset.first)), Math.min(end, Number(root.dataset.last))];
+  const lines = chosenLinesInPart() ?? [0, 0];
   const bodies = await bodiesOfLines(lines);
   const wish = await wishOfAddress(lines, bodies);
   const { body } = wish;

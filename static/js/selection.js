@@ -14,10 +14,16 @@ function chosenLines() {
   return [Math.min(...ends), Math.max(...ends)];
 }
 
-/** @returns {HTMLElement | null} Of a range that starts in an earlier part, the first line of this one. */
+/** @returns {[first: number, last: number] | undefined} Those that this part of the file has. */
+function chosenLinesInPart() {
+  const lines = chosenLines();
+  const [first, last] = [root.dataset.first, root.dataset.last].map(Number);
+  return lines && [lines[0] && Math.max(lines[0], first), Math.min(lines[1], last)];
+}
+
+/** @returns {HTMLElement | null} */
 function firstChosenLine() {
-  const [first, last] = chosenLines() ?? [NaN, NaN];
-  return document.getElementById(`L${first < last ? Math.max(first, Number(root.dataset.first)) : first}`);
+  return document.getElementById(`L${chosenLinesInPart()?.[0]}`);
 }
 
 /**
@@ -87,10 +93,8 @@ function linkToRestOfRange(first, last) {
 function showSelection(row) {
   all("#code .chosen").forEach((element) => element.classList.remove("chosen"));
   const [first, last] = chosenLines() ?? [1, 0];
-  const end = Math.min(last, Number(root.dataset.last));
-  for (let line = first && Math.max(first, Number(root.dataset.first)); line <= end; line++) {
-    document.getElementById(`L${line}`)?.classList.add("chosen");
-  }
+  const [start, end] = chosenLinesInPart() ?? [1, 0];
+  for (let line = start; line <= end; line++) document.getElementById(`L${line}`)?.classList.add("chosen");
   row?.classList.add("chosen");
   if (row) addAdvice(row);
   markColumns(row ?? null);

@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 use super::Body;
 use super::loops::SourceLoop;
 use crate::analysis::Analysis;
-use crate::analysis::sites::Trace;
 use crate::model::Location;
 use crate::support::symbols::{Name, demangle};
 
@@ -47,23 +46,22 @@ pub struct CodeOfSite<'a> {
 impl Extract {
     /// Each side's main machine loop. A side that has none gets the code of as many lines as the other's loop has.
     pub fn before_and_after(sides: &[CodeOfSite<'_>; 2]) -> [Self; 2] {
-        let further_lines = sides.iter().filter_map(CodeOfSite::further_lines).max().unwrap_or(0);
+        let further_lines = || sides.iter().filter_map(CodeOfSite::further_lines).max().unwrap_or(0);
         sides.each_ref().map(|side| match side.source_loop {
             Some(found) => Self::of(side.analysis.code.body(found.body), &found.parts[0].ranges),
-            None => side.of_lines(further_lines).unwrap_or_default(),
+            None => side.of_lines(further_lines()).unwrap_or_default(),
         })
     }
 
     fn of(body: Body<'_>, ranges: &[Range<u64>]) -> Self {
-        let mut listed = body.listing(&ranges.iter().cloned().sorted_by_key(|range| range.start).collect_vec());
-        // A jump to padding lands on what follows that.
-        let is_within = |target: &u64| ranges.iter().any(|range| range.contains(target));
+        let mut listed = body.listing_in(&ranges.iter().cloned().sorted_by_key(|range| range.start).collect_vec());
         listed.retain(|it| !it.is_padding);
         let left_out = listed.len().saturating_sub(MOST_INSTRUCTIONS);
         listed.truncate(MOST_INSTRUCTIONS);
+        // A jump to padding lands on what follows that.
         let landing = |target: u64| {
             let position = listed.partition_point(|it| it.address < target);
-            (is_within(&target) && position < listed.len()).then_some(position)
+            (ranges.iter().any(|range| range.contains(&target)) && position < listed.len()).then_some(position)
         };
         let landings = listed.iter().filter_map(|it| landing(it.jump?)).sorted().dedup().collect_vec();
         let label = |position: usize| landings.binary_search(&position).ok().map(|number| number + 1);
@@ -90,8 +88,7 @@ impl CodeOfSite<'_> {
     /// How many lines below its first the loop has code of.
     fn further_lines(&self) -> Option<u32> {
         let found = self.source_loop?;
-        let (body, trace) =
-            (self.analysis.code.body(found.body), Trace::new(&self.analysis.index, found.stack.clone()));
+        let (body, trace) = (self.analysis.code.body(found.body), found.trace(&self.analysis.index));
         let start = trace.place();
         let lines = body
             .row_starts(&found.parts[0].ranges)

@@ -252,8 +252,12 @@ impl<'a> Body<'a> {
         self.linked.module.debug.language_at(self.machine.parts[0].start)
     }
 
-    pub fn listing(&self, ranges: &[Range<u64>]) -> Vec<ListedInstruction<'a>> {
-        self.linked.module.listing(self.machine, ranges)
+    pub fn listing(&self) -> Vec<ListedInstruction<'a>> {
+        self.linked.module.listing(self.machine)
+    }
+
+    pub fn listing_in(&self, ranges: &[Range<u64>]) -> Vec<ListedInstruction<'a>> {
+        self.linked.module.listing_in(self.machine, ranges)
     }
 
     pub fn work(&self) -> Vec<Work> {

@@ -84,6 +84,10 @@ impl<'a> Change<'a> {
         }
     }
 
+    pub fn fails_gate(&self) -> bool {
+        self.kind == ChangeKind::Regressed && !self.is_accepted
+    }
+
     pub fn label(&self) -> &'static str {
         if self.is_accepted { "accepted" } else { self.kind.as_str() }
     }

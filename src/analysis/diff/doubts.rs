@@ -1,6 +1,7 @@
 //! Where a comparison cannot tell whether a vector loop is still one.
 
 use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
 
 use crate::analysis::View;
 use crate::analysis::findings::Finding;
@@ -42,5 +43,5 @@ pub fn about_lost_loops(Matching { old, new, only_old, .. }: &Matching<'_>, view
         let place = format!("{}:{}", view.index[at.file].shown_name(), at.line);
         Some(Doubt::new(place, format!("this loop was vectorized, and {problem}"), remedy))
     };
-    only_old.iter().filter(|finding| view.shows_finding(finding)).filter_map(doubt).collect()
+    only_old.iter().filter(|finding| view.shows_finding(finding)).filter_map(doubt).unique().collect()
 }

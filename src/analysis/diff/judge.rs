@@ -95,12 +95,16 @@ impl<'a> Pair<'a, '_> {
     fn in_context(&self, before: &Copies<'a>, after: &Copies<'a>) -> Option<Judgement<'a>> {
         let first =
             |copies: &Copies<'a>, is_good: bool| Some(copies.iter().find(|(fate, _)| fate.is_good() == is_good)?.1);
-        if is_worse(after, before) || is_worse(before, after) {
-            let is_better = !is_worse(after, before);
-            let (kind, is) =
-                (if is_better { ChangeKind::Improved } else { ChangeKind::Regressed }, first(after, is_better)?);
-            let difference = (is.is_in_code() != is_better).then_some(Difference::OnlyInRecords);
-            return self.judgement(kind, first(before, !is_better), is, difference);
+        let turned = |kind: ChangeKind, is_good: bool| {
+            let is = first(after, is_good)?;
+            let difference = (is.is_in_code() != is_good).then_some(Difference::OnlyInRecords);
+            self.judgement(kind, first(before, !is_good), is, difference)
+        };
+        if is_worse(after, before) {
+            return turned(ChangeKind::Regressed, false);
+        }
+        if is_worse(before, after) {
+            return turned(ChangeKind::Improved, true);
         }
         self.of_vectors(before, after).into_iter().chain(self.of_checks(before, after)).min_by_key(|it| it.kind)
     }

@@ -78,7 +78,7 @@ impl<'a> Comparison<'a> {
     }
 
     pub fn has_regressed(&self) -> bool {
-        self.changes.iter().any(|change| change.kind == ChangeKind::Regressed && !change.is_accepted)
+        self.changes.iter().any(Change::fails_gate)
     }
 
     /// The regressions, or improvements, of one cause count once.

@@ -134,7 +134,7 @@ fn place(facts: Facts<'_>, tracer: &Tracer<'_>, id: RemarkId) -> (Location, Inst
         instance.obstacles = call_to_blame(facts, found).filter(|_| has_own_spills).into_iter().collect();
         let has_own_line = !facts.index[remark.location.file].is_external()
             && facts.index[remark.location.file].language != Language::Rust;
-        instance.trace = (!has_own_line).then(|| Box::new(Trace::new(facts.index, found.stack.clone())));
+        instance.trace = (!has_own_line).then(|| Box::new(found.trace(facts.index)));
     } else if facts.may_move(remark.location, remark.function) {
         let mut traces = tracer.of_remark(id);
         let mut first = traces.remove(0);

@@ -25,6 +25,11 @@ impl Analysis {
         row.finding.map(|number| &self.findings.all()[number as usize])
     }
 
+    /// Of a loop's hottest copy.
+    pub fn vector_bits_of(&self, row: &HotRow) -> Option<u16> {
+        self.loops.all()[row.hottest_copy? as usize].vector_bits()
+    }
+
     /// `loop in weigh, inlined into main`, or `pow, called by main`.
     pub fn title_of(&self, row: &HotRow) -> Phrase<'_> {
         let (index, start) = (&self.index, Phrase::default());
@@ -51,7 +56,7 @@ impl Analysis {
     }
 
     pub fn state_of(&self, row: &HotRow) -> (State, String) {
-        let (state, words) = match (&row.spender, self.finding_of(row), row.vector_bits) {
+        let (state, words) = match (&row.spender, self.finding_of(row), self.vector_bits_of(row)) {
             (Spender::Outside(Area::Library(file), _), ..) => {
                 let caller = if row.place.has_line() { "" } else { "; the profile does not tell its caller" };
                 return (State::Library, format!("library code in {file}{caller}"));

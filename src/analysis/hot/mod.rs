@@ -37,16 +37,14 @@ pub struct HotRow {
     pub code: Option<(Location, u32)>,
     /// For a loop, its position in `Loops::all`.
     pub hottest_copy: Option<u32>,
-    /// Of that copy.
-    pub vector_bits: Option<u16>,
     pub rounds: Option<f64>,
 }
 
 impl HotRow {
     pub fn outside(area: Area, name: &str, samples: u64) -> Self {
         let (spender, place) = (Spender::Outside(area, name.to_owned()), Location::NONE);
-        let (function, finding, lines, hosts, code, hottest_copy, vector_bits, rounds) = Default::default();
-        Self { spender, samples, place, function, finding, lines, hosts, code, hottest_copy, vector_bits, rounds }
+        let (function, finding, lines, hosts, code, hottest_copy, rounds) = Default::default();
+        Self { spender, samples, place, function, finding, lines, hosts, code, hottest_copy, rounds }
     }
 
     /// Scripts read these words.

@@ -13,7 +13,7 @@ use crate::analysis::code::loops::Rounds;
 use crate::analysis::findings::{Finding, Findings, Verdict};
 use crate::analysis::reasons::{ObstacleKind, Outlook};
 use crate::analysis::samples::{Area, Caller, Outside, last_line_of_loop};
-use crate::analysis::sites::{Subject, Trace};
+use crate::analysis::sites::Subject;
 use crate::index::Index;
 use crate::model::{FileId, Frame, FunctionId, Location};
 use crate::sources::Owner;
@@ -116,7 +116,7 @@ impl<'a> Sorter<'a> {
         let (spender, place, function) = match (finding, in_loop) {
             (Some(it), _) => (Spender::Loop, it.location, it.written_in(index).or(Some(it.lead().function))),
             (None, Some(position)) => {
-                let trace = Trace::new(index, loops.all()[position as usize].stack.clone());
+                let trace = loops.all()[position as usize].trace(index);
                 (Spender::Loop, trace.place(), trace.home_function())
             }
             (None, None) => {
@@ -147,10 +147,9 @@ impl<'a> Sorter<'a> {
         let lines = hottest_first(pieces, |piece| Some(piece.line).filter(|line| line.has_line()));
         let in_code = hottest_first(pieces, |piece| Some((piece.line, piece.body?)).filter(|it| it.0.has_line()));
         let copies = hottest_first(pieces, |piece| piece.in_loop);
-        let own_copies = copies.iter().filter(|_| spender == Spender::Loop).map(|it| &loops.all()[it.0 as usize]);
-        let (vector_bits, rounds) =
-            (own_copies.clone().next().and_then(|it| it.vector_bits()), Rounds::mean(own_copies));
-        let hottest_copy = copies.first().filter(|_| spender == Spender::Loop).map(|(position, _)| *position);
+        let own_copies = copies.iter().filter(|_| spender == Spender::Loop).map(|(position, _)| *position);
+        let hottest_copy = own_copies.clone().next();
+        let rounds = Rounds::mean(own_copies.map(|position| &loops.all()[position as usize]));
         let finding = match spender {
             Spender::Loop => finding,
             Spender::Function => self.miss_in_function(place, &lines, samples),
@@ -160,7 +159,7 @@ impl<'a> Sorter<'a> {
         let first_line = lines.iter().map(|(line, _)| *line).filter(|line| line.file == place.file).min();
         let place = if place.has_line() { place } else { first_line.unwrap_or(place) };
         let (hosts, code) = (hottest_first(pieces, |piece| piece.host), in_code.first().map(|(code, _)| *code));
-        HotRow { spender, samples, place, function, finding, lines, hosts, code, hottest_copy, vector_bits, rounds }
+        HotRow { spender, samples, place, function, finding, lines, hosts, code, hottest_copy, rounds }
     }
 
     fn miss_in_function(&self, definition: Location, lines: &[(Location, u64)], samples: u64) -> Option<u32> {

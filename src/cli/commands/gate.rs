@@ -48,7 +48,7 @@ pub fn diff(DiffArgs { old, new, fail_on_regression, mut accept, raw, output, in
             tell(&format!("note: no regression has the accepted id {unused}"));
         }
         let has_regressed = comparison.has_regressed();
-        doubts.extend(comparison.doubts.iter().unique().cloned());
+        doubts.extend(comparison.doubts.iter().cloned());
         if needs_all && !has_regressed && !doubts.is_empty() {
             return output.refuse(&doubts);
         }

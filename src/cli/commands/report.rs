@@ -116,7 +116,7 @@ pub fn write(
         comparison.accept(&run.config.diff.accept.iter().map(|Spelled(id)| id.0.clone()).collect_vec());
         let mut doubts =
             snapshot.doubts_with_baseline("the build", earlier, name.as_deref().unwrap_or("the last build"));
-        doubts.extend(about_filters(&[old, &view]).into_iter().chain(comparison.doubts.iter().unique().cloned()));
+        doubts.extend(about_filters(&[old, &view]).into_iter().chain(comparison.doubts.iter().cloned()));
         Baseline { name, comparison, notes: snapshot.notes_on_baseline(earlier), doubts }
     });
     let mut changes = Vec::new();

@@ -15,10 +15,10 @@ const CSS: &str = joined!("css": "theme.css", "frame.css", "rows.css", "source.c
 const JS: &str = concat!(
     "(() => {\n\"use strict\";\n",
     joined!("js": "dom.js", "address.js", "links.js", "place.js", "data.js", "shards.js", "bundle.js", "theme.js",
-        "steps.js", "keys.js",        "rows.js", "row-keys.js", "groups.js", "filters.js", "search.js", "order.js", "results.js", "explore.js",
-        "table.js", "notes.js", "reveal.js", "marks.js", "selection.js", "source-place.js", "strip.js", "machine.js",
-        "listing.js", "copies.js", "pane-address.js", "pane.js", "pane-controls.js", "source.js", "function-code.js",
-        "function.js", "names.js", "main.js"),
+        "steps.js", "keys.js", "rows.js", "row-keys.js", "groups.js", "filters.js", "search.js", "order.js",
+        "results.js", "explore.js", "table.js", "notes.js", "reveal.js", "marks.js", "selection.js", "source-place.js",
+        "strip.js", "machine.js", "listing.js", "copies.js", "pane-address.js", "pane.js", "pane-controls.js",
+        "source.js", "function-code.js", "function.js", "names.js", "main.js"),
     "})();\n",
 );
 

@@ -54,7 +54,7 @@ fn loops_of(view: &View<'_>, body: u32) -> Vec<(u32, CodeTarget)> {
     let mut counts: HashMap<(String, String), u32> = HashMap::default();
     let mut targets = Vec::new();
     for (position, found) in view.loops.in_body(body) {
-        let trace = Trace::new(&view.index, found.stack.clone());
+        let trace = found.trace(&view.index);
         let id = view.findings.of_loop(position).map(|finding| view.findings.id(finding));
         let (key, calls) = (id.unwrap_or_else(|| format!("L{}", trace.place().line)), copy_key(&trace));
         // Unrolling the loop around it leaves several copies that came through the same calls.

@@ -48,7 +48,7 @@ pub fn text(comparison: &Comparison<'_>, out: &mut dyn Write) -> io::Result<()> 
     };
     for (change, mut knock_ons) in comparison.grouped().into_iter().filter(|(change, _)| !change.is_churn()) {
         writeln!(out, "{}", line(change))?;
-        if change.kind == ChangeKind::Regressed && !change.is_accepted {
+        if change.fails_gate() {
             writeln!(out, "    try: {}", change.advice())?;
             writeln!(out, "    to let it pass: --accept {}", change.view.findings.id(change.finding))?;
         }
@@ -97,8 +97,7 @@ pub fn annotations(
     url_of: &dyn Fn(Location) -> Option<String>,
 ) -> Vec<Annotation> {
     let annotation = |change: &Change<'_>| {
-        let (at, is_regression) =
-            (change.finding.location, change.kind == ChangeKind::Regressed && !change.is_accepted);
+        let (at, is_regression) = (change.finding.location, change.fails_gate());
         let is_new_miss = change.kind == ChangeKind::Added && !change.instance.is_done && change.follows.is_none();
         // The old build's line numbers would mark the wrong lines of the new source.
         let place = comparison.place_in_new(change);

@@ -60,7 +60,7 @@ impl<'a> RowJson<'a> {
             caller_name,
             finding: view.finding_of(row).map(|finding| view.findings.id(finding)),
             state: view.state_of(row).1,
-            vector_bits: row.vector_bits,
+            vector_bits: view.vector_bits_of(row),
             rounds: row.rounds,
             samples: row.samples,
             compiled_into: row.hosts.iter().map(host).collect(),

@@ -70,9 +70,13 @@ impl SourceLoop {
         self.parts[0].vector_bits
     }
 
+    pub fn trace(&self, index: &Index) -> Trace {
+        Trace::new(index, self.stack.clone())
+    }
+
     /// Its line in the project.
     pub fn place(&self, index: &Index) -> Location {
-        Trace::new(index, self.stack.clone()).place()
+        self.trace(index).place()
     }
 
     /// For each entry, where the profile has counts.

@@ -11,7 +11,7 @@ use super::{LIKELY_BODY_LINES, is_within, note, said};
 use crate::analysis::code::loops::{SourceLoop, names_keyword};
 use crate::analysis::facts::Facts;
 use crate::analysis::sites::verdict::{Surroundings, seen_without_loop};
-use crate::analysis::sites::{Fate, LoopNote, Seen, SiteCopy, Trace, Tracer};
+use crate::analysis::sites::{Fate, LoopNote, Seen, SiteCopy, Tracer};
 use crate::model::{Detail, FunctionId, Location, Role};
 use crate::program::MachineLoop;
 use crate::support::sorted;
@@ -109,7 +109,7 @@ impl Host<'_> {
     /// `recorded` are the remarks at the loop's start, which `is_shared` with other copies.
     fn copy_of(&self, number: u32, found: &SourceLoop, recorded: &[LoopRemark], is_shared: bool) -> SiteCopy {
         let (index, vector_bits) = (self.facts.index, found.vector_bits());
-        let trace = Trace::new(index, found.stack.clone());
+        let trace = found.trace(index);
         let own = if is_shared { self.own_remarks(found, recorded) } else { recorded.to_vec() };
         let remarks: Vec<LoopNote> = own.iter().map(|&remark| note(self.facts, &self.tracer, remark, &trace)).collect();
         let fates = said::fates(index, &own, false);

@@ -10,8 +10,7 @@ use crate::analysis::View;
 use crate::analysis::code::extract::{CodeOfSite, Extract};
 use crate::analysis::diff::{Change, ChangeKind, Comparison};
 use crate::analysis::findings::{Finding, Instance};
-use crate::analysis::sites::Seen;
-use crate::analysis::sites::Subject;
+use crate::analysis::sites::{Seen, Subject};
 use crate::index::Piece;
 use crate::model::FunctionId;
 use crate::report::site::advice::Advice;
@@ -39,6 +38,9 @@ struct ChangeCard<'a> {
     /// Of a regression that fails the gate.
     id: Option<String>,
     is_code_open: bool,
+    code_view: Option<String>,
+    /// Where only the baseline has hotness.
+    heat_before: Option<String>,
     knock_ons: Vec<ChangeLine<'a>>,
     knock_on_count: usize,
 }
@@ -49,11 +51,9 @@ struct ChangeLine<'a> {
     place: Option<Part<'a>>,
     /// For what was removed, its place in the old source.
     old_place: Option<String>,
-    heat_before: Option<String>,
     cause: Vec<Part<'a>>,
     function: Part<'a>,
     code: Option<CodeChange>,
-    code_view: Option<String>,
 }
 
 struct SizeRow<'a> {
@@ -148,7 +148,7 @@ impl<'a> ChangeWriter<'a> {
     }
 
     fn line(&self, change: &Change<'a>, with_code: bool) -> ChangeLine<'a> {
-        let (linker, old, at) = (self.site.linker(), self.comparison.old, change.finding.location);
+        let (linker, at) = (self.site.linker(), change.finding.location);
         let place = match self.is_this_build(change.view) {
             true => Some(linker.finding_place(change.finding)),
             false => self.comparison.place_in_new(change).map(|place| linker.place(place)),
@@ -159,18 +159,9 @@ impl<'a> ChangeWriter<'a> {
             place,
             old_place: (change.kind == ChangeKind::Removed && at.has_line())
                 .then(|| format!("{}:{}", clipped(change.view.index[at.file].published_name(), LONGEST_TEXT), at.line)),
-            heat_before: change
-                .before
-                .and_then(|it| it.hotness)
-                .filter(|_| change.finding.hotness.is_none())
-                .map(|it| old.heat.label(Some(it))),
             cause: self.cause(change),
             function: self.function(change.view, change.instance.function),
             code: with_code.then(|| self.code(change)).flatten(),
-            code_view: self
-                .is_this_build(change.view)
-                .then(|| self.site.link_to_finding_code(change.finding, change.instance))
-                .flatten(),
         }
     }
 
@@ -187,13 +178,15 @@ impl<'a> ChangeWriter<'a> {
         let card = |(position, (change, knock_ons)): (usize, (&Change<'a>, Vec<&Change<'a>>))| {
             let (site, is_here) = (self.site, self.is_this_build(change.view));
             let source = is_here.then(|| site.layout.quoted_line(change.finding.location, 200)).flatten();
+            let hotness_before = change.before.and_then(|it| it.hotness).filter(|_| change.finding.hotness.is_none());
             Html::of(&ChangeCard {
                 change: self.line(change, true),
                 source,
                 advice: self.advice(change),
-                id: (change.kind == ChangeKind::Regressed && !change.is_accepted)
-                    .then(|| change.view.findings.id(change.finding)),
+                id: change.fails_gate().then(|| change.view.findings.id(change.finding)),
                 is_code_open: position < most_open,
+                code_view: is_here.then(|| site.link_to_finding_code(change.finding, change.instance)).flatten(),
+                heat_before: hotness_before.map(|hotness| self.comparison.old.heat.label(Some(hotness))),
                 knock_ons: (0..MOST_KNOCK_ONS)
                     .zip(&knock_ons)
                     .map(|(position, change)| self.line(change, position < KNOCK_ONS_WITH_CODE))
