@@ -28,19 +28,24 @@ fn perf_on_a_program_a_shared_library_and_a_separate_debug_file() {
 #[ignore = "needs clang 22, perf and the C library's debug file, which comes with Valgrind"]
 fn a_function_named_like_one_of_the_c_library_does_not_make_that_library_the_projects() {
     let project = Project::copy_of(&["tests/fixtures/programs"]);
+    // The clock gives each half the same time, since the speed of `memset` differs much between processors.
     project.write(
         "fill.c",
         "#include <string.h>\n\
-         char bytes[1 << 20];\n\
-         volatile int rounds = 5000, sum;\n\
+         #include <time.h>\n\
+         char bytes[1 << 20]; volatile int length = sizeof bytes, sum;\n\
          __attribute__((noinline)) static void error(int n) { for (int i = 0; i < n; i++) sum += bytes[i]; }\n\
-         int main(void) { for (int i = 0; i < rounds; i++) { memset(bytes, i, sizeof bytes); error(i); } }\n",
+         int main(void) {\n\
+           while (clock() < CLOCKS_PER_SEC / 5) memset(bytes, sum, length);\n\
+           while (clock() < CLOCKS_PER_SEC / 5 * 2) error(length);\n\
+         }\n",
     );
     project.ok(&format!("clang-22 {FRAMES} -fno-unroll-loops -gline-tables-only fill.c -o fill"));
     project.ok("perf record -q -e cpu-clock -F 2000 --no-buildid-cache -o perf.data ./fill");
     let rows = project.rows("list --findings --strict --topic loop --profile perf.data .");
     let row = find(&rows, json!({"functions": ["error"], "line": 4, "evidence": "code"}));
     assert!(row["hotness"].as_u64() > Some(0), "{row:#}");
+    assert!(rows.iter().all(|row| row["file"] == "fill.c"), "{rows:#?}");
 }
 
 #[test]
