@@ -84,6 +84,16 @@ fn a_single_file_replaces_no_page_that_merely_starts_like_a_report() {
     }
 }
 
+#[test]
+fn a_single_file_that_was_cut_short_is_replaced() {
+    let project = Project::copy_of(&["examples/signal"]);
+    project.ok("optlens remarks --single-file -o report.html");
+    let whole = project.read("report.html");
+    project.write("report.html", &whole[..whole.find("<script type=\"text/plain\"").unwrap() + 100]);
+    project.ok("optlens remarks --single-file -o report.html");
+    assert!(project.read("report.html") == whole);
+}
+
 #[cfg(unix)]
 #[test]
 fn the_next_run_removes_what_a_killed_single_file_left() {
