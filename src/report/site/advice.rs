@@ -18,6 +18,12 @@ pub struct Advice(pub Vec<(&'static str, Cow<'static, str>)>, #[serde(skip)] pub
 
 impl askama::filters::HtmlSafe for Advice {}
 
+impl Advice {
+    pub fn says(&self, words: &str) -> bool {
+        self.0.iter().any(|(_, text)| text.contains(words))
+    }
+}
+
 impl Site<'_> {
     /// Empty for what was done.
     pub(super) fn advice(&self, finding: &Finding, instance: &Instance) -> Advice {

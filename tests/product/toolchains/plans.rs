@@ -84,6 +84,8 @@ fn make() {
     let rules = "CFLAGS = -O3\napp: main.o lib/twice.o\n\t$(CC) $(LDFLAGS) $^ -o $@\n";
     let plan = search(project.write("Makefile", rules), "make", "./app");
     assert_has(text(&plan["change"]), "-march=x86-64-v");
+    project.ok("optlens report");
+    assert_has(&project.read("html/index.html"), "<b>Caution</b> for <code>-march=x86-64-v");
     assert_plan_gives_measured_code(&project, &plan, "make -B", "app");
 }
 
@@ -175,6 +177,7 @@ int main(int count, char **words) {
     project.ok("optlens report");
     site::checked(&project.path("html"));
     assert_has(&project.read("html/index.html"), "gain-chart");
+    assert_eq!(project.read("html/index.html").matches("You must know").count(), 1);
     assert_has(&project.read("html/a.c.html"), "× faster");
 
     assert_plan_gives_measured_code(&project, &plan, build, "app");

@@ -6,6 +6,7 @@ use itertools::Itertools;
 use crate::analysis::findings::Finding;
 use crate::analysis::measured::{Likeness, Measured, Pace, Speedup};
 use crate::report::site::Site;
+use crate::report::site::advice::Advice;
 use crate::report::site::parts::{Part, prose};
 use crate::support::redact::without_home;
 
@@ -48,7 +49,8 @@ struct Bar<'a> {
 }
 
 impl<'a> Gains<'a> {
-    pub fn of(site: &'a Site<'a>) -> Option<Self> {
+    /// `on_cards` is the advice in view on the same page, whose cautions are not given again.
+    pub fn of(site: &'a Site<'a>, on_cards: &[Advice]) -> Option<Self> {
         let all = site.view.trials.measurements.as_ref()?;
         let plan = &all.plan;
         let timed = [plan].into_iter().chain(&all.changes).filter_map(|it| Some((it, it.speedup?))).collect_vec();
@@ -81,6 +83,11 @@ impl<'a> Gains<'a> {
         let untimed = all.changes.iter().filter(|change| change.speedup.is_none());
         let with_caution =
             all.changes.iter().filter(|it| it.is_in_plan || it.helps() && it.output == Some(Likeness::Close));
+        let caution = |Measured { change, caveat, .. }: &Measured| {
+            let caveat = caveat.as_ref()?;
+            let is_on_a_card = on_cards.iter().any(|advice| advice.says(change) && advice.says(caveat));
+            (!is_on_a_card).then(|| format!("{change}: {caveat}"))
+        };
         Some(Self {
             heading: plan
                 .speedup
@@ -90,7 +97,7 @@ impl<'a> Gains<'a> {
                 .iter()
                 .map(|it| (without_home(&it.text).into(), without_home(&it.lines.join("\n")).into()))
                 .collect(),
-            cautions: with_caution.filter_map(|it| Some(format!("{}: {}", it.change, it.caveat.as_ref()?))).collect(),
+            cautions: with_caution.filter_map(caution).collect(),
             patch: plan.patch.as_ref().map(|patch| patch.text.as_str()),
             bars,
             idle,

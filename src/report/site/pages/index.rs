@@ -133,6 +133,8 @@ pub fn render(site: &Site<'_>, files: &[FileRow<'_>], hottest: &[Row<'_>]) -> Re
     let cards = first_within(&cards, FINDINGS_BYTES);
     let (cards, other_findings) = cards.split_at(leading().filter(|it| it.setback.is_none()).count().min(cards.len()));
     let (findings, more_findings) = cards.split_at(cards.len().min(FINDINGS_IN_VIEW));
+    let advice_in_view: Vec<Advice> =
+        leading().take(findings.len()).map(|entry| site.advice(entry.finding, entry.finding.lead())).collect();
     let remarks: Vec<Html> =
         hottest.iter().take(if open.is_empty() { REMARKS } else { 0 }).map(Html::of).collect::<Result<_>>()?;
     let file_rows: Vec<Html> = files.iter().take(FILES).map(Html::of).collect::<Result<_>>()?;
@@ -178,7 +180,7 @@ pub fn render(site: &Site<'_>, files: &[FileRow<'_>], hottest: &[Row<'_>]) -> Re
             (None, Some(_)) => "hottest first",
             (None, None) => "by estimate, not measured",
         },
-        gains: Gains::of(site),
+        gains: Gains::of(site, &advice_in_view),
         run,
         open_count: open.len(),
         findings,
