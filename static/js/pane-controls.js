@@ -80,7 +80,7 @@ function startPane() {
   walks.code = {
     items: () => all("#code [data-m]"),
     choose: openPaneAt,
-    nextPage: (direction) => neighbouringPage(direction > 0 ? "next" : "prev"),
+    nextPage: neighbouringPage,
   };
   keyActions.a = hasPane ? togglePane : undefined;
   keyConditions.a = () => hasPane;

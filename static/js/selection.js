@@ -76,13 +76,13 @@ function takeLineInOtherPart() {
  * @param {number} last
  */
 function linkToRestOfRange(first, last) {
-  /** @type {(rel: string, text: string) => Child} */
-  const link = (rel, text) => {
-    const target = neighbouringPage(rel);
+  /** @type {(direction: number, text: string) => Child} */
+  const link = (direction, text) => {
+    const target = neighbouringPage(direction);
     return target && make("a", { href: siteLink(spell(target)) }, text);
   };
-  const earlier = first > 0 && first < Number(root.dataset.first) && link("prev", `← From line ${first}`);
-  const later = last > Number(root.dataset.last) && link("next", `On to line ${last} →`);
+  const earlier = first > 0 && first < Number(root.dataset.first) && link(-1, `← From line ${first}`);
+  const later = last > Number(root.dataset.last) && link(1, `On to line ${last} →`);
   byId("rest-of-range").replaceChildren(first < last ? make("span", {}, earlier, " ", later) : "");
 }
 

@@ -12,7 +12,7 @@ const walks = {
   rows: {
     items: () => listItems().filter((item) => !item.closest("details:not([open]), [hidden]")),
     choose: chooseListItem,
-    nextPage: (direction) => neighbouringPage(direction > 0 ? "next" : "prev"),
+    nextPage: neighbouringPage,
   },
 };
 
@@ -38,11 +38,11 @@ function placeLinkOf(item) {
 }
 
 /**
- * @param {string} rel `next` or `prev`.
+ * @param {number} direction
  * @returns {Address | undefined}
  */
-function neighbouringPage(rel) {
-  const link = all(`.pager:not([hidden]) > [rel=${rel}]`)[0];
+function neighbouringPage(direction) {
+  const link = all(`.pager:not([hidden]) > [rel=${direction > 0 ? "next" : "prev"}]`)[0];
   return link && targetOf(link);
 }
 

@@ -50,7 +50,7 @@ struct Bar<'a> {
 
 impl<'a> Gains<'a> {
     /// `on_cards` is the advice in view on the same page, whose cautions are not given again.
-    pub fn of(site: &'a Site<'a>, on_cards: &[Advice]) -> Option<Self> {
+    pub fn of(site: &'a Site<'a>, on_cards: &[&Advice]) -> Option<Self> {
         let all = site.view.trials.measurements.as_ref()?;
         let plan = &all.plan;
         let timed = [plan].into_iter().chain(&all.changes).filter_map(|it| Some((it, it.speedup?))).collect_vec();

@@ -126,15 +126,13 @@ pub fn render(site: &Site<'_>, files: &[FileRow<'_>], hottest: &[Row<'_>]) -> Re
     let open: Vec<&Entry<'_>> = site.entries.iter().filter(|entry| entry.finding.verdict != Verdict::Done).collect();
     let leading = || open.iter().take_while(|entry| entry.setback <= Some(Setback::Slight)).take(FINDINGS);
     let excerpts = excerpt::of_findings(site, &leading().map(|entry| entry.finding).collect::<Vec<_>>());
-    let cards: Vec<Html> = (1..)
-        .zip(leading().zip(excerpts))
-        .map(|(rank, (entry, excerpt))| Html::of(&card(site, rank, entry, excerpt)))
-        .collect::<Result<_>>()?;
+    let card_data: Vec<FindingCard<'_>> =
+        (1..).zip(leading().zip(excerpts)).map(|(rank, (entry, excerpt))| card(site, rank, entry, excerpt)).collect();
+    let cards: Vec<Html> = card_data.iter().map(Html::of).collect::<Result<_>>()?;
     let cards = first_within(&cards, FINDINGS_BYTES);
     let (cards, other_findings) = cards.split_at(leading().filter(|it| it.setback.is_none()).count().min(cards.len()));
     let (findings, more_findings) = cards.split_at(cards.len().min(FINDINGS_IN_VIEW));
-    let advice_in_view: Vec<Advice> =
-        leading().take(findings.len()).map(|entry| site.advice(entry.finding, entry.finding.lead())).collect();
+    let advice_in_view: Vec<&Advice> = card_data[..findings.len()].iter().map(|card| &card.advice).collect();
     let remarks: Vec<Html> =
         hottest.iter().take(if open.is_empty() { REMARKS } else { 0 }).map(Html::of).collect::<Result<_>>()?;
     let file_rows: Vec<Html> = files.iter().take(FILES).map(Html::of).collect::<Result<_>>()?;
