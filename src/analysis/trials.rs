@@ -17,7 +17,7 @@ use crate::support::wording::shell_word;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Outcome {
+pub enum TrialResult {
     Mends,
     NoEffect,
     Fails,
@@ -32,7 +32,7 @@ pub struct Trial {
     pub fixes: Vec<String>,
     pub flags: Vec<String>,
     pub patch: Option<Patch>,
-    pub outcome: Outcome,
+    pub outcome: TrialResult,
     /// What the new code shows, such as "this loop is vector code, 128 bits", or why there is none.
     pub effect: String,
     pub form: Option<String>,
@@ -109,11 +109,11 @@ impl Trials {
 
     /// The narrowest change that mends it.
     pub fn mending(&self, finding: &Finding) -> Option<&Trial> {
-        self.of(finding).first().filter(|trial| trial.outcome == Outcome::Mends)
+        self.of(finding).first().filter(|trial| trial.outcome == TrialResult::Mends)
     }
 
     pub fn without_effect(&self, finding: &Finding) -> impl Iterator<Item = &Trial> {
-        self.of(finding).iter().filter(|trial| trial.outcome == Outcome::NoEffect)
+        self.of(finding).iter().filter(|trial| trial.outcome == TrialResult::NoEffect)
     }
 
     pub fn runs_of(&self, finding: &Finding) -> &[Measured] {
@@ -132,7 +132,7 @@ impl Trials {
 
     /// A change that did not compile says nothing either way.
     pub fn did_nothing(&self, finding: &Finding) -> bool {
-        let has_no_effect = self.of(finding).first().is_some_and(|best| best.outcome == Outcome::NoEffect);
+        let has_no_effect = self.of(finding).first().is_some_and(|best| best.outcome == TrialResult::NoEffect);
         self.is_refuted(finding) || has_no_effect && self.gain(finding).is_none()
     }
 
@@ -148,13 +148,13 @@ impl Trials {
         let trials = self.of(finding);
         let best = trials.first()?;
         match best.outcome {
-            Outcome::Mends if best.patch.is_some() => Some(format!("with {}, {}.", best.change, best.effect)),
-            Outcome::Mends => Some(format!("with {} {}.", best.change, best.effect)),
-            Outcome::NoEffect => {
+            TrialResult::Mends if best.patch.is_some() => Some(format!("with {}, {}.", best.change, best.effect)),
+            TrialResult::Mends => Some(format!("with {} {}.", best.change, best.effect)),
+            TrialResult::NoEffect => {
                 let changes: Vec<&str> = self.without_effect(finding).map(|trial| trial.change.as_str()).collect();
                 Some(format!("no effect from {}.", changes.join("; ")))
             }
-            Outcome::Fails => None,
+            TrialResult::Fails => None,
         }
     }
 }

@@ -38,7 +38,7 @@ pub const NOT_OPTIMIZED: &str = "the records show no optimization at work; if th
 /// Holds the root of the workspace whose build this process is a part of.
 const BUILDING_VARIABLE: &str = "OPTLENS_BUILDING";
 
-pub enum Outcome {
+pub enum BuildResult {
     /// With notes for the user. It is the manifest's last build.
     Built(Vec<String>),
     /// With the command's exit status.
@@ -99,7 +99,7 @@ pub fn build(
     workspace: &Workspace,
     options: &InputOptions,
     progress: &Progress,
-) -> Result<Outcome> {
+) -> Result<BuildResult> {
     let BuildCommand { program, args, .. } = *command;
     let mut manifest = Manifest::read(workspace).unwrap_or_else(|_| Manifest::new(workspace));
     // These change how a build goes about it, and not what it makes.

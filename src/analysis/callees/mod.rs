@@ -7,7 +7,7 @@ use rayon::prelude::*;
 pub use query::{Order, Query};
 
 use crate::analysis::View;
-use crate::analysis::inlining::{CalleeSummary, Outcome};
+use crate::analysis::inlining::{CallResult, CalleeSummary};
 use crate::model::{FunctionId, Location};
 
 /// The callees whose definition is wanted and that have a shown call or an inlined copy.
@@ -29,6 +29,6 @@ fn likely_definition(view: &View<'_>, function: FunctionId) -> Location {
     }
     view.inlining
         .calls_to(function)
-        .find(|site| site.outcome == Outcome::Inlined)
+        .find(|site| site.outcome == CallResult::Inlined)
         .map_or(definition, |site| site.location)
 }

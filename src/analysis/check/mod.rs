@@ -66,7 +66,7 @@ pub struct Failure<'a> {
 }
 
 /// How one rule or comment fared.
-pub struct Outcome<'a> {
+pub struct CheckResult<'a> {
     view: &'a View<'a>,
     rule: &'static str,
     subject: String,
@@ -91,7 +91,7 @@ impl<'a> Occurrence<'a> {
     }
 }
 
-impl<'a> Outcome<'a> {
+impl<'a> CheckResult<'a> {
     fn new(view: &'a View<'a>, rule: &'static str, subject: &str) -> Self {
         Self { view, rule, subject: subject.to_owned(), failures: Vec::new(), doubt: None }
     }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
-use super::{Comment, Occurrence, Outcome};
+use super::{CheckResult, Comment, Occurrence};
 use crate::analysis::View;
 use crate::analysis::findings::Finding;
 use crate::model::{Location, Topic};
@@ -20,10 +20,10 @@ struct CodeLines<'a> {
 }
 
 /// One outcome for each comment.
-pub fn check_comments<'a>(view: &'a View<'a>, comments: &[Comment]) -> Vec<Outcome<'a>> {
+pub fn check_comments<'a>(view: &'a View<'a>, comments: &[Comment]) -> Vec<CheckResult<'a>> {
     let code_lines = LazyCell::new(|| CodeLines::of(view));
     let check = |comment: &Comment| {
-        let mut outcome = Outcome::new(view, "comment", &comment.word);
+        let mut outcome = CheckResult::new(view, "comment", &comment.word);
         match comment.word.as_str() {
             "inlined" => outcome.expect_inlined(comment),
             "vectorized" => outcome.expect_vectorized(comment),
@@ -64,7 +64,7 @@ fn is_placed(occurrence: &Occurrence<'_>) -> bool {
     occurrence.instance.trace.as_ref().is_none_or(|trace| trace.is_line_known)
 }
 
-impl<'a> Outcome<'a> {
+impl<'a> CheckResult<'a> {
     fn expect_inlined(&mut self, comment: &Comment) {
         let calls = occurrences(self.view.findings.between(comment.location, comment.location), Topic::Inline);
         if calls.is_empty() {

@@ -6,7 +6,7 @@ use anyhow::Result;
 use foldhash::HashSet;
 
 use super::matching::{Matched, match_rules};
-use super::{Expectation, Occurrence, Outcome, Rule};
+use super::{CheckResult, Expectation, Occurrence, Rule};
 use crate::analysis::View;
 use crate::analysis::inlining;
 use crate::analysis::sites::{Fate, Obscured};
@@ -21,14 +21,14 @@ const WIDEN: &str =
     "Build for a processor with wider vectors, with `-march` or `target-cpu`, and look for a pragma that sets a width.";
 
 /// One outcome for each rule.
-pub fn check_rules<'a>(view: &'a View<'a>, rules: &[Rule]) -> Result<Vec<Outcome<'a>>> {
+pub fn check_rules<'a>(view: &'a View<'a>, rules: &[Rule]) -> Result<Vec<CheckResult<'a>>> {
     if rules.is_empty() {
         return Ok(Vec::new());
     }
     let searched = LazyCell::new(|| searched_for_checks(view));
     let mut outcomes = Vec::new();
     for (rule, Matched { functions, occurrences }) in rules.iter().zip(match_rules(view, rules)?) {
-        let mut outcome = Outcome::new(view, rule.expectation.name(), rule.function.as_str());
+        let mut outcome = CheckResult::new(view, rule.expectation.name(), rule.function.as_str());
         occurrences.iter().for_each(|&occurrence| outcome.expect(occurrence));
         let mut judged = occurrences.len();
         match rule.expectation {
@@ -81,7 +81,7 @@ fn searched_for_checks(view: &View<'_>) -> HashSet<FunctionId> {
     functions
 }
 
-impl<'a> Outcome<'a> {
+impl<'a> CheckResult<'a> {
     fn expect_width(&mut self, occurrence: Occurrence<'a>, least: u64) {
         let Some(fate) = Some(occurrence.instance.fate()).filter(|fate| fate.is_vector()) else { return };
         match fate.vector_bits() {
@@ -132,7 +132,7 @@ impl<'a> Outcome<'a> {
         let (index, inlining) = (&self.view.index, &self.view.inlining);
         let name = index.name(function).short();
         let (cause, advice) = match inlining.survival.is_emitted(function) {
-            _ if inlining.calls_to(function).any(|site| site.outcome == inlining::Outcome::Remains) => return false,
+            _ if inlining.calls_to(function).any(|site| site.outcome == inlining::CallResult::Remains) => return false,
             Some(false) => return false,
             Some(true) => {
                 (format!("a copy of {name} is emitted"), "Make it `static` or `inline`, and do not take its address.")

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::judge::Judgement;
 use super::{ChangeKind, Difference};
 use crate::analysis::findings::{Finding, Instance};
-use crate::analysis::inlining::Outcome;
+use crate::analysis::inlining::CallResult;
 use crate::analysis::matching::{Matching, Side};
 use crate::analysis::sites::{Fate, FunctionKey, Subject};
 use crate::model::FunctionId;
@@ -54,7 +54,8 @@ impl<'a, 'm> Hosts<'a, 'm> {
     fn reached(&self, host: FunctionKey) -> Vec<LoopCopy<'a>> {
         let functions = self.functions.get(&host).into_iter().flatten();
         let calls = functions.flat_map(|&function| self.side.analysis.inlining.calls_in(function));
-        let callees = calls.filter(|site| site.outcome == Outcome::Remains).map(|site| self.side.keys.key(site.callee));
+        let callees =
+            calls.filter(|site| site.outcome == CallResult::Remains).map(|site| self.side.keys.key(site.callee));
         std::iter::once(host).chain(callees).unique().flat_map(|key| self.own(key)).copied().collect()
     }
 

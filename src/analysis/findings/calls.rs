@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::{Cause, Finding, Instance, Prospect};
+use super::{Cause, Finding, Fixability, Instance};
 use crate::analysis::facts::Facts;
 use crate::analysis::inlining::Observation::{
     ComputedGoto, NoInline, NoInlineCall, ReturnsTwice, Uninlinable, Variadic,
@@ -13,14 +13,14 @@ use crate::model::{FunctionId, Topic};
 pub(super) fn instance(facts: Facts<'_>, number: u32, copy: SiteCopy) -> Instance {
     let call = &facts.inlining.sites()[number as usize];
     let instance = Instance { remark: call.remark, hotness: call.hotness, ..Instance::of(copy, Cause::Call(number)) };
-    let prospect = match call.observation {
-        _ if instance.is_done => Prospect::Normal,
-        _ if is_beyond_reach(facts, call) => Prospect::None,
+    let fixability = match call.observation {
+        _ if instance.is_done => Fixability::Normal,
+        _ if is_beyond_reach(facts, call) => Fixability::None,
         // Somebody meant it, or it is in the callee's nature.
-        NoInline | NoInlineCall | Variadic | ReturnsTwice | ComputedGoto | Uninlinable => Prospect::Remote,
-        _ => Prospect::Normal,
+        NoInline | NoInlineCall | Variadic | ReturnsTwice | ComputedGoto | Uninlinable => Fixability::NeedsRewrite,
+        _ => Fixability::Normal,
     };
-    Instance { prospect, ..instance }
+    Instance { fixability, ..instance }
 }
 
 /// Samples give a call its callee's time. Where that time is spent in a loop, the loop is what to look at.
@@ -35,7 +35,7 @@ pub(super) fn defer_to_hot_loops(findings: &mut [Finding], facts: Facts<'_>) {
     for call in findings.iter_mut().filter(|finding| finding.topic == Topic::Inline) {
         let in_loop = call.callee(facts.inlining).and_then(|callee| hottest_loop.get(&callee));
         if in_loop.is_some_and(|samples| *samples > call.hotness.unwrap_or(0) / 2) {
-            call.prospect = call.prospect.max(Prospect::Remote);
+            call.fixability = call.fixability.max(Fixability::NeedsRewrite);
         }
     }
 }

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::repeated_loads::RepeatedLoads;
-use super::{Cause, Finding, Instance, Prospect};
+use super::{Cause, Finding, Fixability, Instance};
 use crate::analysis::facts::Facts;
 use crate::analysis::sites::{Subject, Trace, Tracer};
 use crate::index::Index;
@@ -162,8 +162,8 @@ fn finding(facts: Facts<'_>, loads: &[Load]) -> Option<Finding> {
             _ => Cause::NotHoisted,
         };
         // Otherwise a local variable saves one load, and often the call or store does change the value.
-        let prospect = if load.is_in_every_iteration { Prospect::Normal } else { Prospect::Remote };
-        Instance { trace: load.trace.clone(), prospect, ..Instance::of_remark(facts, load.id, cause) }
+        let fixability = if load.is_in_every_iteration { Fixability::Normal } else { Fixability::NeedsRewrite };
+        Instance { trace: load.trace.clone(), fixability, ..Instance::of_remark(facts, load.id, cause) }
     };
     let lead = best.first()?;
     let location = lead.trace.as_ref().map_or(or_blamed(index[lead.id].location, lead.blame), |trace| trace.place());

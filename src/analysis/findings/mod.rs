@@ -68,7 +68,7 @@ pub struct Instance {
     /// The remark that says it best. What only the machine code shows has none.
     pub remark: Option<RemarkId>,
     pub hotness: Option<u64>,
-    pub prospect: Prospect,
+    pub fixability: Fixability,
     /// What only its machine code shows, and its advice depends on.
     pub circumstance: Option<Circumstance>,
     /// For a loop, and for whatever came from a library.
@@ -77,10 +77,10 @@ pub struct Instance {
 
 /// How far a missed optimization deserves attention, whatever its heat.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Prospect {
+pub enum Fixability {
     Normal,
     /// Nothing short of a rewrite would change it, such as a loop that walks a list.
-    Remote,
+    NeedsRewrite,
     /// A call into a library or the compiler's runtime. It is never listed, and only a diff looks at it.
     None,
 }
@@ -97,7 +97,7 @@ pub struct Finding {
     pub evidence: Vec<RemarkId>,
     /// Its one share: the samples of all its copies. A compiler's counts do not add up, so there it is the first's.
     pub hotness: Option<u64>,
-    pub prospect: Prospect,
+    pub fixability: Fixability,
     /// A helper's loop is a finding both in the helper and at each call of it. One of the two is the echo.
     pub is_echo: bool,
     /// The finding's position in [`Findings::all`].
@@ -118,9 +118,9 @@ pub struct Findings {
 impl Instance {
     fn of(copy: SiteCopy, cause: Cause) -> Self {
         let SiteCopy { host: function, trace, said, seen, samples: hotness, .. } = copy;
-        let (is_done, prospect) = (verdict(said, seen).fate.is_good(), Prospect::Normal);
+        let (is_done, fixability) = (verdict(said, seen).fate.is_good(), Fixability::Normal);
         let (obstacles, remark, circumstance) = Default::default();
-        Self { function, said, seen, is_done, cause, obstacles, remark, hotness, prospect, circumstance, trace }
+        Self { function, said, seen, is_done, cause, obstacles, remark, hotness, fixability, circumstance, trace }
     }
 
     /// A miss that is no site, and that only a remark tells of.
@@ -138,7 +138,7 @@ impl Instance {
     }
 
     fn order(&self) -> impl Ord + use<> {
-        (self.is_done, Reverse(self.hotness), self.prospect)
+        (self.is_done, Reverse(self.hotness), self.fixability)
     }
 
     pub fn has(&self, reason: Reason) -> bool {
@@ -162,10 +162,10 @@ impl Finding {
         evidence.extend(instances.iter().filter_map(|instance| instance.remark));
         evidence.sort_unstable();
         evidence.dedup();
-        let (topic, verdict, hotness, prospect) = (subject.topic(), Verdict::Done, None, Prospect::Normal);
+        let (topic, verdict, hotness, fixability) = (subject.topic(), Verdict::Done, None, Fixability::Normal);
         let (is_echo, number) = (false, 0);
         let mut finding =
-            Self { subject, topic, verdict, location, instances, evidence, hotness, prospect, is_echo, number };
+            Self { subject, topic, verdict, location, instances, evidence, hotness, fixability, is_echo, number };
         finding.sum_up(|_| false);
         finding
     }
@@ -175,8 +175,9 @@ impl Finding {
         let instance = |copy: SiteCopy| match (copy.call, subject, copy.seen) {
             (Some(number), ..) => calls::instance(facts, number, copy),
             (_, Subject::Check(kind), Seen::Check { position, circumstance, .. }) => {
-                let prospect = if position == CheckPosition::InLoop { Prospect::Normal } else { Prospect::Remote };
-                Instance { prospect, circumstance, ..Instance::of(copy, Cause::Check { kind, position }) }
+                let fixability =
+                    if position == CheckPosition::InLoop { Fixability::Normal } else { Fixability::NeedsRewrite };
+                Instance { fixability, circumstance, ..Instance::of(copy, Cause::Check { kind, position }) }
             }
             _ => loops::instance(facts, reloads, copy),
         };
@@ -193,10 +194,10 @@ impl Finding {
             (false, false) => Verdict::Missed,
         };
         let alike = || self.instances.iter().take_while(|instance| instance.is_done == first.is_done);
-        self.prospect = match (self.topic, alike().map(|instance| instance.prospect).min()) {
-            (Topic::Inline, Some(best)) if self.verdict == Verdict::Partial => best.min(Prospect::Remote),
+        self.fixability = match (self.topic, alike().map(|instance| instance.fixability).min()) {
+            (Topic::Inline, Some(best)) if self.verdict == Verdict::Partial => best.min(Fixability::NeedsRewrite),
             (Topic::Inline, Some(best)) => best,
-            _ => first.prospect,
+            _ => first.fixability,
         };
         let samples = |instance: &Instance| instance.hotness.filter(|_| is_sampled(instance.function));
         let sum = match self.subject {
@@ -230,7 +231,7 @@ impl Finding {
     }
 
     pub fn is_listed(&self) -> bool {
-        self.prospect != Prospect::None
+        self.fixability != Fixability::None
     }
 
     /// The inline contexts, each once, in the order of the instances.

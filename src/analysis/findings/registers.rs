@@ -5,7 +5,7 @@ use std::ops::Range;
 use itertools::Itertools;
 
 use super::loops::kind_of_callee;
-use super::{Cause, Finding, Instance, Obstacle, Prospect};
+use super::{Cause, Finding, Fixability, Instance, Obstacle};
 use crate::analysis::code::loops::SourceLoop;
 use crate::analysis::facts::Facts;
 use crate::analysis::reasons::{Circumstance, ObstacleKind, Reason};
@@ -116,7 +116,7 @@ fn place(facts: Facts<'_>, tracer: &Tracer<'_>, id: RemarkId) -> (Location, Inst
     let (spills, reloads) = spills_and_reloads(facts.index, id);
     let mut instance = Instance::of_remark(facts, id, Cause::Spills);
     if spills + reloads < FEW {
-        instance.prospect = Prospect::Remote;
+        instance.fixability = Fixability::NeedsRewrite;
     }
     let in_code = loops_in_code(facts, tracer, id);
     if facts.code.is_sampled(remark.function) {
@@ -126,7 +126,7 @@ fn place(facts: Facts<'_>, tracer: &Tracer<'_>, id: RemarkId) -> (Location, Inst
         instance.circumstance = Some(Circumstance::CallFree);
         // The inner loops get the registers, as they should, and there is no call to move.
         if in_code.iter().all(|found| !found.nested.is_empty()) {
-            instance.prospect = Prospect::Remote;
+            instance.fixability = Fixability::NeedsRewrite;
         }
     }
     if let Some(found) = in_code.first() {

@@ -12,7 +12,7 @@ use crate::support::symbols::KERNEL_BODY_PREFIX;
 const COLD_THRESHOLD: i64 = 45;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Outcome {
+pub enum CallResult {
     Inlined,
     /// The call is in the program.
     Remains,
@@ -29,7 +29,7 @@ pub struct CallSite {
     pub said: Fate,
     pub seen: Seen,
     /// The verdict that follows from those two.
-    pub outcome: Outcome,
+    pub outcome: CallResult,
     pub decision: Decision,
     pub observation: Observation,
     /// The remark that settled it. A call that only the machine code shows has none.
@@ -50,7 +50,7 @@ impl CallSite {
         observation: Observation,
     ) -> Self {
         let (decision, outcome, [reason, cost, threshold]) =
-            (observation.facts().decision, Outcome::Vanished, [Text::EMPTY; 3]);
+            (observation.facts().decision, CallResult::Vanished, [Text::EMPTY; 3]);
         let (said, seen, remark, hotness) = (Fate::Unknown, Seen::NoCode, None, None);
         let mut site = Self {
             location,
@@ -75,9 +75,9 @@ impl CallSite {
     pub(super) fn see(&mut self, seen: Seen) {
         self.seen = seen;
         self.outcome = match verdict(self.said, seen).fate {
-            Fate::Inlined => Outcome::Inlined,
-            Fate::Remains => Outcome::Remains,
-            _ => Outcome::Vanished,
+            Fate::Inlined => CallResult::Inlined,
+            Fate::Remains => CallResult::Remains,
+            _ => CallResult::Vanished,
         };
     }
 
@@ -89,7 +89,7 @@ impl CallSite {
 
     /// The same refusal, in a function that its caller was inlined into.
     pub(super) fn carried_to(&self, caller: FunctionId) -> Self {
-        Self { caller, said: Fate::Remains, seen: Seen::Call, outcome: Outcome::Remains, ..self.clone() }
+        Self { caller, said: Fate::Remains, seen: Seen::Call, outcome: CallResult::Remains, ..self.clone() }
     }
 
     /// The compiler's own words where it gave a reason, else the observation's id.
@@ -170,9 +170,9 @@ pub(super) fn settle(index: &Index, heat: &Heat, survival: &Survival, file: File
         let observation =
             if observation == Observation::TooCostly && is_cold() { Observation::ColdCall } else { observation };
         let (said, outcome) = match role {
-            Role::CallInlined => (Fate::Inlined, Outcome::Inlined),
-            Role::CallRefused if survival.survives(&index[remark]) => (Fate::Remains, Outcome::Remains),
-            _ => (Fate::Vanished, Outcome::Vanished),
+            Role::CallInlined => (Fate::Inlined, CallResult::Inlined),
+            Role::CallRefused if survival.survives(&index[remark]) => (Fate::Remains, CallResult::Remains),
+            _ => (Fate::Vanished, CallResult::Vanished),
         };
         let (location, caller, callee) = records[0].0;
         let hotness = ids().filter_map(|id| heat.own(index, id)).max().or_else(|| heat.of_remark(index, remark));

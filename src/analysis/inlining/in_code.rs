@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
-use super::{CallSite, Observation, Outcome};
+use super::{CallResult, CallSite, Observation};
 use crate::analysis::Evidence;
 use crate::analysis::code::{Body, Code};
 use crate::analysis::sites::{Fate, Obscured, Seen};
@@ -94,7 +94,7 @@ fn find(
     // GCC's messages name a function that it has no body for only readably, so its calls are known by their line.
     if !index.has_linker_symbol(site.callee) {
         let here = calls.iter_mut().filter(|call| call.location.whole_line() == at.whole_line());
-        here.for_each(|call| call.is_claimed |= site.outcome == Outcome::Remains);
+        here.for_each(|call| call.is_claimed |= site.outcome == CallResult::Remains);
         return Seen::NoCode;
     }
     let start = calls.partition_point(|call| call.callee < callee);
@@ -105,7 +105,7 @@ fn find(
     let is_part_from_here = |call: &MachineCall<'_>| {
         call.is_clone && at.has_line() && call.body.spots_at(call.address).iter().any(|spot| spot.frame.location == at)
     };
-    let was_refused = site.outcome != Outcome::Inlined;
+    let was_refused = site.outcome != CallResult::Inlined;
     let is_on_line = |call: &MachineCall<'_>| was_refused && call.location.whole_line() == at.whole_line();
     let mut found = None;
     for call in calls.iter_mut().filter(|call| is_exact(call) || is_on_line(call) || is_part_from_here(call)) {
@@ -156,7 +156,7 @@ impl Unrecorded<'_> {
         let remaining: HashSet<FunctionId> = self
             .own
             .iter()
-            .filter(|site| site.outcome == Outcome::Remains)
+            .filter(|site| site.outcome == CallResult::Remains)
             .map(|site| code.original(site.callee))
             .collect();
         let mut added = Vec::new();
@@ -168,7 +168,7 @@ impl Unrecorded<'_> {
             // LLVM does not judge a call without a body again when it inlines the function around it.
             let is_refusal = |site: &&CallSite| {
                 code.original(site.callee) == call.callee
-                    && site.outcome != Outcome::Inlined
+                    && site.outcome != CallResult::Inlined
                     && site.observation != Observation::Considered
             };
             if let Some(earlier) = self.sites_at(call.location).iter().find(is_refusal) {
@@ -188,7 +188,7 @@ impl Unrecorded<'_> {
                         || base_symbol(index.symbol(site.callee)) == index.symbol(copy.callee)
                 };
                 let is_told =
-                    |site: &&CallSite| site.outcome == Outcome::Inlined || code.original(site.caller) == caller;
+                    |site: &&CallSite| site.outcome == CallResult::Inlined || code.original(site.caller) == caller;
                 if index.is_in_project(copy.call) && !self.sites_at(copy.call).iter().filter(is_told).any(is_recorded) {
                     added.push(CallSite::in_code(
                         copy.call,
@@ -199,7 +199,7 @@ impl Unrecorded<'_> {
                 }
             }
         }
-        added.sort_by_key(|site| (site.location, site.caller, site.callee, site.outcome == Outcome::Inlined));
+        added.sort_by_key(|site| (site.location, site.caller, site.callee, site.outcome == CallResult::Inlined));
         added.dedup_by_key(|site| (site.location, site.caller, site.callee));
         added
     }

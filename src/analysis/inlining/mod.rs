@@ -9,7 +9,7 @@ mod summary;
 use foldhash::HashSet;
 use rayon::prelude::*;
 
-pub use call_site::{CallSite, Outcome};
+pub use call_site::{CallResult, CallSite};
 pub use observation::{Decision, NOTHING_TO_DO, Observation};
 pub use summary::{CalleeSummary, Extent};
 
@@ -66,7 +66,7 @@ impl Inlining {
 
     /// A callee that is still called at this place.
     pub fn callee_at(&self, location: Location, caller: FunctionId) -> Option<FunctionId> {
-        let is_refused = |site: &&CallSite| site.outcome != Outcome::Inlined;
+        let is_refused = |site: &&CallSite| site.outcome != CallResult::Inlined;
         // A call without a body keeps the record of the function that it was inlined from.
         let anywhere = || {
             let rest = &self.sites[self.sites.partition_point(|site| site.location < location)..];
@@ -95,7 +95,7 @@ impl Inlining {
     pub fn refusal_in(&self, caller: FunctionId, callee: FunctionId) -> Option<&CallSite> {
         let lists = [self.by_caller.get(caller.0), self.by_callee.get(callee.0)];
         let mut sites = lists.into_iter().min_by_key(|list| list.len())?.iter().map(|&it| &self.sites[it as usize]);
-        sites.find(|site| (site.caller, site.callee) == (caller, callee) && site.outcome != Outcome::Inlined)
+        sites.find(|site| (site.caller, site.callee) == (caller, callee) && site.outcome != CallResult::Inlined)
     }
 
     /// Whether a remark is out of date: a later record overruled it, or its code is not in the program.
@@ -123,14 +123,14 @@ fn sites_at(sites: &[CallSite], location: Location, caller: FunctionId) -> &[Cal
 /// unit. Such a call stays in the program though its only record is in a dropped function.
 fn carry_calls_into_callers(sites: &mut [CallSite], evidence: &Evidence, survival: &Survival) {
     let is_carried = |site: &CallSite| {
-        site.outcome == Outcome::Vanished
+        site.outcome == CallResult::Vanished
             && site.observation == Observation::NoDefinition
             && !evidence.code.lacks(site.caller)
             && lives_on(site, sites, &evidence.index, survival)
     };
     let carried: Vec<bool> = sites.par_iter().map(is_carried).collect();
     for (site, _) in sites.iter_mut().zip(carried).filter(|(_, is_carried)| *is_carried) {
-        (site.said, site.outcome) = (Fate::Remains, Outcome::Remains);
+        (site.said, site.outcome) = (Fate::Remains, CallResult::Remains);
     }
 }
 
@@ -157,7 +157,7 @@ fn lives_on(site: &CallSite, sites: &[CallSite], index: &Index, survival: &Survi
 /// Constant arguments can steer around `setjmp` or recursion, so a callee that was inlined once is not "never".
 fn soften_obstacles_that_were_avoided(sites: &mut [CallSite], index: &Index) {
     let mut was_inlined = vec![false; index.functions().all().len()];
-    sites.iter().for_each(|site| was_inlined[site.callee.index()] |= site.outcome == Outcome::Inlined);
+    sites.iter().for_each(|site| was_inlined[site.callee.index()] |= site.outcome == CallResult::Inlined);
     for site in sites {
         let is_avoidable = site.observation.facts().impact == observation::Impact::Limitation;
         if site.decision == Decision::Never && is_avoidable && was_inlined[site.callee.index()] {
@@ -175,9 +175,9 @@ fn superseded_remarks(index: &Index, sites: &[CallSite], survival: &Survival, ov
     let mut superseded: Vec<bool> = index.remarks().par_iter().map(is_stale_miss).collect();
     let with_remark = || sites.iter().filter_map(|site| Some((site, site.remark?)));
     let is_upheld = |(site, remark): &(&CallSite, RemarkId)| match site.outcome {
-        Outcome::Inlined => index.role(*remark) == Role::CallInlined,
-        Outcome::Remains => index.role(*remark) == Role::CallRefused,
-        Outcome::Vanished => false,
+        CallResult::Inlined => index.role(*remark) == Role::CallInlined,
+        CallResult::Remains => index.role(*remark) == Role::CallRefused,
+        CallResult::Vanished => false,
     };
     for id in overruled.into_iter().chain(with_remark().filter(|it| !is_upheld(it)).map(|(_, remark)| remark)) {
         superseded[id.index()] = true;

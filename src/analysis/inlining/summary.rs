@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::{CallSite, Observation, Outcome};
+use super::{CallResult, CallSite, Observation};
 use crate::analysis::View;
 use crate::analysis::code::Copies;
 use crate::model::{FunctionId, named_enum};
@@ -35,11 +35,11 @@ impl<'a> CalleeSummary<'a> {
     pub fn of(view: &'a View<'a>, callee: FunctionId) -> Self {
         let inlining = &view.inlining;
         let mut sites: Vec<&CallSite> =
-            inlining.calls_to(callee).filter(|site| site.outcome != Outcome::Vanished).collect();
-        let inlined = sites.iter().filter(|site| site.outcome == Outcome::Inlined).count();
+            inlining.calls_to(callee).filter(|site| site.outcome != CallResult::Vanished).collect();
+        let inlined = sites.iter().filter(|site| site.outcome == CallResult::Inlined).count();
         let not_inlined = sites.len() - inlined;
         sites.retain(|site| view.shows_site(site));
-        sites.sort_by_key(|site| (site.outcome == Outcome::Inlined, Reverse(site.hotness)));
+        sites.sort_by_key(|site| (site.outcome == CallResult::Inlined, Reverse(site.hotness)));
         Self {
             callee,
             sites,
@@ -78,7 +78,7 @@ impl<'a> CalleeSummary<'a> {
     }
 
     pub fn remaining(&self) -> impl Iterator<Item = &'a CallSite> {
-        self.sites.iter().copied().take_while(|site| site.outcome == Outcome::Remains)
+        self.sites.iter().copied().take_while(|site| site.outcome == CallResult::Remains)
     }
 
     pub fn remaining_hotness(&self) -> Option<u64> {

@@ -6,7 +6,7 @@ use super::functions::FunctionKeys;
 use crate::analysis::Analysis;
 use crate::analysis::code::loops::SourceLoop;
 use crate::analysis::findings::{Finding, Instance};
-use crate::analysis::inlining::Outcome;
+use crate::analysis::inlining::CallResult;
 use crate::analysis::sites::{CheckPosition, Fate, FunctionKey, Seen, verdict};
 use crate::model::FunctionId;
 use crate::program::{MachineLoop, Unread};
@@ -71,7 +71,7 @@ impl<'a> Side<'a> {
     /// callers.
     pub fn served_by(&self, function: FunctionId) -> impl Iterator<Item = FunctionKey> {
         let calls = self.analysis.inlining.calls_to(function).take_while(move |_| self.keys.is_unmatched(function));
-        let callers = calls.filter(|call| call.outcome == Outcome::Remains).map(|call| call.caller);
+        let callers = calls.filter(|call| call.outcome == CallResult::Remains).map(|call| call.caller);
         std::iter::once(function)
             .chain(self.analysis.code.twins_of(function))
             .chain(callers)

@@ -2,7 +2,7 @@
 
 use super::loop_lines::LoopLines;
 use crate::analysis::Analysis;
-use crate::analysis::findings::{Cause, Finding, Prospect};
+use crate::analysis::findings::{Cause, Finding, Fixability};
 use crate::analysis::inlining::{CallSite, Observation};
 use crate::analysis::reasons::Reason;
 
@@ -25,8 +25,8 @@ pub fn of(analysis: &Analysis, finding: &Finding, lines: &LoopLines<'_>) -> u32 
     let missed = finding.instances.iter().filter(|instance| !instance.is_done).count().max(1);
     let contexts = 1.0 + (missed as f64).log2().min(4.0) / 4.0;
     let own = if finding.location.has_file() && !index[finding.location.file].is_external() { 20.0 } else { 1.0 };
-    let prospect = if finding.prospect == Prospect::Normal { 1.0 } else { 0.02 };
-    (100.0 * base * contexts * own * prospect) as u32
+    let fixability = if finding.fixability == Fixability::Normal { 1.0 } else { 0.02 };
+    (100.0 * base * contexts * own * fixability) as u32
 }
 
 fn call_weight(analysis: &Analysis, site: &CallSite) -> f64 {

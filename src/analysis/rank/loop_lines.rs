@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use crate::analysis::Analysis;
 use crate::analysis::code::loops::SourceLoop;
-use crate::analysis::findings::{Finding, Prospect};
+use crate::analysis::findings::{Finding, Fixability};
 use crate::analysis::reasons::Reason;
 use crate::analysis::sites::{LIKELY_BODY_LINES, Trace};
 use crate::model::{Location, Role, Topic};
@@ -30,7 +30,7 @@ impl<'a> LoopLines<'a> {
 
         let mut blocked = HashMap::default();
         let is_worth_mending = |finding: &&Finding| {
-            finding.topic == Topic::Loop && finding.prospect == Prospect::Normal && !finding.is_echo
+            finding.topic == Topic::Loop && finding.fixability == Fixability::Normal && !finding.is_echo
         };
         for finding in analysis.findings.all().iter().filter(is_worth_mending) {
             let (start, Some(culprit)) = (finding.location.whole_line(), finding.culprit()) else { continue };

@@ -2,7 +2,7 @@
 
 use super::loop_lines::LoopLines;
 use crate::analysis::Analysis;
-use crate::analysis::findings::{Finding, Prospect};
+use crate::analysis::findings::{Finding, Fixability};
 use crate::analysis::reasons::Reason;
 use crate::model::{Location, Topic};
 
@@ -56,7 +56,7 @@ impl Root {
             (_, Reason::OtherUnit | Reason::NotImported | Reason::Sanitizer, _) => Self::Setting(reason),
             (Topic::Inline, _, Some(callee)) => Self::Callee(callee, reason),
             // Each check in a loop is worth a look of its own.
-            (Topic::Checks, ..) if finding.prospect == Prospect::Normal => alone,
+            (Topic::Checks, ..) if finding.fixability == Fixability::Normal => alone,
             _ if index[function].definition.has_line() => Self::Function(index[function].definition, reason),
             _ => alone,
         }

@@ -1,7 +1,7 @@
 //! Why a finding stands behind others that have less at stake. Every list shows it.
 
 use crate::analysis::Analysis;
-use crate::analysis::findings::{Cause, Finding, Prospect, Verdict};
+use crate::analysis::findings::{Cause, Finding, Fixability, Verdict};
 use crate::analysis::reasons::Reason;
 use crate::model::named_enum;
 
@@ -33,7 +33,7 @@ impl Setback {
         } else if analysis.trials.did_nothing(finding) {
             Self::TriedInVain
         } else if analysis.trials.gain(finding).is_none()
-            && (finding.prospect != Prospect::Normal || seldom_pays(analysis, finding))
+            && (finding.fixability != Fixability::Normal || seldom_pays(analysis, finding))
         {
             Self::Unlikely
         } else {

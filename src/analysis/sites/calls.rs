@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::{Site, SiteCopy, Subject, Trace, Tracer, gather};
 use crate::analysis::facts::Facts;
-use crate::analysis::inlining::{CallSite, Observation, Outcome};
+use crate::analysis::inlining::{CallResult, CallSite, Observation};
 use crate::analysis::library::{Known, is_from_runtime};
 use crate::model::{FunctionId, Location};
 use crate::support::symbols::is_main_program;
@@ -15,7 +15,7 @@ pub(super) fn find(facts: Facts<'_>) -> Vec<Site> {
         let definition = facts.index[site.callee].definition;
         (site.location, definition, (!definition.has_line()).then_some(site.callee))
     };
-    let standing = (0u32..).zip(facts.inlining.sites()).filter(|(_, site)| site.outcome != Outcome::Vanished);
+    let standing = (0u32..).zip(facts.inlining.sites()).filter(|(_, site)| site.outcome != CallResult::Vanished);
     let mut calls: Vec<(u32, &CallSite)> = standing.collect();
     let by_place = calls.par_chunk_by_mut(|a, b| a.1.location == b.1.location);
     by_place.for_each(|at_one_place| at_one_place.sort_by_key(|(_, call)| written_call(call)));
@@ -44,10 +44,10 @@ fn traces_of_library_calls(facts: Facts<'_>, sites: &[(u32, &CallSite)]) -> Hash
     let (index, tree) = (facts.index, facts.index.tree());
     let may_move = |(_, site): &(u32, &CallSite)| {
         facts.may_move(site.location, site.caller)
-            && (site.outcome == Outcome::Inlined || !is_beyond_reach(facts, site))
+            && (site.outcome == CallResult::Inlined || !is_beyond_reach(facts, site))
     };
     let traces_of = |tracer: &Tracer<'_>, site: &CallSite| {
-        if site.outcome == Outcome::Inlined {
+        if site.outcome == CallResult::Inlined {
             let calls = tree.calls_at(site.caller, site.location).iter().filter(|call| call.callee == site.callee);
             let mut traces: Vec<Trace> = calls.map(|call| Trace::new(index, tree.way_to(site.caller, call))).collect();
             traces.sort_by_key(Trace::place);

@@ -12,7 +12,7 @@ use crate::cli::run::Run;
 use crate::cli::tell;
 use crate::driver::watch::Watch;
 use crate::driver::workload::{self, Choice, Profiler};
-use crate::driver::{self, BuildCommand, Outcome, process};
+use crate::driver::{self, BuildCommand, BuildResult, process};
 use crate::session::Snapshot;
 use crate::sources::{real_path, short_path};
 use crate::support::wording::one_line;
@@ -84,9 +84,9 @@ fn build_once(run: &mut Run, job: &Job<'_>, destination: &Destination) -> Result
     let outcome = driver::build(command, workspace, &run.options, &run.progress);
     run.progress.stage("build");
     match outcome? {
-        Outcome::Built(notes) if process::stopped().is_none() => notes.iter().for_each(|note| run.tell_news(note)),
-        Outcome::Built(_) => return Ok(0),
-        Outcome::Failed(status) => {
+        BuildResult::Built(notes) if process::stopped().is_none() => notes.iter().for_each(|note| run.tell_news(note)),
+        BuildResult::Built(_) => return Ok(0),
+        BuildResult::Failed(status) => {
             let what = if process::stopped().is_some() { "was stopped" } else { "failed" };
             tell(&format!("the build {what}, so no report is written"));
             return Ok(status);

@@ -17,7 +17,7 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 
-use super::{BuildCommand, Outcome, digest, flag_value, process};
+use super::{BuildCommand, BuildResult, digest, flag_value, process};
 use crate::workspace::manifest::{Build, Manifest};
 use crate::workspace::{Stamp, Workspace, empty, entries, move_folder, replace_file};
 use links::Links;
@@ -27,7 +27,7 @@ pub use wrapper::wrap_rustc;
 
 const BUILD_FILES: [&str; 5] = ["Cargo.toml", "Cargo.lock", "build.rs", ".cargo/config.toml", "rust-toolchain.toml"];
 
-pub fn build(mut cargo: Command, args: &[OsString], work: &Workspace, manifest: &mut Manifest) -> Result<Outcome> {
+pub fn build(mut cargo: Command, args: &[OsString], work: &Workspace, manifest: &mut Manifest) -> Result<BuildResult> {
     let (target, stamp_file) = (work.path("target"), work.path("stamp"));
     let with_messages = messages::asking_for_them(args);
     // Where Cargo does not say which crates are part of the build, other settings start afresh.
@@ -46,7 +46,7 @@ pub fn build(mut cargo: Command, args: &[OsString], work: &Workspace, manifest: 
     };
     replace_file(&stamp_file, settings(&work.root, args).as_bytes())?;
     if status != 0 {
-        return Ok(Outcome::Failed(status));
+        return Ok(BuildResult::Failed(status));
     }
     let crates = shelf.take_out(artifacts.as_deref())?;
     let folders = crates.iter().flat_map(|krate| &krate.unit.inputs).flat_map(|source| source.path.ancestors());
@@ -110,11 +110,11 @@ pub fn build_with_rustc(
     args: &[OsString],
     work: &Workspace,
     manifest: &mut Manifest,
-) -> Result<Outcome> {
+) -> Result<BuildResult> {
     let (next, records) = (work.folder("shelf")?.join("rustc"), work.path("rustc"));
     let status = wrapper::compile(rustc, &RustcArgs::new(args), &next)?;
     if status != 0 {
-        return Ok(Outcome::Failed(status));
+        return Ok(BuildResult::Failed(status));
     }
     move_folder(&next, &records)?;
     let krate = Crate::read(&records).with_context(|| format!("cannot read {}", records.display()))?;
@@ -123,7 +123,7 @@ pub fn build_with_rustc(
 }
 
 /// Puts `crates` in the place of those that `folder` held before, if there are any.
-fn finish(manifest: &mut Manifest, mut build: Build, folder: &Path, crates: &[Crate]) -> Option<Outcome> {
+fn finish(manifest: &mut Manifest, mut build: Build, folder: &Path, crates: &[Crate]) -> Option<BuildResult> {
     build.outputs = crates.iter().map(|krate| krate.unit.output.clone()).collect();
     build.programs = crates.iter().flat_map(|krate| krate.outputs.clone()).collect();
     // A profile and a target have a folder of their own, and tests are other programs.
@@ -135,7 +135,7 @@ fn finish(manifest: &mut Manifest, mut build: Build, folder: &Path, crates: &[Cr
         manifest.units.extend(crates.iter().map(|krate| krate.unit.clone()));
     }
     manifest.finish(build);
-    (!crates.is_empty()).then(|| Outcome::Built(no_code::notes(crates)))
+    (!crates.is_empty()).then(|| BuildResult::Built(no_code::notes(crates)))
 }
 
 pub fn workspace_root(cargo: &OsStr, args: &[OsString]) -> Result<PathBuf> {

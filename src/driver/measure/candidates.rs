@@ -10,7 +10,7 @@ use crate::analysis::hot::{HotRow, Spender};
 use crate::analysis::measured::{Likeness, Measured, Scope};
 use crate::analysis::reasons::caution_for;
 use crate::analysis::samples::Area;
-use crate::analysis::trials::Outcome;
+use crate::analysis::trials::TrialResult;
 use crate::driver::cargo::RustcArgs;
 use crate::driver::trial::{Tried, has_lto};
 use crate::session::commands::settings_of;
@@ -132,7 +132,7 @@ pub fn keep_accepted(changes: &mut Vec<Measured>, view: &View<'_>) {
 pub fn add_fixes(changes: &mut Vec<Measured>, mut position: usize, view: &View<'_>, tried: &Tried<'_>) {
     for (finding, trials) in &tried.findings {
         let place = format!("{}:{}", view.index[finding.location.file].shown_name(), finding.location.line);
-        for trial in trials.iter().filter(|trial| trial.outcome == Outcome::Mends) {
+        for trial in trials.iter().filter(|trial| trial.outcome == TrialResult::Mends) {
             let known = changes.iter().position(|change| change.is_of(trial)).unwrap_or_else(|| {
                 let (change, flags, patch) = (trial.change.clone(), trial.flags.clone(), trial.patch.clone());
                 let (scope, caveat, place) = (Scope::Place, trial.caveat.clone(), Some(place.clone()));

@@ -53,7 +53,7 @@ pub struct Timing {
 }
 
 /// A variant's timing, none if the time ran out, or why it failed.
-pub type Outcome = Result<Option<Timing>>;
+pub type TimingResult = Result<Option<Timing>>;
 
 pub struct Rounds<'a> {
     pub runner: Runner<'a>,
@@ -75,9 +75,9 @@ struct Entrant<'a> {
 impl Rounds<'_> {
     /// A first look picks the variants that may differ. New runs decide on those, since the best of many looks better
     /// than it is.
-    pub fn time(&mut self, reference: &Variant, variants: &[&Variant], until: Instant) -> Result<Vec<Outcome>> {
+    pub fn time(&mut self, reference: &Variant, variants: &[&Variant], until: Instant) -> Result<Vec<TimingResult>> {
         let mut timings = self.time_once(reference, variants, Effort::FIRST_LOOK, until)?;
-        let is_in_doubt = |outcome: &Outcome| {
+        let is_in_doubt = |outcome: &TimingResult| {
             let Ok(Some(Timing { speedup, pace, agreement, .. })) = outcome else { return false };
             let is_clear = speedup.low > CLEAR_GAIN || speedup.high < 1.0 / CLEAR_GAIN;
             let may_help = speedup.ratio > 1.0 && speedup.high > 1.0 + 2.0 * LAYOUT_NOISE || speedup.high > CLEAR_GAIN;
@@ -108,7 +108,7 @@ impl Rounds<'_> {
     }
 
     /// As narrowly as the time allows.
-    pub fn time_for_claim(&mut self, reference: &Variant, variant: &Variant, until: Instant) -> Result<Outcome> {
+    pub fn time_for_claim(&mut self, reference: &Variant, variant: &Variant, until: Instant) -> Result<TimingResult> {
         Ok(self.time_once(reference, &[variant], Effort::CLAIM, until)?.remove(0))
     }
 
@@ -119,7 +119,7 @@ impl Rounds<'_> {
         variants: &[&Variant],
         effort: Effort,
         until: Instant,
-    ) -> Result<Vec<Outcome>> {
+    ) -> Result<Vec<TimingResult>> {
         if variants.is_empty() {
             return Ok(Vec::new());
         }
@@ -210,7 +210,7 @@ impl Rounds<'_> {
         Ok(None)
     }
 
-    fn judge(&self, entrant: Entrant<'_>, control: Option<Speedup>) -> Outcome {
+    fn judge(&self, entrant: Entrant<'_>, control: Option<Speedup>) -> TimingResult {
         if let Some(failure) = entrant.failure {
             return Err(failure);
         }

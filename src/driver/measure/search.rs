@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::builder::{Builder, Variant};
 use super::recipe::Recipe;
-use super::rounds::{Outcome, Rounds, Timing};
+use super::rounds::{Rounds, Timing, TimingResult};
 use super::statistics::LAYOUT_NOISE;
 use super::training::Training;
 use super::{Log, candidates};
@@ -131,7 +131,7 @@ impl Search<'_> {
     }
 
     /// Notes a timing, or why there is none, on its change.
-    pub fn take(&mut self, change: &mut Measured, timing: Outcome) -> Result<()> {
+    pub fn take(&mut self, change: &mut Measured, timing: TimingResult) -> Result<()> {
         ensure!(process::stopped().is_none(), "the search was stopped");
         let relocation = &self.builder.stage.relocation;
         match timing {

@@ -23,7 +23,7 @@ use serde::{Deserialize, Serialize};
 
 use super::recompile::without_compiler_caches;
 use super::workload::Profiler;
-use super::{BuildCommand, Outcome, flag_value, process, program_name};
+use super::{BuildCommand, BuildResult, flag_value, process, program_name};
 use crate::records::{files_of_build, is_object};
 use crate::session::InputOptions;
 use crate::sources::{CompileCommand, CompileCommands, real_path};
@@ -66,7 +66,7 @@ pub fn build(
     manifest: &mut Manifest,
     options: &InputOptions,
     progress: &Progress,
-) -> Result<Outcome> {
+) -> Result<BuildResult> {
     let (program, args) = (command.program.to_owned(), command.args);
     let compiler = Compiler::named(&program_name(&program));
     let before = Before::take(&output_folders(args));
@@ -86,7 +86,7 @@ pub fn build(
         // The next build will not compile these units again.
         begun.unaccounted.extend(compiled.difference(&begun.outputs).cloned().collect_vec());
         begun.outputs.extend(compiled);
-        return Ok(Outcome::Failed(status));
+        return Ok(BuildResult::Failed(status));
     }
 
     let mut build =
@@ -137,7 +137,7 @@ pub fn build(
     manifest.finish(Build { has_failed: !has_records, ..build });
     let reasons: String = notes.iter().map(|note| format!("{note}\n")).collect();
     ensure!(has_records, "the build made no optimization records.\n{reasons}{HOW_TO_ADD}");
-    Ok(Outcome::Built(notes))
+    Ok(BuildResult::Built(notes))
 }
 
 /// Notes the build's own files, what lies beside its units, and the programs that earlier builds linked for it.

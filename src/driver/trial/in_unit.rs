@@ -13,7 +13,7 @@ use crate::analysis::code::extract::Extract;
 use crate::analysis::diff::{ChangeKind, Comparison};
 use crate::analysis::matching::Matching;
 use crate::analysis::reasons::Reason;
-use crate::analysis::trials::{Outcome, Patch, Trial};
+use crate::analysis::trials::{Patch, Trial, TrialResult};
 use crate::analysis::{Analysis, Filter, View};
 use crate::driver::cargo::RustcArgs;
 use crate::driver::{code, digest};
@@ -130,7 +130,7 @@ fn share_compiles(wanted: &[(usize, Change)]) -> Vec<Job> {
 fn follow_ups(attempts: &[Attempt], unit: &Unit) -> Vec<(usize, Change)> {
     let mut wanted = Vec::new();
     for of_miss in attempts.chunk_by(|a, b| a.miss == b.miss) {
-        if of_miss.iter().all(|attempt| attempt.trial.outcome != Outcome::Mends) {
+        if of_miss.iter().all(|attempt| attempt.trial.outcome != TrialResult::Mends) {
             let uncovered = of_miss.iter().filter_map(|attempt| attempt.next.as_ref());
             let changes = uncovered.unique_by(|(reason, _)| *reason).flat_map(|(_, changes)| changes);
             wanted.extend(changes.filter(|it| !it.is_part_of(&unit.command)).map(|it| (of_miss[0].miss, it.clone())));
@@ -200,7 +200,7 @@ impl Job {
             };
             let code = || Extract::before_and_after(&[before.code(None), after.code(before.line_in(analysis, edit))]);
             let trial = Trial {
-                outcome: if is_mended { Outcome::Mends } else { Outcome::NoEffect },
+                outcome: if is_mended { TrialResult::Mends } else { TrialResult::NoEffect },
                 form: verdict.form.map(|form| form.as_str().to_owned()),
                 vector_bits: verdict.vector_bits,
                 improved: others(ChangeKind::Improved),
@@ -228,7 +228,7 @@ impl Control<'_> {
             fixes: change.fixes.iter().map(|fix| fix.name.clone()).collect(),
             flags: change.flags.clone(),
             patch: None,
-            outcome: Outcome::Fails,
+            outcome: TrialResult::Fails,
             effect,
             form: None,
             vector_bits: None,

@@ -1,8 +1,8 @@
 //! GCC's `*.opt-record.json.gz`: one JSON array of metadata, passes and records, read a record at a time.
 
 mod clues;
+mod decision;
 mod fortran;
-mod outcome;
 mod translate;
 mod wire;
 

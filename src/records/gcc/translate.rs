@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::clues::Clues;
-use super::outcome::Outcome;
+use super::decision::Decision;
 use super::wire::{self, Item};
 use crate::model::{Detail, Kind, NOTE_PREFIX, Text};
 use crate::records::{Batch, Place, Record, Sink};
@@ -93,7 +93,7 @@ impl<'a> Translator<'a> {
         };
 
         let caller = self.push_message(record, outcome);
-        if matches!(outcome, Some(Outcome::Vectorized | Outcome::NotVectorized)) {
+        if matches!(outcome, Some(Decision::Vectorized | Decision::NotVectorized)) {
             for key in self.clues.take().into_iter().filter_map(Detail::clue_key) {
                 self.batch.push_text_arg(key, "", None);
             }
@@ -122,19 +122,19 @@ impl<'a> Translator<'a> {
         }
     }
 
-    fn outcome(&mut self, record: &wire::Record, pass: &str, text: &str) -> Option<Outcome> {
-        let outcome = Outcome::of(record, pass, text)?;
+    fn outcome(&mut self, record: &wire::Record, pass: &str, text: &str) -> Option<Decision> {
+        let outcome = Decision::of(record, pass, text)?;
         if !outcome.is_inlining() {
             return Some(outcome);
         }
         let callee = record.message.iter().find(|item| matches!(item, Item::Node { .. }))?;
         let is_first = self.inlined.insert((callee.text().to_owned(), record.location.clone()));
-        (is_first || outcome != Outcome::Expanded).then_some(outcome)
+        (is_first || outcome != Decision::Expanded).then_some(outcome)
     }
 
     /// Pushes the message's items as args, and returns the caller that it names.
-    fn push_message<'r>(&mut self, record: &'r wire::Record, outcome: Option<Outcome>) -> Option<&'r str> {
-        let mut node_keys = outcome.map_or(&[][..], Outcome::node_keys).iter();
+    fn push_message<'r>(&mut self, record: &'r wire::Record, outcome: Option<Decision>) -> Option<&'r str> {
+        let mut node_keys = outcome.map_or(&[][..], Decision::node_keys).iter();
         let mut caller = None;
         for (position, item) in record.message.iter().enumerate() {
             let mut text = if position == 0 { item.text().trim_start() } else { item.text() };
@@ -147,7 +147,7 @@ impl<'a> Translator<'a> {
             let key = match item {
                 Item::Node { .. } => node_keys.next().copied().unwrap_or("Symbol"),
                 Item::Code { .. } => "Code",
-                Item::Text(_) => match text.strip_prefix(", ").filter(|_| outcome.is_some_and(Outcome::is_refusal)) {
+                Item::Text(_) => match text.strip_prefix(", ").filter(|_| outcome.is_some_and(Decision::is_refusal)) {
                     Some(reason) => {
                         self.batch.push_text_arg("String", ", ", None);
                         text = reason;
@@ -156,7 +156,7 @@ impl<'a> Translator<'a> {
                     None => "String",
                 },
             };
-            if let Some((before, bytes, after)) = vector_bytes(text).filter(|_| outcome == Some(Outcome::Vectorized)) {
+            if let Some((before, bytes, after)) = vector_bytes(text).filter(|_| outcome == Some(Decision::Vectorized)) {
                 self.batch.push_text_arg("String", before, None);
                 self.batch.push_text_arg("VectorBytes", bytes, None);
                 text = after;

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::parts::prose;
 use super::{Site, tested};
-use crate::analysis::findings::{Finding, Instance, Prospect, Verdict};
+use crate::analysis::findings::{Finding, Fixability, Instance, Verdict};
 use crate::model::Topic;
 
 /// Paragraphs, each with a label such as `Try`. Backticks mark code. `drawAdvice` in `static/js/rows.js` shows them too.
@@ -37,7 +37,7 @@ impl Site<'_> {
 
     /// The same advice under every call and load would bury the code, so most rows show theirs only when chosen.
     pub(super) fn shows_advice_in_row(&self, finding: &Finding) -> bool {
-        let is_open = finding.verdict != Verdict::Done && finding.prospect == Prospect::Normal;
+        let is_open = finding.verdict != Verdict::Done && finding.fixability == Fixability::Normal;
         let is_leading = self.leading.contains(&finding.number);
         is_open && finding.hotness != Some(0) && (finding.topic == Topic::Loop || is_leading)
     }

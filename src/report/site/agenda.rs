@@ -7,7 +7,7 @@ use std::ops::Range;
 use foldhash::quality::FixedState;
 
 use super::Site;
-use crate::analysis::findings::{Finding, Prospect, Verdict};
+use crate::analysis::findings::{Finding, Fixability, Verdict};
 use crate::index::Index;
 use crate::model::{Kind, Location, RemarkId, Role, Text, Topic};
 
@@ -169,7 +169,7 @@ impl Site<'_> {
                 let in_loop = finding.evidence.iter().any(|&id| self.index.role(id) == Role::LoadNotHoisted);
                 if in_loop { Urgency::Notable } else { Urgency::Routine }
             }
-            _ if is_cold || finding.verdict == Verdict::Done || finding.prospect != Prospect::Normal => {
+            _ if is_cold || finding.verdict == Verdict::Done || finding.fixability != Fixability::Normal => {
                 Urgency::Notable
             }
             Topic::Loop => Urgency::MissedLoop,

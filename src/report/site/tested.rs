@@ -6,7 +6,7 @@ use itertools::Itertools;
 use super::advice::Advice;
 use super::code_change::CodeChange;
 use crate::analysis::findings::Finding;
-use crate::analysis::trials::{Outcome, Trial, Trials};
+use crate::analysis::trials::{Trial, TrialResult, Trials};
 use crate::support::wording::counted;
 
 /// The narrowest change that mends a finding: its patch, and the code before and after it.
@@ -23,7 +23,7 @@ impl askama::filters::HtmlSafe for Proof {}
 pub fn with_results(mut advice: Advice, trials: &Trials, finding: &Finding) -> Advice {
     let Some(summary) = trials.summary(finding) else { return advice };
     let gain = trials.gain(finding);
-    let is_told = |trial: &&Trial| trial.outcome == Outcome::Mends && gain.is_none_or(|gain| gain.is_of(trial));
+    let is_told = |trial: &&Trial| trial.outcome == TrialResult::Mends && gain.is_none_or(|gain| gain.is_of(trial));
     let best = trials.of(finding).iter().find(is_told).filter(|_| !trials.is_refuted(finding));
     let (text, change, cautions) = match (best, gain) {
         (Some(best), _) => (format!("{summary} {}", side_effects(best)), &best.change, [&best.caveat, &best.note]),

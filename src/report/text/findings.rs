@@ -12,7 +12,7 @@ use crate::analysis::findings::{Cause, Finding, Instance, Verdict};
 use crate::analysis::rank::{Entry, Setback};
 use crate::analysis::reasons::Reason;
 use crate::analysis::sites::CheckPosition;
-use crate::analysis::trials::{Outcome, Trial};
+use crate::analysis::trials::{Trial, TrialResult};
 use crate::index::Index;
 use crate::model::Frame;
 use crate::support::wording::{counted, one_line, rounds};
@@ -75,7 +75,7 @@ pub struct FindingJson<'a> {
 #[derive(Serialize)]
 struct TestedJson<'a> {
     change: String,
-    outcome: Outcome,
+    outcome: TrialResult,
     form: Option<&'a str>,
     vector_bits: Option<u16>,
     caveat: Option<&'a str>,

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::{Place, json_line, place_text, table};
 use crate::analysis::View;
 use crate::analysis::callees::Query;
-use crate::analysis::inlining::{CallSite, CalleeSummary, Outcome};
+use crate::analysis::inlining::{CallResult, CallSite, CalleeSummary};
 use crate::support::wording::{grouped, one_line};
 
 const CSV_COLUMNS: &[&str] = &[
@@ -117,7 +117,7 @@ pub fn text(view: &View<'_>, callees: &[CalleeSummary<'_>], verbose: bool, out: 
         }
         writeln!(out, "  ({})", callee.extent().as_str())?;
         for site in &callee.sites {
-            let verdict = if site.outcome == Outcome::Inlined { "inlined into" } else { "not inlined into" };
+            let verdict = if site.outcome == CallResult::Inlined { "inlined into" } else { "not inlined into" };
             let hotness = site.hotness.map(|hotness| format!(", hotness {hotness}")).unwrap_or_default();
             let said = format!(
                 "{verdict} {}: {} [{}{hotness}]",

@@ -11,7 +11,7 @@ use super::trials::TrialJson;
 use crate::analysis::View;
 use crate::analysis::findings::Finding;
 use crate::analysis::measured::{Likeness, Measured, Measurements, Pace, Scope, Step};
-use crate::analysis::trials::{Outcome, Trial};
+use crate::analysis::trials::{Trial, TrialResult};
 use crate::support::wording::one_line;
 
 /// Public: fields may be added, never changed.
@@ -76,7 +76,7 @@ pub fn jsonl(
 ) -> io::Result<()> {
     for (finding, trials) in tried {
         for trial in trials {
-            let change = all.changes.iter().find(|change| trial.outcome == Outcome::Mends && change.is_of(trial));
+            let change = all.changes.iter().find(|change| trial.outcome == TrialResult::Mends && change.is_of(trial));
             json_line(out, &RowJson::of(Scope::Place, TrialJson::of(view, finding, trial, patches), change))?;
         }
     }
@@ -120,7 +120,7 @@ pub fn text(
         let changes = rest.iter().filter(|change| kind(change) == shared).map(with_interval).join("; ");
         writeln!(out, "{}", one_line(&format!("{shared}: {changes}")))?;
     }
-    let unmended = tried.iter().filter(|(_, trials)| trials.iter().all(|trial| trial.outcome != Outcome::Mends));
+    let unmended = tried.iter().filter(|(_, trials)| trials.iter().all(|trial| trial.outcome != TrialResult::Mends));
     let place =
         |finding: &Finding| format!("{}:{}", view.index[finding.location.file].shown_name(), finding.location.line);
     let places = unmended.map(|(finding, _)| place(finding)).unique().join(", ");

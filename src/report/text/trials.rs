@@ -13,7 +13,7 @@ use crate::analysis::code::extract::Extract;
 use crate::analysis::findings::Finding;
 use crate::analysis::measured::Measured;
 use crate::analysis::reasons::Reason;
-use crate::analysis::trials::{Outcome, Patch, Trial};
+use crate::analysis::trials::{Patch, Trial, TrialResult};
 use crate::sources::short_path;
 use crate::support::wording::{counted, one_line};
 
@@ -33,7 +33,7 @@ pub struct TrialJson<'a> {
     flags: &'a [String],
     patch: Option<&'a str>,
     patch_file: Option<String>,
-    outcome: Option<Outcome>,
+    outcome: Option<TrialResult>,
     effect: String,
     form: Option<&'a str>,
     vector_bits: Option<u16>,
@@ -73,7 +73,7 @@ impl<'a> TrialJson<'a> {
     /// A setting or a plan has no finding and no trial compile.
     pub fn of_whole_build(change: &'a Measured, patches: &Path) -> Self {
         Self {
-            outcome: change.has_failed.then_some(Outcome::Fails),
+            outcome: change.has_failed.then_some(TrialResult::Fails),
             effect: change.result(),
             caveat: change.caveat.as_deref(),
             ..Self::of_change(&change.change, &change.flags, change.patch.as_ref(), patches)
@@ -116,12 +116,12 @@ pub fn text(view: &View<'_>, tried: &[(&Finding, Vec<Trial>)], patches: &Path, o
         writeln!(out, "{}: {}", place_text(index, finding.location), one_line(&said))?;
         for trial in trials {
             let word = match trial.outcome {
-                Outcome::Mends => "mends",
-                Outcome::NoEffect => "no effect",
-                Outcome::Fails => "fails",
+                TrialResult::Mends => "mends",
+                TrialResult::NoEffect => "no effect",
+                TrialResult::Fails => "fails",
             };
             writeln!(out, "  {word}: {}", one_line(&format!("{}: {}", trial.change, trial.effect)))?;
-            if trial.outcome != Outcome::Mends {
+            if trial.outcome != TrialResult::Mends {
                 continue;
             }
             if let Some(caveat) = &trial.caveat {
@@ -165,7 +165,7 @@ fn side_effects(trial: &Trial, out: &mut dyn Write) -> io::Result<()> {
 /// `Tried 7 changes on 4 misses; 3 can be mended.`
 pub fn summary(tried: &[(&Finding, Vec<Trial>)]) -> String {
     let changes = counted(tried.iter().map(|(_, trials)| trials.len()).sum(), "change");
-    let mended = tried.iter().filter(|(_, trials)| trials.iter().any(|it| it.outcome == Outcome::Mends)).count();
+    let mended = tried.iter().filter(|(_, trials)| trials.iter().any(|it| it.outcome == TrialResult::Mends)).count();
     let misses = if tried.len() == 1 { "miss" } else { "misses" };
     format!("Tried {changes} on {} {misses}; {mended} can be mended.", tried.len())
 }

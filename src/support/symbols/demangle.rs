@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::{self, Write};
 
-use super::{is_main_program, older};
+use super::{cpp20, is_main_program};
 use crate::support::limits;
 
 /// Deep enough for test frameworks' templates, and shallow enough for a worker's stack.
@@ -147,9 +147,9 @@ fn itanium(symbol: &str) -> Option<String> {
         return None;
     }
     if let Some(module) = symbol.strip_prefix("_ZGI") {
-        return Some(format!("initializer for module {}", older::module_name(module)?));
+        return Some(format!("initializer for module {}", cpp20::module_name(module)?));
     }
-    with_cpp_demangle(symbol).or_else(|| with_cpp_demangle(&older::respell(symbol)?))
+    with_cpp_demangle(symbol).or_else(|| with_cpp_demangle(&cpp20::respell(symbol)?))
 }
 
 fn with_cpp_demangle(symbol: &str) -> Option<String> {

@@ -1,8 +1,8 @@
 //! From a linker's symbol to a name that people can read.
 
+mod cpp20;
 mod demangle;
 mod external;
-mod older;
 mod shorten;
 mod traits;
 

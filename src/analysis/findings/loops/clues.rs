@@ -8,7 +8,7 @@ use crate::analysis::code::Body;
 use crate::analysis::code::loops::SourceLoop;
 use crate::analysis::compilers::Toolchain;
 use crate::analysis::facts::Facts;
-use crate::analysis::inlining::{Observation, Outcome};
+use crate::analysis::inlining::{CallResult, Observation};
 use crate::analysis::library::{CheckKind, Known};
 use crate::analysis::reasons::Compiler;
 use crate::analysis::sites::{LoopNote, SiteCopy, Trace, failures, is_driven_by_rust_library, trace_of_check};
@@ -390,7 +390,7 @@ impl<'a> Clues<'a> {
         }
         let is_driven = is_driven_by_rust_library(index, start, self.function);
         let is_in_loop = |at: Location| at == start || (is_driven && at.file == index[self.function].definition.file);
-        let mut calls = self.facts.inlining.calls_in(self.function).filter(|site| site.outcome == Outcome::Remains);
+        let mut calls = self.facts.inlining.calls_in(self.function).filter(|site| site.outcome == CallResult::Remains);
         let is_check = |callee: FunctionId| self.facts.library.known(callee) == Some(Known::Check(CheckKind::Bounds));
         calls.find(|site| is_in_loop(site.location) && is_check(site.callee)).map(|site| site.location)
     }

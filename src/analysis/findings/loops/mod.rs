@@ -71,7 +71,7 @@ pub(super) fn instance(facts: Facts<'_>, reloads: &Reloads, copy: SiteCopy) -> I
         is_done: obstacles.is_empty(),
         remark: reason.filter(|_| fate == Fate::Scalar).or(told),
         hotness: copy.samples.or(by_remark),
-        prospect: obstacles::prospect(&obstacles),
+        fixability: obstacles::fixability(&obstacles),
         obstacles: obstacles.into(),
         ..Instance::of(copy, Cause::Loop(state))
     }

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::heat;
-use crate::analysis::inlining::{CalleeSummary, Extent, Outcome};
+use crate::analysis::inlining::{CallResult, CalleeSummary, Extent};
 use crate::analysis::sites::stable_number;
 use crate::index::{Index, InlinedCall};
 use crate::model::{Frame, FunctionId, Location};
@@ -78,7 +78,7 @@ pub fn calls_without_sites(site: &Site<'_>) -> MachineCalls {
 }
 
 fn is_called(site: &Site<'_>, callee: FunctionId) -> bool {
-    site.view.inlining.calls_to(callee).any(|call| call.outcome == Outcome::Remains)
+    site.view.inlining.calls_to(callee).any(|call| call.outcome == CallResult::Remains)
 }
 
 pub fn calls(site: &Site<'_>, ids: &[FunctionId], machine_calls: &MachineCalls) -> Vec<Calls> {
@@ -91,7 +91,7 @@ pub fn calls(site: &Site<'_>, ids: &[FunctionId], machine_calls: &MachineCalls) 
         let in_code = machine_calls.get(&id);
         let mut sites = Vec::with_capacity(summary.sites.len() * 8);
         for call in &summary.sites {
-            let is_inlined = u32::from(call.outcome == Outcome::Inlined);
+            let is_inlined = u32::from(call.outcome == CallResult::Inlined);
             let numbers =
                 [call.caller.0, call.location.file.0, call.location.line, is_inlined, call.observation as u32];
             sites.extend(numbers.map(|number| Some(i64::from(number))));

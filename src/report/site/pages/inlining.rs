@@ -12,7 +12,7 @@ use super::listing::{self, Html, Pager};
 use super::table::{self, Key, TableRow};
 use crate::analysis::callees::callees;
 use crate::analysis::code::Copies;
-use crate::analysis::inlining::{CallSite, CalleeSummary, Observation, Outcome};
+use crate::analysis::inlining::{CallResult, CallSite, CalleeSummary, Observation};
 use crate::report::site::page_names::INLINING;
 use crate::report::site::parts::Part;
 use crate::report::site::sink::Sink;
@@ -147,7 +147,7 @@ fn is_external(site: &Site<'_>, callee: &CalleeSummary<'_>) -> bool {
 fn row<'a>(site: &'a Site<'a>, callee: &'a CalleeSummary<'_>, variant: String) -> CalleeRow<'a> {
     let (linker, heat) = (site.linker(), &site.view.heat);
     let site_row = |call: &&CallSite| SiteRow {
-        is_inlined: call.outcome == Outcome::Inlined,
+        is_inlined: call.outcome == CallResult::Inlined,
         place: linker.place(call.location),
         caller: linker.function(call.caller),
         heat: heat.label(call.hotness),

@@ -56,7 +56,7 @@ pub fn write(site: &Site<'_>, sink: &dyn Sink) -> Result<()> {
     };
     let findings = view.findings.all().iter().filter(is_shown);
     let mut loops: Vec<_> = findings.filter_map(|finding| Some((finding, finding.lead().loop_state()?))).collect();
-    loops.sort_by_key(|(it, _)| (Reverse(it.hotness), it.prospect, Reverse(view.ranking.estimate(it))));
+    loops.sort_by_key(|(it, _)| (Reverse(it.hotness), it.fixability, Reverse(view.ranking.estimate(it))));
 
     let is_sampled = view.heat.whole_run.is_some();
     let heat_heading = view.heat.hottest.map(|_| if is_sampled { "Share of run" } else { "Hotness" });

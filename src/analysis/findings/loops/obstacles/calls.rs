@@ -3,7 +3,7 @@
 use super::super::clues::{Clues, LoopCall};
 use super::{Kind, Obstacle};
 use crate::analysis::facts::Facts;
-use crate::analysis::inlining::{Observation, Outcome};
+use crate::analysis::inlining::{CallResult, Observation};
 use crate::analysis::library::{Known, is_from_runtime};
 use crate::model::{Detail, FunctionId};
 use crate::program::Costly;
@@ -107,6 +107,6 @@ fn could_become_arithmetic(facts: Facts<'_>, callee: FunctionId) -> bool {
             && machine.calls.is_empty()
             && machine.loops.is_empty();
     }
-    let is_leaf = facts.inlining.calls_in(callee).all(|site| site.outcome != Outcome::Remains);
+    let is_leaf = facts.inlining.calls_in(callee).all(|site| site.outcome != CallResult::Remains);
     facts.inlining.survival.size(callee).instructions <= Some(MOST_INSTRUCTIONS) && is_leaf
 }

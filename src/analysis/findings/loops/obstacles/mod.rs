@@ -14,7 +14,7 @@ use itertools::Itertools;
 
 use super::Obstacle;
 use super::clues::Clues;
-use crate::analysis::findings::Prospect;
+use crate::analysis::findings::Fixability;
 use crate::analysis::reasons::{ObstacleKind as Kind, Outlook, Reason};
 use crate::model::{Detail, Location};
 
@@ -125,10 +125,14 @@ pub fn of_vector_loop(clues: &Clues<'_>, is_idle: bool) -> Vec<Obstacle> {
 }
 
 /// How far mending the loop is worth trying.
-pub fn prospect(all: &[Obstacle]) -> Prospect {
+pub fn fixability(all: &[Obstacle]) -> Fixability {
     let outlooks = || all.iter().map(|it| it.kind.outlook());
     let gains_at_once = outlooks().next().is_some_and(Outlook::gains_by_itself);
-    if gains_at_once || outlooks().all(|it| it != Outlook::Hard) { Prospect::Normal } else { Prospect::Remote }
+    if gains_at_once || outlooks().all(|it| it != Outlook::Hard) {
+        Fixability::Normal
+    } else {
+        Fixability::NeedsRewrite
+    }
 }
 
 /// Leaves out the branches, stores and counters that the work of a container or of the runtime is made of.
