@@ -43,7 +43,7 @@ pub struct Number {
 type NamedRange = (Range<u64>, Arc<str>);
 
 /// Each list is in the order of its addresses.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct DataNames {
     symbols: Vec<NamedRange>,
     sections: Vec<NamedRange>,
@@ -51,7 +51,7 @@ pub struct DataNames {
     imports: Vec<(u64, Import)>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Import {
     name: Arc<str>,
     /// Made up. A thread's variable has none, and is always reached through its slot.

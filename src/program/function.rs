@@ -11,7 +11,7 @@ use super::decode::{self, Flow};
 use super::flow::{ControlFlow, NoReturn, Unread, stack};
 use super::image::Image;
 use super::loops::{self, MachineLoop};
-use super::symbols::{self, Symbol};
+use super::symbols;
 use crate::support::sorted::last_up_to;
 
 /// How many blocks and edges the search for one call's guards looks at.
@@ -25,6 +25,8 @@ pub struct MachineFunction {
     pub is_weak: bool,
     /// The entry's part comes first, then GCC's `.cold` part.
     pub parts: Vec<Range<u64>>,
+    /// Whether the fields below were worked out. A program's prebuilt code has them only once it is asked for.
+    pub(super) is_decoded: bool,
     /// Without padding.
     pub instruction_count: u32,
     /// Absent where it has no bound.
@@ -69,17 +71,33 @@ impl MachineFunction {
     }
 }
 
-pub fn analyse_all(image: &Image) -> Vec<MachineFunction> {
-    let functions = symbols::with_parts(&image.symbols);
-    let no_return = NoReturn::find(image, &functions.iter().map(|(_, parts)| &parts[..]).collect::<Vec<_>>());
-    functions.into_par_iter().map(|(symbol, parts)| analyse(image, &no_return, symbol, parts)).collect()
+/// Every function of `image`, with no more than its symbol tells.
+pub fn list(image: &Image) -> Vec<MachineFunction> {
+    let mut functions = Vec::new();
+    for (symbol, parts) in symbols::with_parts(&image.symbols) {
+        let (symbol, aliases, is_weak) = (symbol.name.to_string(), symbol.aliases.clone(), symbol.is_weak);
+        let unread = Some(Unread::Bytes);
+        functions.push(MachineFunction { symbol, aliases, is_weak, parts, unread, ..MachineFunction::default() });
+    }
+    functions
 }
 
-fn analyse(image: &Image, no_return: &NoReturn, symbol: &Symbol, parts: Vec<Range<u64>>) -> MachineFunction {
-    let code = decode::decode(image, &parts);
-    let (symbol, aliases, is_weak) = (symbol.name.to_string(), symbol.aliases.clone(), symbol.is_weak);
-    let named =
-        MachineFunction { symbol, aliases, is_weak, parts, unread: Some(Unread::Bytes), ..MachineFunction::default() };
+/// Decodes the wanted ones of `functions`, which are in the order of their addresses.
+pub fn decode_wanted(image: &Image, functions: &mut [MachineFunction], is_wanted: impl Fn(&MachineFunction) -> bool) {
+    let is_due: Vec<bool> = functions.iter().map(|function| !function.is_decoded && is_wanted(function)).collect();
+    let due = functions.iter().zip(&is_due).filter(|(_, is_due)| **is_due);
+    let parts_at = |entry: u64| {
+        let position = functions.binary_search_by_key(&entry, |function| function.parts[0].start).ok()?;
+        Some(&functions[position].parts[..])
+    };
+    let no_return = NoReturn::find(image, due.map(|(function, _)| function.parts[0].start).collect(), &parts_at);
+    let due = functions.par_iter_mut().zip(is_due).filter(|(_, is_due)| *is_due);
+    due.for_each(|(function, _)| *function = analyse(image, &no_return, std::mem::take(function)));
+}
+
+fn analyse(image: &Image, no_return: &NoReturn, named: MachineFunction) -> MachineFunction {
+    let code = decode::decode(image, &named.parts);
+    let named = MachineFunction { is_decoded: true, ..named };
     // A debug file has symbols and no code.
     if code.is_empty() {
         return named;

@@ -21,6 +21,8 @@ const FIRST_IMPORT: u64 = 0xfff0 << 48;
 const TLS_RUNTIME: u64 = FIRST_IMPORT - 8;
 /// Writable in the file, but constant once the loader is done.
 const LOADER_SECTIONS: [&str; 6] = [".got", ".data.rel.ro", "__got", "__auth_got", "__la_symbol_ptr", "__const"];
+/// A linker makes a few. Those of a damaged file could all cover the same table, and cost its length each.
+const MOST_SLOT_SECTIONS: usize = 8;
 /// Names can share their bytes in the file, but not by more than this.
 pub const NAME_BYTES_PER_FILE_BYTE: u64 = 64;
 
@@ -40,7 +42,6 @@ pub struct Image {
     regions: Vec<Region>,
     pointers: HashMap<u64, u64>,
     imports: HashMap<u64, Arc<str>>,
-    #[serde(skip)]
     pub data_names: DataNames,
 }
 
@@ -144,7 +145,7 @@ impl Image {
         let table = std::iter::from_fn(|| commands.next().ok()?).find_map(|command| command.dysymtab().ok()?)?;
         let indirect = table.indirect_symbols(endian, file.data()).ok()?;
         let is_slots = |name| matches!(name, "__got" | "__auth_got" | "__la_symbol_ptr");
-        for section in file.sections().filter(|section| section.name().is_ok_and(is_slots)).take(8) {
+        for section in file.sections().filter(|section| section.name().is_ok_and(is_slots)).take(MOST_SLOT_SECTIONS) {
             let first = section.macho_section().reserved1.get(endian) as usize;
             for (position, entry) in (0..section.size() / 8).zip(indirect.get(first..)?) {
                 if let Ok(symbol) = object.symbol_by_index(object::SymbolIndex(entry.get(endian).0 as usize)) {

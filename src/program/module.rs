@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use object::read::archive::ArchiveFile;
 use object::{BinaryFormat, Object, ObjectKind, ObjectSection, ObjectSegment, SectionKind};
 use rayon::prelude::*;
@@ -158,8 +159,13 @@ impl Module {
             return Err(Unusable::NoLineTables);
         }
         let mut image = Image::load(&object, debug_object, &layout, input.size)?;
-        let functions = function::analyse_all(&image);
-        image.keep_only_code();
+        let mut functions = function::list(&image);
+        // Most of a program can be prebuilt code, which has no line tables and of which no finding tells.
+        let has_lines = |part: &Range<u64>| debug.row_starts(part).any(|row| debug.location_at(row).has_file());
+        function::decode_wanted(&image, &mut functions, |function| !is_linked || function.parts.iter().any(has_lines));
+        if functions.iter().all(|function| function.is_decoded) {
+            image.keep_only_code();
+        }
 
         let mut parts = Vec::new();
         for (position, function) in functions.iter().enumerate() {
@@ -180,6 +186,15 @@ impl Module {
             segments: Segments::of(&object),
             parts,
         })
+    }
+
+    /// Decodes the functions that hold `addresses`, if they were passed over for their lack of line tables.
+    pub fn decode_at(&mut self, addresses: impl Iterator<Item = u64>) {
+        let functions = addresses.filter_map(|address| Some(&self.functions[self.function_at(address)?]));
+        let entries: HashSet<u64> = functions.filter(|it| !it.is_decoded).map(|it| it.parts[0].start).collect();
+        if !entries.is_empty() {
+            function::decode_wanted(&self.image, &mut self.functions, |it| entries.contains(&it.parts[0].start));
+        }
     }
 
     pub fn function_at(&self, address: u64) -> Option<usize> {

@@ -27,7 +27,7 @@ pub(super) fn whole_run(reading: &Reading) -> Option<u64> {
     reading.saved.first().filter(|_| reading.contents.files.len() == 1)?.1.header.samples
 }
 
-/// It fitted the records when it was saved, and neither can have changed since. A new profile replaces its samples.
+/// Saved code fitted the records when it was saved, and neither can have changed since. A new profile replaces its samples.
 pub(super) fn code_in(reading: &Reading, has_profile: bool, cache: &Cache, warnings: &mut Warnings) -> Vec<Candidate> {
     let (mut candidates, has_own_samples) = (Vec::new(), !has_profile && whole_run(reading).is_some());
     for (unit, Saved { header, code }) in &reading.saved {
@@ -39,6 +39,7 @@ pub(super) fn code_in(reading: &Reading, has_profile: bool, cache: &Cache, warni
                 Ok(modules) => candidates.extend(modules.into_iter().map(|mut module| {
                     module.path.clone_from(&path);
                     module.debug.files.iter_mut().for_each(|file| make_relative(file, &header.source_dirs));
+                    module.decode_at(entry.samples.iter().flatten().map(|(address, _)| *address));
                     let hits = |&(address, own): &(u64, u64)| (address, Hits { own, ..Hits::default() });
                     let samples = entry.samples.as_ref().map(|all| all.iter().sorted().map(hits).collect());
                     Candidate { samples: samples.filter(|_| has_own_samples), ..Candidate::new(module, Some(*unit)) }

@@ -60,18 +60,36 @@ struct Summary {
 }
 
 impl NoReturn {
-    /// `functions` has the parts of each, the entry's first.
-    pub fn find(image: &Image, functions: &[&[Range<u64>]]) -> Self {
-        let summaries: Vec<Summary> = functions.par_iter().map(|parts| summarize(image, parts)).collect();
+    /// For the calls in the functions that start at `entries`. `parts_at` gives the code of any function by its entry.
+    pub fn find<'a>(
+        image: &Image,
+        mut entries: Vec<u64>,
+        parts_at: &(dyn Fn(u64) -> Option<&'a [Range<u64>]> + Sync),
+    ) -> Self {
+        let mut local: HashMap<u64, Summary> = HashMap::default();
         let mut sites: HashMap<u64, Sites> = HashMap::default();
-        for (callee, more) in summaries.iter().flat_map(|summary| &summary.sites) {
-            let sites = sites.entry(*callee).or_default();
-            sites.last += more.last;
-            sites.continued += more.continued;
-            sites.surely_continued |= more.surely_continued;
+        // First those functions, then their callees, then wherever the callees' tail calls lead.
+        for round in 0..=MOST_ROUNDS {
+            let summarize = |&entry: &u64| Some((entry, summarize(image, parts_at(entry)?)));
+            let summaries: Vec<(u64, Summary)> = entries.par_iter().filter_map(summarize).collect();
+            entries.clear();
+            for (entry, summary) in summaries {
+                entries.extend(&summary.tail_callees);
+                for (&callee, more) in summary.sites.iter().filter(|_| round == 0) {
+                    entries.push(callee);
+                    let sites = sites.entry(callee).or_default();
+                    sites.last += more.last;
+                    sites.continued += more.continued;
+                    sites.surely_continued |= more.surely_continued;
+                }
+                local.insert(entry, summary);
+            }
+            entries.sort_unstable();
+            entries.dedup();
+            entries.retain(|entry| !local.contains_key(entry));
         }
-        let local: HashMap<u64, &Summary> = functions.iter().map(|parts| parts[0].start).zip(&summaries).collect();
-        let own = sites.keys().filter_map(|&callee| Some((callee, &*image.symbol_at(callee)?.name)));
+        let own =
+            sites.keys().chain(local.keys()).filter_map(|&callee| Some((callee, &*image.symbol_at(callee)?.name)));
         let named = image.imports().chain(own).filter(|(_, name)| is_well_known(name));
         let mut known: HashSet<u64> = named.map(|(callee, _)| callee).collect();
         // A call of any function can be followed by `__builtin_unreachable`, so the other calls have a say.

@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 use foldhash::HashSet;
 
-use super::programs::{Choice, Chooser};
+use super::programs::{Chooser, ProgramMatch};
 use crate::analysis::code::Candidate;
 use crate::analysis::samples::{Lines, Tally};
 use crate::index::Names;
@@ -65,13 +65,13 @@ pub fn tally(
         }
         let known = programs.len();
         match chooser.choose(object, programs, warnings)? {
-            // It only shares a name with the project, as the C library's `error` does with many programs' own.
-            Choice::Program(position)
+            // The library only shares a name with the project, as the C library's `error` does with many programs' own.
+            ProgramMatch::Program(position)
                 if position == known && is_installed(object) && !has_own_source(&programs[position], names) =>
             {
                 programs.pop();
             }
-            Choice::Program(position) => {
+            ProgramMatch::Program(position) => {
                 let Candidate { module, samples, .. } = &mut programs[position];
                 if is_main && !module.debug.has_lines() {
                     likely_cause = NO_LINES;
@@ -80,8 +80,9 @@ pub fn tally(
                 let samples = samples.get_or_insert_default();
                 samples.extend(hits);
                 samples.sort_unstable_by_key(|(address, _)| *address);
+                module.decode_at(samples.iter().map(|(address, _)| *address));
             }
-            Choice::Unusable(cause) => {
+            ProgramMatch::Unusable(cause) => {
                 match cause {
                     _ if !is_main => {}
                     Unusable::NoLineTables => likely_cause = NO_LINES,
@@ -90,7 +91,7 @@ pub fn tally(
                 }
                 by_lines.extend(lines.tally(object, tally).then_some(number));
             }
-            Choice::Stale(reason) => {
+            ProgramMatch::Stale(reason) => {
                 warnings.add("left out the samples of a binary that has changed", object.path.display(), None, &reason);
                 stale.get_or_insert(format!("{}: {reason}", object.path.display()));
             }
