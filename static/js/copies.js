@@ -14,7 +14,7 @@
  * @returns {boolean}
  */
 function isInThisFile({ file, line }) {
-  return file === Number(root.dataset.file) && line > 0;
+  return file === thisFile && line > 0;
 }
 
 /**

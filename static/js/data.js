@@ -15,6 +15,8 @@
 
 /** @type {Meta} */
 let meta;
+/** The id of a source page's file, once `meta` is loaded. The page lacks it, since ids move as files come and go. */
+let thisFile = -1;
 /** @type {Brief[]} */
 const briefs = [];
 /** @type {LongNames[]} */
@@ -113,6 +115,7 @@ function load(name, prepare) {
 function loadMeta() {
   return load("meta", async (unpacked) => {
     meta = await unpacked.json();
+    thisFile = meta.files.findIndex((file) => file.stem === root.dataset.stem);
     briefs.length = longNames.length = meta.functionCount;
     return meta;
   });

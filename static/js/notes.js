@@ -14,7 +14,7 @@ const filteredFolds = new WeakMap();
  * @returns {Promise<Row[]>} With their functions loaded.
  */
 async function loadLineRows(line) {
-  const rows = rowsOf(await loadRuns(Number(root.dataset.file), line, line));
+  const rows = rowsOf(await loadRuns(line, line));
   await loadFunctionsOf(rows);
   return rows;
 }
@@ -22,7 +22,7 @@ async function loadLineRows(line) {
 /** @returns {Promise<Run[]>} */
 function loadPageRuns() {
   const first = Number(root.dataset.first);
-  return loadRuns(Number(root.dataset.file), first === 1 ? 0 : first, Number(root.dataset.last));
+  return loadRuns(first === 1 ? 0 : first, Number(root.dataset.last));
 }
 
 /**

@@ -20,7 +20,7 @@ const MOST_HOSTS = 200;
  * @returns {Promise<BodyName[]>}
  */
 async function bodiesOfLines([first, last]) {
-  const name = `lines-${root.dataset.file}-${partOf(Number(root.dataset.first))}`;
+  const name = `lines-${root.dataset.stem}-${partOf(Number(root.dataset.first))}`;
   /** @type {[Record<string, BodyName[]>, unknown]} */
   const [byLine] = await Promise.all([load(name, (data) => data.json()), loadMeta()]);
   const within = Object.entries(byLine).filter(([line]) => Number(line) >= first && Number(line) <= last);

@@ -82,7 +82,7 @@ function showListing(code) {
   byId("pane-function").setAttribute("href", `${functionPage(code.owner)}&asm=${code.key}`);
   for (const [place, tint] of shownListing?.tints ?? []) {
     const [file, line] = place.split(":");
-    if (file === root.dataset.file) document.getElementById(`L${line}`)?.setAttribute("data-tint", String(tint));
+    if (Number(file) === thisFile) document.getElementById(`L${line}`)?.setAttribute("data-tint", String(tint));
   }
 }
 

@@ -67,7 +67,7 @@ async function revealRow(number, handle) {
  * @returns {Promise<number | undefined>}
  */
 async function lineOfFinding(id) {
-  for (const { shard, start, end } of await loadRuns(Number(root.dataset.file), 0, 2 ** 32, ["findings"])) {
+  for (const { shard, start, end } of await loadRuns(0, 2 ** 32, ["findings"])) {
     const offset = shard.findings.slice(start, end).findIndex((finding) => finding.id === id);
     if (offset >= 0) return readRow(shard, start + offset).line;
   }
@@ -82,7 +82,7 @@ async function lineOfFinding(id) {
 async function addAdvice(element) {
   if (!element.matches(".f.missed") || element.querySelector(".advice")) return;
   const line = lineNumberOf(element);
-  const rows = rowsOf(await loadRuns(Number(root.dataset.file), line, line, ["findings"]));
+  const rows = rowsOf(await loadRuns(line, line, ["findings"]));
   const row = rows.find((other) => handleOf(other) === handleOf(element));
   if (row && !element.querySelector(".advice")) element.children[2].append(...drawAdvice(row));
 }

@@ -2,7 +2,7 @@
 
 /** @type {Record<string, string>} */
 const SIGNS = { passed: "✓", missed: "✗", analysis: "○" };
-/** As the largest allowance in `src/report/site/pages/source`. */
+/** As the highest of the `ROW_LIMITS` in `src/report/site/pages/source`. */
 const MOST_CONTEXTS = 5;
 const BADGES = /** @type {const} */ (["superseded", "added", "removed"]);
 

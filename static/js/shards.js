@@ -146,20 +146,19 @@ function contextsOf({ finding, context }) {
 }
 
 /**
- * The rows of a file from line `first` to line `last`, findings first.
- * @param {number} file
+ * The rows of this page's file from line `first` to line `last`, findings first.
  * @param {number} first
  * @param {number} last
  * @param {Series[]} [wanted]
  * @returns {Promise<Run[]>}
  */
-async function loadRuns(file, first, last, wanted = ALL_SERIES) {
+async function loadRuns(first, last, wanted = ALL_SERIES) {
   await loadMeta();
   const names = wanted.flatMap((series) =>
-    shardsBetween(series, file, first, last).map((number) => ({ series, number })),
+    shardsBetween(series, thisFile, first, last).map((number) => ({ series, number })),
   );
   const shards = await Promise.all(names.map(({ series, number }) => loadRows(series, number)));
-  return shards.map((shard) => runBetween(shard, file, first, last));
+  return shards.map((shard) => runBetween(shard, thisFile, first, last));
 }
 
 /**

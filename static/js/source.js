@@ -12,16 +12,16 @@ function visibleSourceRows() {
  * @returns {Promise<Address | undefined>}
  */
 async function nextPartWithRows(direction) {
-  const [file, first, last] = [root.dataset.file, root.dataset.first, root.dataset.last].map(Number);
+  const [first, last] = [root.dataset.first, root.dataset.last].map(Number);
   const [from, to] = direction > 0 ? [last + 1, 2 ** 32] : [1, first - 1];
   await loadMeta();
   const query = sourceQuery ?? new Query();
   const lines = [];
   for (const series of ALL_SERIES) {
-    const numbers = shardsBetween(series, file, from, to);
+    const numbers = shardsBetween(series, thisFile, from, to);
     for (const number of direction > 0 ? numbers : numbers.reverse()) {
       const shard = await loadRows(series, number);
-      const nearest = query.select(runBetween(shard, file, from, to)).at(direction > 0 ? 0 : -1);
+      const nearest = query.select(runBetween(shard, thisFile, from, to)).at(direction > 0 ? 0 : -1);
       if (nearest === undefined) continue;
       lines.push(readRow(shard, nearest).line);
       break;

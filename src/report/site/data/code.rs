@@ -103,7 +103,8 @@ pub fn write_lines(site: &Site<'_>, file: FileId, part: u32, (first, last): (u32
     for it in site.published.between(first, last) {
         lines.entry(it.line.line).or_default().push(site.body_name(it.body));
     }
-    if lines.is_empty() { Ok(()) } else { put(sink, &format!("lines-{}", file.0), part as usize, &lines) }
+    let stem = site.layout.file(file).map_or("", |layout| &layout.stem);
+    if lines.is_empty() { Ok(()) } else { put(sink, &format!("lines-{stem}"), part as usize, &lines) }
 }
 
 impl Shard {
