@@ -52,9 +52,9 @@ pub enum Command {
     Inline(InlineArgs),
     /// Print machine code between its source lines, with loops and samples marked
     Asm(super::commands::asm::AsmArgs),
-    /// Tell what a remark means and what to try
+    /// Tell what a finding's reason or a remark means, and what to try
     Explain {
-        /// PASS/NAME, a pass, or a name [default: list them all]
+        /// REASON, REASON/LANGUAGE, PASS/NAME, a pass, or a name [default: list them all]
         remark: Option<String>,
     },
     /// Tell what got better or worse between two builds
@@ -311,7 +311,7 @@ pub struct RuleArgs {
     #[arg(long, value_name = "RE")]
     #[serde(deserialize_with = "one_or_many")]
     pub must_drop: Vec<Pattern>,
-    /// Every loop of a matching function must be vectorized, or unrolled away
+    /// No loop of a matching function may be scalar
     #[arg(long, value_name = "RE")]
     #[serde(deserialize_with = "one_or_many")]
     pub must_vectorize: Vec<Pattern>,

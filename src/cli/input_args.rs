@@ -60,7 +60,7 @@ pub struct InputArgs {
     #[serde(skip)] // Settings come with a checkout, and must not be able to run a program.
     demangler: Option<String>,
 
-    /// Exit with 1 if there was any warning
+    /// Exit with 1 after a warning, unless it is a mild one such as an unusable cache
     #[arg(long, help_heading = "Input")]
     pub strict: bool,
 

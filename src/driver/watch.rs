@@ -19,7 +19,7 @@ const BETWEEN_LOOKS: Duration = Duration::from_millis(150);
 #[derive(Default)]
 pub struct Watch {
     stamps: Vec<Stamp>,
-    /// Those that the last build compiled as they are now.
+    /// The files that the last build compiled as they are now.
     compiled: BTreeSet<PathBuf>,
     build: Build,
 }

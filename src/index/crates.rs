@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
 
-use super::draft::{Draft, FileRef, Reason};
+use super::draft::{Draft, FileRef, VectorizerReason};
 use crate::model::{Arg, FileId, Interner, Location, Meaning, Role, Text, Texts};
 use crate::sources::{
     Locator, Package, Search, SourceFile, SourceText, locked_packages, normalize, read_private_source,
@@ -18,7 +18,7 @@ use crate::support::symbols::defining_crate;
 const INLINED_SEARCH_LIMIT: usize = 2000;
 
 /// One file that a path may mean.
-struct Candidate {
+struct PossibleFile {
     file: SourceFile,
     source: Option<SourceText>,
     crates: Vec<String>,
@@ -28,7 +28,7 @@ struct Candidate {
 
 struct Owners {
     /// For each unsettled file, what it may be, and the id of each with the id for "unknown" last.
-    candidates: HashMap<FileId, (Vec<Candidate>, Vec<FileId>)>,
+    candidates: HashMap<FileId, (Vec<PossibleFile>, Vec<FileId>)>,
     /// What was inlined straight into each symbol.
     inlined: HashMap<Text, Vec<Text>>,
     /// The line on which a symbol starts in an unsettled file.
@@ -47,7 +47,7 @@ pub fn settle_owners(draft: &mut Draft, locator: &Locator) {
         Some((candidates, ids)) if candidates.len() == 1 => Location { file: ids[0], ..location },
         Some(_) => *known.entry((location, context)).or_insert_with(|| owners.settle(location, context, texts)),
     };
-    for Reason { remark, loops } in &mut draft.reasons {
+    for VectorizerReason { remark, loops } in &mut draft.reasons {
         for location in loops.iter_mut().chain([&mut remark.location]) {
             *location = settle(*location, remark.symbol);
         }
@@ -123,7 +123,7 @@ impl Owners {
         }
         if left.len() > 1 {
             let parts = self.parts_of(context);
-            let is_part = |candidate: &Candidate, symbol: &Text| {
+            let is_part = |candidate: &PossibleFile, symbol: &Text| {
                 let start = self.definitions.get(&(*symbol, location.file));
                 let encloses = |start: &u32| location.line == 0 || candidate.start_above(location.line) == Some(*start);
                 start.is_some_and(encloses) && candidate.defines(&texts[*symbol])
@@ -174,8 +174,8 @@ fn candidates_for(
     lines_by_crate: Option<BTreeMap<String, Vec<u32>>>,
     packages: &[Package],
     locator: &Locator,
-) -> Vec<Candidate> {
-    let candidate = |file: SourceFile, crates| Candidate {
+) -> Vec<PossibleFile> {
+    let candidate = |file: SourceFile, crates| PossibleFile {
         source: read_private_source(&file).ok(),
         file,
         crates,
@@ -210,7 +210,7 @@ fn candidates_for(
     found
 }
 
-impl Candidate {
+impl PossibleFile {
     fn defines(&self, symbol: &str) -> bool {
         defining_crate(symbol).is_some_and(|name| self.crates.iter().any(|own| own == name))
     }

@@ -19,7 +19,7 @@ pub enum FileRef {
 }
 
 /// A copy of one of the vectorizer's reasons, with the loops that it was given for.
-pub struct Reason {
+pub struct VectorizerReason {
     pub remark: Remark,
     pub loops: Vec<Location>,
 }
@@ -56,7 +56,7 @@ pub struct Draft {
     /// One for each remark.
     pub arg_lists: PartedLists,
     pub unit_sets: UnitSets,
-    pub reasons: Vec<Reason>,
+    pub reasons: Vec<VectorizerReason>,
     /// From a readable name to its symbol.
     pub aliases: HashMap<Text, Text>,
     pub hotness_sources: HotnessSources,

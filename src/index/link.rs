@@ -4,7 +4,7 @@ use parking_lot::Mutex;
 use rayon::prelude::*;
 
 use super::OpenIndex;
-use super::draft::{Draft, FileRef, PARTS, PartedLists, Reason};
+use super::draft::{Draft, FileRef, PARTS, PartedLists, VectorizerReason};
 use super::numbering::Numbering;
 use super::settle::settle;
 use crate::model::{
@@ -159,7 +159,7 @@ fn join_parts(parts: Vec<Part>, draft: &mut Draft) {
         loops.dedup();
         for links in loops.chunk_by(|a, b| a.0 == b.0) {
             let remark = draft.remarks[first + links[0].0 as usize];
-            draft.reasons.push(Reason { remark, loops: links.iter().map(|link| link.1).collect() });
+            draft.reasons.push(VectorizerReason { remark, loops: links.iter().map(|link| link.1).collect() });
         }
     }
 }

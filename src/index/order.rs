@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use rayon::prelude::*;
 
 use super::Index;
-use super::draft::{PartedLists, Reason};
+use super::draft::{PartedLists, VectorizerReason};
 use crate::model::{ArgsId, Lists, Remark, RemarkId, Text};
 
 /// What orders remarks without a look at their texts, as numbers that compare without branches.
@@ -17,7 +17,12 @@ fn coarse_key(Remark { location, ty, function, added, .. }: &Remark) -> (u128, u
 }
 
 impl Index {
-    pub(super) fn take_in_order(&mut self, mut remarks: Vec<Remark>, mut reasons: Vec<Reason>, lists: PartedLists) {
+    pub(super) fn take_in_order(
+        &mut self,
+        mut remarks: Vec<Remark>,
+        mut reasons: Vec<VectorizerReason>,
+        lists: PartedLists,
+    ) {
         remarks.par_sort_unstable_by_key(coarse_key);
         let remark = |number: usize| remarks.get(number).unwrap_or_else(|| &reasons[number - remarks.len()].remark);
         self.arg_lists = Lists::copied(remarks.len() + reasons.len(), |number| lists.get(remark(number).args));

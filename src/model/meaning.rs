@@ -180,7 +180,7 @@ pub struct Meaning {
 /// Starts the name of each of GCC's notes, scopes and nested records.
 pub const NOTE_PREFIX: &str = "note.";
 
-struct Row {
+struct MeaningRow {
     pass: &'static str,
     /// Separated by spaces; `*` is any name.
     names: &'static str,
@@ -189,7 +189,7 @@ struct Row {
 
 macro_rules! rows {
     ($($pass:literal, $topic:ident { $($names:literal => $role:ident $(($detail:ident))?,)* })*) => {
-        &[$($(Row {
+        &[$($(MeaningRow {
             pass: $pass,
             names: $names,
             meaning: Meaning { role: Role::$role, topic: Topic::$topic, detail: [$(Detail::$detail,)? Detail::None][0] },
@@ -198,7 +198,7 @@ macro_rules! rows {
 }
 
 /// The first row that fits wins.
-const MEANINGS: &[Row] = rows! {
+const MEANINGS: &[MeaningRow] = rows! {
     "inline", Inline {
         "Inlined" => CallInlined,
         "AlwaysInline" => CallInlined(Forced),
@@ -336,7 +336,8 @@ impl Meaning {
             "cunrolli" => pass,
             _ => canonical_pass(pass),
         };
-        let fits = |row: &&Row| row.pass == pass && row.names.split(' ').any(|known| known == name || known == "*");
+        let fits =
+            |row: &&MeaningRow| row.pass == pass && row.names.split(' ').any(|known| known == name || known == "*");
         let listed = MEANINGS.iter().find(fits).map(|row| row.meaning);
         let plain = |role: Role, topic: Topic| Self { role, topic, detail: Detail::None };
         if name.starts_with(NOTE_PREFIX) {

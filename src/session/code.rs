@@ -66,7 +66,7 @@ pub fn gather(
     let (named, mut found) = (known.len(), of_records.chain(made).collect_vec());
     found.retain(|(path, _)| seen.insert(identity(path)));
     let open = |(path, _): &(PathBuf, _)| match Module::open_with(cache, path) {
-        // Its instructions can still show that the records are another build's.
+        // An object's instructions can still show that the records are another build's.
         Err(Unusable::NoLineTables) if is_object(path) => Module::open_bare(path).map(|module| vec![module]),
         opened => opened,
     };
@@ -77,7 +77,7 @@ pub fn gather(
             Ok(modules) => known.extend(modules.into_iter().map(|module| Candidate::new(module, unit))),
             Err(Unusable::NoFunctions) => {}
             Err(Unusable::Bitcode) if has_program => {}
-            // Its objects have their own say.
+            // The program's objects each get a warning of their own.
             Err(Unusable::NoLineTables) if unit.is_none() && contents.programs.contains(&path) => {}
             Err(cause @ Unusable::Damaged(_)) => warnings.add(NOT_OF_RECORDS, shown(&path), None, cause),
             Err(cause) => warnings.add_mild(NOT_USED, shown(&path), cause),

@@ -51,7 +51,7 @@ impl Snapshot {
         doubts
     }
 
-    /// Those that cannot be told from the remarks and the code, so that a saved baseline has to remember them.
+    /// The doubts that cannot be told from the remarks and the code, so that a saved baseline has to remember them.
     pub(super) fn doubts_about_reading(&self) -> Vec<Doubt> {
         let reading = &self.reading;
         let mut doubts = reading.damage.to_doubts(MAKE_AGAIN);

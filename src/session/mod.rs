@@ -27,7 +27,7 @@ use crate::support::warnings::Warnings;
 use crate::support::wording::{counted, grouped};
 use crate::workspace::Workspace;
 use load::{Reading, load};
-use profile::{OpenProfile, Origin};
+use profile::{OpenProfile, ProfileOrigin};
 
 pub const NO_HOTNESS: &str =
     "--min-hotness needs hotness, and these records have none; profile with `optlens build --run`, or add --profile";
@@ -102,7 +102,11 @@ impl Remarks {
         drop(names);
         let mut candidates: Vec<Candidate> = named.into_iter().map(|module| Candidate::new(module, None)).collect();
         let kept = reading.contents.profile.as_ref().filter(|_| !matches!(purpose, Purpose::Baseline(_)));
-        let origin = options.profile.as_deref().map(Origin::Named).or_else(|| Origin::of_kept(kept?, &mut warnings));
+        let origin = options
+            .profile
+            .as_deref()
+            .map(ProfileOrigin::Named)
+            .or_else(|| ProfileOrigin::of_kept(kept?, &mut warnings));
         let open_profile = |origin| OpenProfile::read(origin, &mut candidates, &index, &options.cache, &mut warnings);
         let profile = origin.map(open_profile).transpose()?;
         ensure!(

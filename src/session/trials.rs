@@ -19,7 +19,7 @@ pub const MEASUREMENTS_FILE: &str = "measured.json";
 
 #[derive(Serialize, Deserialize)]
 pub struct StoredMeasurements {
-    /// They lapse when this is no longer the build's digest.
+    /// The measurements lapse when this is no longer the build's digest.
     pub build: u64,
     pub measurements: Measurements,
 }
@@ -50,7 +50,7 @@ impl StoredTrials {
 }
 
 impl Snapshot {
-    /// The one that knows the build, or else the working directory.
+    /// The workspace that knows the build, or else the working directory.
     pub fn workspace(&self) -> Workspace {
         let here = || Workspace { root: self.locator.working_dir().to_owned() };
         self.reading.contents.workspaces.first().cloned().unwrap_or_else(here)
@@ -72,7 +72,7 @@ impl Snapshot {
         self.analysis.add_trials(&by_key, measurements);
     }
 
-    /// Those of `try --run`, if this is the whole of the build that it measured, and nothing has changed since.
+    /// The results of `try --run`, if this is the whole of the build that it measured, and nothing has changed since.
     fn measurements(&self) -> Option<Measurements> {
         let (workspace, contents) = (self.workspace(), &self.reading.contents);
         let path = Some(workspace.path(MEASUREMENTS_FILE)).filter(|path| path.is_file())?;

@@ -39,7 +39,7 @@ enum Syntax {
 }
 
 /// Which instructions were asked for.
-struct Choice<'a> {
+struct WantedCode<'a> {
     index: &'a Index,
     filter: &'a Filter,
     functions: Option<FunctionMatches>,
@@ -47,7 +47,7 @@ struct Choice<'a> {
     lines: Option<Vec<Location>>,
 }
 
-impl Choice<'_> {
+impl WantedCode<'_> {
     fn is_on_line(&self, at: Location) -> bool {
         self.lines.as_ref().is_none_or(|lines| lines.contains(&at.whole_line()))
     }
@@ -101,7 +101,7 @@ pub fn run(AsmArgs { at, syntax, records }: AsmArgs) -> Result<u8> {
         );
         let (filter, view) = (&run.options.filter, &snapshot.view(&Filter::default()));
         let index = &view.index;
-        let choice = Choice {
+        let choice = WantedCode {
             index,
             filter,
             functions: filter.function.as_ref().map(|pattern| FunctionMatches::new(index, pattern)),

@@ -42,7 +42,7 @@ pub fn store(workspace: &Workspace, build: &Build, snapshot: &Snapshot) -> Resul
     let builds = Manifest::read(workspace)?.builds.into_iter().rev().filter(|build| !build.has_failed);
     let used = builds.unique_by(|build| build.series).flat_map(|build| [Some(build.content), build.previous]);
     let used = used.flatten().map(|content| path_of(workspace, content)).collect_vec();
-    // One that stays behind does no harm.
+    // A copy that stays behind does no harm.
     let unused = entries(&folder).into_iter().filter(|path| !used.contains(path));
     unused.for_each(|path| drop(fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path))));
     Ok(())

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 
-use super::misses::Choice;
+use super::misses::MissChoice;
 use super::trial::Format;
 use crate::cli::run::Run;
 use crate::cli::{print, tell};
@@ -20,7 +20,7 @@ use crate::workspace::replace_file;
 pub fn run(
     run: &mut Run,
     workload: &Workload,
-    choice: &Choice,
+    choice: &MissChoice,
     flags: &[String],
     time_limit: Duration,
     format: Format,

@@ -13,7 +13,7 @@ use crate::report::text::findings::heat_text;
 
 const USUAL_COUNT: usize = 10;
 
-pub enum Choice {
+pub enum MissChoice {
     /// The first so many that have a change to try.
     Top(Option<u32>),
     All,
@@ -26,7 +26,7 @@ pub struct Misses<'a> {
     pub passed_over: Vec<String>,
 }
 
-impl Choice {
+impl MissChoice {
     /// `is_for_timing`: a change to less than a measurable part of the run is not worth a build.
     pub fn misses<'a>(&self, view: &View<'a>, flags: &[String], is_for_timing: bool) -> Result<Misses<'a>> {
         let entries = view.entries();

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 
-use super::misses::Choice;
+use super::misses::MissChoice;
 use crate::analysis::diff::Comparison;
 use crate::analysis::trials::size_text;
 use crate::analysis::{Filter, View};
@@ -71,7 +71,7 @@ pub fn run(args: TryArgs) -> Result<u8> {
     let TryArgs { top, all, at, workload, verify, budget, time_limit, format, records, flags } = args;
     let time_limit = Duration::from_secs(time_limit);
     let is_for_whole_build = top.is_none() && !all && at.is_none() && !flags.is_empty();
-    let choice = at.map_or(if all { Choice::All } else { Choice::Top(top) }, Choice::At);
+    let choice = at.map_or(if all { MissChoice::All } else { MissChoice::Top(top) }, MissChoice::At);
     let outcome = Run::reading(&records.paths, records.input, |run| {
         ensure!(!run.options.no_code, "a trial is judged by its machine code, so it cannot work with --no-code");
         if let Some(command) = workload {
@@ -113,7 +113,7 @@ pub fn run(args: TryArgs) -> Result<u8> {
 /// Tries the top misses of a build that was just made. The report is worth having even if that fails.
 pub fn after_build(run: &Run, snapshot: &mut Snapshot) {
     let view = snapshot.view(&run.options.filter);
-    let findings = Choice::Top(None).misses(&view, &[], false).map(|misses| misses.chosen).unwrap_or_default();
+    let findings = MissChoice::Top(None).misses(&view, &[], false).map(|misses| misses.chosen).unwrap_or_default();
     let lab = || Lab::new(snapshot, &run.options, Duration::from_secs(USUAL_SECONDS), &run.progress);
     if findings.is_empty() {
         return tell(NOTHING_TO_TRY);

@@ -23,7 +23,7 @@ pub struct Crate {
     pub is_test: bool,
     /// Whether it is an optimized library of the user's own.
     pub is_library: bool,
-    /// Its rlib, program and the like.
+    /// The crate's rlib, program and the like.
     pub outputs: Vec<Stamp>,
     pub twin_error: Option<String>,
 }
@@ -49,12 +49,14 @@ impl Crate {
     }
 }
 
-pub struct Shelf {
-    pub folder: PathBuf,
+pub struct CrateFolders {
+    /// Holds the crates that were just compiled, and those of other builds.
+    others: PathBuf,
+    /// Holds the crates of the last build.
     pub records: PathBuf,
 }
 
-impl Shelf {
+impl CrateFolders {
     /// Cargo does not compile a crate again because its records were deleted, or the tree was moved.
     pub fn is_whole(work: &Workspace, manifest: &Manifest) -> bool {
         let records = [work.path("records")];
@@ -67,25 +69,25 @@ impl Shelf {
     }
 
     pub fn open(work: &Workspace) -> Result<Self> {
-        Ok(Self { folder: work.folder("shelf")?, records: work.folder("records")? })
+        Ok(Self { others: work.folder("shelf")?, records: work.folder("records")? })
     }
 
     /// Cargo goes by times, and misses a source that was put back with an earlier one. It does notice that code is gone.
     pub fn remove_outdated_code(&self) {
         let crates =
-            [entries(&self.records), entries(&self.folder)].concat().into_iter().flat_map(|it| Crate::read(&it));
+            [entries(&self.records), entries(&self.others)].concat().into_iter().flat_map(|it| Crate::read(&it));
         let outdated = crates.filter(|krate| krate.has_its_code() && !changed(krate.unit.inputs.iter()).is_empty());
         let files = outdated
             .flat_map(|krate| krate.outputs)
-            .filter(|it| self.folder.parent().is_some_and(|ours| it.path.starts_with(ours.join("target"))));
+            .filter(|it| self.others.parent().is_some_and(|ours| it.path.starts_with(ours.join("target"))));
         files.for_each(|file| drop(fs::remove_file(file.path)));
     }
 
     /// Moves the crates of a build into `records`, and all others out. Without `artifacts`, it takes all crates
     /// that still have their code. A build that has none changes nothing.
-    pub fn take_out(&self, artifacts: Option<&[PathBuf]>) -> Result<Vec<Crate>> {
-        // The wrapper writes to the shelf, so a crate there is the newer one.
-        let folders = [entries(&self.records), entries(&self.folder)].concat();
+    pub fn select(&self, artifacts: Option<&[PathBuf]>) -> Result<Vec<Crate>> {
+        // The wrapper writes to `others`, so a crate there is the newer one.
+        let folders = [entries(&self.records), entries(&self.others)].concat();
         let by_name: BTreeMap<_, _> = folders
             .iter()
             .filter(|path| path.is_dir())
@@ -111,7 +113,7 @@ impl Shelf {
             return Ok(taken);
         }
         for (name, folder, krate) in crates {
-            let (in_records, on_shelf) = (self.records.join(name), self.folder.join(name));
+            let (in_records, in_others) = (self.records.join(name), self.others.join(name));
             match krate {
                 Some(mut krate) if is_part(&krate) => {
                     if *folder != in_records {
@@ -120,9 +122,9 @@ impl Shelf {
                     krate.move_to(&in_records);
                     taken.push(krate);
                 }
-                Some(_) if *folder == in_records => move_folder(folder, &on_shelf)?,
+                Some(_) if *folder == in_records => move_folder(folder, &in_others)?,
                 Some(_) => remove_folder(&in_records)?,
-                None => [in_records, on_shelf].iter().try_for_each(|folder| remove_folder(folder))?,
+                None => [in_records, in_others].iter().try_for_each(|folder| remove_folder(folder))?,
             }
         }
         Ok(taken)

@@ -12,7 +12,7 @@ use anyhow::{Context, Result};
 #[derive(Default)]
 pub struct Links {
     links: Vec<PathBuf>,
-    /// Those that were made for the links.
+    /// The folders that were made for the links.
     folders: Vec<PathBuf>,
 }
 

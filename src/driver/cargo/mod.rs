@@ -1,10 +1,10 @@
 //! Rust builds. optlens stands in as `RUSTC_WRAPPER`, so the user's flags and settings pass through untouched.
 
+mod crate_folders;
 mod links;
 pub mod messages;
 mod no_code;
 mod rustc_args;
-mod shelf;
 mod twin;
 mod wrapper;
 
@@ -20,9 +20,9 @@ use itertools::Itertools;
 use super::{BuildCommand, BuildResult, digest, flag_value, process};
 use crate::workspace::manifest::{Build, Manifest};
 use crate::workspace::{Stamp, Workspace, empty, entries, move_folder, replace_file};
+use crate_folders::{Crate, CrateFolders};
 use links::Links;
 pub use rustc_args::RustcArgs;
-use shelf::{Crate, Shelf};
 pub use wrapper::wrap_rustc;
 
 const BUILD_FILES: [&str; 5] = ["Cargo.toml", "Cargo.lock", "build.rs", ".cargo/config.toml", "rust-toolchain.toml"];
@@ -33,11 +33,11 @@ pub fn build(mut cargo: Command, args: &[OsString], work: &Workspace, manifest: 
     // Where Cargo does not say which crates are part of the build, other settings start afresh.
     let is_unlike_last =
         with_messages.is_none() && fs::read_to_string(&stamp_file).ok() != Some(settings(&work.root, args));
-    if is_unlike_last || !Shelf::is_whole(work, manifest) {
+    if is_unlike_last || !CrateFolders::is_whole(work, manifest) {
         empty(&target)?;
     }
-    let shelf = Shelf::open(work)?;
-    shelf.remove_outdated_code();
+    let crate_folders = CrateFolders::open(work)?;
+    crate_folders.remove_outdated_code();
 
     set_variables(&mut cargo, work)?;
     let (status, artifacts) = match with_messages {
@@ -48,17 +48,17 @@ pub fn build(mut cargo: Command, args: &[OsString], work: &Workspace, manifest: 
     if status != 0 {
         return Ok(BuildResult::Failed(status));
     }
-    let crates = shelf.take_out(artifacts.as_deref())?;
+    let crates = crate_folders.select(artifacts.as_deref())?;
     let folders = crates.iter().flat_map(|krate| &krate.unit.inputs).flat_map(|source| source.path.ancestors());
     let folders = folders.filter(|folder| folder.join("Cargo.toml").is_file()).chain([&*work.root]).unique();
     let files = folders.cartesian_product(BUILD_FILES).filter_map(|(folder, name)| Stamp::of(&folder.join(name)));
     let build = Build { files: files.collect(), source_dir: Some(work.root.clone()), ..Build::default() };
-    finish(manifest, build, &shelf.records, &crates)
+    finish(manifest, build, &crate_folders.records, &crates)
         .context("the build made no records, because it compiled nothing with optimization; add --release")
 }
 
 fn set_variables(process: &mut Command, work: &Workspace) -> Result<()> {
-    process.env("RUSTC_WRAPPER", env::current_exe()?).env(wrapper::SHELF_VARIABLE, work.path("shelf"));
+    process.env("RUSTC_WRAPPER", env::current_exe()?).env(wrapper::RECORDS_VARIABLE, work.path("shelf"));
     process.env("CARGO_TARGET_DIR", work.path("target")).env("CARGO_BUILD_BUILD_DIR", work.path("target"));
     Ok(())
 }

@@ -8,7 +8,7 @@ use object::read::archive::ArchiveFile;
 use object::{Object, ObjectSection};
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
-use super::shelf::Crate;
+use super::crate_folders::Crate;
 use crate::records::is_object;
 use crate::sources::short_path;
 use crate::support::wording::{counted, some_of};
@@ -98,7 +98,7 @@ fn deferred_in(items: TokenStream, is_in_generic_impl: bool) -> Vec<Deferred> {
         let has = |start: &str| words.iter().any(|word| word.replace(' ', "").starts_with(start));
         let after = |keyword: &str| Some(words.iter().position(|word| word == keyword)? + 1);
         match after("fn").and_then(|position| Some((head.get(position)?, &words[position + 1..]))) {
-            // It may not be part of this build at all.
+            // The item may not be part of this build at all.
             _ if has("[cfg(") => {}
             Some((TokenTree::Ident(name), rest)) => {
                 let takes_impl = rest.iter().any(|word| word.starts_with('(') && word.contains("impl "));

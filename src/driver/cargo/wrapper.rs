@@ -9,8 +9,8 @@ use std::time::SystemTime;
 
 use anyhow::Result;
 
+use super::crate_folders::Crate;
 use super::rustc_args::RustcArgs;
-use super::shelf::Crate;
 use super::twin;
 use crate::driver::code::{self, Start};
 use crate::driver::recompile::ask_rustc_for_records;
@@ -21,13 +21,13 @@ use crate::workspace::manifest::BuiltUnit;
 use crate::workspace::{Stamp, empty, entries, remove_folder};
 
 /// Tells the wrapper where records go.
-pub const SHELF_VARIABLE: &str = "OPTLENS_RUSTC_RECORDS";
+pub const RECORDS_VARIABLE: &str = "OPTLENS_RUSTC_RECORDS";
 /// Linux passes no longer word, and Windows no longer command.
 const LONGEST_COMMAND: usize = 30_000;
 
 /// `None` unless Cargo runs us as its wrapper. The first argument is then rustc, or a workspace's wrapper of any name.
 pub fn wrap_rustc(args: &[OsString]) -> Option<Result<u8>> {
-    let shelf = PathBuf::from(env::var_os(SHELF_VARIABLE)?);
+    let records = PathBuf::from(env::var_os(RECORDS_VARIABLE)?);
     let (program, rest) = args.split_first()?;
     // A test or a build script may run optlens itself, with the variable still set.
     let is_rustc =
@@ -49,7 +49,7 @@ pub fn wrap_rustc(args: &[OsString]) -> Option<Result<u8>> {
         return Some(process::run(Command::new(program).args(rest)));
     }
     let id = digest((args.value("--out-dir"), args.codegen("metadata"), args.codegen("extra-filename")));
-    Some(compile(program, &args, &shelf.join(format!("{name}-{id}"))))
+    Some(compile(program, &args, &records.join(format!("{name}-{id}"))))
 }
 
 pub fn compile(rustc: &OsStr, args: &RustcArgs, folder: &Path) -> Result<u8> {

@@ -25,7 +25,7 @@ pub struct InlinedCall {
     pub location: Location,
     pub callee: FunctionId,
     pub remark: RemarkId,
-    /// Its list in `ways`.
+    /// The call's list in `ways`.
     way: u32,
 }
 

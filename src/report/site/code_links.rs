@@ -112,7 +112,7 @@ impl Site<'_> {
         let line = location.whole_line();
         self.published.between(line, line).iter().find(|it| target.is_none_or(|target| it.body == target.body))?;
         let href = self.layout.href(line)?;
-        let row = row.filter(|finding| self.standings.has(finding)).map(|finding| self.view.findings.id(finding));
+        let row = row.filter(|finding| self.list_positions.has(finding)).map(|finding| self.view.findings.id(finding));
         let function = target.map(|it| self.body_key(it.body)).or_else(|| row.as_ref().map(|_| String::new()))?;
         let (copy, loop_key) = target.map_or((None, None), |it| (it.copy.as_ref(), it.loop_key.as_ref()));
         let parts = [("asm", Some(&function)), ("copy", copy), ("loop", loop_key), ("r", row.as_ref())];

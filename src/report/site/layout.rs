@@ -71,7 +71,7 @@ impl FileLayout {
     }
 }
 
-/// It depends on the source alone, so that links stay valid when the same source is built again.
+/// The number depends on the source alone, so that links stay valid when the same source is built again.
 fn lines_per_part(source: &SourceText) -> u32 {
     const ESCAPED_BYTES: usize = "&#60;".len();
     let is_short = |first: u32| source.length_of_lines(first, LINES_PER_PART) * ESCAPED_BYTES <= CODE_BYTES_PER_PART;

@@ -11,9 +11,9 @@ use crate::analysis::findings::{Finding, Fixability, Verdict};
 use crate::index::Index;
 use crate::model::{Kind, Location, RemarkId, Role, Text, Topic};
 
-/// How much a line may show. A crowded page has a smaller allowance, and leaves the rest to scripts.
+/// How much a line may show. A crowded page has lower limits, and leaves the rest to scripts.
 #[derive(Clone, Copy)]
-pub struct Allowance {
+pub struct RowLimits {
     pub in_view: usize,
     pub folded: usize,
     /// How many misses the fold has beyond those rows.
@@ -21,7 +21,7 @@ pub struct Allowance {
     pub contexts: usize,
 }
 
-pub struct Agenda<'a> {
+pub struct LineRows<'a> {
     items: Vec<Item<'a>>,
     /// The remarks that may get a row, with like ones together and the hottest of those first.
     grouped: Vec<RemarkId>,
@@ -37,15 +37,15 @@ struct Item<'a> {
     urgency: Urgency,
     /// Hotness and estimate, then a number that settles ties.
     rank: (Reverse<(Option<u64>, u32)>, u32),
-    subject: Subject<'a>,
+    content: RowContent<'a>,
     /// Whether a reader without scripts must get it. Where a finding stands for a remark, the finding decides.
     is_miss: bool,
 }
 
 /// What one row is about.
-pub enum Subject<'a> {
+pub enum RowContent<'a> {
     Finding(&'a Finding),
-    /// Remarks that differ only by context, for [`Agenda::remarks`].
+    /// Remarks that differ only by context, for [`LineRows::remarks`].
     Remarks(Range<usize>),
     /// The findings in the project's code that this line of a library leads to, the missed ones first.
     Traced(Vec<&'a Finding>),
@@ -55,7 +55,7 @@ pub enum Subject<'a> {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Urgency {
     Changed,
-    /// It leads its line, since the reloads beside it are often its cause.
+    /// A missed loop leads its line, since the reloads beside it are often its cause.
     MissedLoop,
     Missed,
     Notable,
@@ -65,7 +65,7 @@ enum Urgency {
     Bookkeeping,
 }
 
-impl<'a> Agenda<'a> {
+impl<'a> LineRows<'a> {
     /// `ids` are the shown remarks of one line, and `findings` all that stand there. A busy page leaves its
     /// bookkeeping to scripts, and of the folds of lines that never ran it keeps only the misses.
     pub fn of(
@@ -76,7 +76,7 @@ impl<'a> Agenda<'a> {
         is_page_busy: bool,
     ) -> Option<Self> {
         let (view, index) = (site.view, site.index);
-        let findings = findings.iter().filter(|finding| site.standings.has(finding));
+        let findings = findings.iter().filter(|finding| site.list_positions.has(finding));
         let mut traced: Vec<&Finding> = Vec::new();
         if index[line.file].is_external() {
             traced.extend(view.findings.traced_from(line).filter(|finding| view.shows_finding(finding)));
@@ -93,7 +93,7 @@ impl<'a> Agenda<'a> {
         let of_finding = |finding: &'a Finding| Item {
             urgency: site.finding_urgency(finding),
             rank: (Reverse((finding.hotness, view.ranking.estimate(finding))), finding.number),
-            subject: Subject::Finding(finding),
+            content: RowContent::Finding(finding),
             is_miss: finding.verdict != Verdict::Done,
         };
         let mut items: Vec<Item<'a>> = findings.map(of_finding).collect();
@@ -101,18 +101,18 @@ impl<'a> Agenda<'a> {
             traced.sort_by_key(|finding| (finding.topic != Topic::Loop, finding.verdict, Reverse(finding.hotness)));
             let urgency = site.finding_urgency(traced[0]).min(Urgency::Notable);
             let rank = (Reverse((traced[0].hotness, 0)), 0);
-            items.push(Item { urgency, rank, subject: Subject::Traced(traced), is_miss: true });
+            items.push(Item { urgency, rank, content: RowContent::Traced(traced), is_miss: true });
         }
         let size = items.len() + ids.len();
         let mut end = 0;
         for group in keyed.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
             let (urgency, _, Reverse(hotness), first) = group[0];
             end += group.len();
-            let subject = Subject::Remarks(end - group.len()..end);
+            let content = RowContent::Remarks(end - group.len()..end);
             let is_miss = urgency < Urgency::Superseded
                 && index.type_of(first).kind.broad() == Kind::Missed
                 && group.iter().any(|key| !site.is_in_finding[key.3.index()]);
-            items.push(Item { urgency, rank: (Reverse((hotness, 0)), first.0), subject, is_miss });
+            items.push(Item { urgency, rank: (Reverse((hotness, 0)), first.0), content, is_miss });
         }
         items.sort_by_key(|item| (item.urgency, item.rank));
 
@@ -127,30 +127,30 @@ impl<'a> Agenda<'a> {
         })
     }
 
-    /// What was missed gets the whole allowance; the rest only fills a line that is nearly empty.
-    pub fn count_in_view(&self, allowance: Allowance) -> usize {
+    /// What was missed gets all the rows in view; the rest only fills a line that is nearly empty.
+    pub fn count_in_view(&self, limits: RowLimits) -> usize {
         if self.fills_view {
-            return self.items.len().min(allowance.in_view);
+            return self.items.len().min(limits.in_view);
         }
         let count = |most: Urgency| self.items.partition_point(|item| item.urgency <= most);
-        count(Urgency::Missed).max(count(Urgency::Notable).min(allowance.in_view * 2 / 3)).min(allowance.in_view)
+        count(Urgency::Missed).max(count(Urgency::Notable).min(limits.in_view * 2 / 3)).min(limits.in_view)
     }
 
-    /// Those that get a row on the source page: first in view, then folded.
-    pub fn subjects(&self, allowance: Allowance) -> impl Iterator<Item = &Subject<'a>> {
-        let (first, misses) = self.split(allowance);
-        first.iter().map(|item| &item.subject).chain(misses.take(allowance.misses))
+    /// What gets a row on the source page: first in view, then folded.
+    pub fn contents(&self, limits: RowLimits) -> impl Iterator<Item = &RowContent<'a>> {
+        let (first, misses) = self.split(limits);
+        first.iter().map(|item| &item.content).chain(misses.take(limits.misses))
     }
 
-    pub fn misses_left_out(&self, allowance: Allowance) -> impl Iterator<Item = &Subject<'a>> {
-        self.split(allowance).1.skip(allowance.misses)
+    pub fn misses_left_out(&self, limits: RowLimits) -> impl Iterator<Item = &RowContent<'a>> {
+        self.split(limits).1.skip(limits.misses)
     }
 
     /// The most urgent items, and the misses among the others.
-    fn split(&self, allowance: Allowance) -> (&[Item<'a>], impl Iterator<Item = &Subject<'a>>) {
-        let folded = if self.has_no_fold { 0 } else { allowance.folded };
-        let (first, rest) = self.items.split_at((self.count_in_view(allowance) + folded).min(self.items.len()));
-        (first, rest.iter().filter(|item| item.is_miss).map(|item| &item.subject))
+    fn split(&self, limits: RowLimits) -> (&[Item<'a>], impl Iterator<Item = &RowContent<'a>>) {
+        let folded = if self.has_no_fold { 0 } else { limits.folded };
+        let (first, rest) = self.items.split_at((self.count_in_view(limits) + folded).min(self.items.len()));
+        (first, rest.iter().filter(|item| item.is_miss).map(|item| &item.content))
     }
 
     pub fn remarks(&self, group: &Range<usize>) -> &[RemarkId] {

@@ -10,7 +10,7 @@ use crate::analysis::findings::{Finding, Verdict};
 use crate::analysis::rank::Entry;
 
 #[derive(Clone, Copy)]
-pub struct Standing {
+pub struct ListPosition {
     /// Among all places, from 0.
     pub rank: u32,
     pub group: u32,
@@ -19,38 +19,38 @@ pub struct Standing {
 }
 
 /// By the number of a finding; absent for those that the site does not show.
-pub struct Standings(Vec<Option<Standing>>);
+pub struct ListPositions(Vec<Option<ListPosition>>);
 
-impl Standings {
+impl ListPositions {
     pub fn of(view: &View<'_>, entries: &[Entry<'_>]) -> Self {
-        let mut standings = vec![None; view.findings.all().len()];
+        let mut list_positions = vec![None; view.findings.all().len()];
         for (entry, group) in entries.iter().zip(0..) {
-            standings[entry.finding.number as usize] = Some(Standing { rank: 0, group, leads: true });
+            list_positions[entry.finding.number as usize] = Some(ListPosition { rank: 0, group, leads: true });
             for repeat in &entry.repeats {
-                standings[repeat.number as usize] = Some(Standing { rank: 0, group, leads: false });
+                list_positions[repeat.number as usize] = Some(ListPosition { rank: 0, group, leads: false });
             }
         }
         // The leaders keep the order of the entries, and a related place comes where its own worth puts it.
         let (mut leaders, mut is_seen) = (entries.iter(), vec![false; entries.len()]);
         let mut in_order = Vec::new();
         for &number in view.ranking.order() {
-            let Some(standing) = standings[number as usize] else { continue };
-            if !std::mem::replace(&mut is_seen[standing.group as usize], true) {
+            let Some(position) = list_positions[number as usize] else { continue };
+            if !std::mem::replace(&mut is_seen[position.group as usize], true) {
                 in_order.extend(leaders.next().map(|entry| entry.finding.number));
             }
-            if !standing.leads {
+            if !position.leads {
                 in_order.push(number);
             }
         }
         for (number, rank) in in_order.into_iter().zip(0..) {
-            if let Some(standing) = &mut standings[number as usize] {
-                standing.rank = rank;
+            if let Some(position) = &mut list_positions[number as usize] {
+                position.rank = rank;
             }
         }
-        Self(standings)
+        Self(list_positions)
     }
 
-    pub fn get(&self, finding: &Finding) -> Option<Standing> {
+    pub fn get(&self, finding: &Finding) -> Option<ListPosition> {
         self.0[finding.number as usize]
     }
 
@@ -61,9 +61,9 @@ impl Standings {
     /// One place for each group that has a miss among `findings`, the best first.
     pub fn open_leaders<'a>(&self, findings: &'a [Finding]) -> Vec<&'a Finding> {
         let open = findings.iter().filter(|finding| finding.verdict != Verdict::Done);
-        let mut shown: Vec<(Standing, &Finding)> = open.filter_map(|it| Some((self.get(it)?, it))).collect();
-        shown.sort_unstable_by_key(|(standing, _)| (standing.group, !standing.leads, standing.rank));
-        shown.dedup_by_key(|(standing, _)| standing.group);
-        shown.into_iter().sorted_unstable_by_key(|(standing, _)| standing.rank).map(|(_, finding)| finding).collect()
+        let mut shown: Vec<(ListPosition, &Finding)> = open.filter_map(|it| Some((self.get(it)?, it))).collect();
+        shown.sort_unstable_by_key(|(position, _)| (position.group, !position.leads, position.rank));
+        shown.dedup_by_key(|(position, _)| position.group);
+        shown.into_iter().sorted_unstable_by_key(|(position, _)| position.rank).map(|(_, finding)| finding).collect()
     }
 }

@@ -1,7 +1,6 @@
 //! The static site. It knows no record format, and all its HTML comes from `templates/`.
 
 mod advice;
-mod agenda;
 mod assets;
 mod code;
 mod code_change;
@@ -11,6 +10,8 @@ mod definitions;
 mod escaped;
 mod function_keys;
 mod layout;
+mod line_rows;
+mod list_positions;
 mod loop_mark;
 mod notes;
 mod page_names;
@@ -21,7 +22,6 @@ mod rows;
 mod sink;
 mod source_url;
 mod source_warnings;
-mod standings;
 mod tested;
 mod variants;
 
@@ -47,9 +47,9 @@ use crate::support::progress::Progress;
 use crate::support::warnings::Warnings;
 use code_links::CodeKeys;
 use function_keys::FunctionKeys;
+use list_positions::ListPositions;
 use published::Published;
 use sink::{Folder, SingleFile, Sink, Stamped};
-use standings::Standings;
 
 const HOSTED_BYTES: u64 = 1_000_000_000;
 /// So many get their advice on source pages too.
@@ -111,7 +111,7 @@ struct Site<'a> {
     /// By function, the line that links to it lead to.
     name_lines: Vec<u32>,
     entries: Vec<Entry<'a>>,
-    standings: Standings,
+    list_positions: ListPositions,
     /// By remark: whether a finding stands for it.
     is_in_finding: Vec<bool>,
     /// The numbers of the findings that lead the first entries.
@@ -189,7 +189,7 @@ impl<'a> Site<'a> {
         if let Some(template) = &options.source_url {
             source_url::warn(template, index, &layout, &mut warnings);
         }
-        let standings = Standings::of(view, &entries);
+        let list_positions = ListPositions::of(view, &entries);
         let mut is_in_finding = vec![false; index.remarks().len()];
         for id in view.findings.all().iter().flat_map(|finding| &finding.evidence) {
             is_in_finding[id.index()] = true;
@@ -206,7 +206,7 @@ impl<'a> Site<'a> {
             layout,
             published,
             code_keys,
-            standings,
+            list_positions,
             is_in_finding,
             leading: entries.iter().take(LEADING_FINDINGS).map(|entry| entry.finding.number).collect(),
             entries,

@@ -2,7 +2,7 @@
 
 use askama::Template;
 
-use super::agenda::{Agenda, Allowance, Subject};
+use super::line_rows::{LineRows, RowContent, RowLimits};
 use super::page_names::Href;
 use super::parts::Linker;
 use super::rows::Row;
@@ -23,14 +23,14 @@ pub struct Notes<'a> {
 impl askama::filters::HtmlSafe for Notes<'_> {}
 
 impl<'a> Notes<'a> {
-    pub fn of(agenda: &Agenda<'_>, allowance: Allowance, overflow: Option<Href<'a>>, linker: Linker<'a>) -> Self {
-        let (mut rows, mut left_out) = (Vec::new(), agenda.size);
-        for subject in agenda.subjects(allowance) {
-            left_out -= if let Subject::Remarks(group) = subject { group.len() } else { 1 };
-            rows.push(linker.row_of(agenda, subject, allowance.contexts));
+    pub fn of(line_rows: &LineRows<'_>, limits: RowLimits, overflow: Option<Href<'a>>, linker: Linker<'a>) -> Self {
+        let (mut rows, mut left_out) = (Vec::new(), line_rows.size);
+        for content in line_rows.contents(limits) {
+            left_out -= if let RowContent::Remarks(group) = content { group.len() } else { 1 };
+            rows.push(linker.row_of(line_rows, content, limits.contexts));
         }
-        let count_in_view = agenda.count_in_view(allowance);
-        Self { rows, count_in_view, fold_size: agenda.size - count_in_view, left_out, overflow }
+        let count_in_view = line_rows.count_in_view(limits);
+        Self { rows, count_in_view, fold_size: line_rows.size - count_in_view, left_out, overflow }
     }
 
     pub fn in_view(&self) -> &[Row<'a>] {
@@ -43,11 +43,11 @@ impl<'a> Notes<'a> {
 }
 
 impl<'a> Linker<'a> {
-    pub fn row_of(&self, agenda: &Agenda<'_>, subject: &Subject<'_>, most_contexts: usize) -> Row<'a> {
-        match subject {
-            Subject::Finding(finding) => self.finding_row(finding, most_contexts),
-            Subject::Traced(findings) => self.traced_row(findings),
-            Subject::Remarks(group) => self.remark_row(agenda.remarks(group), most_contexts),
+    pub fn row_of(&self, line_rows: &LineRows<'_>, content: &RowContent<'_>, most_contexts: usize) -> Row<'a> {
+        match content {
+            RowContent::Finding(finding) => self.finding_row(finding, most_contexts),
+            RowContent::Traced(findings) => self.traced_row(findings),
+            RowContent::Remarks(group) => self.remark_row(line_rows.remarks(group), most_contexts),
         }
     }
 }

@@ -109,7 +109,7 @@ impl<'a> Linker<'a> {
 
     pub fn finding_link(&self, text: Cow<'a, str>, finding: &Finding) -> Part<'a> {
         match self.site.layout.href(finding.location) {
-            Some(href) if self.site.standings.has(finding) => {
+            Some(href) if self.site.list_positions.has(finding) => {
                 Part::Finding { text, href, id: self.site.view.findings.id(finding) }
             }
             Some(href) => Part::Link { text, href, column: 0 },

@@ -89,7 +89,7 @@ impl Published {
     }
 }
 
-/// Those in which the filter leaves a remark or a finding.
+/// The functions in which the filter leaves a remark or a finding.
 fn shown_functions(view: &View<'_>) -> HashSet<FunctionId> {
     let findings = view.findings.all().iter().filter(|finding| view.shows_finding(finding));
     let with_findings = findings.flat_map(|finding| finding.instances.iter().map(|instance| instance.function));

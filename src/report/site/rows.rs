@@ -22,7 +22,7 @@ pub struct Row<'a> {
     kind: &'static str,
     is_finding: bool,
     never_ran: bool,
-    /// Its position among the remarks of its line.
+    /// The remark's position among the remarks of its line.
     remark: Option<u32>,
     /// What a link calls a row that is no remark. `static/js/row-keys.js` has the rest.
     key: Option<String>,

@@ -10,6 +10,9 @@ use crate::support::limits;
 use crate::support::warnings::Warnings;
 use crate::support::wording::counted;
 
+/// Each try at a `--path-map` to suggest searches the disk.
+const FILES_TRIED_FOR_MAP: usize = 20;
+
 pub fn missing_or_withheld(snapshot: &Snapshot, layout: &Layout, warnings: &mut Warnings) {
     let mut missing = Vec::new();
     for (id, page) in layout.files().filter(|(id, _)| *id != FileId::NONE && !layout.is_for_code_alone(*id)) {
@@ -45,7 +48,7 @@ fn remedy(snapshot: &Snapshot, missing: &[&SourceFile]) -> String {
     if missing.iter().all(is_rust_dependency) {
         return "for Rust's library run `rustup component add rust-src`; for dependencies, `cargo fetch`".to_owned();
     }
-    let mut tried = missing.iter().take(20).filter(|file| !is_rust_dependency(file));
+    let mut tried = missing.iter().take(FILES_TRIED_FOR_MAP).filter(|file| !is_rust_dependency(file));
     match tried.find_map(|file| snapshot.locator.suggest_map(&file.name)) {
         Some(map) => format!("try --path-map '{map}', or another --source-dir"),
         None => "name the folder that the compiler ran in with --source-dir, or a moved one with --path-map FROM=TO"

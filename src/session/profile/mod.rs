@@ -33,7 +33,7 @@ const WORKLOAD: &str = "--run";
 
 /// Where a profile comes from.
 #[derive(Clone, Copy)]
-pub enum Origin<'a> {
+pub enum ProfileOrigin<'a> {
     Named(&'a Path),
     Kept(&'a KeptProfile),
 }
@@ -49,7 +49,7 @@ pub struct OpenProfile {
     placing: Placing,
 }
 
-impl<'a> Origin<'a> {
+impl<'a> ProfileOrigin<'a> {
     /// Also tells what was wrong with the workload.
     pub fn of_kept(kept: &'a KeptProfile, warnings: &mut Warnings) -> Option<Self> {
         if !kept.is_current {
@@ -65,7 +65,7 @@ impl<'a> Origin<'a> {
 impl OpenProfile {
     /// Adds the profiled programs to `programs`, and gives each its samples.
     pub fn read(
-        origin: Origin<'_>,
+        origin: ProfileOrigin<'_>,
         programs: &mut Vec<Candidate>,
         index: &Index,
         cache: &Cache,
@@ -73,18 +73,18 @@ impl OpenProfile {
     ) -> Result<Self> {
         let (mut tally, names) = (Tally::for_records_of(index), Names::of(index));
         let name = match origin {
-            Origin::Named(path) => path.display().to_string(),
-            Origin::Kept(_) => WORKLOAD.to_owned(),
+            ProfileOrigin::Named(path) => path.display().to_string(),
+            ProfileOrigin::Kept(_) => WORKLOAD.to_owned(),
         };
         let mut read = || {
             let (recording, recorded_at, source) = match origin {
-                Origin::Named(path) => {
+                ProfileOrigin::Named(path) => {
                     let file = perf::main_file(path)?;
                     let recording = read_named(&file, &mut tally, &names, warnings)?;
                     let source = format!("in {}", path.file_name().unwrap_or_default().display());
                     (recording, modified(&file).filter(|_| file.is_file()), source)
                 }
-                Origin::Kept(kept) => (read_kept(kept)?, None, format!("recorded with {}", kept.profiler)),
+                ProfileOrigin::Kept(kept) => (read_kept(kept)?, None, format!("recorded with {}", kept.profiler)),
             };
             let chooser = Chooser { positions: recording.positions, recorded_at, cache };
             let placing = symbolize::tally(&recording, chooser, programs, &names, &mut tally, warnings)?;

@@ -21,7 +21,7 @@ const SAME_COPY: Duration = Duration::from_secs(2);
 const ADDRESSES_CHECKED: usize = 200;
 const OTHER_CODE: &str = "the profile's addresses do not fit its instructions; record it again";
 
-pub enum Choice {
+pub enum ProgramMatch {
     /// The position among the programs.
     Program(usize),
     Unusable(Unusable),
@@ -43,30 +43,30 @@ impl Chooser<'_> {
         object: &ProfiledObject,
         programs: &mut Vec<Candidate>,
         warnings: &mut Warnings,
-    ) -> Result<Choice> {
+    ) -> Result<ProgramMatch> {
         if let Some(position) = position_of(object, programs) {
             self.prepare_named(object, &mut programs[position].module, warnings)?;
-            return Ok(Choice::Program(position));
+            return Ok(ProgramMatch::Program(position));
         }
         if let Some(reason) = build_id_at(&object.path).ok().and_then(|id| object.other_build_id(id.as_deref())) {
-            return Ok(Choice::Stale(reason));
+            return Ok(ProgramMatch::Stale(reason));
         }
         let with_lines = Module::open_with(self.cache, &object.path).ok().and_then(|mut modules| modules.pop());
         let module = match with_lines.map_or_else(|| Module::open_bare(&object.path), Ok) {
-            Ok(module) if module.functions.is_empty() => return Ok(Choice::Unusable(Unusable::NoLineTables)),
+            Ok(module) if module.functions.is_empty() => return Ok(ProgramMatch::Unusable(Unusable::NoLineTables)),
             Ok(module) => module,
-            Err(cause) => return Ok(Choice::Unusable(cause)),
+            Err(cause) => return Ok(ProgramMatch::Unusable(cause)),
         };
         if object.build_id.is_none() && self.is_newer(&object.path, Duration::ZERO) {
             let reason = "it is newer than the profile, which has no build-id for it; \
                 record it again, or name it with --binary if it is the same build";
-            return Ok(Choice::Stale(reason.to_owned()));
+            return Ok(ProgramMatch::Stale(reason.to_owned()));
         }
         if self.has_other_code(object, &module) {
-            return Ok(Choice::Stale(OTHER_CODE.to_owned()));
+            return Ok(ProgramMatch::Stale(OTHER_CODE.to_owned()));
         }
         programs.push(Candidate::new(module, None));
-        Ok(Choice::Program(programs.len() - 1))
+        Ok(ProgramMatch::Program(programs.len() - 1))
     }
 
     fn prepare_named(self, object: &ProfiledObject, module: &mut Module, warnings: &mut Warnings) -> Result<()> {
@@ -137,7 +137,7 @@ fn position_of(object: &ProfiledObject, programs: &[Candidate]) -> Option<usize>
     let position = |is_it: &dyn Fn(&Candidate) -> bool| programs.iter().position(|it| it.module.is_linked && is_it(it));
     let has_build_id = |it: &Candidate| object.other_build_id(it.module.build_id.as_deref()).is_none();
     let by_build_id = position(&has_build_id).filter(|_| object.build_id.is_some());
-    // One that has samples is another profiled program, which may have the same name in another folder.
+    // A module that has samples is another profiled program, which may have the same name in another folder.
     let is_namesake = |it: &Candidate| it.samples.is_none() && it.module.path.file_name() == object.path.file_name();
     by_build_id.or_else(|| position(&|it| it.module.path == object.path)).or_else(|| position(&is_namesake))
 }

@@ -99,7 +99,7 @@ impl Store {
         (self.folder.join(format!("{name:032x}{ENDING}")), name as u64)
     }
 
-    /// One that a killed run leaves behind is trimmed like any other.
+    /// A temporary file that a killed run leaves behind is trimmed like any other.
     fn temporary_file(&self) -> io::Result<tempfile::NamedTempFile> {
         tempfile::Builder::new().suffix(ENDING).make_in(&self.folder, |path| File::create_new(path))
     }

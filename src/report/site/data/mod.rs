@@ -15,9 +15,9 @@ use serde_json::json;
 pub use code::write_lines;
 pub use functions::function_hash;
 
+use super::list_positions::ListPosition;
 use super::rows::CODE_PASS;
 use super::sink::Sink;
-use super::standings::Standing;
 use super::{Site, variants};
 use crate::analysis::findings::Finding;
 use crate::analysis::inlining::Observation;
@@ -29,8 +29,13 @@ const FUNCTIONS_PER_SHARD: usize = 4096;
 /// Returns the `meta` shard, which must be written last.
 pub(super) fn write(site: &Site<'_>, sink: &dyn Sink) -> Result<serde_json::Value> {
     let remarks: Vec<RemarkId> = site.view.shown_remarks().collect();
-    let findings: Vec<(&Finding, Standing)> =
-        site.view.findings.all().iter().filter_map(|finding| Some((finding, site.standings.get(finding)?))).collect();
+    let findings: Vec<(&Finding, ListPosition)> = site
+        .view
+        .findings
+        .all()
+        .iter()
+        .filter_map(|finding| Some((finding, site.list_positions.get(finding)?)))
+        .collect();
     let functions: Vec<FunctionId> = site.index.functions().ids().collect();
     let machine_calls = functions::calls_without_sites(site);
 
@@ -64,7 +69,7 @@ fn put(sink: &dyn Sink, series: &str, number: usize, shard: &impl Serialize) -> 
     sink.data(&format!("{series}-{number}"), &serde_json::to_vec(shard)?)
 }
 
-fn meta(site: &Site<'_>, remarks: &[RemarkId], findings: &[(&Finding, Standing)]) -> serde_json::Value {
+fn meta(site: &Site<'_>, remarks: &[RemarkId], findings: &[(&Finding, ListPosition)]) -> serde_json::Value {
     let index = site.index;
     let file = |id| {
         let layout = site.layout.file(id);
@@ -79,7 +84,8 @@ fn meta(site: &Site<'_>, remarks: &[RemarkId], findings: &[(&Finding, Standing)]
     let in_code = |kind: Kind| json!({ "kind": kind.as_str(), "pass": CODE_PASS, "name": "", "topic": "", "bookkeeping": false, "explanation": null });
     let span = |first: Location, last: Location| json!({ "first": [first.file.0, first.line], "last": [last.file.0, last.line] });
     let remark_span = |ids: &[RemarkId]| span(index[ids[0]].location, index[ids[ids.len() - 1]].location);
-    let finding_span = |shard: &[(&Finding, Standing)]| span(shard[0].0.location, shard[shard.len() - 1].0.location);
+    let finding_span =
+        |shard: &[(&Finding, ListPosition)]| span(shard[0].0.location, shard[shard.len() - 1].0.location);
     json!({
         "files": index.file_ids().map(file).collect::<Vec<_>>(),
         "types": index.types().iter().zip(&site.explanations).map(ty).chain([Kind::Missed, Kind::Passed].map(in_code)).collect::<Vec<_>>(),

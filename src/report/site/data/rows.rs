@@ -12,7 +12,7 @@ use crate::model::{FunctionId, Interner, ListInterner, Location, RemarkId};
 use crate::report::site::Site;
 use crate::report::site::advice::Advice;
 use crate::report::site::code_links::CodeTarget;
-use crate::report::site::standings::Standing;
+use crate::report::site::list_positions::ListPosition;
 use crate::sources::Owner;
 
 /// In a template: a function, whose id is the next reference.
@@ -67,7 +67,7 @@ struct Guidance<'a> {
 struct Details(String, u32, u32, u32, Vec<u32>, Vec<u32>, Option<&'static str>, Vec<u32>, Option<CodeTarget>);
 
 struct Head {
-    /// Its position among the remarks of its line.
+    /// The remark's position among the remarks of its line.
     remark: u32,
     /// The position among the types in the `meta` shard.
     ty: u32,
@@ -124,20 +124,20 @@ pub fn remarks(site: &Site<'_>, ids: &[RemarkId]) -> Result<Vec<u8>> {
     shard.into_bytes()
 }
 
-pub fn findings(site: &Site<'_>, findings: &[(&Finding, Standing)]) -> Result<Vec<u8>> {
+pub fn findings(site: &Site<'_>, findings: &[(&Finding, ListPosition)]) -> Result<Vec<u8>> {
     let mut shard = Shard::new(site);
     let mut references = Vec::new();
-    for &(finding, standing) in findings {
+    for &(finding, position) in findings {
         let lead = finding.lead();
         let cause: Vec<Piece<'_>> = site.cause_in_row(finding).0.into_iter().map(|piece| site.aimed(piece)).collect();
         references.clear();
         cause.iter().for_each(|piece| push_references(site.index, piece, &mut references));
         let text = template(site.index, cause.into_iter());
-        shard.push_details(finding, standing);
+        shard.push_details(finding, position);
         let flag = |is_set: bool, flag: i32| if is_set { flag } else { 0 };
         let flags = FINDING
             | flag(finding.verdict == Verdict::Done, DONE)
-            | flag(standing.leads, LEADS)
+            | flag(position.leads, LEADS)
             | flag(site.shows_advice_in_row(finding), ADVISED);
         let head = Head {
             remark: 0,
@@ -200,21 +200,21 @@ impl<'a> Shard<'a> {
         Self { site, templates, guidances, details, numbers, row_count, reference_count, previous }
     }
 
-    fn push_details(&mut self, finding: &Finding, standing: Standing) {
+    fn push_details(&mut self, finding: &Finding, position: ListPosition) {
         let site = self.site;
         let guidance = self.guidances.intern(Guidance {
             advice: site.advice(finding, finding.lead()),
             reason: site.view.reason(finding.lead()).map(Reason::as_str),
             explanation: site.explanation_of_finding(finding),
             topic: finding.topic.as_str(),
-            under: site.entries[standing.group as usize].finding.topic.as_str(),
+            under: site.entries[position.group as usize].finding.topic.as_str(),
         });
         let [missed_in, done_in] =
             [false, true].map(|is_done| finding.functions_where(is_done).map(|function| function.0).collect());
         let (id, change) = (site.view.findings.id(finding), site.change_of(finding));
         let mut types = finding.evidence.iter().map(|&id| site.index[id].ty.0).sorted_unstable().dedup().collect_vec();
         types.extend(types.is_empty().then(|| type_in_code(site.index, finding)));
-        let (Standing { rank, group, .. }, code) = (standing, site.own_code(finding, finding.lead()));
+        let (ListPosition { rank, group, .. }, code) = (position, site.own_code(finding, finding.lead()));
         self.details.push(Details(id, rank, group, guidance, missed_in, done_in, change, types, code));
     }
 

@@ -29,7 +29,7 @@ pub struct Excerpt<'a> {
     facts: String,
     is_vector: bool,
     is_sampled: bool,
-    rows: Vec<Row<'a>>,
+    rows: Vec<InstructionRow<'a>>,
     /// The line whose instructions are marked.
     marked: Option<Part<'a>>,
     /// How many instructions are not shown, in words.
@@ -39,7 +39,7 @@ pub struct Excerpt<'a> {
 
 impl askama::filters::HtmlSafe for Excerpt<'_> {}
 
-struct Row<'a> {
+struct InstructionRow<'a> {
     follows_gap: bool,
     /// Whether the finding points at it.
     is_marked: bool,
@@ -58,7 +58,7 @@ struct Row<'a> {
 
 /// One machine loop of a source loop.
 #[derive(Clone, Copy)]
-struct Subject {
+struct ChosenLoop {
     body: u32,
     source_loop: u32,
     part: usize,
@@ -71,55 +71,55 @@ struct Subject {
 /// One for each finding. Many share a function, which is decoded once.
 pub fn of_findings<'a>(site: &'a Site<'a>, findings: &[&Finding]) -> Vec<Option<Excerpt<'a>>> {
     let view = site.view;
-    let subjects: Vec<Option<Subject>> = findings.par_iter().map(|finding| subject(site, finding)).collect();
-    let bodies: Vec<u32> = subjects.iter().flatten().map(|subject| subject.body).unique().collect();
+    let chosen_loops: Vec<Option<ChosenLoop>> = findings.par_iter().map(|finding| loop_of(site, finding)).collect();
+    let bodies: Vec<u32> = chosen_loops.iter().flatten().map(|chosen| chosen.body).unique().collect();
     let listings: HashMap<u32, Listing<'_>> =
         bodies.par_iter().map(|&id| (id, Listing::of(view, view.code.body(id)))).collect();
-    subjects.into_iter().map(|subject| excerpt(site, &listings[&subject?.body], subject?)).collect()
+    chosen_loops.into_iter().map(|chosen| excerpt(site, &listings[&chosen?.body], chosen?)).collect()
 }
 
-fn subject(site: &Site<'_>, finding: &Finding) -> Option<Subject> {
+fn loop_of(site: &Site<'_>, finding: &Finding) -> Option<ChosenLoop> {
     let (view, lead) = (site.view, finding.lead());
     if lead.loop_state().is_some() {
         let (found, source_loop) = (view.loops.of_seen(lead.seen)?, lead.seen.loop_number()?);
         let (part, hottest) = found.parts.iter().enumerate().rev().max_by_key(|(_, part)| part.samples)?;
         let is_around = found.samples_around > hottest.samples;
-        let subject = Subject { body: found.body, source_loop, part, is_around, marked: finding.culprit() };
-        return site.published.has(found.body).then_some(subject);
+        let chosen = ChosenLoop { body: found.body, source_loop, part, is_around, marked: finding.culprit() };
+        return site.published.has(found.body).then_some(chosen);
     }
     let mut bodies = view.code.bodies_of(lead.function).filter(|body| site.published.has(body.id));
     bodies.find_map(|body| loop_around(site, body, finding.location))
 }
 
 /// The hottest loop with code of the line; without samples, the innermost main loop.
-fn loop_around(site: &Site<'_>, body: Body<'_>, line: Location) -> Option<Subject> {
+fn loop_around(site: &Site<'_>, body: Body<'_>, line: Location) -> Option<ChosenLoop> {
     let mut candidates = Vec::new();
     for (source_loop, found) in site.view.loops.in_body(body.id) {
         for (position, part) in found.parts.iter().enumerate() {
             if body.row_starts(&part.ranges).any(|address| has_line(body.stack_at(address).frames(), line)) {
-                let subject =
-                    Subject { body: body.id, source_loop, part: position, is_around: false, marked: Some(line) };
-                candidates.push(((part.samples, position == 0), subject));
+                let chosen =
+                    ChosenLoop { body: body.id, source_loop, part: position, is_around: false, marked: Some(line) };
+                candidates.push(((part.samples, position == 0), chosen));
             }
         }
     }
-    candidates.into_iter().max_by_key(|(rank, _)| *rank).map(|(_, subject)| subject)
+    candidates.into_iter().max_by_key(|(rank, _)| *rank).map(|(_, chosen)| chosen)
 }
 
 fn has_line(frames: &[Frame], line: Location) -> bool {
     frames.iter().any(|frame| frame.location.whole_line() == line.whole_line())
 }
 
-fn excerpt<'a>(site: &'a Site<'a>, listing: &Listing<'_>, subject: Subject) -> Option<Excerpt<'a>> {
-    let number = listing.brackets.iter().position(|bracket| bracket.source_loop == subject.source_loop)? + subject.part;
+fn excerpt<'a>(site: &'a Site<'a>, listing: &Listing<'_>, chosen: ChosenLoop) -> Option<Excerpt<'a>> {
+    let number = listing.brackets.iter().position(|bracket| bracket.source_loop == chosen.source_loop)? + chosen.part;
     let (bracket, instructions) = (listing.brackets.get(number)?, &listing.instructions);
-    let found = &site.view.loops.all()[subject.source_loop as usize];
-    let is_member = |it: &Instruction| match subject.is_around {
+    let found = &site.view.loops.all()[chosen.source_loop as usize];
+    let is_member = |it: &Instruction| match chosen.is_around {
         true => found.sampled.contains(&it.address),
         false => it.bracket == Some(number),
     };
     let members: Vec<usize> = instructions.iter().positions(is_member).collect();
-    let is_marked = |it: &Instruction| subject.marked.is_some_and(|line| has_line(listing.frames(it), line));
+    let is_marked = |it: &Instruction| chosen.marked.is_some_and(|line| has_line(listing.frames(it), line));
 
     // A long loop is cut down to its hottest stretch, or without samples to what lies around the finding's instructions.
     let weight = |&member: &usize| {
@@ -142,7 +142,7 @@ fn excerpt<'a>(site: &'a Site<'a>, listing: &Listing<'_>, subject: Subject) -> O
         let is_new_line = line.has_line() && std::mem::replace(&mut last_line, line) != line;
         let (mnemonic, operands) = it.text.split_once(' ').unwrap_or((&it.text, ""));
         let jump = listing.jump_text(position).map(|text| Part::Text(text.into()));
-        rows.push(Row {
+        rows.push(InstructionRow {
             follows_gap: row > 0 && shown[row - 1] + 1 != position,
             is_marked: is_marked(it),
             is_packed: it.packed_bits > 0,
@@ -157,17 +157,17 @@ fn excerpt<'a>(site: &'a Site<'a>, listing: &Listing<'_>, subject: Subject) -> O
         });
     }
     Some(Excerpt {
-        name: if subject.is_around { "The code that runs" } else { bracket.name },
+        name: if chosen.is_around { "The code that runs" } else { bracket.name },
         start: site.linker().place(bracket.start),
-        facts: if subject.is_around { AROUND.to_owned() } else { bracket.facts.clone() },
-        is_vector: bracket.is_vector && !subject.is_around,
+        facts: if chosen.is_around { AROUND.to_owned() } else { bracket.facts.clone() },
+        is_vector: bracket.is_vector && !chosen.is_around,
         is_sampled: listing.body.is_sampled(),
-        marked: subject.marked.filter(|_| rows.iter().any(|row| row.is_marked)).map(|line| site.linker().place(line)),
+        marked: chosen.marked.filter(|_| rows.iter().any(|row| row.is_marked)).map(|line| site.linker().place(line)),
         rows,
         left_out: (members.len() > shown.len()).then(|| counted(members.len() - shown.len(), "more instruction")),
-        link: match hottest_line.filter(|_| subject.is_around) {
-            Some(line) => site.link_to_line_code(line, subject.body),
-            None => site.link_to_loop_code(subject.source_loop),
+        link: match hottest_line.filter(|_| chosen.is_around) {
+            Some(line) => site.link_to_line_code(line, chosen.body),
+            None => site.link_to_loop_code(chosen.source_loop),
         },
     })
 }

@@ -22,7 +22,7 @@ struct ExplainPage<'a> {
 }
 
 impl ExplainPage<'_> {
-    /// Those that this page has.
+    /// The reasons behind `entry` that this page has.
     fn reasons_of(&self, entry: &Entry) -> Vec<&'static Guide> {
         entry.guides().filter(|guide| self.reasons.iter().any(|it| it.guide.word == guide.word)).collect()
     }

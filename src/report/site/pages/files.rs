@@ -61,7 +61,7 @@ pub fn rows<'a>(site: &'a Site<'a>) -> Vec<FileRow<'a>> {
     let (view, index) = (site.view, site.index);
     let row = |(file, layout): (FileId, &FileLayout)| {
         let start = Location { file, ..Location::NONE };
-        let open_count = site.standings.open_leaders(view.findings.in_file(file)).len() as u64;
+        let open_count = site.list_positions.open_leaders(view.findings.in_file(file)).len() as u64;
         let (mut counts, mut hottest) = ([0; 3], None);
         for id in index.in_file(file).filter(|&id| view.shows(id)) {
             let column = match index.type_of(id).kind.broad() {

@@ -25,7 +25,7 @@ pub struct Gains<'a> {
     patch: Option<&'a str>,
     /// The plan, and the changes that make a difference.
     bars: Vec<Bar<'a>>,
-    /// Those within the noise.
+    /// The changes within the noise.
     idle: Vec<Bar<'a>>,
     /// What was not timed, with why.
     untimed: Vec<String>,

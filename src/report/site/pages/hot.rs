@@ -22,7 +22,7 @@ struct HotPage<'a> {
 
 #[derive(Template)]
 #[template(path = "parts/hot-row.html")]
-struct Row<'a> {
+struct RunRow<'a> {
     share: String,
     class: &'static str,
     title: Vec<Part<'a>>,
@@ -45,14 +45,14 @@ pub fn write(site: &Site<'_>, sink: &dyn Sink) -> Result<()> {
     listing::write(HOT, &rows(site, all)?, sink, |rows, pager| HotPage { frame, rows, pager }.render())
 }
 
-fn row<'a>(site: &'a Site<'a>, row: &HotRow) -> Row<'a> {
+fn row<'a>(site: &'a Site<'a>, row: &HotRow) -> RunRow<'a> {
     let (view, linker) = (site.view, site.linker());
     let ((state, words), finding) = (view.state_of(row), view.finding_of(row));
     let place = match finding {
         Some(finding) if row.spender == Spender::Loop => linker.finding_place(finding),
         _ => linker.place(row.place),
     };
-    Row {
+    RunRow {
         share: view.heat.label(Some(row.samples)),
         class: state.as_str(),
         title: linker.message(view.title_of(row).0.into_iter()),

@@ -36,6 +36,9 @@ const FILES: usize = 150;
 const CHANGES: usize = 10;
 const REMARKS: usize = 20;
 const WARNINGS_PER_CAUSE: usize = 20;
+const WARNING_LINES: usize = 200;
+const LONGEST_WARNING: usize = 600;
+const LONGEST_SOURCE: usize = 200;
 /// For each of the page's lists.
 const LIST_BYTES: usize = 300_000;
 /// The findings have more, for their machine code.
@@ -169,8 +172,8 @@ pub fn render(site: &Site<'_>, files: &[FileRow<'_>], hottest: &[Row<'_>]) -> Re
         warnings: warnings
             .summary(WARNINGS_PER_CAUSE)
             .iter()
-            .take(200)
-            .map(|line| clipped(&without_home(line), 600).into_owned())
+            .take(WARNING_LINES)
+            .map(|line| clipped(&without_home(line), LONGEST_WARNING).into_owned())
             .collect(),
         changes: site.baseline.map(|baseline| (Headline::of(baseline), first_within(&change_cards, LIST_BYTES))),
         order: match (site.view.heat.whole_run, site.view.heat.hottest) {
@@ -225,7 +228,7 @@ fn heat_source(site: &Site<'_>) -> String {
     }
 }
 
-/// It names no folders, since a report gets published.
+/// The sentence names no folders, since a report gets published.
 fn code_source(site: &Site<'_>) -> String {
     let paths = Vec::from_iter(site.view.code.files().into_keys());
     if paths.is_empty() {
@@ -254,7 +257,7 @@ fn card<'a>(site: &'a Site<'a>, rank: usize, entry: &Entry<'a>, excerpt: Option<
         function: linker.function(finding.lead().function),
         other_functions: finding.functions_where(false).count() - 1,
         done_in: finding.functions_where(true).take(DONE_CONTEXTS).map(|function| linker.function(function)).collect(),
-        source: site.layout.quoted_line(finding.location, 200),
+        source: site.layout.quoted_line(finding.location, LONGEST_SOURCE),
         advice: site.advice(finding, finding.lead()),
         explanation: site.explanation_of_finding(finding),
         said: compilers_words(site, finding),

@@ -5,8 +5,8 @@ use askama::Template;
 use super::overflow::Overflow;
 use crate::analysis::inlining::CalleeSummary;
 use crate::model::{FileId, FunctionId, Location};
-use crate::report::site::agenda::{Agenda, Allowance};
 use crate::report::site::code::Code;
+use crate::report::site::line_rows::{LineRows, RowLimits};
 use crate::report::site::loop_mark::LoopMark;
 use crate::report::site::notes::Notes;
 use crate::report::site::parts::Linker;
@@ -19,10 +19,10 @@ const WARMTH_STEPS: [f64; 5] = [0.0, 0.1, 1.0, 10.0, 30.0];
 /// A share of all samples is smaller than a share of the hottest remark; this brings it to the same steps.
 const SAMPLE_WARMTH_FACTOR: f64 = 5.0;
 
-/// What a line has, whatever the page's allowance.
+/// What a line has, whatever the page's limits on rows.
 pub struct Plan<'a> {
     pub number: u32,
-    pub agenda: Option<Agenda<'a>>,
+    pub line_rows: Option<LineRows<'a>>,
     pub defined_here: &'a [FunctionId],
     pub has_code: bool,
     pub mark: Option<LoopMark>,
@@ -54,7 +54,7 @@ pub struct LineWriter<'a> {
     pub highlights: &'a Highlights,
     /// With `{line}` still in it.
     pub source_url: Option<&'a str>,
-    pub allowance: Allowance,
+    pub limits: RowLimits,
     pub overflow: &'a Overflow,
 }
 
@@ -62,9 +62,9 @@ impl<'a> LineWriter<'a> {
     pub fn line(&self, plan: &'a Plan<'_>) -> Line<'a> {
         let (site, number) = (self.linker.site, plan.number);
         let notes = plan
-            .agenda
+            .line_rows
             .as_ref()
-            .map(|agenda| Notes::of(agenda, self.allowance, self.overflow.href(number), self.linker));
+            .map(|line_rows| Notes::of(line_rows, self.limits, self.overflow.href(number), self.linker));
         let code = self.source.and_then(|source| {
             let text = source.line(number)?;
             let rows = notes.iter().flat_map(Notes::in_view);
@@ -75,7 +75,7 @@ impl<'a> LineWriter<'a> {
         let share = site.snapshot.profile.as_ref().and_then(|profile| Some(profile.share(*profile.by_line.get(&at)?)));
         let heat = match site.snapshot.profile {
             Some(_) => share.map(|share| share * SAMPLE_WARMTH_FACTOR),
-            None => plan.agenda.as_ref().and_then(|agenda| Some(site.view.heat.percent(agenda.hottest?))),
+            None => plan.line_rows.as_ref().and_then(|line_rows| Some(site.view.heat.percent(line_rows.hottest?))),
         };
         Line {
             number,

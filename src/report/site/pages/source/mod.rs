@@ -12,8 +12,8 @@ use super::Frame;
 use super::listing::Pager;
 use crate::model::{FileId, Location, RemarkId};
 use crate::report::site::Site;
-use crate::report::site::agenda::{Agenda, Allowance};
 use crate::report::site::layout::FileLayout;
+use crate::report::site::line_rows::{LineRows, RowLimits};
 use crate::report::site::loop_mark::LoopMark;
 use crate::report::site::notes::Notes;
 use crate::report::site::page_names::Href;
@@ -39,14 +39,14 @@ const MOST_BOOKKEEPING_ROWS: usize = 100;
 const LINE_ZERO_FACTOR: usize = 30;
 
 /// From the usual down to none. A busy page starts at the second.
-const ALLOWANCES: [Allowance; 7] = [
-    Allowance { in_view: 3, folded: 6, misses: usize::MAX, contexts: 5 },
-    Allowance { in_view: 3, folded: 2, misses: usize::MAX, contexts: 3 },
-    Allowance { in_view: 3, folded: 0, misses: usize::MAX, contexts: 2 },
-    Allowance { in_view: 3, folded: 0, misses: 4, contexts: 2 },
-    Allowance { in_view: 3, folded: 0, misses: 0, contexts: 2 },
-    Allowance { in_view: 1, folded: 0, misses: 0, contexts: 1 },
-    Allowance { in_view: 0, folded: 0, misses: 0, contexts: 0 },
+const ROW_LIMITS: [RowLimits; 7] = [
+    RowLimits { in_view: 3, folded: 6, misses: usize::MAX, contexts: 5 },
+    RowLimits { in_view: 3, folded: 2, misses: usize::MAX, contexts: 3 },
+    RowLimits { in_view: 3, folded: 0, misses: usize::MAX, contexts: 2 },
+    RowLimits { in_view: 3, folded: 0, misses: 4, contexts: 2 },
+    RowLimits { in_view: 3, folded: 0, misses: 0, contexts: 2 },
+    RowLimits { in_view: 1, folded: 0, misses: 0, contexts: 1 },
+    RowLimits { in_view: 0, folded: 0, misses: 0, contexts: 0 },
 ];
 
 #[derive(Template)]
@@ -70,7 +70,7 @@ struct SourcePage<'a> {
 
 struct PagePlan<'a> {
     /// What line 0 has.
-    unplaced: Option<Agenda<'a>>,
+    unplaced: Option<LineRows<'a>>,
     plans: Vec<Plan<'a>>,
     is_busy: bool,
 }
@@ -116,25 +116,25 @@ impl<'a> FileWriter<'a> {
     fn write(&self, position: usize, sink: &dyn Sink) -> Result<()> {
         let here = Href::page(&self.layout.stem, self.layout.parts[position]);
         let PagePlan { unplaced, plans, is_busy } = self.plan(here.part);
-        let lines = |allowance: Allowance| {
-            let placed = plans.iter().filter_map(move |plan| Some((plan.number, plan.agenda.as_ref()?, allowance)));
-            unplaced.iter().map(move |agenda| (0, agenda, self.at_line_zero(allowance))).chain(placed)
+        let lines = |limits: RowLimits| {
+            let placed = plans.iter().filter_map(move |plan| Some((plan.number, plan.line_rows.as_ref()?, limits)));
+            unplaced.iter().map(move |line_rows| (0, line_rows, self.at_line_zero(limits))).chain(placed)
         };
-        let has_too_many_rows = |allowance: &&Allowance| {
-            let rows: usize = lines(**allowance).map(|(_, agenda, allowance)| agenda.subjects(allowance).count()).sum();
-            (allowance.folded > 0 || allowance.misses > 0) && rows > MOST_ROWS
+        let has_too_many_rows = |limits: &&RowLimits| {
+            let rows: usize = lines(**limits).map(|(_, line_rows, limits)| line_rows.contents(limits).count()).sum();
+            (limits.folded > 0 || limits.misses > 0) && rows > MOST_ROWS
         };
         let plain = Highlights::default();
-        let allowances = ALLOWANCES.iter().skip(usize::from(is_busy)).skip_while(has_too_many_rows);
-        let attempts = allowances.map(|allowance| (allowance, &self.highlights));
-        let mut attempts = attempts.chain(ALLOWANCES.last().map(|none| (none, &plain))).peekable();
+        let all_limits = ROW_LIMITS.iter().skip(usize::from(is_busy)).skip_while(has_too_many_rows);
+        let attempts = all_limits.map(|limits| (limits, &self.highlights));
+        let mut attempts = attempts.chain(ROW_LIMITS.last().map(|none| (none, &plain))).peekable();
 
         // Only very long rows or lines make a second attempt necessary.
         let mut html = String::with_capacity(MOST_PAGE_BYTES / 2);
-        while let Some((&allowance, highlights)) = attempts.next() {
-            let overflow = Overflow::of(self.site, self.id, here, lines(allowance))?;
+        while let Some((&limits, highlights)) = attempts.next() {
+            let overflow = Overflow::of(self.site, self.id, here, lines(limits))?;
             html.clear();
-            let page = self.page(position, unplaced.as_ref(), &plans, allowance, &overflow, highlights);
+            let page = self.page(position, unplaced.as_ref(), &plans, limits, &overflow, highlights);
             page.render_into(&mut html)?;
             if html.len() <= MOST_PAGE_BYTES || attempts.peek().is_none() {
                 overflow.write(self.site, &page.frame.heading, sink)?;
@@ -155,9 +155,9 @@ impl<'a> FileWriter<'a> {
         }
     }
 
-    fn at_line_zero(&self, allowance: Allowance) -> Allowance {
-        let in_view = if self.id == FileId::NONE { allowance.in_view * LINE_ZERO_FACTOR } else { 0 };
-        Allowance { in_view, folded: allowance.folded * if in_view > 0 { LINE_ZERO_FACTOR } else { 3 }, ..allowance }
+    fn at_line_zero(&self, limits: RowLimits) -> RowLimits {
+        let in_view = if self.id == FileId::NONE { limits.in_view * LINE_ZERO_FACTOR } else { 0 };
+        RowLimits { in_view, folded: limits.folded * if in_view > 0 { LINE_ZERO_FACTOR } else { 3 }, ..limits }
     }
 
     fn plan(&self, part: u32) -> PagePlan<'a> {
@@ -179,21 +179,21 @@ impl<'a> FileWriter<'a> {
             let loops = shown.flat_map(|finding| &finding.instances).filter_map(|instance| instance.loop_state());
             Plan {
                 number,
-                agenda: Agenda::of(self.site, Location { line: number, ..first }, ids, findings, is_busy),
+                line_rows: LineRows::of(self.site, Location { line: number, ..first }, ids, findings, is_busy),
                 defined_here,
                 has_code: !take_line(&mut code, number, |it| it.line.line).is_empty(),
                 mark: LoopMark::of(loops),
             }
         };
-        PagePlan { unplaced: plan(0).agenda, plans: self.layout.lines_of(part).map(plan).collect(), is_busy }
+        PagePlan { unplaced: plan(0).line_rows, plans: self.layout.lines_of(part).map(plan).collect(), is_busy }
     }
 
     fn page(
         &'a self,
         position: usize,
-        unplaced: Option<&Agenda<'_>>,
+        unplaced: Option<&LineRows<'_>>,
         plans: &'a [Plan<'a>],
-        allowance: Allowance,
+        limits: RowLimits,
         overflow: &'a Overflow,
         highlights: &'a Highlights,
     ) -> SourcePage<'a> {
@@ -208,8 +208,9 @@ impl<'a> FileWriter<'a> {
             pager: Pager::new(&layout.stem, &layout.parts, position, label),
             neighbours: self.neighbours,
             top: self.top.as_ref(),
-            unplaced: unplaced
-                .map(|agenda| (agenda.size, Notes::of(agenda, self.at_line_zero(allowance), overflow.href(0), linker))),
+            unplaced: unplaced.map(|line_rows| {
+                (line_rows.size, Notes::of(line_rows, self.at_line_zero(limits), overflow.href(0), linker))
+            }),
             plans,
             has_code: plans.iter().any(|plan| plan.has_code),
             has_loops: plans.iter().any(|plan| plan.mark.is_some()),
@@ -219,7 +220,7 @@ impl<'a> FileWriter<'a> {
                 source: layout.source.as_ref().ok(),
                 highlights,
                 source_url: self.source_url.as_deref(),
-                allowance,
+                limits,
                 overflow,
             },
         }

@@ -29,7 +29,7 @@ struct Item<'a> {
 impl<'a> TopFindings<'a> {
     pub fn of(site: &'a Site<'a>, file: FileId) -> Option<Self> {
         let (view, linker) = (site.view, site.linker());
-        let open = site.standings.open_leaders(view.findings.in_file(file));
+        let open = site.list_positions.open_leaders(view.findings.in_file(file));
         let mut items = Vec::new();
         for finding in open.iter().take(MOST_FINDINGS) {
             items.push(Item {
