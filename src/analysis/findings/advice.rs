@@ -31,7 +31,7 @@ struct Point {
 impl Analysis {
     /// Absent for what was done.
     pub fn reason(&self, instance: &Instance) -> Option<Reason> {
-        self.points(instance).next().map(|point| point.reason)
+        self.reasons(instance).next()
     }
 
     /// The decisive one first.
@@ -109,12 +109,15 @@ impl Analysis {
 
     /// How following the advice changes what the program computes, if it does.
     pub fn caveat(&self, finding: &Finding, instance: &Instance) -> Option<String> {
-        let all = self.chosen_advice(finding, instance);
-        match () {
-            () if self.trials.is_refuted(finding) => None,
-            () if self.has_no_effect(finding, &all) => self.trials.mending(finding)?.caveat.clone(),
-            () => caution_for(all.iter().filter_map(|it| it.caveat.as_deref()), &self.advised_flags(finding, instance)),
+        if self.trials.is_refuted(finding) {
+            return None;
         }
+        let all = self.chosen_advice(finding, instance);
+        if self.has_no_effect(finding, &all) {
+            return self.trials.mending(finding)?.caveat.clone();
+        }
+        let flags = all.iter().flat_map(|advice| &advice.flags).collect_vec();
+        caution_for(all.iter().filter_map(|it| it.caveat.as_deref()), &flags)
     }
 
     /// False where it would take an edit to a library, to generated code or to a sanitizer's handler.

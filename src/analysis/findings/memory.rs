@@ -63,7 +63,7 @@ pub(super) fn find(facts: Facts<'_>) -> Vec<Finding> {
     loads.par_sort_unstable_by_key(|load| (load.blame, load.user, index[load.id].function, load.id));
     loads
         .par_chunk_by(|a, b| (a.blame, a.user) == (b.blame, b.user))
-        .filter_map(|loads| finding(facts, loads))
+        .map(|loads| finding(facts, loads))
         .collect()
 }
 
@@ -137,16 +137,17 @@ fn or_blamed(load: Location, blame: Blame) -> Location {
 }
 
 /// Greatest for the load that a reader would look at first.
-fn interest(facts: Facts<'_>, id: RemarkId, at: Location, blame: Blame) -> impl Ord + use<> {
-    let index = facts.index;
-    let nearness = (at.has_line(), !index[at.file].is_external(), at.file == blame.location().file);
+fn interest(facts: Facts<'_>, load: &Load) -> impl Ord + use<> {
+    let (index, id) = (facts.index, load.id);
+    let at = index[id].location;
+    let nearness = (at.has_line(), !index[at.file].is_external(), at.file == load.recorded_blame.location().file);
     (facts.heat.of_remark(index, id), nearness, index.role(id) == Role::LoadClobbered, Reverse(id))
 }
 
-/// `loads` have one blame, and are in order of function.
-fn finding(facts: Facts<'_>, loads: &[Load]) -> Option<Finding> {
+/// `loads` are not empty, have one blame, and are in order of function.
+fn finding(facts: Facts<'_>, loads: &[Load]) -> Finding {
     let index = facts.index;
-    let interest = |load: &&Load| interest(facts, load.id, index[load.id].location, load.recorded_blame);
+    let interest = |load: &&Load| interest(facts, load);
     let by_function = loads.chunk_by(|a, b| index[a.id].function == index[b.id].function);
     let mut best: Vec<&Load> = by_function.filter_map(|loads| loads.iter().max_by_key(interest)).collect();
     best.sort_by_cached_key(|load| Reverse(interest(load)));
@@ -165,8 +166,8 @@ fn finding(facts: Facts<'_>, loads: &[Load]) -> Option<Finding> {
         let fixability = if load.is_in_every_iteration { Fixability::Normal } else { Fixability::NeedsRewrite };
         Instance { trace: load.trace.clone(), fixability, ..Instance::of_remark(facts, load.id, cause) }
     };
-    let lead = best.first()?;
+    let lead = best[0];
     let location = lead.trace.as_ref().map_or(or_blamed(index[lead.id].location, lead.blame), |trace| trace.place());
     let evidence = loads.iter().map(|load| load.id).collect();
-    Some(Finding::new(Subject::Reload, location, best.iter().map(instance).collect(), evidence))
+    Finding::new(Subject::Reload, location, best.iter().map(instance).collect(), evidence)
 }

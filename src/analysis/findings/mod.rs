@@ -344,8 +344,8 @@ impl Findings {
 
     /// The findings in the project's code whose remarks stand on this line of a library.
     pub fn traced_from(&self, line: Location) -> impl Iterator<Item = &Finding> {
-        let rest = &self.by_origin[self.by_origin.partition_point(|(origin, _)| *origin < line)..];
-        rest.iter().take_while(move |(origin, _)| *origin == line).map(|(_, number)| &self.all[*number as usize])
+        let traced = sorted::with_key(&self.by_origin, line, |(origin, _)| *origin);
+        traced.iter().map(|(_, number)| &self.all[*number as usize])
     }
 
     pub fn all(&self) -> &[Finding] {

@@ -68,9 +68,9 @@ impl Root {
 
     /// Only shares of a run add up. An echo has the samples of another finding, which would count twice.
     fn of_flag(analysis: &Analysis, finding: &Finding) -> Option<Self> {
-        analysis
-            .advice_for_build(finding)
-            .filter(|_| analysis.heat.whole_run.is_some() && !finding.is_echo)
-            .map(Self::Flag)
+        if analysis.heat.whole_run.is_none() || finding.is_echo {
+            return None;
+        }
+        analysis.advice_for_build(finding).map(Self::Flag)
     }
 }

@@ -49,10 +49,7 @@ fn traces_of_library_calls(facts: Facts<'_>, sites: &[(u32, &CallSite)]) -> Hash
     let traces_of = |tracer: &Tracer<'_>, site: &CallSite| {
         if site.outcome == CallResult::Inlined {
             let calls = tree.calls_at(site.caller, site.location).iter().filter(|call| call.callee == site.callee);
-            let mut traces: Vec<Trace> = calls.map(|call| Trace::new(index, tree.way_to(site.caller, call))).collect();
-            traces.sort_by_key(Trace::place);
-            traces.dedup_by_key(|trace| trace.place());
-            return traces;
+            return one_for_each_place(calls.map(|call| Trace::new(index, tree.way_to(site.caller, call))).collect());
         }
         let in_code = traces_in_code(facts, site);
         let Some(remark) = site.remark.filter(|_| in_code.is_empty()) else { return in_code };
@@ -81,6 +78,10 @@ fn traces_in_code(facts: Facts<'_>, site: &CallSite) -> Vec<Trace> {
         let here = calls.filter(|(call, _)| body.location_at(call.address).whole_line() == site.location.whole_line());
         traces.extend(here.map(|(call, _)| Trace::new(facts.index, body.stack_at(call.address))));
     }
+    one_for_each_place(traces)
+}
+
+fn one_for_each_place(mut traces: Vec<Trace>) -> Vec<Trace> {
     traces.sort_by_key(Trace::place);
     traces.dedup_by_key(|trace| trace.place());
     traces

@@ -74,6 +74,10 @@ fn is_fallback(callee: Option<Known>) -> bool {
     matches!(callee, Some(Known::SetsErrno | Known::Complex))
 }
 
+pub fn is_fixed_store(access: &Access) -> bool {
+    access.stores && access.stride == Stride::Fixed
+}
+
 impl<'a> Clues<'a> {
     pub fn of(facts: Facts<'a>, reloads: &'a Reloads, copy: &'a SiteCopy) -> Self {
         let (index, function) = (facts.index, copy.host);
@@ -82,7 +86,6 @@ impl<'a> Clues<'a> {
             LoopCode { body, found, main: found.main(body) }
         });
         let (written, mut details) = (facts.written(), Vec::new());
-        let is_fixed_store = |access: &Access| access.stores && access.stride == Stride::Fixed;
         let has_fixed_store = code.is_some_and(|code| code.main.facts.accesses.iter().any(is_fixed_store));
         for note in &copy.remarks {
             let (remark, detail) = (&index[note.id], index.type_of(note.id).detail);
@@ -138,7 +141,7 @@ impl<'a> Clues<'a> {
             }
             let is_in_each_round = main.calls_in_each_round.binary_search(&call.address).is_ok();
             let called = self.call(callee, Trace::new(facts.index, body.stack_at(call.address)));
-            if is_fallback(known()) || called.growth.is_some() {
+            if is_fallback(called.known) || called.growth.is_some() {
                 self.guards.extend(&call.guards);
             }
             self.calls.push(LoopCall {

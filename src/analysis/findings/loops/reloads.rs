@@ -7,12 +7,16 @@ use crate::analysis::findings::memory::culprit_of;
 use crate::analysis::sites::LIKELY_BODY_LINES;
 use crate::index::Index;
 use crate::model::{Detail, FunctionId, Location, RemarkId, Role};
+use crate::support::sorted;
+
+/// A load's function, the place that it is looked up by, and its remark.
+type PlacedLoad = (FunctionId, Location, RemarkId);
 
 /// Loads of a fixed address that stay in a loop because something there may change the value.
 pub struct Reloads {
-    by_load: Vec<(FunctionId, Location, RemarkId)>,
+    by_load: Vec<PlacedLoad>,
     /// The same loads where a store is named, by that store.
-    by_store: Vec<(FunctionId, Location, RemarkId)>,
+    by_store: Vec<PlacedLoad>,
 }
 
 impl Reloads {
@@ -39,27 +43,25 @@ impl Reloads {
 
     /// Whether such a load is likely to be in the loop's body.
     pub fn has_load_near(&self, start: Location, function: FunctionId) -> bool {
-        let first = self.by_load.partition_point(|load| (load.0, load.1) < (function, start.whole_line()));
-        self.by_load.get(first).is_some_and(|&(holder, at, _)| {
-            holder == function && at.file == start.file && at.line.saturating_sub(start.line) <= LIKELY_BODY_LINES
-        })
+        !near(&self.by_load, function, start, LIKELY_BODY_LINES).is_empty()
     }
 
     /// Where a load looks like the loop's bound: the store that may change it, or nowhere.
     ///
     /// The load is on the loop's own line, or in something like `size()` that was inlined from elsewhere.
     pub fn bound_of(&self, index: &Index, start: Location, function: FunctionId) -> Option<Location> {
-        let near = |list: &'_ [(FunctionId, Location, RemarkId)], lines: u32| {
-            let first = list.partition_point(|item| (item.0, item.1) < (function, start.whole_line()));
-            let is_near = |item: &&(FunctionId, Location, RemarkId)| {
-                item.0 == function && item.1.file == start.file && item.1.line - start.line <= lines
-            };
-            list[first..].iter().take_while(is_near).map(|item| (item.2, item.1)).collect::<Vec<_>>()
-        };
         let is_outside_body = |at: Location| at.file != start.file || at.line <= start.line;
-        let by_store = near(&self.by_store, LIKELY_BODY_LINES)
-            .into_iter()
-            .find(|(load, _)| is_outside_body(index[*load].location));
-        by_store.map(|(_, store)| store).or_else(|| near(&self.by_load, 0).first().map(|_| Location::NONE))
+        let stores = near(&self.by_store, function, start, LIKELY_BODY_LINES);
+        if let Some(&(_, store, _)) = stores.iter().find(|(.., load)| is_outside_body(index[*load].location)) {
+            return Some(store);
+        }
+        near(&self.by_load, function, start, 0).first().map(|_| Location::NONE)
     }
+}
+
+/// The loads of `function` that are listed on the line of `start`, or at most `lines` below it.
+fn near(loads: &[PlacedLoad], function: FunctionId, start: Location, lines: u32) -> &[PlacedLoad] {
+    let first = start.whole_line();
+    let last = Location { line: first.line.saturating_add(lines), ..first };
+    sorted::between(loads, (function, first), (function, last), |load| (load.0, load.1.whole_line()))
 }

@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
 use super::recorded::LoopRemark;
-use super::remains::{Instructions, Remains, unrolled_main_loop};
+use super::remains::{DecodedBodies, Instructions, Remains, unrolled_main_loop};
 use super::{LIKELY_BODY_LINES, is_within, note, said};
 use crate::analysis::code::loops::{SourceLoop, names_keyword};
 use crate::analysis::facts::Facts;
@@ -27,6 +27,7 @@ struct Host<'a> {
     facts: Facts<'a>,
     function: FunctionId,
     tracer: Tracer<'a>,
+    decoded: DecodedBodies,
     loops: Vec<(u32, &'a SourceLoop)>,
 }
 
@@ -40,7 +41,7 @@ pub fn copies(
 ) -> Found {
     let (index, code) = (facts.index, facts.code);
     let loops: Vec<_> = code.bodies_of(function).flat_map(|body| facts.loops.in_body(body.id)).collect();
-    let host = Host { facts, function, tracer: Tracer::new(facts, function), loops };
+    let host = Host { facts, function, tracer: Tracer::new(facts, function), decoded: DecodedBodies::default(), loops };
     let starts = host.loops.iter().filter_map(|(_, found)| found.recorded_start).counts();
     let of_machine_loop = |&(number, found): &(u32, &SourceLoop)| {
         let recorded = found.recorded_start.map_or(&[][..], |start| sorted::with_key(remarks, start, |it| it.start));
@@ -58,7 +59,7 @@ pub fn copies(
     let earlier = inlined.unique().filter(|callee| *callee != function).filter_map(|callee| said.get(&callee));
     let (own, earlier) = (&said[&function], earlier.flatten().filter(is_removed_early).collect_vec());
     let all_places = places.iter().copied().chain(own.iter().chain(earlier.iter().copied()).map(SiteCopy::place));
-    let instructions = LazyCell::new(|| Instructions::of(facts, function, all_places.collect()));
+    let instructions = LazyCell::new(|| Instructions::of(facts, function, &host.decoded, all_places.collect()));
 
     let mut told: HashSet<(Location, u32, Option<u32>)> = HashSet::default();
     for copy in own {
@@ -117,7 +118,7 @@ impl Host<'_> {
         let said = agreeing.or(fates.first()).copied().unwrap_or(Fate::Unknown);
         let is_gccs_vector =
             said.is_vector() && vector_bits.is_none() && self.facts.code.body(found.body).is_from_gcc();
-        let seen = match is_gccs_vector.then(|| unrolled_main_loop(self.facts, found)).flatten() {
+        let seen = match is_gccs_vector.then(|| unrolled_main_loop(self.facts, &self.decoded, found)).flatten() {
             Some(bits) => Seen::Unrolled { vector_bits: Some(bits) },
             None => Seen::Loop { number, vector_bits },
         };

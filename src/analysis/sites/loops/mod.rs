@@ -33,7 +33,7 @@ pub(super) fn find(facts: Facts<'_>) -> Vec<Site> {
         let loops = remarks.chunk_by(|a, b| a.start == b.start);
         (*function, loops.flat_map(|one| said::copies(facts, &tracer, one)).collect())
     };
-    let said: HashMap<FunctionId, Vec<SiteCopy>> =
+    let mut said: HashMap<FunctionId, Vec<SiteCopy>> =
         functions.par_iter().map(by_records).collect::<Vec<_>>().into_iter().collect();
     let in_code =
         |(function, remarks): &(FunctionId, Vec<LoopRemark>)| in_code::copies(facts, *function, remarks, &said);
@@ -44,7 +44,6 @@ pub(super) fn find(facts: Facts<'_>) -> Vec<Site> {
         copies.extend(own);
         moved_on.extend(inlined_from);
     }
-    let mut said = said;
     for (function, _) in functions.iter().filter(|(function, _)| !code.has(*function)) {
         let own = said.remove(function).unwrap_or_default().into_iter();
         // A loop of a function that has no code lives on in the functions that it was inlined into, or nowhere.

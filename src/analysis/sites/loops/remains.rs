@@ -3,10 +3,12 @@
 //! Neither the records nor the code say where a loop ends. But each round left the same instructions, so its lines are
 //! those from its first on whose instructions repeat or are packed.
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound;
+use std::rc::Rc;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
 use super::LIKELY_BODY_LINES;
@@ -44,6 +46,16 @@ struct Entry {
     location: Location,
 }
 
+/// Keeps each body's `work`, so that a function with many loops is decoded only once.
+#[derive(Default)]
+pub struct DecodedBodies(RefCell<HashMap<u32, Rc<[Work]>>>);
+
+impl DecodedBodies {
+    fn work(&self, body: Body<'_>) -> Rc<[Work]> {
+        Rc::clone(self.0.borrow_mut().entry(body.id).or_insert_with(|| body.work().into()))
+    }
+}
+
 /// The instructions of one function that do some work.
 pub struct Instructions<'a> {
     facts: Facts<'a>,
@@ -53,10 +65,10 @@ pub struct Instructions<'a> {
 }
 
 impl<'a> Instructions<'a> {
-    pub fn of(facts: Facts<'a>, function: FunctionId, places_of_loops: Vec<Location>) -> Self {
+    pub fn of(facts: Facts<'a>, function: FunctionId, decoded: &DecodedBodies, places_of_loops: Vec<Location>) -> Self {
         let mut by_line: BTreeMap<Location, Vec<Entry>> = BTreeMap::new();
         for body in facts.code.bodies_of(function) {
-            for work in body.work() {
+            for &work in decoded.work(body).iter() {
                 let (spots, location) = (body.spots_at(work.address), body.location_at(work.address));
                 let is_listed =
                     |spot: &&Spot| facts.index.is_in_project(spot.frame.location) || spot.frame.location == location;
@@ -201,7 +213,7 @@ impl<'a> Instructions<'a> {
 
 /// The width of the vector code that a scalar machine loop is only the remainder of. Where few rounds are possible, GCC
 /// unrolls the vector loop, and its instructions stand beside the remainder on the same lines.
-pub fn unrolled_main_loop(facts: Facts<'_>, found: &SourceLoop) -> Option<u16> {
+pub fn unrolled_main_loop(facts: Facts<'_>, decoded: &DecodedBodies, found: &SourceLoop) -> Option<u16> {
     let body = facts.code.body(found.body);
     let main = found.main(body);
     // A sum that keeps its order has packed work too, and is still scalar.
@@ -214,10 +226,10 @@ pub fn unrolled_main_loop(facts: Facts<'_>, found: &SourceLoop) -> Option<u16> {
         Some((spot.scope, spot.frame.location.whole_line()))
     };
     let lines: HashSet<_> = main.work.iter().filter_map(|&address| line_at(address)).collect();
-    let is_beside = |work: &Work| {
+    let is_beside = |work: &&Work| {
         body.machine.loop_at(work.address) == main.parent && line_at(work.address).is_some_and(|it| lines.contains(&it))
     };
-    body.work().into_iter().filter(|work| work.packed_bits > 0).filter(is_beside).map(|work| work.packed_bits).max()
+    decoded.work(body).iter().filter(|work| work.packed_bits > 0).filter(is_beside).map(|work| work.packed_bits).max()
 }
 
 /// Whether one line has packed instructions, or some operation of the source at least `fewest` times.

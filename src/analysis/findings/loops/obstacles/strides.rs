@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::super::clues::{Clues, LoopCode};
+use super::super::clues::{Clues, LoopCode, is_fixed_store};
 use super::super::state::Distance;
 use super::{Kind, Obstacle};
 use crate::model::{Detail, Location};
@@ -28,7 +28,7 @@ enum Walk {
 pub(super) fn find(clues: &Clues<'_>) -> Vec<Obstacle> {
     let Some(code) = clues.code else { return Vec::new() };
     // GCC says the same of a store to one address.
-    let has_fixed_store = clues.place_of_access(&|access| access.stores && access.stride == Stride::Fixed).is_some();
+    let has_fixed_store = clues.place_of_access(&is_fixed_store).is_some();
     let is_ungrouped = clues.has(Detail::AccessPattern) && !has_fixed_store;
     let mut all = Vec::from_iter(is_ungrouped.then(|| Obstacle::of(Kind::AccessPattern)));
     for (part, machine) in code.found.parts.iter().zip(code.found.machine_loops(code.body)) {
