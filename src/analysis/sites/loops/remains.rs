@@ -106,7 +106,7 @@ impl<'a> Instructions<'a> {
             callee.is_some_and(|callee| self.facts.library.known(callee).is_some_and(Known::can_replace_loop))
         };
         // GCC tells of the call at the loop's start.
-        let last = Location { line: store.line + if store == start { LIKELY_BODY_LINES } else { 0 }, ..store };
+        let last = if store == start { likely_end_of_body(store) } else { store };
         let near = self.by_line.range(store.whole_line()..=last.whole_line());
         let calls =
             near.map(|(_, entries)| entries.iter().filter(is_library_call).collect_vec()).find(|it| !it.is_empty());
@@ -131,14 +131,14 @@ impl<'a> Instructions<'a> {
         let end = if trace.via().is_empty() || index[place.file].language == Language::Rust {
             next_loop.map_or(u32::MAX, |next| next.line)
         } else {
-            place.line + 1
+            place.line.saturating_add(1)
         };
         let definition = |entry: &Entry| entry.spot.frame.function.map(|function| index[function].definition);
         // A function that starts further down is another one, or a lambda in the loop's body.
         let is_own = |entry: &&Entry| definition(entry).is_none_or(|at| at.file != place.file || at <= place);
         let is_before = |entry: &&Entry| trace.via().is_empty() && entry.spot.frame.location < place;
         let near =
-            Location { line: if trace.is_line_known { end.min(place.line + LIKELY_BODY_LINES) } else { end }, ..place };
+            Location { line: if trace.is_line_known { end.min(likely_end_of_body(place).line) } else { end }, ..place };
         let lines_before = |end: Location| self.by_line.range(place.whole_line()..end.whole_line());
         let entries = lines_before(near).flat_map(|(_, entries)| entries).filter(is_own).filter(|it| !is_before(it));
         let first_function = entries.clone().next().map(definition);
@@ -232,8 +232,23 @@ pub fn unrolled_main_loop(facts: Facts<'_>, decoded: &DecodedBodies, found: &Sou
     decoded.work(body).iter().filter(|work| work.packed_bits > 0).filter(is_beside).map(|work| work.packed_bits).max()
 }
 
+fn likely_end_of_body(start: Location) -> Location {
+    Location { line: start.line.saturating_add(LIKELY_BODY_LINES), ..start }
+}
+
 /// Whether one line has packed instructions, or some operation of the source at least `fewest` times.
 fn repeats(line: &[&Entry], fewest: usize) -> bool {
     line.iter().any(|entry| entry.work.packed_bits > 0)
         || line.iter().counts_by(|entry| (entry.location, entry.work.kind)).into_values().any(|count| count >= fewest)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_body_never_ends_above_its_start() {
+        let start = Location { line: u32::MAX - 1, ..Location::NONE };
+        assert_eq!(likely_end_of_body(start).line, u32::MAX);
+    }
 }
