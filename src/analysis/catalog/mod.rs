@@ -35,12 +35,12 @@ pub struct Entry {
 }
 
 #[derive(Deserialize)]
-struct Source {
+struct EntryFile {
     entry: Vec<Entry>,
 }
 
 static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
-    let parse = |source: &&str| toml::from_str::<Source>(source).expect("the built-in catalogue is valid").entry;
+    let parse = |source: &&str| toml::from_str::<EntryFile>(source).expect("the built-in catalogue is valid").entry;
     SOURCES.iter().flat_map(parse).collect()
 });
 

@@ -22,7 +22,7 @@ const LARGEST_SMALL_CALLEE: u64 = 80;
 
 /// One thing that advice can be about.
 #[derive(Clone, Copy)]
-struct Point {
+struct DetailedReason {
     reason: Reason,
     kind: Option<ObstacleKind>,
     callee: Option<FunctionId>,
@@ -36,17 +36,17 @@ impl Analysis {
 
     /// The decisive one first.
     pub fn reasons(&self, instance: &Instance) -> impl Iterator<Item = Reason> {
-        self.points(instance).map(|point| point.reason)
+        self.detailed_reasons(instance).map(|detailed| detailed.reason)
     }
 
-    fn points(&self, instance: &Instance) -> impl Iterator<Item = Point> {
-        let plain = |reason: Reason| Point { reason, kind: None, callee: None };
-        let of_kind = |kind: ObstacleKind, callee| Point { reason: kind.reason(), kind: Some(kind), callee };
+    fn detailed_reasons(&self, instance: &Instance) -> impl Iterator<Item = DetailedReason> {
+        let plain = |reason: Reason| DetailedReason { reason, kind: None, callee: None };
+        let of_kind = |kind: ObstacleKind, callee| DetailedReason { reason: kind.reason(), kind: Some(kind), callee };
         let own = match instance.cause {
             _ if instance.is_done || !instance.obstacles.is_empty() => None,
             Cause::Call(site) => {
                 let site = &self.inlining.sites()[site as usize];
-                Some(Point { callee: Some(site.callee), ..plain(self.reason_of_call(site)) })
+                Some(DetailedReason { callee: Some(site.callee), ..plain(self.reason_of_call(site)) })
             }
             Cause::Loop(_) => None,
             Cause::PragmaIgnored => Some(plain(Reason::PragmaIgnored)),
@@ -137,8 +137,8 @@ impl Analysis {
 
     /// The changes that a trial compile can make for the decisive reason, narrowest first.
     pub fn fixes(&self, finding: &Finding, instance: &Instance) -> Vec<&'static Fix> {
-        let fitting = |it: Point| it.reason.guide().fixes_for(&self.situation(finding, instance, it)).collect();
-        self.points(instance).next().map(fitting).unwrap_or_default()
+        let fitting = |it: DetailedReason| it.reason.guide().fixes_for(&self.situation(finding, instance, it)).collect();
+        self.detailed_reasons(instance).next().map(fitting).unwrap_or_default()
     }
 
     pub fn is_large(&self, callee: FunctionId) -> bool {
@@ -147,19 +147,19 @@ impl Analysis {
 
     /// For the decisive reason, and for each other one that is worth mending along with it.
     fn chosen_advice(&self, finding: &Finding, instance: &Instance) -> Vec<&'static Advice> {
-        let outlook = |point: &Point| point.kind.map_or(Outlook::Hard, ObstacleKind::outlook);
-        let first = self.points(instance).next().as_ref().map(outlook);
-        let stays_scalar = self.points(instance).any(|point| outlook(&point) == Outlook::Hard);
-        let is_worth_it = |point: &Point| match (first, outlook(point)) {
+        let outlook = |detailed: &DetailedReason| detailed.kind.map_or(Outlook::Hard, ObstacleKind::outlook);
+        let first = self.detailed_reasons(instance).next().as_ref().map(outlook);
+        let stays_scalar = self.detailed_reasons(instance).any(|detailed| outlook(&detailed) == Outlook::Hard);
+        let is_worth_it = |detailed: &DetailedReason| match (first, outlook(detailed)) {
             (Some(Outlook::Reshaping), _) => false,
             (_, Outlook::Costly | Outlook::Reshaping) => true,
             (Some(Outlook::Hard), _) => false,
             (Some(Outlook::Costly), _) => !stays_scalar,
             _ => true,
         };
-        let advice = |point: Point| point.reason.guide().advice_for(&self.situation(finding, instance, point));
-        let further = self.points(instance).skip(1).filter(is_worth_it).map(advice).filter(|it| it.can_be_followed());
-        self.points(instance).take(1).map(advice).chain(further).collect()
+        let advice = |detailed: DetailedReason| detailed.reason.guide().advice_for(&self.situation(finding, instance, detailed));
+        let further = self.detailed_reasons(instance).skip(1).filter(is_worth_it).map(advice).filter(|it| it.can_be_followed());
+        self.detailed_reasons(instance).take(1).map(advice).chain(further).collect()
     }
 
     /// Whether a trial made all of the advice's changes and no other, and the miss stayed.
@@ -172,10 +172,10 @@ impl Analysis {
         &self,
         finding: &Finding,
         instance: &Instance,
-        point: Point,
+        detailed: DetailedReason,
     ) -> Situation<impl Fn(Circumstance) -> bool> {
         let toolchain = self.toolchain(finding, instance);
-        let holds = move |circumstance: Circumstance| self.holds(circumstance, toolchain, finding, instance, point);
+        let holds = move |circumstance: Circumstance| self.holds(circumstance, toolchain, finding, instance, detailed);
         Situation { compiler: toolchain.compiler, language: toolchain.language, holds }
     }
 
@@ -185,11 +185,11 @@ impl Analysis {
         toolchain: Toolchain,
         finding: &Finding,
         instance: &Instance,
-        point: Point,
+        detailed: DetailedReason,
     ) -> bool {
-        let (settings, callee) = (toolchain.settings, point.callee);
+        let (settings, callee) = (toolchain.settings, detailed.callee);
         match wanted {
-            Circumstance::Obstacle(kind) => point.kind == Some(kind),
+            Circumstance::Obstacle(kind) => detailed.kind == Some(kind),
             Circumstance::Level3 => settings.level == Some('3'),
             Circumstance::Level2 => settings.level == Some('2'),
             Circumstance::Lto => settings.has_lto,

@@ -117,13 +117,13 @@ fn trace(facts: Facts<'_>, tracer: &Tracer<'_>, id: RemarkId, recorded_blame: Bl
     }
     if facts.may_move(at, function) {
         // Among several calls, a load most likely belongs to the first after its culprit.
-        let ways = tracer.routes_to(at);
-        let after = ways.get(ways.partition_point(|way| way.project_call < load.blame.location()));
-        let mut trace = match after.or(ways.first()) {
-            Some(&way) => tracer.along(way, at),
-            None => tracer.without_way(at),
+        let routes = tracer.routes_to(at);
+        let after = routes.get(routes.partition_point(|route| route.project_call < load.blame.location()));
+        let mut trace = match after.or(routes.first()) {
+            Some(&route) => tracer.along(route, at),
+            None => tracer.without_route(at),
         };
-        trace.doubt(ways.iter().map(|way| way.project_call).filter(|call| call.has_line()));
+        trace.note_other_calls(routes.iter().map(|route| route.project_call).filter(|call| call.has_line()));
         if let Blame::Load(_) = recorded_blame {
             load.blame = Blame::Load(trace.place());
         }

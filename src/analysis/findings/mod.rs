@@ -24,7 +24,7 @@ use super::inlining::Inlining;
 use super::library::{CheckKind, Library};
 use super::reasons::{Circumstance, Reason};
 use super::sites::{
-    self, CheckPosition, Fate, KeyParts, Names, Seen, Site, SiteCopy, SiteKey, Subject, Trace, verdict,
+    self, CheckPosition, Fate, KeyParts, NameHashes, Seen, Site, SiteCopy, SiteKey, Subject, Trace, verdict,
 };
 use crate::index::Index;
 use crate::model::{Basis, FileId, Frame, FunctionId, Location, RemarkId, Topic, named_enum};
@@ -108,7 +108,7 @@ pub struct Findings {
     /// By location.
     all: Vec<Finding>,
     keys: Vec<SiteKey>,
-    pub names: Names,
+    pub names: NameHashes,
     /// By position in `Loops::all`, the number of the finding that counts it.
     by_loop: Vec<Option<u32>>,
     /// Each place in a library from which a finding was traced to the project's code, with its number. In order.
@@ -170,7 +170,7 @@ impl Finding {
         finding
     }
 
-    fn of_site(facts: Facts<'_>, reloads: &loops::Reloads, Site { subject, place, copies }: Site) -> Self {
+    fn of_site(facts: Facts<'_>, reloads: &loops::RecordedReloads, Site { subject, place, copies }: Site) -> Self {
         let evidence = copies.iter().flat_map(|copy| &copy.remarks).map(|note| note.id).collect();
         let instance = |copy: SiteCopy| match (copy.call, subject, copy.seen) {
             (Some(number), ..) => calls::instance(facts, number, copy),
@@ -279,7 +279,7 @@ impl Findings {
         let library = &Library::new(index);
         let holds_project_code = &sites::functions_with_project_code(index);
         let facts = Facts { index, heat, code, loops, compilers, library, inlining, sources, holds_project_code };
-        let reloads = loops::Reloads::of(facts);
+        let reloads = loops::RecordedReloads::of(facts);
         let (mut all, others): (Vec<Finding>, _) = rayon::join(
             || sites::all(facts).map(|site| Finding::of_site(facts, &reloads, site)).collect(),
             || [memory::find(facts), registers::find(facts)],
@@ -302,7 +302,7 @@ impl Findings {
             brought_by: finding.via().first().and_then(|frame| frame.function),
             is_echo: finding.is_echo,
         };
-        let names = Names::of(index);
+        let names = NameHashes::of(index);
         let keys = sites::keys(index, &names, &all.par_iter().map(parts).collect::<Vec<_>>());
         if has_samples || only_in.is_some() {
             all.par_iter_mut().for_each(|finding| {

@@ -16,7 +16,7 @@ use crate::model::{Location, RemarkId, Role};
 use crate::sources::Language;
 
 /// Fewer spills and reloads than this are the usual price of a call in a loop.
-const FEW: u64 = 8;
+const FEWEST_NOTABLE_STACK_ACCESSES: u64 = 8;
 /// A line of a library can be inlined into very many loops of one function.
 const MOST_CANDIDATES: usize = 32;
 
@@ -115,7 +115,7 @@ fn place(facts: Facts<'_>, tracer: &Tracer<'_>, id: RemarkId) -> (Location, Inst
     let remark = &facts.index[id];
     let (spills, reloads) = spills_and_reloads(facts.index, id);
     let mut instance = Instance::of_remark(facts, id, Cause::Spills);
-    if spills + reloads < FEW {
+    if spills + reloads < FEWEST_NOTABLE_STACK_ACCESSES {
         instance.fixability = Fixability::NeedsRewrite;
     }
     let in_code = loops_in_code(facts, tracer, id);
@@ -138,7 +138,7 @@ fn place(facts: Facts<'_>, tracer: &Tracer<'_>, id: RemarkId) -> (Location, Inst
     } else if facts.may_move(remark.location, remark.function) {
         let mut traces = tracer.of_remark(id);
         let mut first = traces.remove(0);
-        first.doubt(traces.iter().map(Trace::place));
+        first.note_other_calls(traces.iter().map(Trace::place));
         instance.trace = Some(Box::new(first));
     }
     (instance.trace.as_ref().map_or(remark.location, |trace| trace.place()), instance)

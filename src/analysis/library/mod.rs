@@ -75,27 +75,27 @@ pub enum Known {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Lists {
+struct KnownNames {
     checks: BTreeMap<String, Vec<String>>,
     math: BTreeMap<Known, Vec<String>>,
     functions: BTreeMap<Known, Vec<String>>,
     inlined: BTreeMap<Known, Vec<String>>,
 }
 
-static LISTS: LazyLock<Lists> =
+static KNOWN_NAMES: LazyLock<KnownNames> =
     LazyLock::new(|| toml::from_str(include_str!("known.toml")).expect("the built-in names are valid"));
 
 static BY_NAME: LazyLock<HashMap<String, Known>> = LazyLock::new(|| {
     let mut by_name = HashMap::default();
-    for (kind, names) in &LISTS.checks {
+    for (kind, names) in &KNOWN_NAMES.checks {
         let known = Known::Check(CheckKind::parse(kind).expect("the built-in checks are valid"));
         by_name.extend(names.iter().map(|name| (name.clone(), known)));
     }
-    for (&known, names) in &LISTS.math {
+    for (&known, names) in &KNOWN_NAMES.math {
         let spellings = itertools::iproduct!(["", "__"], names, ["", "f", "l", "f32", "f64", "f32x", "f64x"]);
         by_name.extend(spellings.map(|(start, name, end)| (format!("{start}{name}{end}"), known)));
     }
-    for (&known, names) in &LISTS.functions {
+    for (&known, names) in &KNOWN_NAMES.functions {
         by_name.extend(names.iter().map(|name| (name.clone(), known)));
     }
     by_name
@@ -151,7 +151,7 @@ impl<'a> Library<'a> {
             };
             file.name.ends_with(end) && name.is_none_or(has_name)
         };
-        let by_file = || LISTS.inlined.iter().find(|(_, entries)| entries.iter().any(fits)).map(|(known, _)| *known);
+        let by_file = || KNOWN_NAMES.inlined.iter().find(|(_, entries)| entries.iter().any(fits)).map(|(known, _)| *known);
         frame.function.and_then(|function| self.known(function)).or_else(by_file)
     }
 

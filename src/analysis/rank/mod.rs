@@ -2,7 +2,7 @@
 
 mod estimate;
 mod loop_lines;
-mod roots;
+mod common_cause;
 mod setback;
 
 use std::cmp::Reverse;
@@ -17,7 +17,7 @@ use super::hot::Spender;
 use super::reasons::Reason;
 use super::sites::Subject;
 use loop_lines::LoopLines;
-use roots::Root;
+use common_cause::CommonCause;
 pub use setback::Setback;
 
 /// One line of the ranked list.
@@ -54,7 +54,7 @@ impl<'a> Entry<'a> {
 #[derive(Clone, Copy)]
 struct Rank {
     estimate: u32,
-    root: Root,
+    common_cause: CommonCause,
     at_stake: Option<u64>,
     setback: Option<Setback>,
 }
@@ -76,7 +76,7 @@ impl Ranking {
         }
         let rank = |finding: &Finding| Rank {
             estimate: estimate::of(analysis, finding, &lines),
-            root: Root::of(analysis, finding, &lines),
+            common_cause: CommonCause::of(analysis, finding, &lines),
             at_stake: in_scalar_code(analysis, finding)
                 .map(|own| own + in_libraries.get(&finding.number).unwrap_or(&0)),
             setback: Setback::of(analysis, finding),
@@ -134,10 +134,10 @@ impl Analysis {
     /// what is at stake.
     pub fn entries_among(&self, is_shown: impl Fn(&Finding) -> bool) -> Vec<Entry<'_>> {
         let mut groups: Vec<Vec<&Finding>> = Vec::new();
-        let mut positions: HashMap<Root, usize> = HashMap::default();
+        let mut positions: HashMap<CommonCause, usize> = HashMap::default();
         let findings = self.ranking.order.iter().map(|&number| &self.findings.all()[number as usize]);
         for finding in findings.filter(|finding| is_shown(finding)) {
-            let position = *positions.entry(self.ranking.rank(finding).root).or_insert(groups.len());
+            let position = *positions.entry(self.ranking.rank(finding).common_cause).or_insert(groups.len());
             match groups.get_mut(position) {
                 Some(group) => group.push(finding),
                 None => groups.push(vec![finding]),

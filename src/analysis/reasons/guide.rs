@@ -53,7 +53,7 @@ pub struct Advice {
     #[serde(default)]
     unless: Vec<Circumstance>,
     #[serde(default)]
-    changes: Target,
+    changes: ChangeTarget,
     pub text: String,
     /// The name of the fix that does what it says. It has that one's flags and caveat.
     pub fix: Option<String>,
@@ -67,7 +67,7 @@ pub struct Advice {
 /// What following advice would change.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-enum Target {
+enum ChangeTarget {
     /// The source at the finding.
     #[default]
     Place,
@@ -174,7 +174,7 @@ impl Reason {
     }
 }
 
-impl Target {
+impl ChangeTarget {
     fn is_users(self, situation: &Situation<impl Fn(Circumstance) -> bool>) -> bool {
         match self {
             Self::Place => !(situation.holds)(Circumstance::OthersCode),
@@ -186,7 +186,7 @@ impl Target {
 
 impl Advice {
     fn to_leave(text: &str) -> Self {
-        Self { changes: Target::Nothing, text: text.to_owned(), ..Self::default() }
+        Self { changes: ChangeTarget::Nothing, text: text.to_owned(), ..Self::default() }
     }
 
     pub fn caution(&self) -> Option<String> {
@@ -198,20 +198,20 @@ impl Advice {
     }
 
     pub fn changes_build(&self) -> bool {
-        self.changes == Target::Build
+        self.changes == ChangeTarget::Build
     }
 
     pub fn can_be_followed(&self) -> bool {
-        self.changes != Target::Nothing
+        self.changes != ChangeTarget::Nothing
     }
 }
 
 impl Fix {
-    fn target(&self) -> Target {
+    fn target(&self) -> ChangeTarget {
         match self.edit {
-            None => Target::Build,
-            Some(Edit::OnCallee(_)) => Target::Callee,
-            Some(_) => Target::Place,
+            None => ChangeTarget::Build,
+            Some(Edit::OnCallee(_)) => ChangeTarget::Callee,
+            Some(_) => ChangeTarget::Place,
         }
     }
 

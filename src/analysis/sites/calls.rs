@@ -58,7 +58,7 @@ fn traces_of_library_calls(facts: Facts<'_>, sites: &[(u32, &CallSite)]) -> Hash
         // With fewer refusals than copies, some copy was optimized away first.
         if traces.len() > index[remark].count as usize {
             let places: Vec<Location> = traces.iter().map(Trace::place).collect();
-            traces.iter_mut().for_each(|trace| trace.doubt(places.iter().copied()));
+            traces.iter_mut().for_each(|trace| trace.note_other_calls(places.iter().copied()));
         }
         traces
     };

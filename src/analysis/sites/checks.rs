@@ -16,7 +16,7 @@ use crate::program::{MachineLoop, SourceLanguage, Test};
 /// A check is a comparison and a branch.
 const INSTRUCTIONS_PER_CHECK: u64 = 2;
 
-struct Check {
+struct CheckInCode {
     kind: CheckKind,
     position: CheckPosition,
     in_loop: Option<u32>,
@@ -77,7 +77,7 @@ fn in_body(facts: Facts<'_>, body: Body<'_>) -> Vec<(Location, CheckKind, SiteCo
             let (trace, samples) =
                 (trace_of_check(facts, body, failure, guard, guards.len() > 1), body.samples_at(guard));
             let position = CheckPosition::OutsideLoops;
-            let mut check = Check { kind, position, in_loop: None, trace, samples, circumstance: None };
+            let mut check = CheckInCode { kind, position, in_loop: None, trace, samples, circumstance: None };
             if let Some(number) = body.machine.loop_at(guard) {
                 let (machine, known) = (&body.machine.loops[number as usize], by_machine_loop.get(&number));
                 let is_in_remainder = known.is_some_and(|(_, is_beside_vectors)| *is_beside_vectors);
@@ -99,10 +99,10 @@ fn in_body(facts: Facts<'_>, body: Body<'_>) -> Vec<(Location, CheckKind, SiteCo
     checks.retain(|check| facts.index.is_in_project(check.trace.place()));
     // An assertion is written on purpose, and costs little unless it repeats.
     checks.retain(|check| check.kind != CheckKind::Assert || check.position == CheckPosition::InLoop);
-    let way = |check: &Check| (check.kind, check.in_loop, check.trace.stack.frames()[..=check.trace.home].to_vec());
+    let way = |check: &CheckInCode| (check.kind, check.in_loop, check.trace.stack.frames()[..=check.trace.home].to_vec());
     checks.sort_by_cached_key(|check| (way(check), check.position));
-    let copy = |same: Vec<Check>| {
-        let Check { kind, position, in_loop, circumstance, ref trace, .. } = same[0];
+    let copy = |same: Vec<CheckInCode>| {
+        let CheckInCode { kind, position, in_loop, circumstance, ref trace, .. } = same[0];
         let seen = Seen::Check { position, in_loop, circumstance };
         let samples = body.is_sampled().then(|| same.iter().map(|check| check.samples).sum());
         (

@@ -35,12 +35,12 @@ impl SiteKey {
 }
 
 /// The hashes that keys are made of.
-pub struct Names {
+pub struct NameHashes {
     files: Vec<u64>,
     functions: Vec<OnceLock<u64>>,
 }
 
-impl Names {
+impl NameHashes {
     pub fn of(index: &Index) -> Self {
         Self {
             files: index.files().iter().map(|file| xxh3_64(portable_name(&file.name).as_bytes())).collect(),
@@ -71,7 +71,7 @@ pub struct KeyParts {
     pub is_echo: bool,
 }
 
-pub fn keys(index: &Index, names: &Names, sites: &[KeyParts]) -> Vec<SiteKey> {
+pub fn keys(index: &Index, names: &NameHashes, sites: &[KeyParts]) -> Vec<SiteKey> {
     let name = |function: FunctionId| names.key(index, FileId::NONE, Some(function)).name;
     // Rust's `for` is the user's own loop, though it calls `next`.
     let is_called = |function: &FunctionId| !bare_name(index.name(*function).full()).ends_with("::next");

@@ -14,7 +14,7 @@ use crate::model::{Frame, FunctionId, InlineStack, Location, RemarkId};
 use crate::sources::Language;
 
 /// A place with more ways into one function than this is told of at the first so many.
-const MOST_WAYS: usize = 64;
+const MOST_ROUTES: usize = 64;
 const MOST_OTHER_CALLS: usize = 4;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -50,7 +50,7 @@ impl Trace {
     }
 
     /// Notes that the records fit `places`, which are in order, as well.
-    pub fn doubt(&mut self, places: impl Iterator<Item = Location>) {
+    pub fn note_other_calls(&mut self, places: impl Iterator<Item = Location>) {
         let own = self.place();
         self.other_calls = places.filter(|place| *place != own).dedup().take(MOST_OTHER_CALLS).collect();
     }
@@ -154,13 +154,13 @@ impl<'a> Tracer<'a> {
     pub fn of_place(&self, location: Location) -> Vec<Trace> {
         let routes = self.routes_to(location);
         if routes.is_empty() {
-            return vec![self.without_way(location)];
+            return vec![self.without_route(location)];
         }
-        routes.iter().take(MOST_WAYS).map(|&route| self.along(route, location)).collect()
+        routes.iter().take(MOST_ROUTES).map(|&route| self.along(route, location)).collect()
     }
 
     /// rustc leaves no record of what it inlines before LLVM runs.
-    pub fn without_way(&self, location: Location) -> Trace {
+    pub fn without_route(&self, location: Location) -> Trace {
         let (index, own) = (self.index, Frame { function: None, location });
         let definition = index[self.function].definition;
         let is_only_clue = index.is_in_project(definition) || (definition.has_line() && !location.has_line());

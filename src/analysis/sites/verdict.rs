@@ -72,15 +72,15 @@ pub enum Obscured {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Verdict {
+pub struct CopyVerdict {
     pub fate: Fate,
     pub basis: Basis,
 }
 
 /// The code overrules the records wherever it shows anything.
-pub fn verdict(said: Fate, seen: Seen) -> Verdict {
+pub fn verdict(said: Fate, seen: Seen) -> CopyVerdict {
     let fate = match (seen, said) {
-        (Seen::NoCode | Seen::Unmatched(_), _) => return Verdict { fate: said, basis: Basis::Records },
+        (Seen::NoCode | Seen::Unmatched(_), _) => return CopyVerdict { fate: said, basis: Basis::Records },
         (Seen::Loop { vector_bits: None, .. }, _) => Fate::Scalar,
         (Seen::Loop { vector_bits, .. }, _) => Fate::Vector(vector_bits),
         (Seen::Unrolled { vector_bits }, _) => vector_bits.map_or(Fate::UnrolledScalar, Fate::UnrolledVector),
@@ -91,7 +91,7 @@ pub fn verdict(said: Fate, seen: Seen) -> Verdict {
         (Seen::Absent, Fate::Remains | Fate::Vanished) => Fate::Vanished,
         (Seen::Absent, _) => Fate::Gone,
     };
-    Verdict { fate, basis: Basis::Code }
+    CopyVerdict { fate, basis: Basis::Code }
 }
 
 /// What a function's code has in the place of a loop of its records that no machine loop stands for.
@@ -170,7 +170,7 @@ mod tests {
         [Fate::Unknown, Fate::Scalar, Fate::Vector(None), Fate::Replaced, Fate::Unrolled, Fate::Gone];
 
     fn fate_without_loop(said: Fate, around: Surroundings) -> (Fate, Basis) {
-        let Verdict { fate, basis } = verdict(said, seen_without_loop(said, around));
+        let CopyVerdict { fate, basis } = verdict(said, seen_without_loop(said, around));
         (fate, basis)
     }
 
@@ -185,7 +185,7 @@ mod tests {
     #[test]
     fn code_that_was_not_followed_leaves_the_records_verdict() {
         for said in SAID_OF_LOOPS {
-            assert_eq!(verdict(said, Seen::NoCode), Verdict { fate: said, basis: Basis::Records });
+            assert_eq!(verdict(said, Seen::NoCode), CopyVerdict { fate: said, basis: Basis::Records });
             for unread in [Unread::Bytes, Unread::Jump, Unread::Return, Unread::Depth] {
                 let around = Surroundings { unread: Some(unread), remains: Some(Some(128)), ..Surroundings::default() };
                 assert_eq!(fate_without_loop(said, around), (said, Basis::Records));

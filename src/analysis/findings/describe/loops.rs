@@ -20,9 +20,9 @@ pub fn describe<'a>(analysis: &'a Analysis, finding: &Finding, instance: &Instan
     let phrase = match (state.form, obstacles.first(), state.vector_bits) {
         (Form::Vector, Some(first), bits) => {
             let phrase = start.text(format!("Loop is vector code, {} bits, but ", bits.unwrap_or_default()));
-            let phrase = match analysis.loops.of_seen(instance.seen).and_then(idle) {
+            let phrase = match analysis.loops.of_seen(instance.seen).and_then(where_time_goes) {
                 Some(words) if first.kind == ObstacleKind::IdleVectors => phrase.text(words),
-                _ => because(phrase, index, finding, first),
+                _ => with_obstacle(phrase, index, finding, first),
             };
             with_further(phrase, index, finding, &obstacles[1..])
         }
@@ -51,8 +51,8 @@ pub fn describe<'a>(analysis: &'a Analysis, finding: &Finding, instance: &Instan
                 _ => "Loop not vectorized: ",
             });
             match first.filter(|first| first.kind != ObstacleKind::Unknown) {
-                Some(first) => with_further(because(phrase, index, finding, first), index, finding, &obstacles[1..]),
-                None => unknown(phrase, index, instance),
+                Some(first) => with_further(with_obstacle(phrase, index, finding, first), index, finding, &obstacles[1..]),
+                None => with_unknown_cause(phrase, index, instance),
             }
         }
     };
@@ -63,7 +63,7 @@ pub fn describe<'a>(analysis: &'a Analysis, finding: &Finding, instance: &Instan
     }
 }
 
-fn idle(found: &SourceLoop) -> Option<String> {
+fn where_time_goes(found: &SourceLoop) -> Option<String> {
     let all = found.samples?;
     let in_parts =
         |kind: PartKind| found.parts.iter().filter(|part| part.kind == kind).map(|part| part.samples).sum::<u64>();
@@ -77,7 +77,7 @@ fn idle(found: &SourceLoop) -> Option<String> {
     Some(format!("{share} of its time is spent outside that, mostly in {place}"))
 }
 
-fn unknown<'a>(phrase: Phrase<'a>, index: &'a Index, instance: &Instance) -> Phrase<'a> {
+fn with_unknown_cause<'a>(phrase: Phrase<'a>, index: &'a Index, instance: &Instance) -> Phrase<'a> {
     match instance.remark.filter(|&id| index.role(id) == Role::LoopObstacle) {
         Some(reason) if !index.type_of(reason).states_stack => {
             in_compilers_words(phrase.text("the cause is not known; the compiler says \""), index, reason).text("\"")
@@ -90,7 +90,7 @@ fn unknown<'a>(phrase: Phrase<'a>, index: &'a Index, instance: &Instance) -> Phr
 fn with_further<'a>(mut phrase: Phrase<'a>, index: &Index, finding: &Finding, further: &[Obstacle]) -> Phrase<'a> {
     let further = further.iter().filter(|it| it.reason() != Reason::OuterLoop).collect::<Vec<_>>();
     for (position, obstacle) in further.iter().take(MOST_FURTHER_OBSTACLES).enumerate() {
-        phrase = because(phrase.text(if position == 0 { "; besides, " } else { "; and " }), index, finding, obstacle);
+        phrase = with_obstacle(phrase.text(if position == 0 { "; besides, " } else { "; and " }), index, finding, obstacle);
     }
     match further.len().saturating_sub(MOST_FURTHER_OBSTACLES) {
         0 => phrase,
@@ -99,7 +99,7 @@ fn with_further<'a>(mut phrase: Phrase<'a>, index: &Index, finding: &Finding, fu
 }
 
 /// Fills in the words that the table has for the obstacle.
-fn because<'a>(mut phrase: Phrase<'a>, index: &Index, finding: &Finding, obstacle: &Obstacle) -> Phrase<'a> {
+fn with_obstacle<'a>(mut phrase: Phrase<'a>, index: &Index, finding: &Finding, obstacle: &Obstacle) -> Phrase<'a> {
     let is_on_own_line = obstacle.culprit.whole_line() == finding.location.whole_line();
     for (position, part) in obstacle.kind.words().split(['{', '}']).enumerate() {
         phrase = match (part, obstacle.callee, obstacle.distance) {

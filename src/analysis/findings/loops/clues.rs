@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::FEWEST_SAMPLES_TO_TELL;
-use super::reloads::Reloads;
+use super::reloads::RecordedReloads;
 use crate::analysis::code::Body;
 use crate::analysis::code::loops::SourceLoop;
 use crate::analysis::compilers::Toolchain;
@@ -42,10 +42,10 @@ pub struct LoopCheck {
     pub place: Location,
 }
 
-pub struct Clues<'a> {
+pub struct LoopClues<'a> {
     pub facts: Facts<'a>,
     pub written: Written<'a>,
-    reloads: &'a Reloads,
+    reloads: &'a RecordedReloads,
     trace: Trace,
     /// Where its remarks stand.
     start: Location,
@@ -78,8 +78,8 @@ pub fn is_fixed_store(access: &Access) -> bool {
     access.stores && access.stride == Stride::Fixed
 }
 
-impl<'a> Clues<'a> {
-    pub fn of(facts: Facts<'a>, reloads: &'a Reloads, copy: &'a SiteCopy) -> Self {
+impl<'a> LoopClues<'a> {
+    pub fn of(facts: Facts<'a>, reloads: &'a RecordedReloads, copy: &'a SiteCopy) -> Self {
         let (index, function) = (facts.index, copy.host);
         let code = facts.loops.of_seen(copy.seen).map(|found| {
             let body = facts.code.body(found.body);

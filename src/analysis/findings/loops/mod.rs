@@ -11,7 +11,7 @@ use itertools::Itertools;
 
 pub use helpers::add_findings_at_callers;
 pub use obstacles::calls::kind_of_callee;
-pub use reloads::Reloads;
+pub use reloads::RecordedReloads;
 pub use state::{Distance, Form, LoopState, Obstacle};
 
 use super::{Cause, Finding, Instance};
@@ -19,12 +19,12 @@ use crate::analysis::facts::Facts;
 use crate::analysis::reasons::{ObstacleKind, Reason};
 use crate::analysis::sites::{Fate, SiteCopy, Subject, verdict};
 use crate::model::{RemarkId, Role};
-use clues::Clues;
+use clues::LoopClues;
 
 /// With fewer samples than this, where a loop spends its time is chance.
 const FEWEST_SAMPLES_TO_TELL: u64 = 12;
 
-pub(super) fn instance(facts: Facts<'_>, reloads: &Reloads, copy: SiteCopy) -> Instance {
+pub(super) fn instance(facts: Facts<'_>, reloads: &RecordedReloads, copy: SiteCopy) -> Instance {
     let (index, fate) = (facts.index, verdict(copy.said, copy.seen).fate);
     let with_role = |role: Role| copy.remarks.iter().map(|note| note.id).filter(move |&id| index.role(id) == role);
     let hottest = |roles: &[Role]| {
@@ -39,10 +39,10 @@ pub(super) fn instance(facts: Facts<'_>, reloads: &Reloads, copy: SiteCopy) -> I
     let is_idle = facts.loops.of_seen(copy.seen).is_some_and(|found| {
         found.samples.is_some_and(|all| all >= FEWEST_SAMPLES_TO_TELL && found.vector_samples() * 2 < all)
     });
-    let is_twins_gain = copy.said.is_vector() && with_role(Role::LoopVectorized).any(|id| index.is_of_twin(id));
-    let clues = || Clues::of(facts, reloads, &copy);
+    let is_vectorized_in_twin = copy.said.is_vector() && with_role(Role::LoopVectorized).any(|id| index.is_of_twin(id));
+    let clues = || LoopClues::of(facts, reloads, &copy);
     let obstacles = match fate {
-        Fate::Scalar => obstacles::of_scalar_loop(&clues(), is_twins_gain),
+        Fate::Scalar => obstacles::of_scalar_loop(&clues(), is_vectorized_in_twin),
         Fate::UnrolledScalar => vec![Obstacle::of(ObstacleKind::UnrolledScalar)],
         Fate::Vector(_) if copy.seen.loop_number().is_some() => obstacles::of_vector_loop(&clues(), is_idle),
         _ => Vec::new(),

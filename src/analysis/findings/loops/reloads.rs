@@ -13,13 +13,13 @@ use crate::support::sorted;
 type PlacedLoad = (FunctionId, Location, RemarkId);
 
 /// Loads of a fixed address that stay in a loop because something there may change the value.
-pub struct Reloads {
+pub struct RecordedReloads {
     by_load: Vec<PlacedLoad>,
     /// The same loads where a store is named, by that store.
     by_store: Vec<PlacedLoad>,
 }
 
-impl Reloads {
+impl RecordedReloads {
     pub fn of(facts: Facts<'_>) -> Self {
         let index = facts.index;
         let with_role = |role: Role| {

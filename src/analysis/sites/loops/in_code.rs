@@ -17,13 +17,13 @@ use crate::program::MachineLoop;
 use crate::support::sorted;
 
 #[derive(Default)]
-pub struct Found {
+pub struct FunctionLoops {
     pub copies: Vec<SiteCopy>,
     /// Each loop that was removed in another function, and whose remains came here with that function.
     pub inlined_from: Vec<(FunctionId, Location)>,
 }
 
-struct Host<'a> {
+struct FunctionWithCode<'a> {
     facts: Facts<'a>,
     function: FunctionId,
     tracer: Tracer<'a>,
@@ -38,16 +38,16 @@ pub fn copies(
     function: FunctionId,
     remarks: &[LoopRemark],
     said: &HashMap<FunctionId, Vec<SiteCopy>>,
-) -> Found {
+) -> FunctionLoops {
     let (index, code) = (facts.index, facts.code);
     let loops: Vec<_> = code.bodies_of(function).flat_map(|body| facts.loops.in_body(body.id)).collect();
-    let host = Host { facts, function, tracer: Tracer::new(facts, function), decoded: DecodedBodies::default(), loops };
+    let host = FunctionWithCode { facts, function, tracer: Tracer::new(facts, function), decoded: DecodedBodies::default(), loops };
     let starts = host.loops.iter().filter_map(|(_, found)| found.recorded_start).counts();
     let of_machine_loop = |&(number, found): &(u32, &SourceLoop)| {
         let recorded = found.recorded_start.map_or(&[][..], |start| sorted::with_key(remarks, start, |it| it.start));
         host.copy_of(number, found, recorded, found.recorded_start.is_some_and(|start| starts[&start] > 1))
     };
-    let mut found = Found { copies: host.loops.iter().map(of_machine_loop).collect(), inlined_from: Vec::new() };
+    let mut found = FunctionLoops { copies: host.loops.iter().map(of_machine_loop).collect(), inlined_from: Vec::new() };
 
     let places: HashSet<Location> = found.copies.iter().map(SiteCopy::place).collect();
     let lines: HashSet<Location> = places.iter().map(|place| place.whole_line()).collect();
@@ -106,7 +106,7 @@ pub fn copies(
     found
 }
 
-impl Host<'_> {
+impl FunctionWithCode<'_> {
     /// `recorded` are the remarks at the loop's start, which `is_shared` with other copies.
     fn copy_of(&self, number: u32, found: &SourceLoop, recorded: &[LoopRemark], is_shared: bool) -> SiteCopy {
         let (index, vector_bits) = (self.facts.index, found.vector_bits());

@@ -39,15 +39,15 @@ pub(super) fn find(facts: Facts<'_>) -> Vec<Site> {
         |(function, remarks): &(FunctionId, Vec<LoopRemark>)| in_code::copies(facts, *function, remarks, &said);
     let with_code: Vec<_> = functions.par_iter().filter(|(function, _)| code.has(*function)).map(in_code).collect();
 
-    let (mut copies, mut moved_on) = (Vec::new(), foldhash::HashSet::default());
-    for in_code::Found { copies: own, inlined_from } in with_code {
+    let (mut copies, mut inlined_elsewhere) = (Vec::new(), foldhash::HashSet::default());
+    for in_code::FunctionLoops { copies: own, inlined_from } in with_code {
         copies.extend(own);
-        moved_on.extend(inlined_from);
+        inlined_elsewhere.extend(inlined_from);
     }
     for (function, _) in functions.iter().filter(|(function, _)| !code.has(*function)) {
         let own = said.remove(function).unwrap_or_default().into_iter();
         // A loop of a function that has no code lives on in the functions that it was inlined into, or nowhere.
-        let left = own.filter(|copy| !moved_on.contains(&(*function, copy.place())));
+        let left = own.filter(|copy| !inlined_elsewhere.contains(&(*function, copy.place())));
         let seen = if code.lacks(*function) { Seen::Absent } else { Seen::NoCode };
         copies.extend(left.map(|copy| SiteCopy { seen, ..copy }));
     }

@@ -21,7 +21,7 @@ pub struct LoopRemark {
 /// In order.
 pub fn loop_remarks(facts: Facts<'_>) -> Vec<LoopRemark> {
     let index = facts.index;
-    let (mut remarks, mut strays, mut skipped, mut unplaced) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let (mut remarks, mut unlinked_reasons, mut skipped, mut unplaced) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     let (mut deleted, mut replaced, mut requests) = (Vec::new(), Vec::new(), Vec::new());
     for id in index.remark_ids() {
         let (remark, ty) = (&index[id], index.type_of(id));
@@ -42,12 +42,12 @@ pub fn loop_remarks(facts: Facts<'_>) -> Vec<LoopRemark> {
             // A listing may tie this reason to the next loop's verdict.
             Role::LoopObstacle if ty.detail == Detail::UnsafeSearch => remarks.push(own),
             Role::LoopObstacle if index.loops_of(id).next().is_some() => remarks.extend(index.loops_of(id).map(about)),
-            Role::LoopObstacle => strays.push(own),
+            Role::LoopObstacle => unlinked_reasons.push(own),
             _ => {}
         }
     }
     remarks.retain(|remark| remark.start.has_line());
-    adopt_strays(index, &strays, &mut remarks);
+    link_reasons_to_loops(index, &unlinked_reasons, &mut remarks);
     // The same remark is given for a loop that an earlier run vectorized.
     let judged: HashSet<Location> = remarks
         .iter()
@@ -86,13 +86,13 @@ fn add_deleted_loops(
 }
 
 /// Where the records' order is lost, a reason goes to the nearest refused loop above it in its function.
-fn adopt_strays(index: &Index, strays: &[LoopRemark], remarks: &mut Vec<LoopRemark>) {
+fn link_reasons_to_loops(index: &Index, unlinked_reasons: &[LoopRemark], remarks: &mut Vec<LoopRemark>) {
     let refused = remarks.iter().filter(|remark| index.role(remark.id) == Role::LoopNotVectorized);
     let loops: BTreeSet<(FunctionId, Location)> = refused.map(|remark| (remark.function, remark.start)).collect();
-    for stray in strays.iter().filter(|stray| stray.start.has_line()) {
-        let top = Location { line: 0, column: 0, ..stray.start };
-        let above = loops.range((stray.function, top)..=(stray.function, stray.start)).next_back();
-        remarks.push(LoopRemark { start: above.map_or(stray.start, |(_, start)| *start), ..*stray });
+    for reason in unlinked_reasons.iter().filter(|reason| reason.start.has_line()) {
+        let top = Location { line: 0, column: 0, ..reason.start };
+        let above = loops.range((reason.function, top)..=(reason.function, reason.start)).next_back();
+        remarks.push(LoopRemark { start: above.map_or(reason.start, |(_, start)| *start), ..*reason });
     }
 }
 

@@ -38,7 +38,7 @@ pub struct Remains {
 }
 
 /// An instruction, on one of the project's lines in its stack.
-struct Entry {
+struct WorkOnLine {
     body: u32,
     spot: Spot,
     work: Work,
@@ -59,21 +59,21 @@ impl DecodedBodies {
 /// The instructions of one function that do some work.
 pub struct Instructions<'a> {
     facts: Facts<'a>,
-    by_line: BTreeMap<Location, Vec<Entry>>,
+    by_line: BTreeMap<Location, Vec<WorkOnLine>>,
     /// The lines on which its loops stand.
     loop_lines: BTreeSet<Location>,
 }
 
 impl<'a> Instructions<'a> {
     pub fn of(facts: Facts<'a>, function: FunctionId, decoded: &DecodedBodies, places_of_loops: Vec<Location>) -> Self {
-        let mut by_line: BTreeMap<Location, Vec<Entry>> = BTreeMap::new();
+        let mut by_line: BTreeMap<Location, Vec<WorkOnLine>> = BTreeMap::new();
         for body in facts.code.bodies_of(function) {
             for &work in decoded.work(body).iter() {
                 let (spots, location) = (body.spots_at(work.address), body.location_at(work.address));
                 let is_listed =
                     |spot: &&Spot| facts.index.is_in_project(spot.frame.location) || spot.frame.location == location;
                 for &spot in spots.iter().filter(is_listed) {
-                    let entry = Entry { body: body.id, spot, work, location };
+                    let entry = WorkOnLine { body: body.id, spot, work, location };
                     by_line.entry(spot.frame.location.whole_line()).or_default().push(entry);
                 }
             }
@@ -101,7 +101,7 @@ impl<'a> Instructions<'a> {
 
     /// The calls of `memset` and the like that stand where the loop's `store` stood.
     fn library_calls(&self, store: Location, start: Location, trace: &Trace) -> Vec<Remains> {
-        let is_library_call = |entry: &&Entry| {
+        let is_library_call = |entry: &&WorkOnLine| {
             let callee = self.facts.code.body(entry.body).callee_at(entry.work.address);
             callee.is_some_and(|callee| self.facts.library.known(callee).is_some_and(Known::can_replace_loop))
         };
@@ -110,7 +110,7 @@ impl<'a> Instructions<'a> {
         let near = self.by_line.range(store.whole_line()..=last.whole_line());
         let calls =
             near.map(|(_, entries)| entries.iter().filter(is_library_call).collect_vec()).find(|it| !it.is_empty());
-        let remains = |entry: &Entry| {
+        let remains = |entry: &WorkOnLine| {
             let start = if start.file == store.file { start } else { entry.spot.frame.location };
             Remains { is_library_call: true, ..self.remains(&[entry], self.trace_to(entry, start, &[])) }
         };
@@ -133,10 +133,10 @@ impl<'a> Instructions<'a> {
         } else {
             place.line.saturating_add(1)
         };
-        let definition = |entry: &Entry| entry.spot.frame.function.map(|function| index[function].definition);
+        let definition = |entry: &WorkOnLine| entry.spot.frame.function.map(|function| index[function].definition);
         // A function that starts further down is another one, or a lambda in the loop's body.
-        let is_own = |entry: &&Entry| definition(entry).is_none_or(|at| at.file != place.file || at <= place);
-        let is_before = |entry: &&Entry| trace.via().is_empty() && entry.spot.frame.location < place;
+        let is_own = |entry: &&WorkOnLine| definition(entry).is_none_or(|at| at.file != place.file || at <= place);
+        let is_before = |entry: &&WorkOnLine| trace.via().is_empty() && entry.spot.frame.location < place;
         let near =
             Location { line: if trace.is_line_known { end.min(likely_end_of_body(place).line) } else { end }, ..place };
         let lines_before = |end: Location| self.by_line.range(place.whole_line()..end.whole_line());
@@ -145,12 +145,12 @@ impl<'a> Instructions<'a> {
         let copies = entries.filter(|entry| Some(definition(entry)) == first_function);
 
         let remains = |(body, scope): (u32, Option<u32>)| {
-            let is_in_copy = |entry: &&Entry| (entry.body, entry.spot.scope) == (body, scope);
+            let is_in_copy = |entry: &&WorkOnLine| (entry.body, entry.spot.scope) == (body, scope);
             let lines = lines_before(Location { line: end, ..place });
             let lines = lines.map(|(_, entries)| entries.iter().filter(is_in_copy).collect_vec());
             // Where the loop's line is not known, it is the first that repeats as often as the loop did.
             let fewest = if trace.is_line_known { 2 } else { rounds?.saturating_sub(1).max(2) };
-            let is_skipped = |line: &Vec<&Entry>| {
+            let is_skipped = |line: &Vec<&WorkOnLine>| {
                 let at = line[0].spot.frame.location.whole_line();
                 let is_in_other_loop = at.line != place.line && self.loop_lines.contains(&at)
                     || line.iter().any(|entry| self.is_in_vector_loop(entry));
@@ -169,20 +169,20 @@ impl<'a> Instructions<'a> {
         copies.map(|entry| (entry.body, entry.spot.scope)).unique().filter_map(remains).collect()
     }
 
-    fn is_in_vector_loop(&self, entry: &Entry) -> bool {
+    fn is_in_vector_loop(&self, entry: &WorkOnLine) -> bool {
         let machine = self.facts.code.body(entry.body).machine;
         machine.loop_at(entry.work.address).is_some_and(|number| machine.loops[number as usize].vector_bits.is_some())
     }
 
     /// The calls that lead to the entry's frame, then `start` in that frame, then `via`.
-    fn trace_to(&self, entry: &Entry, start: Location, via: &[Frame]) -> Trace {
+    fn trace_to(&self, entry: &WorkOnLine, start: Location, via: &[Frame]) -> Trace {
         let spots = self.facts.code.body(entry.body).spots_at(entry.work.address);
         let calls = spots.iter().take_while(|spot| spot.scope != entry.spot.scope).map(|spot| spot.frame);
         let own = Frame { location: start, ..entry.spot.frame };
         Trace::new(self.facts.index, InlineStack(calls.chain([own]).chain(via.iter().copied()).collect()))
     }
 
-    fn remains(&self, entries: &[&Entry], trace: Trace) -> Remains {
+    fn remains(&self, entries: &[&WorkOnLine], trace: Trace) -> Remains {
         let (body, scope): (Body<'_>, _) = (self.facts.code.body(entries[0].body), entries[0].spot.scope);
         let has_arithmetic = entries.iter().any(|entry| !entry.work.is_store);
         let work = entries.iter().filter(|entry| entry.work.is_store != has_arithmetic);
@@ -237,7 +237,7 @@ fn likely_end_of_body(start: Location) -> Location {
 }
 
 /// Whether one line has packed instructions, or some operation of the source at least `fewest` times.
-fn repeats(line: &[&Entry], fewest: usize) -> bool {
+fn repeats(line: &[&WorkOnLine], fewest: usize) -> bool {
     line.iter().any(|entry| entry.work.packed_bits > 0)
         || line.iter().counts_by(|entry| (entry.location, entry.work.kind)).into_values().any(|count| count >= fewest)
 }

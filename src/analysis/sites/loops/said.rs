@@ -9,7 +9,7 @@ use crate::index::Index;
 use crate::model::{Detail, InlineStack, Location, Role};
 
 /// One copy, with the remarks that may be about it.
-struct Copy {
+struct RecordedCopy {
     trace: Trace,
     remarks: Vec<LoopRemark>,
     /// Whether some reason is about this copy and not about all.
@@ -19,7 +19,7 @@ struct Copy {
 /// `remarks` are all those about one place in one function.
 pub fn copies(facts: Facts<'_>, tracer: &Tracer<'_>, remarks: &[LoopRemark]) -> Vec<SiteCopy> {
     let index = facts.index;
-    let (copies, is_stated) = ways(facts, tracer, remarks);
+    let (copies, is_stated) = copies_by_records(facts, tracer, remarks);
     let records_of = |roles: &[Role]| -> usize {
         remarks
             .iter()
@@ -47,7 +47,7 @@ pub fn copies(facts: Facts<'_>, tracer: &Tracer<'_>, remarks: &[LoopRemark]) -> 
         if is_mixed && is_sure {
             fates.retain(|fate| fate.is_good() != copy.has_own_reason);
         } else if !is_sure {
-            copy.trace.doubt(places.iter().copied());
+            copy.trace.note_other_calls(places.iter().copied());
         }
         fates.retain(|&fate| {
             is_sure || !told.iter().any(|other| (other.place(), other.said) == (copy.trace.place(), fate))
@@ -62,17 +62,17 @@ pub fn copies(facts: Facts<'_>, tracer: &Tracer<'_>, remarks: &[LoopRemark]) -> 
 }
 
 /// The copies, and whether the remarks state their own stacks.
-fn ways(facts: Facts<'_>, tracer: &Tracer<'_>, remarks: &[LoopRemark]) -> (Vec<Copy>, bool) {
+fn copies_by_records(facts: Facts<'_>, tracer: &Tracer<'_>, remarks: &[LoopRemark]) -> (Vec<RecordedCopy>, bool) {
     let (index, start) = (facts.index, remarks[0].start);
     let (reasons, others): (Vec<LoopRemark>, Vec<LoopRemark>) =
         remarks.iter().partition(|remark| index.role(remark.id) == Role::LoopObstacle);
-    let new_copy = |trace: Trace, remarks: Vec<LoopRemark>| Copy { trace, remarks, has_own_reason: false };
+    let new_copy = |trace: Trace, remarks: Vec<LoopRemark>| RecordedCopy { trace, remarks, has_own_reason: false };
     let mut stated: Vec<(InlineStack, LoopRemark)> =
         others.iter().filter_map(|&remark| Some((index.tree().stated_stack(index, remark.id)?, remark))).collect();
     stated.sort_unstable();
     let is_stated =
         start.has_line() && !stated.is_empty() && stated.iter().all(|(stack, _)| stack.innermost() == start);
-    let mut copies: Vec<Copy> = if is_stated {
+    let mut copies: Vec<RecordedCopy> = if is_stated {
         let copy = |same: &[(InlineStack, LoopRemark)]| {
             new_copy(Trace::new(index, same[0].0.clone()), same.iter().map(|(_, remark)| *remark).collect())
         };
@@ -83,7 +83,7 @@ fn ways(facts: Facts<'_>, tracer: &Tracer<'_>, remarks: &[LoopRemark]) -> (Vec<C
 
     if let [only] = &mut copies[..] {
         if !only.trace.is_line_known {
-            borrow_line(facts, tracer, &mut only.trace, &reasons);
+            move_to_line_of_reason(facts, tracer, &mut only.trace, &reasons);
         }
         only.remarks.extend(reasons);
         return (copies, is_stated);
@@ -104,7 +104,7 @@ fn ways(facts: Facts<'_>, tracer: &Tracer<'_>, remarks: &[LoopRemark]) -> (Vec<C
 }
 
 /// A reason on a line of the function's own text is nearer to the loop than the function's first line.
-fn borrow_line(facts: Facts<'_>, tracer: &Tracer<'_>, trace: &mut Trace, reasons: &[LoopRemark]) {
+fn move_to_line_of_reason(facts: Facts<'_>, tracer: &Tracer<'_>, trace: &mut Trace, reasons: &[LoopRemark]) {
     let first_line = trace.place();
     let line_of = |reason: &LoopRemark| match &tracer.of_remark(reason.id)[..] {
         [only] if only.is_line_known => only.stack.frames().iter().map(|frame| frame.location).find(|at| {

@@ -1,13 +1,13 @@
 //! Instructions that are slow, or that vector code lacks.
 
-use super::super::clues::Clues;
+use super::super::clues::LoopClues;
 use super::{Kind, Obstacle};
 use crate::analysis::library::Known;
 use crate::analysis::reasons::{Compiler, Processor};
 use crate::model::Detail;
 use crate::program::Costly;
 
-pub(super) fn find(clues: &Clues<'_>) -> Vec<Obstacle> {
+pub(super) fn find(clues: &LoopClues<'_>) -> Vec<Obstacle> {
     let toolchain = clues.toolchain;
     let is_old_x86 = toolchain.is_x86_without_avx2();
     let lacks_instruction = is_old_x86 && (clues.is_too_slow() || clues.has(Detail::CheapCostModel));

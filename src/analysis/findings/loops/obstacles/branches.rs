@@ -1,6 +1,6 @@
 //! The branches that stay in a loop. Vector code takes both sides of each, which it cannot do with every kind of work.
 
-use super::super::clues::Clues;
+use super::super::clues::LoopClues;
 use super::{Kind, Obstacle};
 use crate::model::Detail;
 use crate::program::{Access, LoopFacts, Stride, Test};
@@ -8,7 +8,7 @@ use crate::program::{Access, LoopFacts, Stride, Test};
 /// AVX2 can mask loads and stores of elements from this size on.
 const SMALLEST_MASKED_BYTES: u16 = 4;
 
-pub(super) fn find(clues: &Clues<'_>) -> Vec<Obstacle> {
+pub(super) fn find(clues: &LoopClues<'_>) -> Vec<Obstacle> {
     // A switch that ends the loop is a search, or several checks that LLVM has merged.
     let stays = clues.code.map_or(clues.iterator.is_none(), |code| !code.main.facts.branches.is_empty());
     let stated = clues.place_of(Detail::Switch).filter(|_| stays && !clues.has(Detail::Uncountable));
@@ -22,7 +22,7 @@ pub(super) fn find(clues: &Clues<'_>) -> Vec<Obstacle> {
     all
 }
 
-fn in_loop(clues: &Clues<'_>, facts: &LoopFacts) -> Vec<Obstacle> {
+fn in_loop(clues: &LoopClues<'_>, facts: &LoopFacts) -> Vec<Obstacle> {
     // Compilers turn most branches into choices, so only a remark shows that these were in the way. What LLVM calls
     // vectorized may keep a branch for each lane.
     let are_in_the_way = clues.has(Detail::Branches) || clues.is_too_slow() || clues.was_vectorized;

@@ -1,6 +1,6 @@
 //! The calls in a loop, each told as what the user wrote.
 
-use super::super::clues::{Clues, LoopCall};
+use super::super::clues::{LoopClues, LoopCall};
 use super::{Kind, Obstacle};
 use crate::analysis::facts::Facts;
 use crate::analysis::inlining::{CallResult, Observation};
@@ -9,7 +9,7 @@ use crate::model::{Detail, FunctionId};
 use crate::program::Costly;
 use crate::sources::Language;
 
-pub(super) fn find(clues: &Clues<'_>) -> Vec<Obstacle> {
+pub(super) fn find(clues: &LoopClues<'_>) -> Vec<Obstacle> {
     let frees = clues.calls.iter().any(|call| call.known == Some(Known::Release) && call.growth.is_none());
     let mut all: Vec<Obstacle> = clues.calls.iter().filter_map(|call| of_call(clues, call, frees)).collect();
     let fills = clues.costly(Costly::Fill).filter(|&address| clues.has_fixed_argument(address));
@@ -25,7 +25,7 @@ pub(super) fn find(clues: &Clues<'_>) -> Vec<Obstacle> {
 }
 
 /// `frees`: the loop also gives memory back.
-fn of_call(clues: &Clues<'_>, call: &LoopCall, frees: bool) -> Option<Obstacle> {
+fn of_call(clues: &LoopClues<'_>, call: &LoopCall, frees: bool) -> Option<Obstacle> {
     let (facts, culprit) = (clues.facts, call.trace.place());
     let has_fixed_argument = call.address.is_some_and(|address| clues.has_fixed_argument(address));
     let (kind, callee) = match call.known {

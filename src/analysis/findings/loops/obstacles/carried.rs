@@ -2,14 +2,14 @@
 
 use foldhash::HashSet;
 
-use super::super::clues::Clues;
+use super::super::clues::LoopClues;
 use super::{Kind, Obstacle};
 use crate::analysis::library::{CheckKind, Known};
 use crate::analysis::reasons::Processor;
 use crate::model::{Detail, Location};
 use crate::program::{Access, Carried, CarriedKind, LoopFacts, Stride};
 
-pub(super) fn find(clues: &Clues<'_>) -> Vec<Obstacle> {
+pub(super) fn find(clues: &LoopClues<'_>) -> Vec<Obstacle> {
     let mut all = Vec::new();
     for facts in clues.facts_of_parts() {
         for value in facts.carried.iter().filter(|value| !value.is_packed) {
@@ -28,7 +28,7 @@ pub(super) fn find(clues: &Clues<'_>) -> Vec<Obstacle> {
     all
 }
 
-fn kind_of(clues: &Clues<'_>, facts: &LoopFacts, value: &Carried, address: u64) -> Option<Kind> {
+fn kind_of(clues: &LoopClues<'_>, facts: &LoopFacts, value: &Carried, address: u64) -> Option<Kind> {
     let settings = clues.toolchain.settings;
     let is_stated = clues.has(Detail::CarriedValue);
     // Without the flags, only a remark shows that they leave the rules of arithmetic as they are.
@@ -70,13 +70,13 @@ fn kind_of(clues: &Clues<'_>, facts: &LoopFacts, value: &Carried, address: u64) 
 
 /// Other values look like a recurrence in the code: a conditional counter, a sum that is tested for overflow, and a
 /// counter that is saved around a call.
-fn is_recurrence(clues: &Clues<'_>) -> bool {
+fn is_recurrence(clues: &LoopClues<'_>) -> bool {
     let is_checked_sum = clues.checks.iter().any(|check| check.kind == CheckKind::Overflow);
     let is_saved = !clues.calls.is_empty() && !clues.has(Detail::CarriedValue);
     !clues.is_analysed() && !is_checked_sum && !is_saved
 }
 
-fn is_in_body(clues: &Clues<'_>, at: Location) -> bool {
+fn is_in_body(clues: &LoopClues<'_>, at: Location) -> bool {
     at.has_line() && clues.facts.index.is_in_project(at) && at.whole_line() != clues.place().whole_line()
 }
 
@@ -92,6 +92,6 @@ fn store_of_running_value(facts: &LoopFacts) -> Option<u64> {
 }
 
 /// A call may read the value, so around one it is stored whatever the loop's own accesses are.
-fn is_only_stored_for_overlap(clues: &Clues<'_>, facts: &LoopFacts) -> bool {
+fn is_only_stored_for_overlap(clues: &LoopClues<'_>, facts: &LoopFacts) -> bool {
     !clues.has_opaque_call() && !clues.has(Detail::Atomic) && facts.accesses.iter().any(|it| it.stride != Stride::Fixed)
 }

@@ -2,17 +2,17 @@
 
 use itertools::Itertools;
 
-use super::super::clues::{Clues, LoopCode};
+use super::super::clues::{LoopClues, LoopCode};
 use super::{Kind, Obstacle};
 use crate::analysis::library::Known;
 use crate::model::Detail;
 use crate::program::{CarriedKind, Exit, MachineLoop, Test};
 
 const SECOND_EXITS: [Detail; 3] = [Detail::UnsafeSearch, Detail::EarlyExit, Detail::SeveralExits];
-const DOUBTS: [Detail; 3] = [Detail::Uncountable, Detail::Branches, Detail::ControlFlow];
+const UNCLEAR_CONTROL_FLOW: [Detail; 3] = [Detail::Uncountable, Detail::Branches, Detail::ControlFlow];
 const FIRST_LLVM_WITH_SEARCHES: u32 = 21;
 
-pub(super) fn find(clues: &Clues<'_>) -> Vec<Obstacle> {
+pub(super) fn find(clues: &LoopClues<'_>) -> Vec<Obstacle> {
     let mut all: Vec<Obstacle> =
         clues.checks.iter().map(|it| Obstacle::at(Kind::of_check(it.kind), it.place)).collect();
     all.extend(clues.iterator.map(|iterator| match iterator {
@@ -30,8 +30,8 @@ pub(super) fn find(clues: &Clues<'_>) -> Vec<Obstacle> {
     all
 }
 
-fn in_code(clues: &Clues<'_>, main: &MachineLoop) -> Option<Obstacle> {
-    let has_doubts = clues.has_any(&SECOND_EXITS) || clues.has_any(&DOUBTS);
+fn in_code(clues: &LoopClues<'_>, main: &MachineLoop) -> Option<Obstacle> {
+    let has_remark_on_exits = clues.has_any(&SECOND_EXITS) || clues.has_any(&UNCLEAR_CONTROL_FLOW);
     let is_own = |exit: &&Exit| !clues.is_guard(exit.address) && !clues.is_of_iterator(exit.address);
     let own: Vec<&Exit> = main.exits.iter().filter(is_own).filter(|exit| !leads_to_copy(clues, exit)).collect();
     // The vectorizer counted the iterations if it got as far as these. A newer LLVM gets there with a search too.
@@ -41,7 +41,7 @@ fn in_code(clues: &Clues<'_>, main: &MachineLoop) -> Option<Obstacle> {
         && !clues.toolchain.settings.platform.is_before(FIRST_LLVM_WITH_SEARCHES)
         && own.iter().any(|exit| exit.test == Test::Loaded)
         && own.iter().any(|exit| exit.test.is_count());
-    if is_counted && !has_doubts && !is_search || clues.was_vectorized {
+    if is_counted && !has_remark_on_exits && !is_search || clues.was_vectorized {
         return None;
     }
     // The only way out of `while (n >>= 1)` follows from the value that it carries.
@@ -49,7 +49,7 @@ fn in_code(clues: &Clues<'_>, main: &MachineLoop) -> Option<Obstacle> {
     // GCC keeps a counter in a register that a call may overwrite, where it knows that the callee does not.
     let is_lost_in_call = !clues.calls.is_empty() && own.iter().all(|exit| exit.test == Test::Other);
     let has_one_test = own.iter().map(|exit| clues.place_at(exit.address)).all_equal();
-    let is_no_search = main.exits.len() == 1 && (is_carried || clues.has_reasons() && !has_doubts)
+    let is_no_search = main.exits.len() == 1 && (is_carried || clues.has_reasons() && !has_remark_on_exits)
         || is_lost_in_call && has_one_test && (main.exits.len() == 1 || clues.has_only_fallback_calls());
     let at = |kind: Kind, exit: &Exit| Obstacle::at(kind, clues.place_at(exit.address));
     if let Some(exit) = own.iter().find(|exit| exit.test.depends_on_data()) {
@@ -60,12 +60,12 @@ fn in_code(clues: &Clues<'_>, main: &MachineLoop) -> Option<Obstacle> {
     let second = own.iter().find(|exit| exit.leads_to_failure || clues.place_at(exit.address) != first_place);
     let only = own.first().filter(|it| main.exits.len() == 1 && it.test.is_count() && clues.has(Detail::Uncountable));
     let uncounted = own.iter().find(|exit| exit.test == Test::Computed).or(second).or(only)?;
-    has_doubts.then(|| at(Kind::UncountedExit, uncounted))
+    has_remark_on_exits.then(|| at(Kind::UncountedExit, uncounted))
 }
 
 /// GCC starts a loop without a stack frame, and at the first call goes on in a copy that has one. There, the same test
 /// stays inside.
-fn leads_to_copy(clues: &Clues<'_>, exit: &Exit) -> bool {
+fn leads_to_copy(clues: &LoopClues<'_>, exit: &Exit) -> bool {
     let Some(LoopCode { body, found, main }) = clues.code.filter(|_| clues.is_gcc()) else { return false };
     let is_same_test = |other: &Exit| clues.place_at(other.address) == clues.place_at(exit.address);
     let later = found.parts.iter().filter(|part| main.reaches.contains(&part.machine_loop));

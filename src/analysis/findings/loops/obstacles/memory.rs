@@ -1,6 +1,6 @@
 //! What a loop's stores may do to its loads.
 
-use super::super::clues::Clues;
+use super::super::clues::LoopClues;
 use super::strides::is_in_column;
 use super::{Kind, Obstacle};
 use crate::analysis::library::Known;
@@ -8,7 +8,7 @@ use crate::model::Detail;
 use crate::program::{Access, MachineLoop, Stride, Test};
 use crate::sources::Language;
 
-pub(super) fn find(clues: &Clues<'_>) -> Vec<Obstacle> {
+pub(super) fn find(clues: &LoopClues<'_>) -> Vec<Obstacle> {
     let first = |kind: Kind, fits: &dyn Fn(&Access) -> bool| Some(Obstacle::at(kind, clues.place_of_access(fits)?));
     let stated = |kind: Kind, detail: Detail| Some(Obstacle::at(kind, clues.place_of(detail)?));
     let reloaded = match clues.code {
@@ -48,14 +48,14 @@ pub(super) fn find(clues: &Clues<'_>) -> Vec<Obstacle> {
     all.into_iter().flatten().chain(packed_bits(clues)).collect()
 }
 
-pub(super) fn packed_bits(clues: &Clues<'_>) -> Vec<Obstacle> {
+pub(super) fn packed_bits(clues: &LoopClues<'_>) -> Vec<Obstacle> {
     let by_library = clues.inlined(Known::PackedBits).map(|inlined| inlined.location);
     let place = by_library.or_else(|| clues.place_of_access(&|access| access.is_to_packed_bits));
     place.map(|at| Obstacle::at(Kind::PackedBits, at)).into_iter().collect()
 }
 
 /// The bound, or a pointer that the loop indexes, where the loop reads it again because its stores may change it.
-fn reloaded(clues: &Clues<'_>, main: &MachineLoop) -> Option<Obstacle> {
+fn reloaded(clues: &LoopClues<'_>, main: &MachineLoop) -> Option<Obstacle> {
     let accesses = &main.facts.accesses;
     let store = accesses.iter().filter(|access| access.stores).min_by_key(|access| access.stride == Stride::Fixed)?;
     let store = clues.place_at(store.address);

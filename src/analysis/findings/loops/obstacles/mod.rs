@@ -13,12 +13,12 @@ mod strides;
 use itertools::Itertools;
 
 use super::Obstacle;
-use super::clues::Clues;
+use super::clues::LoopClues;
 use crate::analysis::findings::Fixability;
 use crate::analysis::reasons::{ObstacleKind as Kind, Outlook, Reason};
 use crate::model::{Detail, Location};
 
-type Rule = fn(&Clues<'_>) -> Vec<Obstacle>;
+type Rule = fn(&LoopClues<'_>) -> Vec<Obstacle>;
 
 const RULES: [Rule; 8] = [
     calls::find,
@@ -35,10 +35,10 @@ const RULES_FOR_VECTORS: [Rule; 4] = [calls::find, arithmetic::find, strides::fi
 /// With fewer iterations for each entry, a vector of them is seldom filled and partial sums gain nothing.
 const FEWEST_USEFUL_ITERATIONS: f64 = 8.0;
 /// These tell of a loop that has no other obstacle.
-const LAST_RESORTS: [Kind; 3] = [Kind::AccessPattern, Kind::Branches, Kind::Cost];
+const VAGUE_KINDS: [Kind; 3] = [Kind::AccessPattern, Kind::Branches, Kind::Cost];
 /// The code of these, on their line and the loop's, would by itself have the reasons after them.
-const COMPOUNDS: [Kind; 5] = [Kind::Allocation, Kind::Temporary, Kind::Growth, Kind::PackedBits, Kind::ThreadLocal];
-const PARTS: [Reason; 8] = [
+const COMPOUND_KINDS: [Kind; 5] = [Kind::Allocation, Kind::Temporary, Kind::Growth, Kind::PackedBits, Kind::ThreadLocal];
+const REASONS_WITHIN_COMPOUNDS: [Reason; 8] = [
     Reason::Dependence,
     Reason::EarlyExit,
     Reason::IndirectStore,
@@ -63,25 +63,25 @@ const GONE_IN_ONE_UNIT: [Kind; 11] = [
     Kind::Unknown,
 ];
 
-/// Never empty. `is_twins_gain`: the crate's twin, which does not ship, has vectorized the loop.
-pub fn of_scalar_loop(clues: &Clues<'_>, is_twins_gain: bool) -> Vec<Obstacle> {
+/// Never empty. `is_vectorized_in_twin`: the crate's twin, which does not ship, has vectorized the loop.
+pub fn of_scalar_loop(clues: &LoopClues<'_>, is_vectorized_in_twin: bool) -> Vec<Obstacle> {
     if clues.holds_loops() {
         return of_outer_loop(clues);
     }
     let mut all: Vec<Obstacle> = RULES.iter().flat_map(|rule| rule(clues)).collect();
     all.extend(is_short(clues).then(|| Obstacle::of(Kind::ShortLoop)));
     let mut all = in_order(without_parts(clues, all));
-    let has_cause = all.first().is_some_and(|first| !LAST_RESORTS.contains(&first.kind));
-    match all.iter().position(|it| LAST_RESORTS.contains(&it.kind)) {
-        Some(first_resort) => all.truncate(first_resort + usize::from(!has_cause)),
-        None if all.is_empty() && clues.was_vectorized && !clues.is_gcc() && !is_twins_gain => {
+    let has_cause = all.first().is_some_and(|first| !VAGUE_KINDS.contains(&first.kind));
+    match all.iter().position(|it| VAGUE_KINDS.contains(&it.kind)) {
+        Some(first_vague) => all.truncate(first_vague + usize::from(!has_cause)),
+        None if all.is_empty() && clues.was_vectorized && !clues.is_gcc() && !is_vectorized_in_twin => {
             all.push(Obstacle::of(Kind::Scalarized));
         }
         None if all.is_empty() => all.push(Obstacle::of(Kind::Unknown)),
         None => {}
     }
     let is_gone_in_twin = |it: &Obstacle| it.callee.is_none_or(|callee| !clues.is_refused_in_twin(callee));
-    if is_twins_gain && GONE_IN_ONE_UNIT.contains(&all[0].kind) && is_gone_in_twin(&all[0]) {
+    if is_vectorized_in_twin && GONE_IN_ONE_UNIT.contains(&all[0].kind) && is_gone_in_twin(&all[0]) {
         all.insert(0, Obstacle { kind: Kind::CodegenUnits, ..all[0] });
         all.retain(|it| it.kind != Kind::Unknown);
     }
@@ -95,7 +95,7 @@ pub fn of_scalar_loop(clues: &Clues<'_>, is_twins_gain: bool) -> Vec<Obstacle> {
 
 /// Nothing would vectorize it, so only what takes time by itself counts. Where the time is in its own body, so does
 /// what makes one iteration wait for another.
-fn of_outer_loop(clues: &Clues<'_>) -> Vec<Obstacle> {
+fn of_outer_loop(clues: &LoopClues<'_>) -> Vec<Obstacle> {
     let mut all = [calls::find(clues), arithmetic::find(clues)].concat();
     if clues.is_busier_than_nested() {
         let waits = carried::find(clues).into_iter().filter(|it| it.kind.outlook() == Outlook::Hard);
@@ -110,7 +110,7 @@ fn of_outer_loop(clues: &Clues<'_>) -> Vec<Obstacle> {
 }
 
 /// Empty where nothing is known against the loop. `is_idle`: the samples are in the scalar code beside it.
-pub fn of_vector_loop(clues: &Clues<'_>, is_idle: bool) -> Vec<Obstacle> {
+pub fn of_vector_loop(clues: &LoopClues<'_>, is_idle: bool) -> Vec<Obstacle> {
     let mut all = Vec::from_iter(is_idle.then(|| Obstacle::of(Kind::IdleVectors)));
     all.extend((is_idle && is_short(clues)).then(|| Obstacle::of(Kind::ShortLoop)));
     // Whoever writes vector code by hand has chosen how it loads and calls.
@@ -136,11 +136,11 @@ pub fn fixability(all: &[Obstacle]) -> Fixability {
 }
 
 /// Leaves out the branches, stores and counters that the work of a container or of the runtime is made of.
-fn without_parts(clues: &Clues<'_>, mut all: Vec<Obstacle>) -> Vec<Obstacle> {
-    let wholes = all.iter().filter(|it| COMPOUNDS.contains(&it.kind));
+fn without_parts(clues: &LoopClues<'_>, mut all: Vec<Obstacle>) -> Vec<Obstacle> {
+    let wholes = all.iter().filter(|it| COMPOUND_KINDS.contains(&it.kind));
     let lines =
         wholes.flat_map(|it| [it.culprit, clues.place(), Location::NONE].map(Location::whole_line)).collect_vec();
-    all.retain(|it| !PARTS.contains(&it.reason()) || !lines.contains(&it.culprit.whole_line()));
+    all.retain(|it| !REASONS_WITHIN_COMPOUNDS.contains(&it.reason()) || !lines.contains(&it.culprit.whole_line()));
     all
 }
 
@@ -149,12 +149,12 @@ fn in_order(all: Vec<Obstacle>) -> Vec<Obstacle> {
     all.into_iter().sorted_by_key(|it| it.kind).unique_by(Obstacle::reason).collect()
 }
 
-fn is_short(clues: &Clues<'_>) -> bool {
+fn is_short(clues: &LoopClues<'_>) -> bool {
     let counted = clues.code.and_then(|code| code.found.iterations());
     counted.map_or(clues.has(Detail::FewIterations), |count| count < FEWEST_USEFUL_ITERATIONS)
 }
 
-fn of_settings(clues: &Clues<'_>) -> Vec<Obstacle> {
+fn of_settings(clues: &LoopClues<'_>) -> Vec<Obstacle> {
     let settings = clues.toolchain.settings;
     let is_low =
         settings.level.is_some() && !settings.is_at_level_2_or_more() || clues.toolchain.leaves_vectorizer_out();

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::super::clues::{Clues, LoopCode, is_fixed_store};
+use super::super::clues::{LoopClues, LoopCode, is_fixed_store};
 use super::super::state::Distance;
 use super::{Kind, Obstacle};
 use crate::model::{Detail, Location};
@@ -18,14 +18,14 @@ const SINGLE_ACCESSES_FOR_EACH_OPERATION: usize = 2;
 
 /// How one access moves in each of the source's iterations.
 #[derive(Clone, Copy, PartialEq)]
-enum Walk {
+enum Spacing {
     /// It stays, or leaves no gaps, or cannot be told.
     Close,
     Gaps(u64),
     Far(Distance),
 }
 
-pub(super) fn find(clues: &Clues<'_>) -> Vec<Obstacle> {
+pub(super) fn find(clues: &LoopClues<'_>) -> Vec<Obstacle> {
     let Some(code) = clues.code else { return Vec::new() };
     // GCC says the same of a store to one address.
     let has_fixed_store = clues.place_of_access(&is_fixed_store).is_some();
@@ -44,14 +44,14 @@ pub(super) fn find(clues: &Clues<'_>) -> Vec<Obstacle> {
     all
 }
 
-fn in_part(clues: &Clues<'_>, code: LoopCode<'_>, machine: &MachineLoop, elements: u64) -> Vec<Obstacle> {
+fn in_part(clues: &LoopClues<'_>, code: LoopCode<'_>, machine: &MachineLoop, elements: u64) -> Vec<Obstacle> {
     let accesses = &machine.facts.accesses;
     let (mut far, mut near, mut gaps) = (Vec::new(), Vec::new(), None);
-    for (access, walk) in accesses.iter().zip(walks(accesses, elements)) {
-        match walk {
-            Walk::Far(distance) => far.push((access, distance)),
-            Walk::Gaps(bytes) => gaps = gaps.or(Some((access, Distance::Bytes(bytes)))),
-            Walk::Close => near.push(access),
+    for (access, spacing) in accesses.iter().zip(spacings(accesses, elements)) {
+        match spacing {
+            Spacing::Far(distance) => far.push((access, distance)),
+            Spacing::Gaps(bytes) => gaps = gaps.or(Some((access, Distance::Bytes(bytes)))),
+            Spacing::Close => near.push(access),
         }
     }
     let about = |kind: Kind, (access, distance): (&Access, Distance)| Obstacle {
@@ -77,26 +77,26 @@ fn in_part(clues: &Clues<'_>, code: LoopCode<'_>, machine: &MachineLoop, element
 }
 
 /// For each access. `elements` is the number of iterations in a round.
-fn walks(accesses: &[Access], elements: u64) -> Vec<Walk> {
+fn spacings(accesses: &[Access], elements: u64) -> Vec<Spacing> {
     let step = |access: &Access| if let Stride::Bytes(bytes) = access.stride { bytes.unsigned_abs() } else { 0 };
     // The bytes of each step that the loop touches, by array.
     let touched = accesses.iter().filter(|it| step(it) > 0);
     let touched = touched.unique_by(|it| (it.array, i128::from(it.offset).rem_euclid(step(it).into())));
     let touched = touched.map(|it| (it.array, u64::from(it.bytes))).into_grouping_map().sum();
-    let walk = |access: &Access| match access.stride {
-        _ if access.bytes > LARGEST_ELEMENT_BYTES => Walk::Close,
-        Stride::Variable => Walk::Far(Distance::Variable),
-        Stride::Loaded => Walk::Far(Distance::Row),
+    let spacing = |access: &Access| match access.stride {
+        _ if access.bytes > LARGEST_ELEMENT_BYTES => Spacing::Close,
+        Stride::Variable => Spacing::Far(Distance::Variable),
+        Stride::Loaded => Spacing::Far(Distance::Row),
         Stride::Bytes(_) => match (step(access) / elements, step(access) / touched[&access.array].max(1)) {
-            (bytes @ CACHE_LINE_BYTES.., 4..) => Walk::Far(Distance::Bytes(bytes)),
+            (bytes @ CACHE_LINE_BYTES.., 4..) => Spacing::Far(Distance::Bytes(bytes)),
             // A compiler may load only the low part of an element.
-            (2 | 4 | 8, _) if !access.stores => Walk::Close,
-            (bytes, 2..) if bytes > access.bytes.into() => Walk::Gaps(bytes),
-            _ => Walk::Close,
+            (2 | 4 | 8, _) if !access.stores => Spacing::Close,
+            (bytes, 2..) if bytes > access.bytes.into() => Spacing::Gaps(bytes),
+            _ => Spacing::Close,
         },
-        Stride::Fixed | Stride::Computed | Stride::Irregular => Walk::Close,
+        Stride::Fixed | Stride::Computed | Stride::Irregular => Spacing::Close,
     };
-    accesses.iter().map(walk).collect()
+    accesses.iter().map(spacing).collect()
 }
 
 /// Whether some loop around its own would take the access through memory in order.
@@ -119,7 +119,7 @@ fn is_far_under(access: &Access, level: usize) -> bool {
 }
 
 /// The loops around this one, from the inside out, each with its level among the machine loops.
-fn loops_around(clues: &Clues<'_>, code: LoopCode<'_>, inner: &MachineLoop) -> Vec<(usize, Location)> {
+fn loops_around(clues: &LoopClues<'_>, code: LoopCode<'_>, inner: &MachineLoop) -> Vec<(usize, Location)> {
     let machine = &code.body.machine.loops;
     let parents = std::iter::successors(inner.parent, |&outer| machine[outer as usize].parent);
     let levels = inner.facts.accesses.first().map_or(0, |access| access.strides_around.len());
@@ -131,7 +131,7 @@ fn loops_around(clues: &Clues<'_>, code: LoopCode<'_>, inner: &MachineLoop) -> V
 }
 
 /// For a loop that is vector code.
-pub(super) fn wasted_lanes(clues: &Clues<'_>) -> Option<Obstacle> {
+pub(super) fn wasted_lanes(clues: &LoopClues<'_>) -> Option<Obstacle> {
     let LoopCode { main, found, .. } = clues.code?;
     let elements = u64::from(found.parts[0].elements.unwrap_or(1));
     let (facts, vector_bytes) = (&main.facts, main.vector_bits? / 8);

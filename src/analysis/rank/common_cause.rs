@@ -6,9 +6,9 @@ use crate::analysis::findings::{Finding, Fixability};
 use crate::analysis::reasons::Reason;
 use crate::model::{Location, Topic};
 
-/// Findings with equal roots are one entry.
+/// Findings with the same common cause are one entry.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Root {
+pub enum CommonCause {
     /// One setting of the build, such as link-time optimization.
     Setting(Reason),
     /// The advice that names one flag for the build.
@@ -22,7 +22,7 @@ pub enum Root {
     Alone(u32),
 }
 
-impl Root {
+impl CommonCause {
     pub fn of(analysis: &Analysis, finding: &Finding, lines: &LoopLines<'_>) -> Self {
         let (index, alone) = (&analysis.index, Self::Alone(finding.number));
         let Some(reason) = analysis.reason(finding.lead()) else { return alone };
