@@ -29,7 +29,7 @@ pub struct Entry {
     pub also: Vec<String>,
     pub title: String,
     pub meaning: String,
-    /// Their words.
+    /// The words of the reasons that can lie behind the remark.
     #[serde(default)]
     pub reasons: Vec<String>,
 }

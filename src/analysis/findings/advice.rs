@@ -20,7 +20,7 @@ const NO_EFFECT: &str = "The usual fix was compiled, and does not mend it here. 
 /// A call costs about a dozen instructions, which is little beside a callee with more than this many.
 const LARGEST_SMALL_CALLEE: u64 = 80;
 
-/// One thing that advice can be about.
+/// One reason of an instance, with the obstacle and the callee that its advice depends on.
 #[derive(Clone, Copy)]
 struct DetailedReason {
     reason: Reason,
@@ -34,7 +34,7 @@ impl Analysis {
         self.reasons(instance).next()
     }
 
-    /// The decisive one first.
+    /// The decisive reason comes first.
     pub fn reasons(&self, instance: &Instance) -> impl Iterator<Item = Reason> {
         self.detailed_reasons(instance).map(|detailed| detailed.reason)
     }
@@ -137,7 +137,8 @@ impl Analysis {
 
     /// The changes that a trial compile can make for the decisive reason, narrowest first.
     pub fn fixes(&self, finding: &Finding, instance: &Instance) -> Vec<&'static Fix> {
-        let fitting = |it: DetailedReason| it.reason.guide().fixes_for(&self.situation(finding, instance, it)).collect();
+        let fitting =
+            |it: DetailedReason| it.reason.guide().fixes_for(&self.situation(finding, instance, it)).collect();
         self.detailed_reasons(instance).next().map(fitting).unwrap_or_default()
     }
 
@@ -145,7 +146,7 @@ impl Analysis {
         self.size(callee).instructions > Some(LARGEST_SMALL_CALLEE)
     }
 
-    /// For the decisive reason, and for each other one that is worth mending along with it.
+    /// The advice for the decisive reason, and for each other one that is worth mending along with it.
     fn chosen_advice(&self, finding: &Finding, instance: &Instance) -> Vec<&'static Advice> {
         let outlook = |detailed: &DetailedReason| detailed.kind.map_or(Outlook::Hard, ObstacleKind::outlook);
         let first = self.detailed_reasons(instance).next().as_ref().map(outlook);
@@ -157,8 +158,10 @@ impl Analysis {
             (Some(Outlook::Costly), _) => !stays_scalar,
             _ => true,
         };
-        let advice = |detailed: DetailedReason| detailed.reason.guide().advice_for(&self.situation(finding, instance, detailed));
-        let further = self.detailed_reasons(instance).skip(1).filter(is_worth_it).map(advice).filter(|it| it.can_be_followed());
+        let advice =
+            |detailed: DetailedReason| detailed.reason.guide().advice_for(&self.situation(finding, instance, detailed));
+        let further =
+            self.detailed_reasons(instance).skip(1).filter(is_worth_it).map(advice).filter(|it| it.can_be_followed());
         self.detailed_reasons(instance).take(1).map(advice).chain(further).collect()
     }
 

@@ -1,4 +1,4 @@
-//! What a call's verdict is worth.
+//! The instances of calls, and how far each deserves attention.
 
 use foldhash::HashMap;
 
@@ -16,7 +16,7 @@ pub(super) fn instance(facts: Facts<'_>, number: u32, copy: SiteCopy) -> Instanc
     let fixability = match call.observation {
         _ if instance.is_done => Fixability::Normal,
         _ if is_beyond_reach(facts, call) => Fixability::None,
-        // Somebody meant it, or it is in the callee's nature.
+        // The refusal was asked for, or lies in the callee's nature.
         NoInline | NoInlineCall | Variadic | ReturnsTwice | ComputedGoto | Uninlinable => Fixability::NeedsRewrite,
         _ => Fixability::Normal,
     };

@@ -61,10 +61,7 @@ pub(super) fn find(facts: Facts<'_>) -> Vec<Finding> {
         },
     );
     loads.par_sort_unstable_by_key(|load| (load.blame, load.user, index[load.id].function, load.id));
-    loads
-        .par_chunk_by(|a, b| (a.blame, a.user) == (b.blame, b.user))
-        .map(|loads| finding(facts, loads))
-        .collect()
+    loads.par_chunk_by(|a, b| (a.blame, a.user) == (b.blame, b.user)).map(|loads| finding(facts, loads)).collect()
 }
 
 fn blamed_loads(facts: Facts<'_>) -> Vec<(RemarkId, Blame)> {

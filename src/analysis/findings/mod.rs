@@ -65,11 +65,11 @@ pub struct Instance {
     pub cause: Cause,
     /// For a loop that is a miss, the decisive one first. For spills, the call that makes them.
     pub obstacles: Box<[Obstacle]>,
-    /// The remark that says it best. What only the machine code shows has none.
+    /// The remark that best states the cause. What only the machine code shows has none.
     pub remark: Option<RemarkId>,
     pub hotness: Option<u64>,
     pub fixability: Fixability,
-    /// What only its machine code shows, and its advice depends on.
+    /// A fact that only the machine code shows, and that the advice depends on.
     pub circumstance: Option<Circumstance>,
     /// For a loop, and for whatever came from a library.
     pub trace: Option<Box<Trace>>,
@@ -95,7 +95,7 @@ pub struct Finding {
     pub instances: Vec<Instance>,
     /// In order.
     pub evidence: Vec<RemarkId>,
-    /// Its one share: the samples of all its copies. A compiler's counts do not add up, so there it is the first's.
+    /// The samples of all the copies. A compiler's counts do not add up, so with those it is the first copy's count.
     pub hotness: Option<u64>,
     pub fixability: Fixability,
     /// A helper's loop is a finding both in the helper and at each call of it. One of the two is the echo.
@@ -208,7 +208,7 @@ impl Finding {
         self.hotness = sum.or(first.hotness);
     }
 
-    /// The place that orders it among its like. For loads it is the culprit, which does not move with the heat.
+    /// The place that orders findings of one subject. For loads it is the culprit, which no profile can move.
     pub fn anchor(&self) -> Location {
         self.culprit().filter(|_| self.subject == Subject::Reload).unwrap_or(self.location)
     }
@@ -239,7 +239,7 @@ impl Finding {
         self.instances.iter().map(|instance| instance.function).unique()
     }
 
-    /// The contexts in which it was done, or missed. One with two copies of the code can be both.
+    /// The contexts in which the optimization was done, or missed. A context with two copies of the code can be both.
     pub fn functions_where(&self, is_done: bool) -> impl Iterator<Item = FunctionId> {
         self.instances
             .iter()

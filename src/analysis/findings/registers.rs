@@ -75,7 +75,7 @@ fn count_with_nested(facts: Facts<'_>, found: &SourceLoop) -> u64 {
     stack_accesses(facts, found).count() as u64 + nested.sum::<u64>()
 }
 
-/// The loop's own, without those of the loops inside it.
+/// The loop's own accesses to the stack, without those of the loops inside it.
 fn stack_accesses<'a>(facts: Facts<'a>, found: &'a SourceLoop) -> impl Iterator<Item = u64> {
     found.machine_loops(facts.code.body(found.body)).flat_map(|machine| machine.stack_accesses.iter().copied())
 }
@@ -95,7 +95,7 @@ fn makes_call(facts: Facts<'_>, found: &SourceLoop) -> bool {
     found.parts.iter().flat_map(|part| &part.ranges).any(has_call) || found.nested.iter().any(has_inner_call)
 }
 
-/// The call whose registers could hold all that the loop keeps on the stack. One in each round counts first.
+/// The call without which the loop's values would fit in registers. A call that every round makes is blamed first.
 fn call_to_blame(facts: Facts<'_>, found: &SourceLoop) -> Option<Obstacle> {
     let body = facts.code.body(found.body);
     let (main, own) = (found.main(body), Some(found.parts[0].machine_loop));

@@ -9,6 +9,9 @@ use crate::model::{Location, RemarkId, Role, Text};
 use crate::program::Stride;
 use crate::sources::Language;
 
+/// The number of instructions, from a load on, among which the load's line is looked for.
+const LOAD_AND_ITS_USER: usize = 2;
+
 /// What is known of the loads of one function.
 pub(super) struct RepeatedLoads {
     /// The loads whose address is the same in every iteration of their loop.
@@ -53,7 +56,7 @@ impl RepeatedLoads {
                     // A load that the register allocator split off its user has no line of its own.
                     has_load_without_line |= !body.location_at(load).has_line();
                     let onward = &found.work[found.work.partition_point(|&address| address < load)..];
-                    let mut places = onward.iter().take(2).map(|&address| body.location_at(address));
+                    let mut places = onward.iter().take(LOAD_AND_ITS_USER).map(|&address| body.location_at(address));
                     load_lines.extend(places.find(|place| place.has_line()).map(|place| place.whole_line()));
                 }
             }

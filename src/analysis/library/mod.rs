@@ -151,7 +151,8 @@ impl<'a> Library<'a> {
             };
             file.name.ends_with(end) && name.is_none_or(has_name)
         };
-        let by_file = || KNOWN_NAMES.inlined.iter().find(|(_, entries)| entries.iter().any(fits)).map(|(known, _)| *known);
+        let by_file =
+            || KNOWN_NAMES.inlined.iter().find(|(_, entries)| entries.iter().any(fits)).map(|(known, _)| *known);
         frame.function.and_then(|function| self.known(function)).or_else(by_file)
     }
 

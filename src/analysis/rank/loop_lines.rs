@@ -12,7 +12,7 @@ use crate::model::{Location, Role, Topic};
 
 pub struct LoopLines<'a> {
     in_loops: HashSet<Location>,
-    /// By the place of each one's culprit, and by each line of its body.
+    /// The loops that are worth mending, by the place of each one's culprit and by each line of its body.
     blocked: HashMap<Location, &'a Finding>,
     /// The loops whose vector code is idle, by the line of each and of the loop around it.
     idle: HashMap<Location, &'a Finding>,

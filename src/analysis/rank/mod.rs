@@ -1,8 +1,8 @@
 //! Puts findings in order of value, and gathers the repeats of one cause. `docs/findings.md` states the rules.
 
+mod common_cause;
 mod estimate;
 mod loop_lines;
-mod common_cause;
 mod setback;
 
 use std::cmp::Reverse;
@@ -16,8 +16,8 @@ use super::findings::{Finding, Instance, Verdict};
 use super::hot::Spender;
 use super::reasons::Reason;
 use super::sites::Subject;
-use loop_lines::LoopLines;
 use common_cause::CommonCause;
+use loop_lines::LoopLines;
 pub use setback::Setback;
 
 /// One line of the ranked list.
@@ -30,7 +30,7 @@ pub struct Entry<'a> {
     pub estimate: u32,
     /// Absent for what is worth trying.
     pub setback: Option<Setback>,
-    /// Whether it is a miss that the project can do something about, and no echo.
+    /// Whether the finding is a miss that the project can do something about, and no echo.
     pub is_actionable: bool,
 }
 
@@ -101,7 +101,7 @@ impl Ranking {
         self.rank(finding).estimate
     }
 
-    /// Whether a small change is likely to mend it, however hot it is.
+    /// Whether a small change is likely to mend the finding, however hot it is.
     pub fn is_promising(&self, finding: &Finding) -> bool {
         self.rank(finding).setback.is_none()
     }
@@ -165,7 +165,7 @@ impl Analysis {
         let adds_up = self.heat.whole_run.is_some() && (has_loop || self.code.is_sampled(places[0].lead().function));
         let at_stake = if adds_up { stakes.reduce(u64::saturating_add).min(self.heat.whole_run) } else { stakes.max() };
 
-        // A place that never ran must not lead with the share of one whose fix was of no use.
+        // A place that ran leads the entry, even if its fix was of no use, since the share comes from there.
         let standing = |finding: &Finding| {
             let Rank { setback, at_stake, .. } = self.ranking.rank(finding);
             (at_stake == Some(0), setback)

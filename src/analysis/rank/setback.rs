@@ -55,7 +55,7 @@ impl Setback {
     }
 }
 
-/// On real programs, mending these gained nothing that could be measured, or lost time.
+/// On real programs, mending spills, reloads and calls of large functions gained nothing that could be measured, or lost time.
 fn seldom_pays(analysis: &Analysis, finding: &Finding) -> bool {
     match finding.lead().cause {
         // No record tells which value is reloaded.

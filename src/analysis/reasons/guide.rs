@@ -29,12 +29,12 @@ const RESTRICT_CAVEAT: &str = "You must know that nothing which is written throu
 pub struct Guide {
     #[serde(skip)]
     pub word: &'static str,
-    /// Its id on the page of explanations.
+    /// The guide's id on the page of explanations.
     #[serde(skip)]
     pub anchor: String,
     pub title: String,
     pub meaning: String,
-    /// The first that fits is given.
+    /// The first advice that fits is given.
     pub(super) advice: Vec<Advice>,
     /// Narrowest first.
     #[serde(default, rename = "fix")]
@@ -55,12 +55,12 @@ pub struct Advice {
     #[serde(default)]
     changes: ChangeTarget,
     pub text: String,
-    /// The name of the fix that does what it says. It has that one's flags and caveat.
+    /// The name of the fix that does what the text says. The advice takes that fix's flags and caveat.
     pub fix: Option<String>,
-    /// What it asks of the build, as the compiler spells it.
+    /// What the advice asks of the build, as the compiler spells it.
     #[serde(default)]
     pub flags: Vec<String>,
-    /// How following it changes what the program computes, apart from what its flags do.
+    /// How following the advice changes what the program computes, apart from what its flags do.
     pub caveat: Option<String>,
 }
 
@@ -89,7 +89,7 @@ pub struct Fix {
     when: Vec<Circumstance>,
     #[serde(default)]
     unless: Vec<Circumstance>,
-    /// They go after the unit's own.
+    /// The flags to put after the unit's own.
     #[serde(default)]
     pub flags: Vec<String>,
     pub edit: Option<Edit>,
@@ -102,7 +102,7 @@ pub struct Fix {
 pub enum Edit {
     /// A line to put above the loop's first.
     AboveLoop(String),
-    /// The same, with the names of the loop's sums in place of `sum`.
+    /// A line to put above the loop's first, with the names of the loop's sums in place of `sum`.
     AboveSum(String),
     /// A line to put above the callee's definition.
     OnCallee(String),
@@ -122,7 +122,7 @@ pub struct Example {
     audience: Audience,
     pub flags: String,
     pub before: String,
-    /// Without it, the code stays and the first of `fixes` gives flags.
+    /// Where absent, the code stays and the first of `fixes` gives flags.
     after: Option<String>,
     /// The names of the fixes that mend `before`.
     #[serde(default)]

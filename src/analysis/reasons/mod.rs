@@ -42,7 +42,7 @@ named_enum! {
         TargetFeature = "target-feature",
         Level = "level",
         Disabled = "disabled",
-        /// It is done when the crate is compiled as one unit, and not in the program that ships.
+        /// The optimization is done when the crate is compiled as one unit, and not in the program that ships.
         CodegenUnits = "codegen-units",
         Cost = "cost",
         VectorCodeIdle = "vector-code-idle",

@@ -8,13 +8,13 @@ use crate::analysis::library::CheckKind;
 /// What removing an obstacle takes, and what it gives.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Outlook {
-    /// It lies in the nature of the work.
+    /// The obstacle lies in the nature of the work.
     Hard,
-    /// A flag or a small edit removes it, which gains nothing while another obstacle stays.
+    /// A flag or a small edit removes the obstacle, which gains nothing while another obstacle stays.
     Blocking,
-    /// It takes time by itself, so removing it gains even if the loop stays scalar.
+    /// The obstacle takes time by itself, so removing it gains even if the loop stays scalar.
     Costly,
-    /// The same, and its remedy makes another loop of this one, whose obstacles may be others.
+    /// Like `Costly`, but the remedy makes a different loop, which may have other obstacles.
     Reshaping,
 }
 
@@ -171,7 +171,7 @@ impl ObstacleKind {
         TABLE[self as usize].3
     }
 
-    /// Its words where there is no loop to point at.
+    /// The obstacle's words where there is no loop to point at.
     pub fn general_words(self) -> String {
         let word = |(position, part): (usize, &'static str)| match part {
             _ if position % 2 == 0 => part,

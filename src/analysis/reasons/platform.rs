@@ -58,7 +58,7 @@ impl Platform {
         Self { version: None, processor: Some(processor), system: Some(system) }
     }
 
-    /// With what only `other` knows.
+    /// Fills in what is not known from `other`.
     pub fn or(self, other: Self) -> Self {
         Self {
             version: self.version.or(other.version),

@@ -19,15 +19,15 @@ pub enum Circumstance {
     Gpu,
     /// The code is not known to be for another processor.
     X86,
-    /// Nor for a system or processor that lacks glibc's vector functions.
+    /// The code is not known to be for a system or processor that lacks glibc's vector functions.
     Glibc,
     /// The finding stands in a library or in generated code.
     OthersCode,
-    /// So does the function that it is about.
+    /// The callee stands in a library or in generated code, or is the runtime's.
     OthersCallee,
-    /// It came to its line from a function that was inlined there, such as `std::accumulate`.
+    /// The finding came to its line from a function that was inlined there, such as `std::accumulate`.
     InLibrary,
-    /// It is about a loop, and not about one call or check.
+    /// The finding is about a loop, and not about one call or check.
     Loop,
     /// A pragma asks for vector code.
     Requested,
@@ -46,7 +46,7 @@ pub enum Circumstance {
     Conditional,
     /// The loop that spills makes no call that returns.
     CallFree,
-    /// The project's function that it is written in was inlined into another.
+    /// The project's function that the finding is written in was inlined into another.
     Inlined,
     /// The checked index, or the length, is loaded in each iteration, so no test before the loop can cover it.
     IrregularIndex,

@@ -91,7 +91,7 @@ fn in_body(facts: Facts<'_>, body: Body<'_>) -> Vec<(Location, CheckKind, SiteCo
                 }
                 // Samples skid past single instructions, so a check gets its share of its loop's.
                 check.samples = body.sample_count(&machine.ranges) * INSTRUCTIONS_PER_CHECK
-                    / u64::from(machine.instruction_count.max(2));
+                    / u64::from(machine.instruction_count).max(INSTRUCTIONS_PER_CHECK);
             }
             checks.push(check);
         }
@@ -99,7 +99,8 @@ fn in_body(facts: Facts<'_>, body: Body<'_>) -> Vec<(Location, CheckKind, SiteCo
     checks.retain(|check| facts.index.is_in_project(check.trace.place()));
     // An assertion is written on purpose, and costs little unless it repeats.
     checks.retain(|check| check.kind != CheckKind::Assert || check.position == CheckPosition::InLoop);
-    let way = |check: &CheckInCode| (check.kind, check.in_loop, check.trace.stack.frames()[..=check.trace.home].to_vec());
+    let way =
+        |check: &CheckInCode| (check.kind, check.in_loop, check.trace.stack.frames()[..=check.trace.home].to_vec());
     checks.sort_by_cached_key(|check| (way(check), check.position));
     let copy = |same: Vec<CheckInCode>| {
         let CheckInCode { kind, position, in_loop, circumstance, ref trace, .. } = same[0];

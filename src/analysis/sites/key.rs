@@ -29,6 +29,7 @@ pub struct SiteKey {
 }
 
 impl SiteKey {
+    /// The id as users see it: its upper 48 bits.
     pub fn id_text(&self) -> String {
         format!("{:012x}", self.id >> 16)
     }

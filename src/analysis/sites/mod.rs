@@ -28,7 +28,7 @@ pub enum Subject {
     Call(FunctionId),
     Loop,
     Check(CheckKind),
-    /// These three are findings that only remarks tell of.
+    /// Pragmas, reloads and spills have no site, since only remarks tell of them.
     Pragma,
     Reload,
     Spills,
@@ -43,13 +43,13 @@ pub struct Site {
 
 #[derive(Clone)]
 pub struct SiteCopy {
-    /// The function whose code has it.
+    /// The function whose code has the copy.
     pub host: FunctionId,
-    /// The calls that brought it there. A call in its host's own text needs none.
+    /// The calls that brought the copy there. A call in its host's own text needs none.
     pub trace: Option<Box<Trace>>,
     pub said: Fate,
     pub seen: Seen,
-    /// Its own, without those of the loops inside it. Absent where its code was not profiled.
+    /// The copy's own samples, without those of the loops inside it. Absent where its code was not profiled.
     pub samples: Option<u64>,
     /// For a call, its number in the inlining model.
     pub call: Option<u32>,

@@ -13,8 +13,9 @@ use crate::index::{Expansion, Index, Way};
 use crate::model::{Frame, FunctionId, InlineStack, Location, RemarkId};
 use crate::sources::Language;
 
-/// A place with more ways into one function than this is told of at the first so many.
+/// A library's line can reach one function by very many routes. Only the first so many become copies.
 const MOST_ROUTES: usize = 64;
+/// Bounds the size of a trace whose place fits many calls. A finding names only the first of them.
 const MOST_OTHER_CALLS: usize = 4;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -70,7 +71,7 @@ enum RouteSource {
     Code { body: u32, address: u64 },
 }
 
-/// Answers for the remarks of one function.
+/// Finds the traces of one function's remarks, and keeps what it has looked up.
 pub struct Tracer<'a> {
     index: &'a Index,
     code: &'a Code,
@@ -159,7 +160,7 @@ impl<'a> Tracer<'a> {
         routes.iter().take(MOST_ROUTES).map(|&route| self.along(route, location)).collect()
     }
 
-    /// rustc leaves no record of what it inlines before LLVM runs.
+    /// The trace of a place that no route leads to, as when rustc inlines before LLVM runs and leaves no record.
     pub fn without_route(&self, location: Location) -> Trace {
         let (index, own) = (self.index, Frame { function: None, location });
         let definition = index[self.function].definition;

@@ -11,9 +11,9 @@ pub enum Fate {
     Scalar,
     /// With its width in bits, which LLVM's records do not give.
     Vector(Option<u16>),
-    /// It became a call of `memset` or the like.
+    /// The loop became a call of `memset` or the like.
     Replaced,
-    /// As the records put it. They do not say into what.
+    /// The records call the loop unrolled, and do not say into what.
     Unrolled,
     UnrolledScalar,
     UnrolledVector(u16),
@@ -48,9 +48,9 @@ pub enum Seen {
         in_loop: Option<u32>,
         circumstance: Option<Circumstance>,
     },
-    /// The code was followed, and does not have it.
+    /// The code was followed, and does not have the copy.
     Absent,
-    /// It was not found, and that proves nothing.
+    /// The copy was not found, and that proves nothing.
     Unmatched(Obscured),
 }
 
@@ -67,7 +67,7 @@ pub enum CheckPosition {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Obscured {
     Unread(Unread),
-    /// Its instructions may be part of another machine loop, as when the two start with the same block.
+    /// The loop's instructions may be part of another machine loop, as when the two start with the same block.
     ByOtherLoop,
 }
 
@@ -103,7 +103,7 @@ pub struct Surroundings {
     /// Whether some machine loop may hold its code.
     pub may_be_in_loop: bool,
     pub has_library_call: bool,
-    /// Its repeated instructions, if it has any: the width of their vectors, or none for scalar ones.
+    /// The loop's repeated instructions, if it has any: the width of their vectors, or none for scalar ones.
     pub remains: Option<Option<u16>>,
 }
 

@@ -10,7 +10,7 @@ use crate::index::{Index, Phrase};
 use crate::model::Role;
 use crate::support::wording::{counted, grouped, percent};
 
-/// Any more are only counted. JSON has them all.
+/// Obstacles beyond these are only counted, to keep the sentence short. JSON has them all.
 const MOST_FURTHER_OBSTACLES: usize = 3;
 
 pub fn describe<'a>(analysis: &'a Analysis, finding: &Finding, instance: &Instance, state: LoopState) -> Phrase<'a> {
@@ -51,7 +51,9 @@ pub fn describe<'a>(analysis: &'a Analysis, finding: &Finding, instance: &Instan
                 _ => "Loop not vectorized: ",
             });
             match first.filter(|first| first.kind != ObstacleKind::Unknown) {
-                Some(first) => with_further(with_obstacle(phrase, index, finding, first), index, finding, &obstacles[1..]),
+                Some(first) => {
+                    with_further(with_obstacle(phrase, index, finding, first), index, finding, &obstacles[1..])
+                }
                 None => with_unknown_cause(phrase, index, instance),
             }
         }
@@ -90,7 +92,8 @@ fn with_unknown_cause<'a>(phrase: Phrase<'a>, index: &'a Index, instance: &Insta
 fn with_further<'a>(mut phrase: Phrase<'a>, index: &Index, finding: &Finding, further: &[Obstacle]) -> Phrase<'a> {
     let further = further.iter().filter(|it| it.reason() != Reason::OuterLoop).collect::<Vec<_>>();
     for (position, obstacle) in further.iter().take(MOST_FURTHER_OBSTACLES).enumerate() {
-        phrase = with_obstacle(phrase.text(if position == 0 { "; besides, " } else { "; and " }), index, finding, obstacle);
+        phrase =
+            with_obstacle(phrase.text(if position == 0 { "; besides, " } else { "; and " }), index, finding, obstacle);
     }
     match further.len().saturating_sub(MOST_FURTHER_OBSTACLES) {
         0 => phrase,

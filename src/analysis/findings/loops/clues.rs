@@ -18,6 +18,10 @@ use crate::program::{Access, Costly, LoopFacts, MachineLoop, Stride, Test};
 
 /// The functions that were inlined into a loop are looked for among so many of its instructions.
 const MOST_INSTRUCTIONS_SEARCHED: usize = 400;
+/// From this version on, `-O2` vectorizes with the cost model `very-cheap`.
+const FIRST_GCC_WITH_CHEAPEST_MODEL: u32 = 12;
+/// From this version on, that model allows a scalar remainder.
+const FIRST_GCC_WITH_CHEAP_REMAINDER: u32 = 15;
 
 #[derive(Clone, Copy)]
 pub struct LoopCode<'a> {
@@ -47,7 +51,7 @@ pub struct LoopClues<'a> {
     pub written: Written<'a>,
     reloads: &'a RecordedReloads,
     trace: Trace,
-    /// Where its remarks stand.
+    /// Where the loop's remarks stand.
     start: Location,
     pub function: FunctionId,
     pub code: Option<LoopCode<'a>>,
@@ -59,7 +63,7 @@ pub struct LoopClues<'a> {
     pub checks: Vec<LoopCheck>,
     /// The branches that only lead to a check's failure, or to the rare call of a math function.
     guards: Vec<u64>,
-    /// The library's functions that were inlined into it, each with the project's line that brought it.
+    /// The library's functions that were inlined into the loop, each with the project's line that brought it.
     inlined: Vec<(Known, Frame)>,
     /// A Rust iterator that hides the number of iterations.
     pub iterator: Option<Known>,
@@ -232,7 +236,7 @@ impl<'a> LoopClues<'a> {
         Some(note.trace.as_ref().filter(is_own_place).map_or(Location::NONE, Trace::place))
     }
 
-    /// Whether the vectorizer understood the loop's counter, exits and carried values. It says these only after that.
+    /// Whether the vectorizer understood the loop's counter, exits and carried values. Each of these remarks comes only after that.
     pub fn is_analysed(&self) -> bool {
         self.was_vectorized || self.has_any(&[Detail::NotBeneficial, Detail::CheapCostModel, Detail::FloatOrder])
     }
@@ -251,7 +255,7 @@ impl<'a> LoopClues<'a> {
             && self.written.has_disabling_pragma(self.trace.stack.innermost())
     }
 
-    /// Whether the crate as one unit has this call too. Its vector loop is then another loop.
+    /// Whether the crate as one unit has this call too. The twin's vector loop is then another loop.
     pub fn is_refused_in_twin(&self, callee: FunctionId) -> bool {
         let site = self.facts.inlining.refusal_in(self.function, callee);
         site.is_some_and(|site| site.remark.is_some() && site.observation != Observation::InlinedInTwin)
@@ -270,20 +274,23 @@ impl<'a> LoopClues<'a> {
 
     pub fn has_cheapest_model(&self) -> bool {
         let settings = self.toolchain.settings;
-        self.is_gcc() && settings.level == Some('2') && !settings.has_cost_model && !settings.platform.is_before(12)
+        self.is_gcc()
+            && settings.level == Some('2')
+            && !settings.has_cost_model
+            && !settings.platform.is_before(FIRST_GCC_WITH_CHEAPEST_MODEL)
     }
 
-    /// Before GCC 15 that model allows no remainder, which a loop of unknown length needs.
+    /// Whether the cheapest cost model forbids the remainder that a loop of unknown length needs.
     pub fn exceeds_cheapest_model(&self) -> bool {
         let has_constant_length = |main: &MachineLoop| main.exits.iter().any(|it| it.test == Test::CountToConstant);
         self.has_cheapest_model()
-            && self.toolchain.settings.platform.is_before(15)
+            && self.toolchain.settings.platform.is_before(FIRST_GCC_WITH_CHEAP_REMAINDER)
             && self.code.is_some_and(|code| !has_constant_length(code.main))
     }
 
     // What the code shows.
 
-    /// An iterator that joins sequences is loops inside each other, all on one line.
+    /// Whether loops are nested in this one. Those that a joining iterator makes on the loop's own line do not count.
     pub fn holds_loops(&self) -> bool {
         let Some(code) = self.code else { return self.has(Detail::NotInnermost) };
         let is_of_body = |&inner: &u32| {
@@ -304,8 +311,8 @@ impl<'a> LoopClues<'a> {
         found.samples.is_some_and(|own| own >= FEWEST_SAMPLES_TO_TELL && own > in_nested)
     }
 
-    /// The main loop's come first. Unrolling can hide from it what its remainder shows, but beside vector code the
-    /// remainder hardly runs.
+    /// The facts of the main loop, then of the other parts of its width. A remainder can show what unrolling hides in
+    /// the main loop, but beside vector code it hardly runs.
     pub fn facts_of_parts(&self) -> impl Iterator<Item = &'a LoopFacts> {
         let alike = |code: LoopCode<'a>| {
             code.found.machine_loops(code.body).filter(move |part| part.vector_bits == code.main.vector_bits)
@@ -379,7 +386,7 @@ impl<'a> LoopClues<'a> {
         self.code.is_none() && self.reloads.has_load_near(self.start, self.function)
     }
 
-    /// The store that may change the loop's bound, or nowhere.
+    /// If the records show that the bound is reloaded: the store that may change it, or nowhere.
     pub fn recorded_bound(&self) -> Option<Location> {
         let is_uncountable = self.has_any(&[Detail::Uncountable, Detail::EarlyExit]);
         self.reloads.bound_of(self.facts.index, self.start, self.function).filter(|_| is_uncountable)

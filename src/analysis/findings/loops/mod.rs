@@ -77,7 +77,7 @@ pub(super) fn instance(facts: Facts<'_>, reloads: &RecordedReloads, copy: SiteCo
     }
 }
 
-/// For those that are not part of their loop's finding.
+/// Adds a finding for each ignored pragma that is not part of its loop's finding.
 pub(super) fn add_ignored_pragmas(facts: Facts<'_>, findings: &mut Vec<Finding>) {
     let index = facts.index;
     let is_pragma = |id: &RemarkId| index.role(*id) == Role::PragmaIgnored;

@@ -15,7 +15,7 @@ type PlacedLoad = (FunctionId, Location, RemarkId);
 /// Loads of a fixed address that stay in a loop because something there may change the value.
 pub struct RecordedReloads {
     by_load: Vec<PlacedLoad>,
-    /// The same loads where a store is named, by that store.
+    /// The loads whose remarks blame a store, by the place of that store.
     by_store: Vec<PlacedLoad>,
 }
 

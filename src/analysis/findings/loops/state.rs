@@ -7,7 +7,7 @@ named_enum! {
     Form {
         Scalar = "scalar",
         Vector = "vector",
-        /// It became `memset` or the like.
+        /// The loop became `memset` or the like.
         Call = "call",
         /// No loop is left.
         Gone = "gone",
@@ -22,7 +22,7 @@ pub struct Obstacle {
     pub culprit: Location,
     pub callee: Option<FunctionId>,
     pub distance: Option<Distance>,
-    /// The loop around this one that it is about, or nowhere.
+    /// The enclosing loop that the obstacle is about, or nowhere.
     pub outer: Location,
 }
 
@@ -30,7 +30,7 @@ pub struct Obstacle {
 pub enum Distance {
     Bytes(u64),
     Variable,
-    /// The same, beside vector code for a stride of one element.
+    /// A variable stride, beside vector code for a stride of one element.
     VariableUnlessOne,
     /// To wherever the next pointer of an array leads.
     Row,
@@ -44,7 +44,7 @@ pub struct LoopState {
     pub is_contradicted: bool,
     /// Whether a pragma asked for vector code.
     pub was_requested: bool,
-    /// Whether it is written as OpenMP wants a loop, and has no pragma of OpenMP's yet.
+    /// Whether the loop is written as OpenMP wants a loop, and has no pragma of OpenMP's yet.
     pub fits_openmp: bool,
 }
 

@@ -41,13 +41,20 @@ pub fn copies(
 ) -> FunctionLoops {
     let (index, code) = (facts.index, facts.code);
     let loops: Vec<_> = code.bodies_of(function).flat_map(|body| facts.loops.in_body(body.id)).collect();
-    let host = FunctionWithCode { facts, function, tracer: Tracer::new(facts, function), decoded: DecodedBodies::default(), loops };
+    let host = FunctionWithCode {
+        facts,
+        function,
+        tracer: Tracer::new(facts, function),
+        decoded: DecodedBodies::default(),
+        loops,
+    };
     let starts = host.loops.iter().filter_map(|(_, found)| found.recorded_start).counts();
     let of_machine_loop = |&(number, found): &(u32, &SourceLoop)| {
         let recorded = found.recorded_start.map_or(&[][..], |start| sorted::with_key(remarks, start, |it| it.start));
         host.copy_of(number, found, recorded, found.recorded_start.is_some_and(|start| starts[&start] > 1))
     };
-    let mut found = FunctionLoops { copies: host.loops.iter().map(of_machine_loop).collect(), inlined_from: Vec::new() };
+    let mut found =
+        FunctionLoops { copies: host.loops.iter().map(of_machine_loop).collect(), inlined_from: Vec::new() };
 
     let places: HashSet<Location> = found.copies.iter().map(SiteCopy::place).collect();
     let lines: HashSet<Location> = places.iter().map(|place| place.whole_line()).collect();
@@ -107,7 +114,7 @@ pub fn copies(
 }
 
 impl FunctionWithCode<'_> {
-    /// `recorded` are the remarks at the loop's start, which `is_shared` with other copies.
+    /// `recorded` are the remarks at the loop's start. `is_shared`: other copies have the same start.
     fn copy_of(&self, number: u32, found: &SourceLoop, recorded: &[LoopRemark], is_shared: bool) -> SiteCopy {
         let (index, vector_bits) = (self.facts.index, found.vector_bits());
         let trace = found.trace(index);
@@ -126,7 +133,7 @@ impl FunctionWithCode<'_> {
         SiteCopy { samples: found.samples, remarks, ..copy }
     }
 
-    /// Those of `recorded` that are about this copy.
+    /// The remarks in `recorded` that are about this copy.
     fn own_remarks(&self, found: &SourceLoop, recorded: &[LoopRemark]) -> Vec<LoopRemark> {
         let (index, is_vector) = (self.facts.index, found.vector_bits().is_some());
         let verdict = if is_vector { Role::LoopVectorized } else { Role::LoopNotVectorized };

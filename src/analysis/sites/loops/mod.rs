@@ -78,7 +78,7 @@ fn which_loop(facts: Facts<'_>, copy: &SiteCopy) -> (Location, bool, u32) {
     (start.whole_line(), false, in_code.map_or(0, |found| found.nth_in_macro))
 }
 
-/// Of the ways to a reason, the note has the one through the copy of the loop at `way`.
+/// Where a reason has several traces, the note takes the one that goes through the loop's copy at `way`.
 fn note(facts: Facts<'_>, tracer: &Tracer<'_>, remark: LoopRemark, way: &Trace) -> LoopNote {
     let is_reason = matches!(facts.index.role(remark.id), Role::LoopObstacle | Role::LoopNotVectorized);
     let trace = is_reason.then(|| {

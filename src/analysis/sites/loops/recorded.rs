@@ -21,7 +21,8 @@ pub struct LoopRemark {
 /// In order.
 pub fn loop_remarks(facts: Facts<'_>) -> Vec<LoopRemark> {
     let index = facts.index;
-    let (mut remarks, mut unlinked_reasons, mut skipped, mut unplaced) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let (mut remarks, mut unlinked_reasons, mut skipped, mut unplaced) =
+        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     let (mut deleted, mut replaced, mut requests) = (Vec::new(), Vec::new(), Vec::new());
     for id in index.remark_ids() {
         let (remark, ty) = (&index[id], index.type_of(id));
@@ -48,7 +49,7 @@ pub fn loop_remarks(facts: Facts<'_>) -> Vec<LoopRemark> {
     }
     remarks.retain(|remark| remark.start.has_line());
     link_reasons_to_loops(index, &unlinked_reasons, &mut remarks);
-    // The same remark is given for a loop that an earlier run vectorized.
+    // A loop that an earlier run of the vectorizer has vectorized is also said to be skipped.
     let judged: HashSet<Location> = remarks
         .iter()
         .filter(|remark| index.role(remark.id).is_vectorizer_verdict())

@@ -25,15 +25,17 @@ use crate::sources::Language;
 const LANES_PER_128_BITS: usize = 4;
 /// An operation that is never packed, and is done this often, is done for each round by itself.
 const FEWEST_SCALAR_ROUNDS: usize = 3;
+/// An operation that stands in the code only once shows no unrolling.
+const FEWEST_REPEATS: usize = 2;
 
-/// One copy of the loop.
+/// What is left of one copy of the loop.
 pub struct Remains {
     pub body: u32,
     pub scope: Option<u32>,
     pub trace: Trace,
     pub is_library_call: bool,
     pub vector_bits: Option<u16>,
-    /// Those that no machine loop has.
+    /// The samples on its lines that lie outside every machine loop.
     pub samples: Option<u64>,
 }
 
@@ -149,7 +151,8 @@ impl<'a> Instructions<'a> {
             let lines = lines_before(Location { line: end, ..place });
             let lines = lines.map(|(_, entries)| entries.iter().filter(is_in_copy).collect_vec());
             // Where the loop's line is not known, it is the first that repeats as often as the loop did.
-            let fewest = if trace.is_line_known { 2 } else { rounds?.saturating_sub(1).max(2) };
+            let fewest =
+                if trace.is_line_known { FEWEST_REPEATS } else { rounds?.saturating_sub(1).max(FEWEST_REPEATS) };
             let is_skipped = |line: &Vec<&WorkOnLine>| {
                 let at = line[0].spot.frame.location.whole_line();
                 let is_in_other_loop = at.line != place.line && self.loop_lines.contains(&at)

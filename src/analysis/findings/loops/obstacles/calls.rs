@@ -1,6 +1,6 @@
 //! The calls in a loop, each told as what the user wrote.
 
-use super::super::clues::{LoopClues, LoopCall};
+use super::super::clues::{LoopCall, LoopClues};
 use super::{Kind, Obstacle};
 use crate::analysis::facts::Facts;
 use crate::analysis::inlining::{CallResult, Observation};
@@ -8,6 +8,9 @@ use crate::analysis::library::{Known, is_from_runtime};
 use crate::model::{Detail, FunctionId};
 use crate::program::Costly;
 use crate::sources::Language;
+
+/// A callee with more instructions than this is unlikely to become plain arithmetic in its caller's loop.
+const MOST_INSTRUCTIONS_OF_SMALL_CALLEE: u64 = 60;
 
 pub(super) fn find(clues: &LoopClues<'_>) -> Vec<Obstacle> {
     let frees = clues.calls.iter().any(|call| call.known == Some(Known::Release) && call.growth.is_none());
@@ -94,19 +97,19 @@ fn is_in_compiled_library(facts: Facts<'_>, callee: FunctionId) -> bool {
     facts.library.known(callee).is_some() || !has_body && is_from_runtime(facts.index, callee)
 }
 
-/// A callee that is large, calls on, or has effects would block the loop even if it were inlined.
+/// A callee that is large, calls on, or has effects would block the loop even if it were inlined. An unknown size
+/// counts as small.
 fn could_become_arithmetic(facts: Facts<'_>, callee: FunctionId) -> bool {
-    const MOST_INSTRUCTIONS: u64 = 60;
     let index = facts.index;
     if index[index[callee].definition.file].is_external() {
         return false;
     }
     if let Some(body) = facts.code.bodies_of(callee).next() {
         let machine = body.machine;
-        return u64::from(machine.instruction_count) <= MOST_INSTRUCTIONS
+        return u64::from(machine.instruction_count) <= MOST_INSTRUCTIONS_OF_SMALL_CALLEE
             && machine.calls.is_empty()
             && machine.loops.is_empty();
     }
     let is_leaf = facts.inlining.calls_in(callee).all(|site| site.outcome != CallResult::Remains);
-    facts.inlining.survival.size(callee).instructions <= Some(MOST_INSTRUCTIONS) && is_leaf
+    facts.inlining.survival.size(callee).instructions <= Some(MOST_INSTRUCTIONS_OF_SMALL_CALLEE) && is_leaf
 }

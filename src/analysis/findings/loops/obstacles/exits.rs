@@ -10,6 +10,7 @@ use crate::program::{CarriedKind, Exit, MachineLoop, Test};
 
 const SECOND_EXITS: [Detail; 3] = [Detail::UnsafeSearch, Detail::EarlyExit, Detail::SeveralExits];
 const UNCLEAR_CONTROL_FLOW: [Detail; 3] = [Detail::Uncountable, Detail::Branches, Detail::ControlFlow];
+/// From this version on, LLVM analyses a loop that leaves early on what it loads.
 const FIRST_LLVM_WITH_SEARCHES: u32 = 21;
 
 pub(super) fn find(clues: &LoopClues<'_>) -> Vec<Obstacle> {

@@ -30,14 +30,16 @@ const RULES: [Rule; 8] = [
     branches::find,
     of_settings,
 ];
-/// What these find is in vector code too, once for each lane.
+/// The rules whose obstacles stay in vector code, once for each lane.
 const RULES_FOR_VECTORS: [Rule; 4] = [calls::find, arithmetic::find, strides::find, memory::packed_bits];
 /// With fewer iterations for each entry, a vector of them is seldom filled and partial sums gain nothing.
 const FEWEST_USEFUL_ITERATIONS: f64 = 8.0;
-/// These tell of a loop that has no other obstacle.
+/// The obstacles that are told only of a loop that has no other.
 const VAGUE_KINDS: [Kind; 3] = [Kind::AccessPattern, Kind::Branches, Kind::Cost];
-/// The code of these, on their line and the loop's, would by itself have the reasons after them.
-const COMPOUND_KINDS: [Kind; 5] = [Kind::Allocation, Kind::Temporary, Kind::Growth, Kind::PackedBits, Kind::ThreadLocal];
+/// The obstacles that are much code, such as a container's or the runtime's.
+const COMPOUND_KINDS: [Kind; 5] =
+    [Kind::Allocation, Kind::Temporary, Kind::Growth, Kind::PackedBits, Kind::ThreadLocal];
+/// The reasons that such code has by itself. They are left out on its line and on the loop's.
 const REASONS_WITHIN_COMPOUNDS: [Reason; 8] = [
     Reason::Dependence,
     Reason::EarlyExit,
@@ -48,7 +50,7 @@ const REASONS_WITHIN_COMPOUNDS: [Reason; 8] = [
     Reason::StoredSum,
     Reason::StridedAccess,
 ];
-/// Where the same crate as one unit has vector code, the split into units is what brought these.
+/// The obstacles that are blamed on the split into codegen units, where the crate as one unit has vector code.
 const GONE_IN_ONE_UNIT: [Kind; 11] = [
     Kind::Call,
     Kind::RareCall,
@@ -93,7 +95,7 @@ pub fn of_scalar_loop(clues: &LoopClues<'_>, is_vectorized_in_twin: bool) -> Vec
     in_order(all)
 }
 
-/// Nothing would vectorize it, so only what takes time by itself counts. Where the time is in its own body, so does
+/// No compiler vectorizes an outer loop, so only what takes time by itself counts. Where the time is in its own body, so does
 /// what makes one iteration wait for another.
 fn of_outer_loop(clues: &LoopClues<'_>) -> Vec<Obstacle> {
     let mut all = [calls::find(clues), arithmetic::find(clues)].concat();
@@ -144,7 +146,7 @@ fn without_parts(clues: &LoopClues<'_>, mut all: Vec<Obstacle>) -> Vec<Obstacle>
     all
 }
 
-/// One for each reason.
+/// Sorts the obstacles by kind, and keeps the first for each reason.
 fn in_order(all: Vec<Obstacle>) -> Vec<Obstacle> {
     all.into_iter().sorted_by_key(|it| it.kind).unique_by(Obstacle::reason).collect()
 }

@@ -15,11 +15,17 @@ const LARGEST_ELEMENT_BYTES: u16 = 8;
 const LARGEST_NARROW_ELEMENT_BYTES: u64 = 2;
 /// Vector code that has so many single accesses for each instruction that computes spends its time on them.
 const SINGLE_ACCESSES_FOR_EACH_OPERATION: usize = 2;
+/// A loop that hardly computes is judged as if it had this many operations, so that a few single accesses do not count.
+const FEWEST_OPERATIONS_COUNTED: u32 = 2;
+/// A long step is far only if the loop touches at most a quarter of it. Otherwise it works on one large element.
+const FAR_STEP_PER_TOUCHED_BYTE: u64 = 4;
+/// A step leaves gaps if the loop touches at most half of it.
+const GAPPED_STEP_PER_TOUCHED_BYTE: u64 = 2;
 
 /// How one access moves in each of the source's iterations.
 #[derive(Clone, Copy, PartialEq)]
 enum Spacing {
-    /// It stays, or leaves no gaps, or cannot be told.
+    /// The access stays in place or leaves no gaps, or its stride is not known.
     Close,
     Gaps(u64),
     Far(Distance),
@@ -88,10 +94,10 @@ fn spacings(accesses: &[Access], elements: u64) -> Vec<Spacing> {
         Stride::Variable => Spacing::Far(Distance::Variable),
         Stride::Loaded => Spacing::Far(Distance::Row),
         Stride::Bytes(_) => match (step(access) / elements, step(access) / touched[&access.array].max(1)) {
-            (bytes @ CACHE_LINE_BYTES.., 4..) => Spacing::Far(Distance::Bytes(bytes)),
+            (bytes @ CACHE_LINE_BYTES.., FAR_STEP_PER_TOUCHED_BYTE..) => Spacing::Far(Distance::Bytes(bytes)),
             // A compiler may load only the low part of an element.
             (2 | 4 | 8, _) if !access.stores => Spacing::Close,
-            (bytes, 2..) if bytes > access.bytes.into() => Spacing::Gaps(bytes),
+            (bytes, GAPPED_STEP_PER_TOUCHED_BYTE..) if bytes > access.bytes.into() => Spacing::Gaps(bytes),
             _ => Spacing::Close,
         },
         Stride::Fixed | Stride::Computed | Stride::Irregular => Spacing::Close,
@@ -150,8 +156,8 @@ pub(super) fn wasted_lanes(clues: &LoopClues<'_>) -> Option<Obstacle> {
     }
     let is_single = |it: &&Access| it.bytes <= LARGEST_ELEMENT_BYTES && !matches!(it.stride, Stride::Bytes(_));
     let singles: Vec<&Access> = moving().filter(is_single).collect();
-    let first = singles
-        .first()
-        .filter(|_| singles.len() >= SINGLE_ACCESSES_FOR_EACH_OPERATION * facts.packed_work.max(2) as usize)?;
+    let first = singles.first().filter(|_| {
+        singles.len() >= SINGLE_ACCESSES_FOR_EACH_OPERATION * facts.packed_work.max(FEWEST_OPERATIONS_COUNTED) as usize
+    })?;
     Some(Obstacle::at(Kind::LaneByLane, clues.place_at(first.address)))
 }
