@@ -29,18 +29,18 @@ pub struct Entry {
     pub also: Vec<String>,
     pub title: String,
     pub meaning: String,
-    /// Their words.
+    /// The words of the reasons that can lie behind the remark.
     #[serde(default)]
     pub reasons: Vec<String>,
 }
 
 #[derive(Deserialize)]
-struct Source {
+struct EntryFile {
     entry: Vec<Entry>,
 }
 
 static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
-    let parse = |source: &&str| toml::from_str::<Source>(source).expect("the built-in catalogue is valid").entry;
+    let parse = |source: &&str| toml::from_str::<EntryFile>(source).expect("the built-in catalogue is valid").entry;
     SOURCES.iter().flat_map(parse).collect()
 });
 

@@ -24,7 +24,7 @@ use super::inlining::Inlining;
 use super::library::{CheckKind, Library};
 use super::reasons::{Circumstance, Reason};
 use super::sites::{
-    self, CheckPosition, Fate, KeyParts, Names, Seen, Site, SiteCopy, SiteKey, Subject, Trace, verdict,
+    self, CheckPosition, Fate, KeyParts, NameHashes, Seen, Site, SiteCopy, SiteKey, Subject, Trace, verdict,
 };
 use crate::index::Index;
 use crate::model::{Basis, FileId, Frame, FunctionId, Location, RemarkId, Topic, named_enum};
@@ -65,11 +65,11 @@ pub struct Instance {
     pub cause: Cause,
     /// For a loop that is a miss, the decisive one first. For spills, the call that makes them.
     pub obstacles: Box<[Obstacle]>,
-    /// The remark that says it best. What only the machine code shows has none.
+    /// The remark that best states the cause. What only the machine code shows has none.
     pub remark: Option<RemarkId>,
     pub hotness: Option<u64>,
     pub fixability: Fixability,
-    /// What only its machine code shows, and its advice depends on.
+    /// A fact that only the machine code shows, and that the advice depends on.
     pub circumstance: Option<Circumstance>,
     /// For a loop, and for whatever came from a library.
     pub trace: Option<Box<Trace>>,
@@ -95,7 +95,7 @@ pub struct Finding {
     pub instances: Vec<Instance>,
     /// In order.
     pub evidence: Vec<RemarkId>,
-    /// Its one share: the samples of all its copies. A compiler's counts do not add up, so there it is the first's.
+    /// The samples of all the copies. A compiler's counts do not add up, so with those it is the first copy's count.
     pub hotness: Option<u64>,
     pub fixability: Fixability,
     /// A helper's loop is a finding both in the helper and at each call of it. One of the two is the echo.
@@ -108,7 +108,7 @@ pub struct Findings {
     /// By location.
     all: Vec<Finding>,
     keys: Vec<SiteKey>,
-    pub names: Names,
+    pub names: NameHashes,
     /// By position in `Loops::all`, the number of the finding that counts it.
     by_loop: Vec<Option<u32>>,
     /// Each place in a library from which a finding was traced to the project's code, with its number. In order.
@@ -170,7 +170,7 @@ impl Finding {
         finding
     }
 
-    fn of_site(facts: Facts<'_>, reloads: &loops::Reloads, Site { subject, place, copies }: Site) -> Self {
+    fn of_site(facts: Facts<'_>, reloads: &loops::RecordedReloads, Site { subject, place, copies }: Site) -> Self {
         let evidence = copies.iter().flat_map(|copy| &copy.remarks).map(|note| note.id).collect();
         let instance = |copy: SiteCopy| match (copy.call, subject, copy.seen) {
             (Some(number), ..) => calls::instance(facts, number, copy),
@@ -208,7 +208,7 @@ impl Finding {
         self.hotness = sum.or(first.hotness);
     }
 
-    /// The place that orders it among its like. For loads it is the culprit, which does not move with the heat.
+    /// The place that orders findings of one subject. For loads it is the culprit, which no profile can move.
     pub fn anchor(&self) -> Location {
         self.culprit().filter(|_| self.subject == Subject::Reload).unwrap_or(self.location)
     }
@@ -239,7 +239,7 @@ impl Finding {
         self.instances.iter().map(|instance| instance.function).unique()
     }
 
-    /// The contexts in which it was done, or missed. One with two copies of the code can be both.
+    /// The contexts in which the optimization was done, or missed. A context with two copies of the code can be both.
     pub fn functions_where(&self, is_done: bool) -> impl Iterator<Item = FunctionId> {
         self.instances
             .iter()
@@ -279,7 +279,7 @@ impl Findings {
         let library = &Library::new(index);
         let holds_project_code = &sites::functions_with_project_code(index);
         let facts = Facts { index, heat, code, loops, compilers, library, inlining, sources, holds_project_code };
-        let reloads = loops::Reloads::of(facts);
+        let reloads = loops::RecordedReloads::of(facts);
         let (mut all, others): (Vec<Finding>, _) = rayon::join(
             || sites::all(facts).map(|site| Finding::of_site(facts, &reloads, site)).collect(),
             || [memory::find(facts), registers::find(facts)],
@@ -302,7 +302,7 @@ impl Findings {
             brought_by: finding.via().first().and_then(|frame| frame.function),
             is_echo: finding.is_echo,
         };
-        let names = Names::of(index);
+        let names = NameHashes::of(index);
         let keys = sites::keys(index, &names, &all.par_iter().map(parts).collect::<Vec<_>>());
         if has_samples || only_in.is_some() {
             all.par_iter_mut().for_each(|finding| {
@@ -344,8 +344,8 @@ impl Findings {
 
     /// The findings in the project's code whose remarks stand on this line of a library.
     pub fn traced_from(&self, line: Location) -> impl Iterator<Item = &Finding> {
-        let rest = &self.by_origin[self.by_origin.partition_point(|(origin, _)| *origin < line)..];
-        rest.iter().take_while(move |(origin, _)| *origin == line).map(|(_, number)| &self.all[*number as usize])
+        let traced = sorted::with_key(&self.by_origin, line, |(origin, _)| *origin);
+        traced.iter().map(|(_, number)| &self.all[*number as usize])
     }
 
     pub fn all(&self) -> &[Finding] {

@@ -16,7 +16,7 @@ use crate::model::{Location, RemarkId, Role};
 use crate::sources::Language;
 
 /// Fewer spills and reloads than this are the usual price of a call in a loop.
-const FEW: u64 = 8;
+const FEWEST_NOTABLE_STACK_ACCESSES: u64 = 8;
 /// A line of a library can be inlined into very many loops of one function.
 const MOST_CANDIDATES: usize = 32;
 
@@ -75,7 +75,7 @@ fn count_with_nested(facts: Facts<'_>, found: &SourceLoop) -> u64 {
     stack_accesses(facts, found).count() as u64 + nested.sum::<u64>()
 }
 
-/// The loop's own, without those of the loops inside it.
+/// The loop's own accesses to the stack, without those of the loops inside it.
 fn stack_accesses<'a>(facts: Facts<'a>, found: &'a SourceLoop) -> impl Iterator<Item = u64> {
     found.machine_loops(facts.code.body(found.body)).flat_map(|machine| machine.stack_accesses.iter().copied())
 }
@@ -95,7 +95,7 @@ fn makes_call(facts: Facts<'_>, found: &SourceLoop) -> bool {
     found.parts.iter().flat_map(|part| &part.ranges).any(has_call) || found.nested.iter().any(has_inner_call)
 }
 
-/// The call whose registers could hold all that the loop keeps on the stack. One in each round counts first.
+/// The call without which the loop's values would fit in registers. A call that every round makes is blamed first.
 fn call_to_blame(facts: Facts<'_>, found: &SourceLoop) -> Option<Obstacle> {
     let body = facts.code.body(found.body);
     let (main, own) = (found.main(body), Some(found.parts[0].machine_loop));
@@ -115,7 +115,7 @@ fn place(facts: Facts<'_>, tracer: &Tracer<'_>, id: RemarkId) -> (Location, Inst
     let remark = &facts.index[id];
     let (spills, reloads) = spills_and_reloads(facts.index, id);
     let mut instance = Instance::of_remark(facts, id, Cause::Spills);
-    if spills + reloads < FEW {
+    if spills + reloads < FEWEST_NOTABLE_STACK_ACCESSES {
         instance.fixability = Fixability::NeedsRewrite;
     }
     let in_code = loops_in_code(facts, tracer, id);
@@ -138,7 +138,7 @@ fn place(facts: Facts<'_>, tracer: &Tracer<'_>, id: RemarkId) -> (Location, Inst
     } else if facts.may_move(remark.location, remark.function) {
         let mut traces = tracer.of_remark(id);
         let mut first = traces.remove(0);
-        first.doubt(traces.iter().map(Trace::place));
+        first.note_other_calls(traces.iter().map(Trace::place));
         instance.trace = Some(Box::new(first));
     }
     (instance.trace.as_ref().map_or(remark.location, |trace| trace.place()), instance)

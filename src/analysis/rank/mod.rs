@@ -1,8 +1,8 @@
 //! Puts findings in order of value, and gathers the repeats of one cause. `docs/findings.md` states the rules.
 
+mod common_cause;
 mod estimate;
 mod loop_lines;
-mod roots;
 mod setback;
 
 use std::cmp::Reverse;
@@ -16,8 +16,8 @@ use super::findings::{Finding, Instance, Verdict};
 use super::hot::Spender;
 use super::reasons::Reason;
 use super::sites::Subject;
+use common_cause::CommonCause;
 use loop_lines::LoopLines;
-use roots::Root;
 pub use setback::Setback;
 
 /// One line of the ranked list.
@@ -30,7 +30,7 @@ pub struct Entry<'a> {
     pub estimate: u32,
     /// Absent for what is worth trying.
     pub setback: Option<Setback>,
-    /// Whether it is a miss that the project can do something about, and no echo.
+    /// Whether the finding is a miss that the project can do something about, and no echo.
     pub is_actionable: bool,
 }
 
@@ -54,7 +54,7 @@ impl<'a> Entry<'a> {
 #[derive(Clone, Copy)]
 struct Rank {
     estimate: u32,
-    root: Root,
+    common_cause: CommonCause,
     at_stake: Option<u64>,
     setback: Option<Setback>,
 }
@@ -76,7 +76,7 @@ impl Ranking {
         }
         let rank = |finding: &Finding| Rank {
             estimate: estimate::of(analysis, finding, &lines),
-            root: Root::of(analysis, finding, &lines),
+            common_cause: CommonCause::of(analysis, finding, &lines),
             at_stake: in_scalar_code(analysis, finding)
                 .map(|own| own + in_libraries.get(&finding.number).unwrap_or(&0)),
             setback: Setback::of(analysis, finding),
@@ -101,7 +101,7 @@ impl Ranking {
         self.rank(finding).estimate
     }
 
-    /// Whether a small change is likely to mend it, however hot it is.
+    /// Whether a small change is likely to mend the finding, however hot it is.
     pub fn is_promising(&self, finding: &Finding) -> bool {
         self.rank(finding).setback.is_none()
     }
@@ -134,10 +134,10 @@ impl Analysis {
     /// what is at stake.
     pub fn entries_among(&self, is_shown: impl Fn(&Finding) -> bool) -> Vec<Entry<'_>> {
         let mut groups: Vec<Vec<&Finding>> = Vec::new();
-        let mut positions: HashMap<Root, usize> = HashMap::default();
+        let mut positions: HashMap<CommonCause, usize> = HashMap::default();
         let findings = self.ranking.order.iter().map(|&number| &self.findings.all()[number as usize]);
         for finding in findings.filter(|finding| is_shown(finding)) {
-            let position = *positions.entry(self.ranking.rank(finding).root).or_insert(groups.len());
+            let position = *positions.entry(self.ranking.rank(finding).common_cause).or_insert(groups.len());
             match groups.get_mut(position) {
                 Some(group) => group.push(finding),
                 None => groups.push(vec![finding]),
@@ -165,7 +165,7 @@ impl Analysis {
         let adds_up = self.heat.whole_run.is_some() && (has_loop || self.code.is_sampled(places[0].lead().function));
         let at_stake = if adds_up { stakes.reduce(u64::saturating_add).min(self.heat.whole_run) } else { stakes.max() };
 
-        // A place that never ran must not lead with the share of one whose fix was of no use.
+        // A place that ran leads the entry, even if its fix was of no use, since the share comes from there.
         let standing = |finding: &Finding| {
             let Rank { setback, at_stake, .. } = self.ranking.rank(finding);
             (at_stake == Some(0), setback)

@@ -13,8 +13,9 @@ use crate::index::{Expansion, Index, Way};
 use crate::model::{Frame, FunctionId, InlineStack, Location, RemarkId};
 use crate::sources::Language;
 
-/// A place with more ways into one function than this is told of at the first so many.
-const MOST_WAYS: usize = 64;
+/// A library's line can reach one function by very many routes. Only the first so many become copies.
+const MOST_ROUTES: usize = 64;
+/// Bounds the size of a trace whose place fits many calls. A finding names only the first of them.
 const MOST_OTHER_CALLS: usize = 4;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -50,7 +51,7 @@ impl Trace {
     }
 
     /// Notes that the records fit `places`, which are in order, as well.
-    pub fn doubt(&mut self, places: impl Iterator<Item = Location>) {
+    pub fn note_other_calls(&mut self, places: impl Iterator<Item = Location>) {
         let own = self.place();
         self.other_calls = places.filter(|place| *place != own).dedup().take(MOST_OTHER_CALLS).collect();
     }
@@ -70,7 +71,7 @@ enum RouteSource {
     Code { body: u32, address: u64 },
 }
 
-/// Answers for the remarks of one function.
+/// Finds the traces of one function's remarks, and keeps what it has looked up.
 pub struct Tracer<'a> {
     index: &'a Index,
     code: &'a Code,
@@ -154,13 +155,13 @@ impl<'a> Tracer<'a> {
     pub fn of_place(&self, location: Location) -> Vec<Trace> {
         let routes = self.routes_to(location);
         if routes.is_empty() {
-            return vec![self.without_way(location)];
+            return vec![self.without_route(location)];
         }
-        routes.iter().take(MOST_WAYS).map(|&route| self.along(route, location)).collect()
+        routes.iter().take(MOST_ROUTES).map(|&route| self.along(route, location)).collect()
     }
 
-    /// rustc leaves no record of what it inlines before LLVM runs.
-    pub fn without_way(&self, location: Location) -> Trace {
+    /// The trace of a place that no route leads to, as when rustc inlines before LLVM runs and leaves no record.
+    pub fn without_route(&self, location: Location) -> Trace {
         let (index, own) = (self.index, Frame { function: None, location });
         let definition = index[self.function].definition;
         let is_only_clue = index.is_in_project(definition) || (definition.has_line() && !location.has_line());

@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
 use super::recorded::LoopRemark;
-use super::remains::{Instructions, Remains, unrolled_main_loop};
+use super::remains::{DecodedBodies, Instructions, Remains, unrolled_main_loop};
 use super::{LIKELY_BODY_LINES, is_within, note, said};
 use crate::analysis::code::loops::{SourceLoop, names_keyword};
 use crate::analysis::facts::Facts;
@@ -17,16 +17,17 @@ use crate::program::MachineLoop;
 use crate::support::sorted;
 
 #[derive(Default)]
-pub struct Found {
+pub struct FunctionLoops {
     pub copies: Vec<SiteCopy>,
     /// Each loop that was removed in another function, and whose remains came here with that function.
     pub inlined_from: Vec<(FunctionId, Location)>,
 }
 
-struct Host<'a> {
+struct FunctionWithCode<'a> {
     facts: Facts<'a>,
     function: FunctionId,
     tracer: Tracer<'a>,
+    decoded: DecodedBodies,
     loops: Vec<(u32, &'a SourceLoop)>,
 }
 
@@ -37,16 +38,23 @@ pub fn copies(
     function: FunctionId,
     remarks: &[LoopRemark],
     said: &HashMap<FunctionId, Vec<SiteCopy>>,
-) -> Found {
+) -> FunctionLoops {
     let (index, code) = (facts.index, facts.code);
     let loops: Vec<_> = code.bodies_of(function).flat_map(|body| facts.loops.in_body(body.id)).collect();
-    let host = Host { facts, function, tracer: Tracer::new(facts, function), loops };
+    let host = FunctionWithCode {
+        facts,
+        function,
+        tracer: Tracer::new(facts, function),
+        decoded: DecodedBodies::default(),
+        loops,
+    };
     let starts = host.loops.iter().filter_map(|(_, found)| found.recorded_start).counts();
     let of_machine_loop = |&(number, found): &(u32, &SourceLoop)| {
         let recorded = found.recorded_start.map_or(&[][..], |start| sorted::with_key(remarks, start, |it| it.start));
         host.copy_of(number, found, recorded, found.recorded_start.is_some_and(|start| starts[&start] > 1))
     };
-    let mut found = Found { copies: host.loops.iter().map(of_machine_loop).collect(), inlined_from: Vec::new() };
+    let mut found =
+        FunctionLoops { copies: host.loops.iter().map(of_machine_loop).collect(), inlined_from: Vec::new() };
 
     let places: HashSet<Location> = found.copies.iter().map(SiteCopy::place).collect();
     let lines: HashSet<Location> = places.iter().map(|place| place.whole_line()).collect();
@@ -58,7 +66,7 @@ pub fn copies(
     let earlier = inlined.unique().filter(|callee| *callee != function).filter_map(|callee| said.get(&callee));
     let (own, earlier) = (&said[&function], earlier.flatten().filter(is_removed_early).collect_vec());
     let all_places = places.iter().copied().chain(own.iter().chain(earlier.iter().copied()).map(SiteCopy::place));
-    let instructions = LazyCell::new(|| Instructions::of(facts, function, all_places.collect()));
+    let instructions = LazyCell::new(|| Instructions::of(facts, function, &host.decoded, all_places.collect()));
 
     let mut told: HashSet<(Location, u32, Option<u32>)> = HashSet::default();
     for copy in own {
@@ -105,8 +113,8 @@ pub fn copies(
     found
 }
 
-impl Host<'_> {
-    /// `recorded` are the remarks at the loop's start, which `is_shared` with other copies.
+impl FunctionWithCode<'_> {
+    /// `recorded` are the remarks at the loop's start. `is_shared`: other copies have the same start.
     fn copy_of(&self, number: u32, found: &SourceLoop, recorded: &[LoopRemark], is_shared: bool) -> SiteCopy {
         let (index, vector_bits) = (self.facts.index, found.vector_bits());
         let trace = found.trace(index);
@@ -117,7 +125,7 @@ impl Host<'_> {
         let said = agreeing.or(fates.first()).copied().unwrap_or(Fate::Unknown);
         let is_gccs_vector =
             said.is_vector() && vector_bits.is_none() && self.facts.code.body(found.body).is_from_gcc();
-        let seen = match is_gccs_vector.then(|| unrolled_main_loop(self.facts, found)).flatten() {
+        let seen = match is_gccs_vector.then(|| unrolled_main_loop(self.facts, &self.decoded, found)).flatten() {
             Some(bits) => Seen::Unrolled { vector_bits: Some(bits) },
             None => Seen::Loop { number, vector_bits },
         };
@@ -125,7 +133,7 @@ impl Host<'_> {
         SiteCopy { samples: found.samples, remarks, ..copy }
     }
 
-    /// Those of `recorded` that are about this copy.
+    /// The remarks in `recorded` that are about this copy.
     fn own_remarks(&self, found: &SourceLoop, recorded: &[LoopRemark]) -> Vec<LoopRemark> {
         let (index, is_vector) = (self.facts.index, found.vector_bits().is_some());
         let verdict = if is_vector { Role::LoopVectorized } else { Role::LoopNotVectorized };

@@ -33,22 +33,21 @@ pub(super) fn find(facts: Facts<'_>) -> Vec<Site> {
         let loops = remarks.chunk_by(|a, b| a.start == b.start);
         (*function, loops.flat_map(|one| said::copies(facts, &tracer, one)).collect())
     };
-    let said: HashMap<FunctionId, Vec<SiteCopy>> =
+    let mut said: HashMap<FunctionId, Vec<SiteCopy>> =
         functions.par_iter().map(by_records).collect::<Vec<_>>().into_iter().collect();
     let in_code =
         |(function, remarks): &(FunctionId, Vec<LoopRemark>)| in_code::copies(facts, *function, remarks, &said);
     let with_code: Vec<_> = functions.par_iter().filter(|(function, _)| code.has(*function)).map(in_code).collect();
 
-    let (mut copies, mut moved_on) = (Vec::new(), foldhash::HashSet::default());
-    for in_code::Found { copies: own, inlined_from } in with_code {
+    let (mut copies, mut inlined_elsewhere) = (Vec::new(), foldhash::HashSet::default());
+    for in_code::FunctionLoops { copies: own, inlined_from } in with_code {
         copies.extend(own);
-        moved_on.extend(inlined_from);
+        inlined_elsewhere.extend(inlined_from);
     }
-    let mut said = said;
     for (function, _) in functions.iter().filter(|(function, _)| !code.has(*function)) {
         let own = said.remove(function).unwrap_or_default().into_iter();
         // A loop of a function that has no code lives on in the functions that it was inlined into, or nowhere.
-        let left = own.filter(|copy| !moved_on.contains(&(*function, copy.place())));
+        let left = own.filter(|copy| !inlined_elsewhere.contains(&(*function, copy.place())));
         let seen = if code.lacks(*function) { Seen::Absent } else { Seen::NoCode };
         copies.extend(left.map(|copy| SiteCopy { seen, ..copy }));
     }
@@ -79,7 +78,7 @@ fn which_loop(facts: Facts<'_>, copy: &SiteCopy) -> (Location, bool, u32) {
     (start.whole_line(), false, in_code.map_or(0, |found| found.nth_in_macro))
 }
 
-/// Of the ways to a reason, the note has the one through the copy of the loop at `way`.
+/// Where a reason has several traces, the note takes the one that goes through the loop's copy at `way`.
 fn note(facts: Facts<'_>, tracer: &Tracer<'_>, remark: LoopRemark, way: &Trace) -> LoopNote {
     let is_reason = matches!(facts.index.role(remark.id), Role::LoopObstacle | Role::LoopNotVectorized);
     let trace = is_reason.then(|| {

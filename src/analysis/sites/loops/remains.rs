@@ -3,10 +3,12 @@
 //! Neither the records nor the code say where a loop ends. But each round left the same instructions, so its lines are
 //! those from its first on whose instructions repeat or are packed.
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound;
+use std::rc::Rc;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
 use super::LIKELY_BODY_LINES;
@@ -23,20 +25,22 @@ use crate::sources::Language;
 const LANES_PER_128_BITS: usize = 4;
 /// An operation that is never packed, and is done this often, is done for each round by itself.
 const FEWEST_SCALAR_ROUNDS: usize = 3;
+/// An operation that stands in the code only once shows no unrolling.
+const FEWEST_REPEATS: usize = 2;
 
-/// One copy of the loop.
+/// What is left of one copy of the loop.
 pub struct Remains {
     pub body: u32,
     pub scope: Option<u32>,
     pub trace: Trace,
     pub is_library_call: bool,
     pub vector_bits: Option<u16>,
-    /// Those that no machine loop has.
+    /// The samples on its lines that lie outside every machine loop.
     pub samples: Option<u64>,
 }
 
 /// An instruction, on one of the project's lines in its stack.
-struct Entry {
+struct WorkOnLine {
     body: u32,
     spot: Spot,
     work: Work,
@@ -44,24 +48,34 @@ struct Entry {
     location: Location,
 }
 
+/// Keeps each body's `work`, so that a function with many loops is decoded only once.
+#[derive(Default)]
+pub struct DecodedBodies(RefCell<HashMap<u32, Rc<[Work]>>>);
+
+impl DecodedBodies {
+    fn work(&self, body: Body<'_>) -> Rc<[Work]> {
+        Rc::clone(self.0.borrow_mut().entry(body.id).or_insert_with(|| body.work().into()))
+    }
+}
+
 /// The instructions of one function that do some work.
 pub struct Instructions<'a> {
     facts: Facts<'a>,
-    by_line: BTreeMap<Location, Vec<Entry>>,
+    by_line: BTreeMap<Location, Vec<WorkOnLine>>,
     /// The lines on which its loops stand.
     loop_lines: BTreeSet<Location>,
 }
 
 impl<'a> Instructions<'a> {
-    pub fn of(facts: Facts<'a>, function: FunctionId, places_of_loops: Vec<Location>) -> Self {
-        let mut by_line: BTreeMap<Location, Vec<Entry>> = BTreeMap::new();
+    pub fn of(facts: Facts<'a>, function: FunctionId, decoded: &DecodedBodies, places_of_loops: Vec<Location>) -> Self {
+        let mut by_line: BTreeMap<Location, Vec<WorkOnLine>> = BTreeMap::new();
         for body in facts.code.bodies_of(function) {
-            for work in body.work() {
+            for &work in decoded.work(body).iter() {
                 let (spots, location) = (body.spots_at(work.address), body.location_at(work.address));
                 let is_listed =
                     |spot: &&Spot| facts.index.is_in_project(spot.frame.location) || spot.frame.location == location;
                 for &spot in spots.iter().filter(is_listed) {
-                    let entry = Entry { body: body.id, spot, work, location };
+                    let entry = WorkOnLine { body: body.id, spot, work, location };
                     by_line.entry(spot.frame.location.whole_line()).or_default().push(entry);
                 }
             }
@@ -89,16 +103,16 @@ impl<'a> Instructions<'a> {
 
     /// The calls of `memset` and the like that stand where the loop's `store` stood.
     fn library_calls(&self, store: Location, start: Location, trace: &Trace) -> Vec<Remains> {
-        let is_library_call = |entry: &&Entry| {
+        let is_library_call = |entry: &&WorkOnLine| {
             let callee = self.facts.code.body(entry.body).callee_at(entry.work.address);
             callee.is_some_and(|callee| self.facts.library.known(callee).is_some_and(Known::can_replace_loop))
         };
         // GCC tells of the call at the loop's start.
-        let last = Location { line: store.line + if store == start { LIKELY_BODY_LINES } else { 0 }, ..store };
+        let last = if store == start { likely_end_of_body(store) } else { store };
         let near = self.by_line.range(store.whole_line()..=last.whole_line());
         let calls =
             near.map(|(_, entries)| entries.iter().filter(is_library_call).collect_vec()).find(|it| !it.is_empty());
-        let remains = |entry: &Entry| {
+        let remains = |entry: &WorkOnLine| {
             let start = if start.file == store.file { start } else { entry.spot.frame.location };
             Remains { is_library_call: true, ..self.remains(&[entry], self.trace_to(entry, start, &[])) }
         };
@@ -119,26 +133,27 @@ impl<'a> Instructions<'a> {
         let end = if trace.via().is_empty() || index[place.file].language == Language::Rust {
             next_loop.map_or(u32::MAX, |next| next.line)
         } else {
-            place.line + 1
+            place.line.saturating_add(1)
         };
-        let definition = |entry: &Entry| entry.spot.frame.function.map(|function| index[function].definition);
+        let definition = |entry: &WorkOnLine| entry.spot.frame.function.map(|function| index[function].definition);
         // A function that starts further down is another one, or a lambda in the loop's body.
-        let is_own = |entry: &&Entry| definition(entry).is_none_or(|at| at.file != place.file || at <= place);
-        let is_before = |entry: &&Entry| trace.via().is_empty() && entry.spot.frame.location < place;
+        let is_own = |entry: &&WorkOnLine| definition(entry).is_none_or(|at| at.file != place.file || at <= place);
+        let is_before = |entry: &&WorkOnLine| trace.via().is_empty() && entry.spot.frame.location < place;
         let near =
-            Location { line: if trace.is_line_known { end.min(place.line + LIKELY_BODY_LINES) } else { end }, ..place };
+            Location { line: if trace.is_line_known { end.min(likely_end_of_body(place).line) } else { end }, ..place };
         let lines_before = |end: Location| self.by_line.range(place.whole_line()..end.whole_line());
         let entries = lines_before(near).flat_map(|(_, entries)| entries).filter(is_own).filter(|it| !is_before(it));
         let first_function = entries.clone().next().map(definition);
         let copies = entries.filter(|entry| Some(definition(entry)) == first_function);
 
         let remains = |(body, scope): (u32, Option<u32>)| {
-            let is_in_copy = |entry: &&Entry| (entry.body, entry.spot.scope) == (body, scope);
+            let is_in_copy = |entry: &&WorkOnLine| (entry.body, entry.spot.scope) == (body, scope);
             let lines = lines_before(Location { line: end, ..place });
             let lines = lines.map(|(_, entries)| entries.iter().filter(is_in_copy).collect_vec());
             // Where the loop's line is not known, it is the first that repeats as often as the loop did.
-            let fewest = if trace.is_line_known { 2 } else { rounds?.saturating_sub(1).max(2) };
-            let is_skipped = |line: &Vec<&Entry>| {
+            let fewest =
+                if trace.is_line_known { FEWEST_REPEATS } else { rounds?.saturating_sub(1).max(FEWEST_REPEATS) };
+            let is_skipped = |line: &Vec<&WorkOnLine>| {
                 let at = line[0].spot.frame.location.whole_line();
                 let is_in_other_loop = at.line != place.line && self.loop_lines.contains(&at)
                     || line.iter().any(|entry| self.is_in_vector_loop(entry));
@@ -157,20 +172,20 @@ impl<'a> Instructions<'a> {
         copies.map(|entry| (entry.body, entry.spot.scope)).unique().filter_map(remains).collect()
     }
 
-    fn is_in_vector_loop(&self, entry: &Entry) -> bool {
+    fn is_in_vector_loop(&self, entry: &WorkOnLine) -> bool {
         let machine = self.facts.code.body(entry.body).machine;
         machine.loop_at(entry.work.address).is_some_and(|number| machine.loops[number as usize].vector_bits.is_some())
     }
 
     /// The calls that lead to the entry's frame, then `start` in that frame, then `via`.
-    fn trace_to(&self, entry: &Entry, start: Location, via: &[Frame]) -> Trace {
+    fn trace_to(&self, entry: &WorkOnLine, start: Location, via: &[Frame]) -> Trace {
         let spots = self.facts.code.body(entry.body).spots_at(entry.work.address);
         let calls = spots.iter().take_while(|spot| spot.scope != entry.spot.scope).map(|spot| spot.frame);
         let own = Frame { location: start, ..entry.spot.frame };
         Trace::new(self.facts.index, InlineStack(calls.chain([own]).chain(via.iter().copied()).collect()))
     }
 
-    fn remains(&self, entries: &[&Entry], trace: Trace) -> Remains {
+    fn remains(&self, entries: &[&WorkOnLine], trace: Trace) -> Remains {
         let (body, scope): (Body<'_>, _) = (self.facts.code.body(entries[0].body), entries[0].spot.scope);
         let has_arithmetic = entries.iter().any(|entry| !entry.work.is_store);
         let work = entries.iter().filter(|entry| entry.work.is_store != has_arithmetic);
@@ -201,7 +216,7 @@ impl<'a> Instructions<'a> {
 
 /// The width of the vector code that a scalar machine loop is only the remainder of. Where few rounds are possible, GCC
 /// unrolls the vector loop, and its instructions stand beside the remainder on the same lines.
-pub fn unrolled_main_loop(facts: Facts<'_>, found: &SourceLoop) -> Option<u16> {
+pub fn unrolled_main_loop(facts: Facts<'_>, decoded: &DecodedBodies, found: &SourceLoop) -> Option<u16> {
     let body = facts.code.body(found.body);
     let main = found.main(body);
     // A sum that keeps its order has packed work too, and is still scalar.
@@ -214,14 +229,29 @@ pub fn unrolled_main_loop(facts: Facts<'_>, found: &SourceLoop) -> Option<u16> {
         Some((spot.scope, spot.frame.location.whole_line()))
     };
     let lines: HashSet<_> = main.work.iter().filter_map(|&address| line_at(address)).collect();
-    let is_beside = |work: &Work| {
+    let is_beside = |work: &&Work| {
         body.machine.loop_at(work.address) == main.parent && line_at(work.address).is_some_and(|it| lines.contains(&it))
     };
-    body.work().into_iter().filter(|work| work.packed_bits > 0).filter(is_beside).map(|work| work.packed_bits).max()
+    decoded.work(body).iter().filter(|work| work.packed_bits > 0).filter(is_beside).map(|work| work.packed_bits).max()
+}
+
+fn likely_end_of_body(start: Location) -> Location {
+    Location { line: start.line.saturating_add(LIKELY_BODY_LINES), ..start }
 }
 
 /// Whether one line has packed instructions, or some operation of the source at least `fewest` times.
-fn repeats(line: &[&Entry], fewest: usize) -> bool {
+fn repeats(line: &[&WorkOnLine], fewest: usize) -> bool {
     line.iter().any(|entry| entry.work.packed_bits > 0)
         || line.iter().counts_by(|entry| (entry.location, entry.work.kind)).into_values().any(|count| count >= fewest)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_body_never_ends_above_its_start() {
+        let start = Location { line: u32::MAX - 1, ..Location::NONE };
+        assert_eq!(likely_end_of_body(start).line, u32::MAX);
+    }
 }

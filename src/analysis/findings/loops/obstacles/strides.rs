@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::super::clues::{Clues, LoopCode};
+use super::super::clues::{LoopClues, LoopCode, is_fixed_store};
 use super::super::state::Distance;
 use super::{Kind, Obstacle};
 use crate::model::{Detail, Location};
@@ -15,20 +15,26 @@ const LARGEST_ELEMENT_BYTES: u16 = 8;
 const LARGEST_NARROW_ELEMENT_BYTES: u64 = 2;
 /// Vector code that has so many single accesses for each instruction that computes spends its time on them.
 const SINGLE_ACCESSES_FOR_EACH_OPERATION: usize = 2;
+/// A loop that hardly computes is judged as if it had this many operations, so that a few single accesses do not count.
+const FEWEST_OPERATIONS_COUNTED: u32 = 2;
+/// A long step is far only if the loop touches at most a quarter of it. Otherwise it works on one large element.
+const FAR_STEP_PER_TOUCHED_BYTE: u64 = 4;
+/// A step leaves gaps if the loop touches at most half of it.
+const GAPPED_STEP_PER_TOUCHED_BYTE: u64 = 2;
 
 /// How one access moves in each of the source's iterations.
 #[derive(Clone, Copy, PartialEq)]
-enum Walk {
-    /// It stays, or leaves no gaps, or cannot be told.
+enum Spacing {
+    /// The access stays in place or leaves no gaps, or its stride is not known.
     Close,
     Gaps(u64),
     Far(Distance),
 }
 
-pub(super) fn find(clues: &Clues<'_>) -> Vec<Obstacle> {
+pub(super) fn find(clues: &LoopClues<'_>) -> Vec<Obstacle> {
     let Some(code) = clues.code else { return Vec::new() };
     // GCC says the same of a store to one address.
-    let has_fixed_store = clues.place_of_access(&|access| access.stores && access.stride == Stride::Fixed).is_some();
+    let has_fixed_store = clues.place_of_access(&is_fixed_store).is_some();
     let is_ungrouped = clues.has(Detail::AccessPattern) && !has_fixed_store;
     let mut all = Vec::from_iter(is_ungrouped.then(|| Obstacle::of(Kind::AccessPattern)));
     for (part, machine) in code.found.parts.iter().zip(code.found.machine_loops(code.body)) {
@@ -44,14 +50,14 @@ pub(super) fn find(clues: &Clues<'_>) -> Vec<Obstacle> {
     all
 }
 
-fn in_part(clues: &Clues<'_>, code: LoopCode<'_>, machine: &MachineLoop, elements: u64) -> Vec<Obstacle> {
+fn in_part(clues: &LoopClues<'_>, code: LoopCode<'_>, machine: &MachineLoop, elements: u64) -> Vec<Obstacle> {
     let accesses = &machine.facts.accesses;
     let (mut far, mut near, mut gaps) = (Vec::new(), Vec::new(), None);
-    for (access, walk) in accesses.iter().zip(walks(accesses, elements)) {
-        match walk {
-            Walk::Far(distance) => far.push((access, distance)),
-            Walk::Gaps(bytes) => gaps = gaps.or(Some((access, Distance::Bytes(bytes)))),
-            Walk::Close => near.push(access),
+    for (access, spacing) in accesses.iter().zip(spacings(accesses, elements)) {
+        match spacing {
+            Spacing::Far(distance) => far.push((access, distance)),
+            Spacing::Gaps(bytes) => gaps = gaps.or(Some((access, Distance::Bytes(bytes)))),
+            Spacing::Close => near.push(access),
         }
     }
     let about = |kind: Kind, (access, distance): (&Access, Distance)| Obstacle {
@@ -77,26 +83,26 @@ fn in_part(clues: &Clues<'_>, code: LoopCode<'_>, machine: &MachineLoop, element
 }
 
 /// For each access. `elements` is the number of iterations in a round.
-fn walks(accesses: &[Access], elements: u64) -> Vec<Walk> {
+fn spacings(accesses: &[Access], elements: u64) -> Vec<Spacing> {
     let step = |access: &Access| if let Stride::Bytes(bytes) = access.stride { bytes.unsigned_abs() } else { 0 };
     // The bytes of each step that the loop touches, by array.
     let touched = accesses.iter().filter(|it| step(it) > 0);
     let touched = touched.unique_by(|it| (it.array, i128::from(it.offset).rem_euclid(step(it).into())));
     let touched = touched.map(|it| (it.array, u64::from(it.bytes))).into_grouping_map().sum();
-    let walk = |access: &Access| match access.stride {
-        _ if access.bytes > LARGEST_ELEMENT_BYTES => Walk::Close,
-        Stride::Variable => Walk::Far(Distance::Variable),
-        Stride::Loaded => Walk::Far(Distance::Row),
+    let spacing = |access: &Access| match access.stride {
+        _ if access.bytes > LARGEST_ELEMENT_BYTES => Spacing::Close,
+        Stride::Variable => Spacing::Far(Distance::Variable),
+        Stride::Loaded => Spacing::Far(Distance::Row),
         Stride::Bytes(_) => match (step(access) / elements, step(access) / touched[&access.array].max(1)) {
-            (bytes @ CACHE_LINE_BYTES.., 4..) => Walk::Far(Distance::Bytes(bytes)),
+            (bytes @ CACHE_LINE_BYTES.., FAR_STEP_PER_TOUCHED_BYTE..) => Spacing::Far(Distance::Bytes(bytes)),
             // A compiler may load only the low part of an element.
-            (2 | 4 | 8, _) if !access.stores => Walk::Close,
-            (bytes, 2..) if bytes > access.bytes.into() => Walk::Gaps(bytes),
-            _ => Walk::Close,
+            (2 | 4 | 8, _) if !access.stores => Spacing::Close,
+            (bytes, GAPPED_STEP_PER_TOUCHED_BYTE..) if bytes > access.bytes.into() => Spacing::Gaps(bytes),
+            _ => Spacing::Close,
         },
-        Stride::Fixed | Stride::Computed | Stride::Irregular => Walk::Close,
+        Stride::Fixed | Stride::Computed | Stride::Irregular => Spacing::Close,
     };
-    accesses.iter().map(walk).collect()
+    accesses.iter().map(spacing).collect()
 }
 
 /// Whether some loop around its own would take the access through memory in order.
@@ -119,7 +125,7 @@ fn is_far_under(access: &Access, level: usize) -> bool {
 }
 
 /// The loops around this one, from the inside out, each with its level among the machine loops.
-fn loops_around(clues: &Clues<'_>, code: LoopCode<'_>, inner: &MachineLoop) -> Vec<(usize, Location)> {
+fn loops_around(clues: &LoopClues<'_>, code: LoopCode<'_>, inner: &MachineLoop) -> Vec<(usize, Location)> {
     let machine = &code.body.machine.loops;
     let parents = std::iter::successors(inner.parent, |&outer| machine[outer as usize].parent);
     let levels = inner.facts.accesses.first().map_or(0, |access| access.strides_around.len());
@@ -131,7 +137,7 @@ fn loops_around(clues: &Clues<'_>, code: LoopCode<'_>, inner: &MachineLoop) -> V
 }
 
 /// For a loop that is vector code.
-pub(super) fn wasted_lanes(clues: &Clues<'_>) -> Option<Obstacle> {
+pub(super) fn wasted_lanes(clues: &LoopClues<'_>) -> Option<Obstacle> {
     let LoopCode { main, found, .. } = clues.code?;
     let elements = u64::from(found.parts[0].elements.unwrap_or(1));
     let (facts, vector_bytes) = (&main.facts, main.vector_bits? / 8);
@@ -150,8 +156,8 @@ pub(super) fn wasted_lanes(clues: &Clues<'_>) -> Option<Obstacle> {
     }
     let is_single = |it: &&Access| it.bytes <= LARGEST_ELEMENT_BYTES && !matches!(it.stride, Stride::Bytes(_));
     let singles: Vec<&Access> = moving().filter(is_single).collect();
-    let first = singles
-        .first()
-        .filter(|_| singles.len() >= SINGLE_ACCESSES_FOR_EACH_OPERATION * facts.packed_work.max(2) as usize)?;
+    let first = singles.first().filter(|_| {
+        singles.len() >= SINGLE_ACCESSES_FOR_EACH_OPERATION * facts.packed_work.max(FEWEST_OPERATIONS_COUNTED) as usize
+    })?;
     Some(Obstacle::at(Kind::LaneByLane, clues.place_at(first.address)))
 }

@@ -6,9 +6,9 @@ use crate::analysis::findings::{Finding, Fixability};
 use crate::analysis::reasons::Reason;
 use crate::model::{Location, Topic};
 
-/// Findings with equal roots are one entry.
+/// Findings with the same common cause are one entry.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Root {
+pub enum CommonCause {
     /// One setting of the build, such as link-time optimization.
     Setting(Reason),
     /// The advice that names one flag for the build.
@@ -22,7 +22,7 @@ pub enum Root {
     Alone(u32),
 }
 
-impl Root {
+impl CommonCause {
     pub fn of(analysis: &Analysis, finding: &Finding, lines: &LoopLines<'_>) -> Self {
         let (index, alone) = (&analysis.index, Self::Alone(finding.number));
         let Some(reason) = analysis.reason(finding.lead()) else { return alone };
@@ -68,9 +68,9 @@ impl Root {
 
     /// Only shares of a run add up. An echo has the samples of another finding, which would count twice.
     fn of_flag(analysis: &Analysis, finding: &Finding) -> Option<Self> {
-        analysis
-            .advice_for_build(finding)
-            .filter(|_| analysis.heat.whole_run.is_some() && !finding.is_echo)
-            .map(Self::Flag)
+        if analysis.heat.whole_run.is_none() || finding.is_echo {
+            return None;
+        }
+        analysis.advice_for_build(finding).map(Self::Flag)
     }
 }
