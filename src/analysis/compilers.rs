@@ -19,8 +19,8 @@ const GPU_EXTENSIONS: [&str; 6] = [".cl", ".clcpp", ".cu", ".cuh", ".hip", ".met
 pub struct Compilers {
     /// By function.
     recorded: Vec<Recorded>,
-    /// By function, read when first asked for.
-    producers: Vec<OnceLock<Producer>>,
+    /// By function: the settings that its debug info states, read when first asked for.
+    producers: Vec<OnceLock<Settings>>,
     /// By file.
     pub is_generated: Vec<bool>,
     /// By file: whether it is part of a crate that is known not to forbid `unsafe` code.
@@ -37,13 +37,6 @@ struct Recorded {
     is_kernel: bool,
     /// One of them, for its units.
     remark: Option<RemarkId>,
-}
-
-/// What the compiler wrote about itself in the debug info. GCC adds its flags, and clang does on request.
-#[derive(Clone, Copy)]
-pub struct Producer {
-    pub is_gcc: bool,
-    pub settings: Settings,
 }
 
 /// What advice has to fit.
@@ -68,19 +61,6 @@ impl Toolchain {
     pub fn leaves_vectorizer_out(self) -> bool {
         let Settings { level, platform, has_cost_model, .. } = self.settings;
         self.compiler == Compiler::Gcc && platform.is_before(12) && level == Some('2') && !has_cost_model
-    }
-}
-
-impl Producer {
-    pub fn parse(text: &str) -> Self {
-        let mut settings = Settings::of(text.split(' '));
-        settings.has_lto |= text.starts_with("GNU GIMPLE");
-        // `GNU C17 12.2.0 -O2` or `Debian clang version 19.1.7`. rustc calls itself clang, with its own version.
-        let numbered = text.split(' ').find(|word| word.starts_with(|first: char| first.is_ascii_digit()));
-        let is_own_count = text.starts_with("Apple ") || text.contains("rustc");
-        settings.platform.version =
-            numbered.filter(|_| !is_own_count).and_then(|it| it.split('.').next()?.parse().ok());
-        Self { is_gcc: text.starts_with("GNU "), settings }
     }
 }
 
@@ -110,8 +90,8 @@ impl Compilers {
     /// `location` is a place in the function's code.
     pub fn toolchain(&self, index: &Index, code: &Code, function: FunctionId, location: Location) -> Toolchain {
         let (body, recorded) = (code.bodies_of(function).next(), self.recorded[function.index()]);
-        let producer =
-            self.producers[function.index()].get_or_init(|| Producer::parse(body.map_or("", |body| body.producer())));
+        let producer = self.producers[function.index()]
+            .get_or_init(|| Settings::of_producer(body.map_or("", |body| body.producer())));
         let home = &index[index[function].definition.file];
         let is_mangled = || index.symbol(function).starts_with("_Z") || index.symbol(function).contains('(');
         let language = match (index[location.file].language, body.and_then(|body| body.language())) {
@@ -122,7 +102,7 @@ impl Compilers {
             (language, _) => language,
         };
         let compiler = match language {
-            _ if producer.is_gcc || recorded.is_from_gcc => Compiler::Gcc,
+            _ if recorded.is_from_gcc || body.is_some_and(|body| body.is_from_gcc()) => Compiler::Gcc,
             Language::Rust => Compiler::Rustc,
             Language::C | Language::Cpp => Compiler::Clang,
             Language::Fortran => Compiler::Flang,
@@ -134,13 +114,13 @@ impl Compilers {
             body.is_none() && names.iter().any(|name| GPU_EXTENSIONS.iter().any(|end| name.ends_with(end)))
         };
         // A function of a header can be in units with different flags, and then none of them says what it has.
-        let of_units = || {
-            let units = index.units_of(recorded.remark?).into_iter();
+        let of_units = recorded.remark.and_then(|remark| {
+            let units = index.units_of(remark).into_iter();
             units.filter_map(|unit| self.settings.get(unit.index()).filter(|it| it.are_known)).all_equal_value().ok()
-        };
+        });
         let mut settings =
-            Some(&producer.settings).filter(|it| it.are_known).or_else(of_units).copied().unwrap_or_default();
-        settings.has_lto |= producer.settings.has_lto || recorded.is_from_linker;
+            Some(producer).filter(|it| it.are_known).or(of_units).copied().unwrap_or_default();
+        settings.has_lto |= producer.has_lto || recorded.is_from_linker;
         let is_for_gpu = recorded.is_kernel || is_in_gpu_file();
         let processor = match body.and_then(|body| body.architecture()) {
             _ if is_for_gpu => Some(Processor::Other),
@@ -149,8 +129,8 @@ impl Compilers {
             None => None,
         };
         let system = body.filter(|body| body.is_for_apple()).map(|_| System::Apple);
-        let of_command = of_units().map(|settings| settings.platform).unwrap_or_default();
-        settings.platform = Platform { version: producer.settings.platform.version, processor, system }.or(of_command);
+        let of_command = of_units.map(|settings| settings.platform).unwrap_or_default();
+        settings.platform = Platform { version: producer.platform.version, processor, system }.or(of_command);
         // Other processors have `-march` too.
         settings.has_avx2 &= settings.platform.may_be_x86();
         Toolchain { compiler, language, settings, is_for_gpu }

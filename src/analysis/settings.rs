@@ -62,6 +62,18 @@ impl Settings {
         settings
     }
 
+    /// From what a compiler wrote about itself in the debug info. GCC adds its flags, and clang does on request.
+    pub fn of_producer(text: &str) -> Self {
+        let mut settings = Self::of(text.split(' '));
+        settings.has_lto |= text.starts_with("GNU GIMPLE");
+        // `GNU C17 12.2.0 -O2` or `Debian clang version 19.1.7`. rustc calls itself clang, with its own version.
+        let numbered = text.split(' ').find(|word| word.starts_with(|first: char| first.is_ascii_digit()));
+        let is_own_count = text.starts_with("Apple ") || text.contains("rustc");
+        settings.platform.version =
+            numbered.filter(|_| !is_own_count).and_then(|it| it.split('.').next()?.parse().ok());
+        settings
+    }
+
     pub fn is_at_level_2_or_more(self) -> bool {
         matches!(self.level, Some('2'..='9'))
     }

@@ -12,8 +12,7 @@ use super::findings::Finding;
 use super::measured::{Measured, Measurements};
 use super::rank::Ranking;
 use crate::sources::short_path;
-use crate::support::wording::grouped;
-use crate::support::wording::shell_word;
+use crate::support::wording::{grouped, shell_word};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -145,8 +144,7 @@ impl Trials {
             let runs = self.runs_of(finding).iter().map(|run| format!("{}: {}", run.change, run.result()));
             return Some(format!("{}.", runs.collect::<Vec<_>>().join("; ")));
         }
-        let trials = self.of(finding);
-        let best = trials.first()?;
+        let best = self.of(finding).first()?;
         match best.outcome {
             TrialResult::Mends if best.patch.is_some() => Some(format!("with {}, {}.", best.change, best.effect)),
             TrialResult::Mends => Some(format!("with {} {}.", best.change, best.effect)),

@@ -26,6 +26,10 @@ fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("the built-in pattern is valid")
 }
 
+fn words(code: &str) -> impl Iterator<Item = &str> {
+    code.split(|it: char| !it.is_alphanumeric() && it != '_')
+}
+
 #[derive(Clone, Copy)]
 pub struct Written<'a> {
     pub index: &'a Index,
@@ -73,9 +77,7 @@ impl Written<'_> {
         let mut lines_with_asm = (1..at.line).filter_map(|line| source.line(line)).filter(|text| text.contains("asm"));
         let defines_word_of_line = |text: &str| {
             let name = DEFINITION.captures(text).and_then(|found| found.get(1)).filter(|_| ASM.is_match(text));
-            name.is_some_and(|name| {
-                code.split(|it: char| !it.is_alphanumeric() && it != '_').any(|it| it == name.as_str())
-            })
+            name.is_some_and(|name| words(&code).any(|word| word == name.as_str()))
         };
         lines_with_asm.any(defines_word_of_line)
     }
@@ -83,7 +85,7 @@ impl Written<'_> {
     pub fn has_loop_keyword(&self, at: Location) -> bool {
         let is_loop = |line: u32| {
             let code = self.code(at, line).to_lowercase();
-            code.split(|it: char| !it.is_alphanumeric() && it != '_').any(|it| ["for", "while", "do"].contains(&it))
+            words(&code).any(|word| ["for", "while", "do"].contains(&word))
         };
         is_loop(at.line) || is_loop(at.line.saturating_sub(1))
     }

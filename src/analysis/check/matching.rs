@@ -31,12 +31,11 @@ pub fn match_rules<'a>(view: &'a View<'a>, rules: &[Rule]) -> Result<Vec<Matched
         .dfa_size_limit(MOST_CACHE_BYTES)
         .build()
         .context("the rules' patterns are too large to be used together")?;
-    let functions: Vec<FunctionId> = index.functions().ids().collect();
     let rules_of: Vec<Vec<usize>> =
-        functions.par_iter().map(|&function| matching(index, function, &patterns)).collect();
+        index.functions().par_ids().map(|function| matching(index, function, &patterns)).collect();
 
     let mut matched: Vec<Matched<'a>> = rules.iter().map(|_| Matched::default()).collect();
-    for (&function, numbers) in functions.iter().zip(&rules_of) {
+    for (function, numbers) in index.functions().ids().zip(&rules_of) {
         numbers.iter().for_each(|&number| matched[number].functions.push(function));
     }
     let topics: Vec<Option<Topic>> = rules.iter().map(|rule| topic_of(rule.expectation)).collect();

@@ -100,31 +100,18 @@ impl<'a> CheckResult<'a> {
         self.failures.is_empty() && self.doubt.is_none()
     }
 
+    fn failure(&self, location: Location, function: Option<FunctionId>, cause: String, advice: &str) -> Failure<'a> {
+        let (rule, subject, advice) = (self.rule, self.subject.clone(), advice.to_owned());
+        Failure { rule, subject, location, function, finding: None, cause, advice }
+    }
+
     fn fail(&mut self, location: Location, function: Option<FunctionId>, cause: String, advice: &str) {
-        let subject = self.subject.clone();
-        self.failures.push(Failure {
-            rule: self.rule,
-            subject,
-            location,
-            function,
-            finding: None,
-            cause,
-            advice: advice.to_owned(),
-        });
+        self.failures.push(self.failure(location, function, cause, advice));
     }
 
     fn fail_at(&mut self, Occurrence { finding, instance }: Occurrence<'a>, cause: String, advice: &str) {
-        let (subject, location, function) = (self.subject.clone(), finding.location, Some(instance.function));
-        let finding = Some(finding);
-        self.failures.push(Failure {
-            rule: self.rule,
-            subject,
-            location,
-            function,
-            finding,
-            cause,
-            advice: advice.to_owned(),
-        });
+        let failure = self.failure(finding.location, Some(instance.function), cause, advice);
+        self.failures.push(Failure { finding: Some(finding), ..failure });
     }
 
     /// Fails unless the compiler did it. A loop that became a call, or left nothing, is no scalar loop, so it passes.

@@ -11,7 +11,6 @@ use crate::analysis::View;
 use crate::analysis::inlining;
 use crate::analysis::sites::{Fate, Obscured};
 use crate::model::{FunctionId, Location};
-use crate::program::Unread;
 
 const CHECK_THE_PATTERN: &str =
     "Names are qualified, as in `app::dot`; check the pattern against `optlens list`, and that the build is optimized.";
@@ -112,7 +111,7 @@ impl<'a> CheckResult<'a> {
     fn expect_code(&mut self, function: FunctionId) {
         let (index, code, survival) = (&self.view.index, &self.view.code, &self.view.inlining.survival);
         let is_unseen = |function: FunctionId| {
-            code.bodies_of(function).any(|body| body.machine.unread == Some(Unread::Bytes))
+            code.has_undecoded_bytes(function)
                 || survival.was_compiled(function)
                     && survival.is_emitted(function) != Some(false)
                     && !code.has(function)

@@ -22,6 +22,11 @@ fn is_near(recorded: u64, decoded: u64) -> bool {
     recorded.abs_diff(decoded) <= 3 + recorded / 8
 }
 
+/// The file that a function starts in, by the module's own numbers.
+fn file_of(module: &Module, function: &MachineFunction) -> FileId {
+    module.debug.stack_at(function.parts[0].start).frames()[0].location.file
+}
+
 impl<'a> Fit<'a> {
     pub fn of(index: &'a Index) -> Self {
         let mut fit = Self { names: Names::of(index), sizes: HashMap::default(), vectorized: HashSet::default() };
@@ -68,7 +73,7 @@ impl<'a> Fit<'a> {
                     name()
                 ));
             }
-            let own = module.debug.stack_at(function.parts[0].start).frames()[0].location.file;
+            let own = file_of(module, function);
             let file = *files.entry(own).or_insert_with(|| self.names.file(&module.debug.files[own.index()]));
             // A program also holds namesakes from code that has no records.
             let file = file.or((!module.is_linked).then_some(FileId::NONE))?;
@@ -85,8 +90,7 @@ impl<'a> Fit<'a> {
 /// Why `program` was linked from other objects than these, if it was: a linker leaves a function's lines as they are.
 pub fn predates(program: &Module, objects: &[&Module]) -> Option<String> {
     fn key<'a>(module: &'a Module, function: &'a MachineFunction) -> (&'a str, &'a str) {
-        let file = module.debug.stack_at(function.parts[0].start).frames()[0].location.file;
-        (&function.symbol, &module.debug.files[file.index()])
+        (&function.symbol, &module.debug.files[file_of(module, function).index()])
     }
     let rows = |module: &Module, function: &MachineFunction| -> Vec<(u64, u32)> {
         let (debug, part) = (&module.debug, &function.parts[0]);

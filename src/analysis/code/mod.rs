@@ -18,7 +18,7 @@ pub use link::link;
 
 use crate::model::{FileId, Frame, FunctionId, InlineStack, Lists, Location, UnitId};
 use crate::program::recording::Hits;
-use crate::program::{Architecture, ListedInstruction, MachineFunction, Module, SourceLanguage, Work};
+use crate::program::{Architecture, ListedInstruction, MachineFunction, Module, SourceLanguage, Unread, Work};
 use crate::support::sorted;
 
 /// An object or program that was opened, with what is known of it.
@@ -143,6 +143,10 @@ impl Code {
 
     pub fn has(&self, function: FunctionId) -> bool {
         self.bodies_of(function).next().is_some()
+    }
+
+    pub fn has_undecoded_bytes(&self, function: FunctionId) -> bool {
+        self.bodies_of(function).any(|body| body.machine.unread == Some(Unread::Bytes))
     }
 
     pub fn is_sampled(&self, function: FunctionId) -> bool {
@@ -272,13 +276,9 @@ impl<'a> Body<'a> {
         self.linked.module.att_text(self.machine, address)
     }
 
-    fn linked_location(&self, local: Location) -> Location {
-        link::linked(local, &self.linked.files)
-    }
-
     /// In the innermost frame.
     pub fn location_at(&self, address: u64) -> Location {
-        self.linked_location(self.linked.module.debug.location_at(address))
+        link::linked(self.linked.module.debug.location_at(address), &self.linked.files)
     }
 
     /// The innermost one's scope.
@@ -311,11 +311,11 @@ impl<'a> Body<'a> {
         self.entry.callees[self.machine.calls.binary_search_by_key(&address, |call| call.address).ok()?]
     }
 
-    pub fn inlined_copies(&self) -> impl Iterator<Item = InlinedCopy> {
-        self.entry.inlined_scopes.iter().filter_map(|&number| {
+    pub fn inlined_copies(self) -> impl Iterator<Item = InlinedCopy> + use<'a> {
+        self.entry.inlined_scopes.iter().filter_map(move |&number| {
             let (scope, callee) =
                 (&self.linked.module.debug.scopes[number as usize], self.linked.scope_functions[number as usize]?);
-            Some(InlinedCopy { callee, call: self.linked_location(scope.call) })
+            Some(InlinedCopy { callee, call: link::linked(scope.call, &self.linked.files) })
         })
     }
 

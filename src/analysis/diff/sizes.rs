@@ -80,13 +80,13 @@ fn shown<'a>(view: &View<'_>, changes: impl Iterator<Item = SizeChange<'a>>) -> 
 
 /// Clones of a function, and instances that differ only in a hash, count as one.
 fn sizes(side: &Side<'_>) -> HashMap<u64, (FunctionId, FunctionSize)> {
-    let view = side.analysis;
+    let analysis = side.analysis;
     let mut sizes: HashMap<u64, (FunctionId, FunctionSize)> = HashMap::default();
-    for function in view.index.functions().ids() {
-        let size = if side.uses_code(function) { view.size(function) } else { view.inlining.survival.size(function) };
+    for function in analysis.index.functions().ids() {
+        let size = if side.uses_code(function) { analysis.size(function) } else { analysis.inlining.survival.size(function) };
         if size != FunctionSize::default() {
             let (_, total) =
-                sizes.entry(stable_number(&view.index, function)).or_insert((function, FunctionSize::default()));
+                sizes.entry(stable_number(&analysis.index, function)).or_insert((function, FunctionSize::default()));
             total.instructions = total.instructions.into_iter().chain(size.instructions).reduce(u64::saturating_add);
             total.stack_bytes = total.stack_bytes.max(size.stack_bytes);
         }

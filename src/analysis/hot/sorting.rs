@@ -95,9 +95,9 @@ impl<'a> Sorter<'a> {
         }
         let mut misses: HashMap<Location, Vec<&Finding>> = HashMap::default();
         for finding in findings.all().iter().filter(|it| it.verdict != Verdict::Done && it.hotness > Some(0)) {
-            let function = finding.written_in(index).unwrap_or(finding.lead().function);
             if finding.is_listed() && finding.subject != Subject::Spills && finding.lead().seen.loop_number().is_none()
             {
+                let function = finding.written_in(index).unwrap_or(finding.lead().function);
                 misses.entry(index[function].definition).or_default().push(finding);
             }
         }

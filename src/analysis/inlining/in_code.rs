@@ -43,13 +43,12 @@ pub fn look_up(sites: &mut Vec<CallSite>, evidence: &Evidence, survival: &Surviv
         let mut calls = machine_calls(code, caller);
         let inlined: HashSet<(Location, FunctionId)> = code
             .bodies_of(caller)
-            .flat_map(|body| {
-                body.inlined_copies().map(|copy| (copy.call, code.original(copy.callee))).collect::<Vec<_>>()
-            })
+            .flat_map(|body| body.inlined_copies())
+            .map(|copy| (copy.call, code.original(copy.callee)))
             .collect();
+        let is_unread = code.has_undecoded_bytes(caller);
         for site in &mut own {
             let seen = find(index, code, site, &mut calls, &inlined);
-            let is_unread = code.bodies_of(caller).any(|body| body.machine.unread == Some(Unread::Bytes));
             site.see(if is_unread && seen == Seen::Absent {
                 Seen::Unmatched(Obscured::Unread(Unread::Bytes))
             } else {
@@ -132,7 +131,9 @@ fn find(
         (None, Fate::Remains) if calls.iter().any(may_be_merged) => (Seen::Call, None),
         (None, _) => (Seen::Absent, None),
     };
-    explanation.into_iter().for_each(|observation| site.explain_by(observation));
+    if let Some(observation) = explanation {
+        site.explain_by(observation);
+    }
     seen
 }
 

@@ -54,8 +54,9 @@ impl<'a> Matching<'a> {
             let places: HashSet<u64> = family[1].iter().map(|finding| place(&new, finding)).collect();
             let all_stayed = family[0].len() > 1 && family[0].iter().all(|it| places.contains(&place(&old, it)));
             for ((side, findings), changed) in [&old, &new].into_iter().zip(&family).zip(&mut changed) {
-                let signs = |position: usize| signs(side, findings, position, all_stayed);
-                changed.extend(findings.iter().enumerate().map(|(position, &finding)| (finding, signs(position))));
+                for (position, &finding) in findings.iter().enumerate() {
+                    changed.push((finding, signs(side, findings, position, all_stayed)));
+                }
             }
         }
         let [(olds, old_signs), (news, new_signs)]: [(Vec<_>, Vec<_>); 2] =

@@ -112,7 +112,6 @@ fn by_code(analysis: &Analysis, keys: &FunctionKeys) -> [HashSet<FunctionKey>; 2
     let may_have_code = |id: &FunctionId| {
         survival.was_compiled(*id) && survival.is_emitted(*id) != Some(false) && index.has_linker_symbol(*id)
     };
-    let unread = index.functions().ids().filter(may_have_code).map(|id| keys.key(id)).filter(|key| !read.contains(key));
-    let unread = unread.collect();
+    let unread = index.functions().ids().filter(may_have_code).map(|id| keys.key(id)).filter(|key| !read.contains(key)).collect();
     [read, unread]
 }

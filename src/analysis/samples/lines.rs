@@ -28,13 +28,12 @@ impl<'a> Lines<'a> {
 
     /// Whether the object's lines are known, and none is in a file that has records.
     pub fn are_all_foreign(&mut self, object: &ProfiledObject) -> bool {
-        object.lines.keys().any(|place| place.line > 0)
-            && object.lines.keys().all(|place| self.file(place.file).is_none())
+        object.lines.keys().any(|place| place.line > 0) && !self.has_recorded_file(object)
     }
 
     /// Returns whether any of the object's lines is in a file that has records. Otherwise it adds nothing.
     pub fn tally(&mut self, object: &ProfiledObject, tally: &mut Tally) -> bool {
-        if object.lines.keys().all(|place| self.file(place.file).is_none()) {
+        if !self.has_recorded_file(object) {
             return false;
         }
         let index = self.names.index;
@@ -43,6 +42,10 @@ impl<'a> Lines<'a> {
             tally.add_line_in(location, self.functions(place), *hits, index);
         }
         true
+    }
+
+    fn has_recorded_file(&mut self, object: &ProfiledObject) -> bool {
+        object.lines.keys().any(|place| self.file(place.file).is_some())
     }
 
     fn file(&mut self, name: usize) -> Option<FileId> {
@@ -69,10 +72,9 @@ impl<'a> Lines<'a> {
             return Some(vec![function]);
         }
         let by_name = self.by_name.get_or_init(|| {
-            let ids: Vec<FunctionId> = index.functions().ids().collect();
-            let keys: Vec<_> = ids.par_iter().map(|&id| keys_of(&demangle(base_symbol(index.symbol(id))))).collect();
+            let keys: Vec<_> = index.functions().par_ids().map(|id| keys_of(&demangle(base_symbol(index.symbol(id))))).collect();
             let mut maps: [HashMap<String, Vec<FunctionId>>; 2] = Default::default();
-            for (id, keys) in ids.into_iter().zip(keys) {
+            for (id, keys) in index.functions().ids().zip(keys) {
                 maps.iter_mut().zip(keys).for_each(|(map, key)| map.entry(key).or_default().push(id));
             }
             maps

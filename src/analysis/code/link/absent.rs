@@ -16,7 +16,7 @@ pub fn functions(index: &Index, code: &Code, mut covered: HashSet<UnitId>) -> Ve
         is_emitted[index[id].function.index()] |= index.role(id) == Role::InstructionCount;
     }
     // A program or archive covers a unit if it has code of a function that only this unit compiled.
-    let inlined = code.bodies().flat_map(|body| body.inlined_copies().map(|copy| copy.callee).collect::<Vec<_>>());
+    let inlined = code.bodies().flat_map(|body| body.inlined_copies()).map(|copy| copy.callee);
     let in_code: HashSet<FunctionId> = inlined.chain(code.bodies().map(|body| code.original(body.function))).collect();
     let mut units: HashMap<FunctionId, Vec<UnitId>> = HashMap::default();
     for (&(function, _), &id) in &sets {

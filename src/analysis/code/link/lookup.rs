@@ -44,8 +44,7 @@ pub fn in_records(body: &BodyEntry, module: &Module, files: &[FileId], names: &N
                 index.tree().callee_at(index, call, hosts.clone(), name).or_else(|| names.exact_function(name, file))
             }
         };
-        let function = by_name.or_else(by_definition);
-        copies.push(function);
+        copies.push(by_name.or_else(by_definition));
     }
     let file = index.functions().all().get(body.function.index()).map_or(FileId::NONE, |it| it.definition.file);
     let is_from_gfortran = debug.producer_at(module.functions[body.position].parts[0].start).starts_with("GNU Fortran");

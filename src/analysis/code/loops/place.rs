@@ -11,7 +11,7 @@ use itertools::Itertools;
 
 use super::starts::Start;
 use crate::analysis::code::{Body, Spot};
-use crate::analysis::compilers::Producer;
+use crate::analysis::settings::Settings;
 use crate::index::Index;
 use crate::model::Location;
 use crate::program::MachineLoop;
@@ -219,8 +219,8 @@ fn is_expanded_call(body: Body<'_>, found: &MachineLoop, evidence: &Evidence, st
         && accesses.iter().all(|access| access.has_narrow_index && access.loads != access.stores);
     let place = || evidence.all().all_equal_value().ok()?.last().map(|spot| spot.frame.location);
     let has_vectorizer = || {
-        let Producer { is_gcc, settings } = Producer::parse(body.producer());
-        is_gcc && !settings.platform.is_before(16) && settings.is_at_level_2_or_more() && !settings.is_vectorizer_off
+        let settings = Settings::of_producer(body.producer());
+        body.is_from_gcc() && !settings.platform.is_before(16) && settings.is_at_level_2_or_more() && !settings.is_vectorizer_off
     };
     only_moves && place().is_some_and(|place| starts_on_line(starts, place).is_empty()) && has_vectorizer()
 }
