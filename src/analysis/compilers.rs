@@ -18,7 +18,7 @@ const GPU_EXTENSIONS: [&str; 6] = [".cl", ".clcpp", ".cu", ".cuh", ".hip", ".met
 
 pub struct Compilers {
     /// By function.
-    recorded: Vec<Recorded>,
+    recorded: Vec<FactsFromRemarks>,
     /// By function: the settings that its debug info states, read when first asked for.
     producers: Vec<OnceLock<Settings>>,
     /// By file.
@@ -31,7 +31,7 @@ pub struct Compilers {
 
 /// What a function's remarks give away.
 #[derive(Clone, Copy, Default)]
-struct Recorded {
+struct FactsFromRemarks {
     is_from_gcc: bool,
     is_from_linker: bool,
     is_kernel: bool,
@@ -70,7 +70,7 @@ impl Compilers {
             index.types().iter().map(|ty| ty.states_stack || ty.name.starts_with(NOTE_PREFIX)).collect();
         let of_gcc = index.remarks().iter().filter(|remark| is_gcc[remark.ty.index()]);
         let gcc_units: foldhash::HashSet<_> = of_gcc.map(|remark| remark.units).collect();
-        let mut recorded = vec![Recorded::default(); index.functions().all().len()];
+        let mut recorded = vec![FactsFromRemarks::default(); index.functions().all().len()];
         for (remark, id) in index.remarks().iter().zip(index.remark_ids()) {
             let function = &mut recorded[remark.function.index()];
             function.remark = function.remark.or((remark.provenance.stage != Stage::Link).then_some(id));

@@ -58,7 +58,7 @@ impl FromStr for MinHotness {
 }
 
 /// What a filter's patterns say of each type, file and function.
-pub(super) struct Matches<'a> {
+pub(super) struct FilterMatches<'a> {
     filter: &'a Filter,
     index: &'a Index,
     types: Vec<bool>,
@@ -116,7 +116,7 @@ pub fn function_matches(index: &Index, function: FunctionId, pattern: &Regex) ->
         || symbols::matches(pattern, index.symbol(function), || index.name(function).full())
 }
 
-impl<'a> Matches<'a> {
+impl<'a> FilterMatches<'a> {
     /// `None` where everything passes.
     pub fn of(filter: &'a Filter, index: &'a Index) -> Option<Self> {
         if filter.is_empty() {

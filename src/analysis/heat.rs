@@ -63,18 +63,18 @@ impl Heat {
         let same_line = |a: &Remark, b: &Remark| a.location.whole_line() == b.location.whole_line();
         for line in index.remarks().chunk_by(same_line).take_while(|_| hottest.is_some()) {
             if line[0].location.has_line() && line.iter().any(lacks_hotness) {
-                let mut twins: HashMap<(Option<Location>, Option<FunctionId>), u64> = HashMap::default();
+                let mut hottest_by_key: HashMap<(Option<Location>, Option<FunctionId>), u64> = HashMap::default();
                 let keys = |remark: &Remark| {
                     let (place, function) = (Some(remark.location), Some(remark.function));
                     [(place, function), (place, None), (None, function), (None, None)]
                 };
                 for (remark, hotness) in line.iter().filter_map(|remark| Some((remark, remark.hotness()?))) {
                     for key in keys(remark) {
-                        twins.entry(key).and_modify(|known| *known = hotness.max(*known)).or_insert(hotness);
+                        hottest_by_key.entry(key).and_modify(|known| *known = hotness.max(*known)).or_insert(hotness);
                     }
                 }
                 for (id, remark) in (first..).zip(line).filter(|(_, remark)| lacks_hotness(remark)) {
-                    borrowed.extend(keys(remark).iter().find_map(|key| Some((RemarkId(id), *twins.get(key)?))));
+                    borrowed.extend(keys(remark).iter().find_map(|key| Some((RemarkId(id), *hottest_by_key.get(key)?))));
                 }
             }
             first += line.len() as u32;

@@ -14,7 +14,7 @@ pub struct FunctionSize {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Fate {
+struct FunctionHistory {
     emitted_by_compiler: bool,
     emitted_by_linker: bool,
     was_inlined: bool,
@@ -25,7 +25,7 @@ struct Fate {
 }
 
 pub struct Survival {
-    fates: Vec<Fate>,
+    histories: Vec<FunctionHistory>,
     knows_emission: bool,
     linker_emitted: bool,
 }
@@ -47,62 +47,62 @@ fn stated_size(index: &Index, remark: &Remark) -> FunctionSize {
 
 impl Survival {
     pub fn of(index: &Index, code: &Code) -> Self {
-        let mut fates = vec![Fate::default(); index.functions().all().len()];
-        index.remarks().iter().for_each(|remark| fates[remark.function.index()].has_remarks = true);
+        let mut histories = vec![FunctionHistory::default(); index.functions().all().len()];
+        index.remarks().iter().for_each(|remark| histories[remark.function.index()].has_remarks = true);
         let inlined_callee = |remark: &Remark| {
             let callee = (index[remark.ty].role == Role::CallInlined).then(|| index.arg(remark, Text::CALLEE))??;
             index.function_in(remark, callee)
         };
         for callee in index.remarks().par_iter().filter_map(inlined_callee).collect::<Vec<_>>() {
-            fates[callee.index()].was_inlined = true;
+            histories[callee.index()].was_inlined = true;
         }
         let emissions = index.remarks().par_iter().filter(|remark| index[remark.ty].role.locates_function());
         for (remark, size) in emissions.map(|remark| (remark, stated_size(index, remark))).collect::<Vec<_>>() {
-            let fate = &mut fates[remark.function.index()];
+            let history = &mut histories[remark.function.index()];
             match remark.provenance.stage {
-                Stage::Twin | Stage::Compile => fate.emitted_by_compiler = true,
-                Stage::Link => fate.emitted_by_linker = true,
+                Stage::Twin | Stage::Compile => history.emitted_by_compiler = true,
+                Stage::Link => history.emitted_by_linker = true,
             }
             // Where several units emit a function, the largest copy counts.
-            fate.size.instructions = fate.size.instructions.max(size.instructions);
-            fate.size.stack_bytes = fate.size.stack_bytes.max(size.stack_bytes);
+            history.size.instructions = history.size.instructions.max(size.instructions);
+            history.size.stack_bytes = history.size.stack_bytes.max(size.stack_bytes);
         }
-        for (function, fate) in index.functions().ids().zip(&mut fates) {
-            fate.is_in_code = if code.has(function) { Some(true) } else { code.lacks(function).then_some(false) };
+        for (function, history) in index.functions().ids().zip(&mut histories) {
+            history.is_in_code = if code.has(function) { Some(true) } else { code.lacks(function).then_some(false) };
         }
-        let linker_emitted = fates.iter().any(|fate| fate.emitted_by_linker);
-        let knows_emission = linker_emitted || fates.iter().any(|fate| fate.emitted_by_compiler);
-        Self { fates, knows_emission, linker_emitted }
+        let linker_emitted = histories.iter().any(|history| history.emitted_by_linker);
+        let knows_emission = linker_emitted || histories.iter().any(|history| history.emitted_by_compiler);
+        Self { histories, knows_emission, linker_emitted }
     }
 
     /// Whether a copy of the function is in the program; unknown in a build with no record of the back end.
     pub fn is_emitted(&self, function: FunctionId) -> Option<bool> {
-        let fate = &self.fates[function.index()];
-        fate.is_in_code.or(self.knows_emission.then_some(fate.emitted_by_compiler || fate.emitted_by_linker))
+        let history = &self.histories[function.index()];
+        history.is_in_code.or(self.knows_emission.then_some(history.emitted_by_compiler || history.emitted_by_linker))
     }
 
     /// Whether some unit of the build optimized the function's body.
     pub fn was_compiled(&self, function: FunctionId) -> bool {
-        self.fates[function.index()].has_remarks
+        self.histories[function.index()].has_remarks
     }
 
     pub fn size(&self, function: FunctionId) -> FunctionSize {
-        self.fates[function.index()].size
+        self.histories[function.index()].size
     }
 
     /// Whether what was said of `function` at `stage` was the last word on machine code.
     ///
     /// A linker that emits a function optimizes it again, so compile-time records of it are out of date.
     pub fn is_final(&self, function: FunctionId, stage: Stage) -> bool {
-        let fate = &self.fates[function.index()];
-        if let Some(is_in_code) = fate.is_in_code {
-            return is_in_code && (stage == Stage::Link || !fate.emitted_by_linker);
+        let history = &self.histories[function.index()];
+        if let Some(is_in_code) = history.is_in_code {
+            return is_in_code && (stage == Stage::Link || !history.emitted_by_linker);
         }
         // Neither emitted nor inlined: its unit stopped at bitcode, or came from another compiler.
-        let is_unaccounted = !self.linker_emitted && !fate.was_inlined;
+        let is_unaccounted = !self.linker_emitted && !history.was_inlined;
         !self.knows_emission
-            || fate.emitted_by_compiler
-            || (stage == Stage::Link && fate.emitted_by_linker)
+            || history.emitted_by_compiler
+            || (stage == Stage::Link && history.emitted_by_linker)
             || is_unaccounted
     }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Deref;
 
-use super::filter::Matches;
+use super::filter::FilterMatches;
 use super::findings::Finding;
 use super::hot::HotRow;
 use super::inlining::CallSite;
@@ -21,7 +21,7 @@ pub struct RemarkView<'a> {
 
 impl<'a> RemarkView<'a> {
     pub fn new(index: &'a Index, heat: &'a Heat, filter: &Filter) -> Self {
-        Self { index, heat, shown: Matches::of(filter, index).map(|matches| matches.select_remarks(heat)) }
+        Self { index, heat, shown: FilterMatches::of(filter, index).map(|matches| matches.select_remarks(heat)) }
     }
 
     pub fn shows(&self, id: RemarkId) -> bool {
@@ -54,7 +54,7 @@ impl Deref for View<'_> {
 impl<'a> View<'a> {
     pub fn new(analysis: &'a Analysis, filter: &Filter) -> Self {
         let (index, heat) = (&analysis.index, &analysis.heat);
-        let matches = Matches::of(filter, index);
+        let matches = FilterMatches::of(filter, index);
         Self {
             analysis,
             filter: filter.clone(),

@@ -28,7 +28,7 @@ static NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)(?:^|[^\w`.-])(opt
 /// What separates it from the last, and the next word.
 static WORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)^([\s,;&+/|]*(?:and\s+)?)([\w-]+)"));
 /// An expectation, or what is plainly meant for one.
-static MEANT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)^(vectori[sz]|inline|no[-_]?(bounds[-_]?)?check|no$)"));
+static LIKE_EXPECTATION: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)^(vectori[sz]|inline|no[-_]?(bounds[-_]?)?check|no$)"));
 
 /// A comment on a line of its own is about the next line of code; pragmas and attributes may stand between.
 pub fn comments_in(id: FileId, name: &str, source: &SourceText) -> Vec<Comment> {
@@ -82,7 +82,7 @@ fn words_in(comment: &str) -> Vec<String> {
         let count = words.len();
         while let Some(found) = WORD.captures(rest).filter(|_| !is_quoted) {
             let follows_comma = words.len() > count && found[1].contains(',');
-            if !std::mem::take(&mut takes_any) && !follows_comma && !MEANT.is_match(&found[2]) {
+            if !std::mem::take(&mut takes_any) && !follows_comma && !LIKE_EXPECTATION.is_match(&found[2]) {
                 break;
             }
             words.push(found[2].to_lowercase());

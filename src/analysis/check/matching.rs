@@ -17,14 +17,14 @@ const MOST_PATTERN_BYTES: usize = 1 << 30;
 const MOST_CACHE_BYTES: usize = 64 << 20;
 
 #[derive(Default)]
-pub struct Matched<'a> {
+pub struct RuleMatches<'a> {
     pub functions: Vec<FunctionId>,
     /// The calls to those functions, or the loops or checks in them.
     pub occurrences: Vec<Occurrence<'a>>,
 }
 
 /// One for each rule.
-pub fn match_rules<'a>(view: &'a View<'a>, rules: &[Rule]) -> Result<Vec<Matched<'a>>> {
+pub fn match_rules<'a>(view: &'a View<'a>, rules: &[Rule]) -> Result<Vec<RuleMatches<'a>>> {
     let index = &view.index;
     let patterns = RegexSetBuilder::new(rules.iter().map(|rule| rule.function.as_str()))
         .size_limit(MOST_PATTERN_BYTES)
@@ -34,7 +34,7 @@ pub fn match_rules<'a>(view: &'a View<'a>, rules: &[Rule]) -> Result<Vec<Matched
     let rules_of: Vec<Vec<usize>> =
         index.functions().par_ids().map(|function| matching(index, function, &patterns)).collect();
 
-    let mut matched: Vec<Matched<'a>> = rules.iter().map(|_| Matched::default()).collect();
+    let mut matched: Vec<RuleMatches<'a>> = rules.iter().map(|_| RuleMatches::default()).collect();
     for (function, numbers) in index.functions().ids().zip(&rules_of) {
         numbers.iter().for_each(|&number| matched[number].functions.push(function));
     }

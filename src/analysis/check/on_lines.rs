@@ -23,17 +23,17 @@ struct CodeLines<'a> {
 pub fn check_comments<'a>(view: &'a View<'a>, comments: &[Comment]) -> Vec<CheckResult<'a>> {
     let code_lines = LazyCell::new(|| CodeLines::of(view));
     let check = |comment: &Comment| {
-        let mut outcome = CheckResult::new(view, "comment", &comment.word);
+        let mut result = CheckResult::new(view, "comment", &comment.word);
         match comment.word.as_str() {
-            "inlined" => outcome.expect_inlined(comment),
-            "vectorized" => outcome.expect_vectorized(comment),
-            "no-checks" => outcome.expect_no_checks(comment, &code_lines),
+            "inlined" => result.expect_inlined(comment),
+            "vectorized" => result.expect_vectorized(comment),
+            "no-checks" => result.expect_no_checks(comment, &code_lines),
             word => {
                 let advice = "Write `optlens: inlined`, `optlens: vectorized` or `optlens: no-checks`.";
-                outcome.fail(comment.location, None, format!("`{word}` is not an expectation"), advice);
+                result.fail(comment.location, None, format!("`{word}` is not an expectation"), advice);
             }
         }
-        outcome
+        result
     };
     comments.iter().map(check).collect()
 }

@@ -5,7 +5,7 @@ use std::cell::LazyCell;
 use anyhow::Result;
 use foldhash::HashSet;
 
-use super::matching::{Matched, match_rules};
+use super::matching::{RuleMatches, match_rules};
 use super::{CheckResult, Expectation, Occurrence, Rule};
 use crate::analysis::View;
 use crate::analysis::inlining;
@@ -25,32 +25,32 @@ pub fn check_rules<'a>(view: &'a View<'a>, rules: &[Rule]) -> Result<Vec<CheckRe
         return Ok(Vec::new());
     }
     let searched = LazyCell::new(|| searched_for_checks(view));
-    let mut outcomes = Vec::new();
-    for (rule, Matched { functions, occurrences }) in rules.iter().zip(match_rules(view, rules)?) {
-        let mut outcome = CheckResult::new(view, rule.expectation.name(), rule.function.as_str());
-        occurrences.iter().for_each(|&occurrence| outcome.expect(occurrence));
+    let mut results = Vec::new();
+    for (rule, RuleMatches { functions, occurrences }) in rules.iter().zip(match_rules(view, rules)?) {
+        let mut result = CheckResult::new(view, rule.expectation.name(), rule.function.as_str());
+        occurrences.iter().for_each(|&occurrence| result.expect(occurrence));
         let mut judged = occurrences.len();
         match rule.expectation {
             Expectation::Inlined => {}
-            Expectation::Vectorized => outcome.expect_loops_shown(&functions, &occurrences),
-            Expectation::Dropped => judged += functions.iter().filter(|&&it| outcome.fail_if_emitted(it)).count(),
+            Expectation::Vectorized => result.expect_loops_shown(&functions, &occurrences),
+            Expectation::Dropped => judged += functions.iter().filter(|&&it| result.fail_if_emitted(it)).count(),
             Expectation::MinVectorBits(least) => {
-                occurrences.iter().for_each(|&occurrence| outcome.expect_width(occurrence, least));
-                outcome.expect_loops_shown(&functions, &occurrences);
+                occurrences.iter().for_each(|&occurrence| result.expect_width(occurrence, least));
+                result.expect_loops_shown(&functions, &occurrences);
             }
             Expectation::NoChecks => {
-                functions.iter().for_each(|&function| outcome.expect_code(function));
+                functions.iter().for_each(|&function| result.expect_code(function));
                 judged += functions.iter().filter(|function| searched.contains(function)).count();
             }
-            limit => judged += functions.iter().filter(|&&function| outcome.expect_size(function, limit)).count(),
+            limit => judged += functions.iter().filter(|&&function| result.expect_size(function, limit)).count(),
         }
-        if judged == 0 && (functions.is_empty() || outcome.doubt.is_none()) {
+        if judged == 0 && (functions.is_empty() || result.doubt.is_none()) {
             let (cause, advice) = nothing_to_judge(rule.expectation, !functions.is_empty());
-            outcome.fail(Location::NONE, None, cause.to_owned(), advice);
+            result.fail(Location::NONE, None, cause.to_owned(), advice);
         }
-        outcomes.push(outcome);
+        results.push(result);
     }
-    Ok(outcomes)
+    Ok(results)
 }
 
 fn nothing_to_judge(expectation: Expectation, has_functions: bool) -> (&'static str, &'static str) {

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::{BodyEntry, LinkedModule};
+use super::{StoredBody, LinkedModule};
 use crate::model::FunctionId;
 
 #[derive(Debug, Default, Clone, Copy)]
@@ -13,7 +13,7 @@ pub struct Copies {
     pub own_bytes: u64,
 }
 
-pub(super) fn count(modules: &[LinkedModule], bodies: &[BodyEntry]) -> HashMap<FunctionId, Copies> {
+pub(super) fn count(modules: &[LinkedModule], bodies: &[StoredBody]) -> HashMap<FunctionId, Copies> {
     let mut all: HashMap<FunctionId, Copies> = HashMap::default();
     for body in bodies.iter().filter(|body| body.is_first) {
         let linked = &modules[body.module];

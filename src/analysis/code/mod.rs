@@ -64,7 +64,7 @@ struct LinkedModule {
     scope_functions: Vec<Option<FunctionId>>,
 }
 
-struct BodyEntry {
+struct StoredBody {
     module: usize,
     position: usize,
     function: FunctionId,
@@ -81,7 +81,7 @@ struct BodyEntry {
 #[derive(Default)]
 pub struct Code {
     modules: Vec<LinkedModule>,
-    bodies: Vec<BodyEntry>,
+    bodies: Vec<StoredBody>,
     /// By the function that they were made from.
     by_original: Lists<u32>,
     /// For each function, the one that it is a clone of or was merged with, or itself.
@@ -99,7 +99,7 @@ pub struct Body<'a> {
     pub id: u32,
     pub function: FunctionId,
     pub machine: &'a MachineFunction,
-    entry: &'a BodyEntry,
+    stored: &'a StoredBody,
     linked: &'a LinkedModule,
 }
 
@@ -123,9 +123,9 @@ impl Code {
     }
 
     pub fn body(&self, id: u32) -> Body<'_> {
-        let entry = &self.bodies[id as usize];
-        let linked = &self.modules[entry.module];
-        Body { id, function: entry.function, machine: &linked.module.functions[entry.position], entry, linked }
+        let stored = &self.bodies[id as usize];
+        let linked = &self.modules[stored.module];
+        Body { id, function: stored.function, machine: &linked.module.functions[stored.position], stored, linked }
     }
 
     pub fn bodies(&self) -> impl Iterator<Item = Body<'_>> {
@@ -219,12 +219,12 @@ impl LinkedModule {
 impl<'a> Body<'a> {
     /// Whether some of its code is from the project's own files.
     pub fn has_project_code(&self) -> bool {
-        self.entry.has_project_code
+        self.stored.has_project_code
     }
 
     /// Whether it has the project's code or records, as a prebuilt library's function has not.
     pub fn is_of_build(&self) -> bool {
-        self.entry.is_of_build
+        self.stored.is_of_build
     }
 
     pub fn path(&self) -> &'a Path {
@@ -304,15 +304,15 @@ impl<'a> Body<'a> {
 
     /// Each call with its callee, which is absent for a call through a pointer.
     pub fn calls(&self) -> impl Iterator<Item = (&'a crate::program::Call, Option<FunctionId>)> + Clone + use<'a> {
-        self.machine.calls.iter().zip(self.entry.callees.iter().copied())
+        self.machine.calls.iter().zip(self.stored.callees.iter().copied())
     }
 
     pub fn callee_at(&self, address: u64) -> Option<FunctionId> {
-        self.entry.callees[self.machine.calls.binary_search_by_key(&address, |call| call.address).ok()?]
+        self.stored.callees[self.machine.calls.binary_search_by_key(&address, |call| call.address).ok()?]
     }
 
     pub fn inlined_copies(self) -> impl Iterator<Item = InlinedCopy> + use<'a> {
-        self.entry.inlined_scopes.iter().filter_map(move |&number| {
+        self.stored.inlined_scopes.iter().filter_map(move |&number| {
             let (scope, callee) =
                 (&self.linked.module.debug.scopes[number as usize], self.linked.scope_functions[number as usize]?);
             Some(InlinedCopy { callee, call: link::linked(scope.call, &self.linked.files) })

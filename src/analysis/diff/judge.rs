@@ -22,10 +22,10 @@ pub struct Judgement<'a> {
     pub difference: Option<Difference>,
 }
 
-type Copies<'a> = Vec<(Fate, &'a Instance)>;
+type JudgedCopies<'a> = Vec<(Fate, &'a Instance)>;
 
 /// One site in both builds.
-struct Pair<'a, 'm> {
+struct SitePair<'a, 'm> {
     matching: &'m Matching<'a>,
     is: &'a Finding,
 }
@@ -45,8 +45,8 @@ pub fn judge<'a>(matching: &Matching<'a>, was: &'a Finding, is: &'a Finding) -> 
         };
         copies.map(by_records).collect_vec()
     });
-    let pair = Pair { matching, is };
-    let all_are = |copies: &Copies<'_>, is_good: bool| copies.iter().all(|(fate, _)| fate.is_good() == is_good);
+    let pair = SitePair { matching, is };
+    let all_are = |copies: &JudgedCopies<'_>, is_good: bool| copies.iter().all(|(fate, _)| fate.is_good() == is_good);
     let (was_done, is_done) = (all_are(&before, true), all_are(&after, true));
     if was_done && all_are(&after, false) || is_done && all_are(&before, false) {
         return pair.in_context(&before, &after);
@@ -61,7 +61,7 @@ pub fn judge<'a>(matching: &Matching<'a>, was: &'a Finding, is: &'a Finding) -> 
     worst.or_else(|| pair.judgement(ChangeKind::Added, None, new_miss()?.1, None))
 }
 
-impl<'a> Pair<'a, '_> {
+impl<'a> SitePair<'a, '_> {
     fn judgement(
         &self,
         kind: ChangeKind,
@@ -75,13 +75,13 @@ impl<'a> Pair<'a, '_> {
     /// `None` where the two share no context.
     fn in_contexts<Key: Hash + Eq>(
         &self,
-        before: &Copies<'a>,
-        after: &Copies<'a>,
+        before: &JudgedCopies<'a>,
+        after: &JudgedCopies<'a>,
         key: impl Fn(&Side<'_>, FunctionId) -> Key,
     ) -> Option<Vec<Judgement<'a>>> {
         let Matching { old, new, .. } = self.matching;
         let [was, mut is] = [(old, before), (new, after)].map(|(side, copies)| {
-            let mut contexts: HashMap<Key, Copies<'a>> = HashMap::default();
+            let mut contexts: HashMap<Key, JudgedCopies<'a>> = HashMap::default();
             copies.iter().for_each(|copy| contexts.entry(key(side, copy.1.function)).or_default().push(*copy));
             contexts
         });
@@ -92,9 +92,9 @@ impl<'a> Pair<'a, '_> {
             .then(|| shared.iter().filter_map(|(before, after)| self.in_context(before, after)).collect())
     }
 
-    fn in_context(&self, before: &Copies<'a>, after: &Copies<'a>) -> Option<Judgement<'a>> {
+    fn in_context(&self, before: &JudgedCopies<'a>, after: &JudgedCopies<'a>) -> Option<Judgement<'a>> {
         let first =
-            |copies: &Copies<'a>, is_good: bool| Some(copies.iter().find(|(fate, _)| fate.is_good() == is_good)?.1);
+            |copies: &JudgedCopies<'a>, is_good: bool| Some(copies.iter().find(|(fate, _)| fate.is_good() == is_good)?.1);
         let turned = |kind: ChangeKind, is_good: bool| {
             let is = first(after, is_good)?;
             let difference = (is.is_in_code() != is_good).then_some(Difference::OnlyInRecords);
@@ -109,8 +109,8 @@ impl<'a> Pair<'a, '_> {
         self.of_vectors(before, after).into_iter().chain(self.of_checks(before, after)).min_by_key(|it| it.kind)
     }
 
-    fn of_vectors(&self, before: &Copies<'a>, after: &Copies<'a>) -> Option<Judgement<'a>> {
-        let widest = |copies: &Copies<'a>| {
+    fn of_vectors(&self, before: &JudgedCopies<'a>, after: &JudgedCopies<'a>) -> Option<Judgement<'a>> {
+        let widest = |copies: &JudgedCopies<'a>| {
             copies
                 .iter()
                 .filter_map(|&(fate, instance)| Some((fate.vector_bits()?, instance)))
@@ -129,9 +129,9 @@ impl<'a> Pair<'a, '_> {
 
     /// By the number of checks in each round. Checks that only move out of the loops inside it, or into those, count
     /// for those loops.
-    fn of_checks(&self, before: &Copies<'a>, after: &Copies<'a>) -> Option<Judgement<'a>> {
+    fn of_checks(&self, before: &JudgedCopies<'a>, after: &JudgedCopies<'a>) -> Option<Judgement<'a>> {
         let Matching { old, new, pairs, .. } = self.matching;
-        let most_checked = |side: &Side<'a>, copies: &Copies<'a>| {
+        let most_checked = |side: &Side<'a>, copies: &JudgedCopies<'a>| {
             let loops = copies.iter().filter_map(|&(_, instance)| Some((instance, side.source_loop(instance)?)));
             let (instance, found) = loops.max_by_key(|(instance, _)| side.checks_in(instance).len())?;
             Some((instance, side.checks_in_nested(found)))
@@ -160,8 +160,8 @@ impl<'a> Pair<'a, '_> {
 }
 
 /// Whether `copies` have a miss in the place of one of the successes of `others`.
-fn is_worse(copies: &Copies<'_>, others: &Copies<'_>) -> bool {
-    let [(good, missed), (other_good, other_missed)]: [(Copies<'_>, Copies<'_>); 2] =
+fn is_worse(copies: &JudgedCopies<'_>, others: &JudgedCopies<'_>) -> bool {
+    let [(good, missed), (other_good, other_missed)]: [(JudgedCopies<'_>, JudgedCopies<'_>); 2] =
         [copies, others].map(|side| side.iter().partition(|(fate, _)| fate.is_good()));
     // A copy that came by the same calls as a good one is no new context, but a version for some of its inputs.
     let is_version = |(_, it): &(Fate, &Instance)| {

@@ -4,7 +4,7 @@ mod change;
 mod doubts;
 mod judge;
 mod sizes;
-mod trades;
+mod takeovers;
 
 use std::cmp::Reverse;
 use std::sync::OnceLock;
@@ -61,7 +61,7 @@ impl<'a> Comparison<'a> {
         });
         let doubts = doubts::about_lost_loops(&matching, old);
         let mut comparison = Self { old, new, matching, changes, sizes, doubts, new_functions: OnceLock::new() };
-        comparison.attach_knock_on_changes();
+        comparison.group_by_cause();
         comparison
     }
 
@@ -129,7 +129,7 @@ impl<'a> Comparison<'a> {
         Some(self.new.index[self.function_in_new(change.finding.written_in(&self.old.index)?)?].definition)
     }
 
-    fn attach_knock_on_changes(&mut self) {
+    fn group_by_cause(&mut self) {
         let Matching { old, new, .. } = &self.matching;
         let mut by_cause: HashMap<(ChangeKind, Result<FunctionKey, Location>), usize> = HashMap::default();
         let mut by_function: HashMap<FunctionKey, usize> = HashMap::default();
@@ -170,7 +170,7 @@ fn find_changes<'a>(matching: &Matching<'a>, old: &'a View<'a>, new: &'a View<'a
             && is_unchanged(&matching.new, instance.function)
     };
     let judged = matching.pairs.iter().filter_map(|&(was, is)| Some((was, judge::judge(matching, was, is)?)));
-    let mut judgements: Vec<_> = judged.chain(trades::find(matching)).filter(|(_, it)| !is_regrouped(it)).collect();
+    let mut judgements: Vec<_> = judged.chain(takeovers::find(matching)).filter(|(_, it)| !is_regrouped(it)).collect();
     judgements.sort_by_key(|(_, judgement)| judgement.kind);
 
     // A finding has one change, so that its id can stand for that.
@@ -186,13 +186,13 @@ fn find_changes<'a>(matching: &Matching<'a>, old: &'a View<'a>, new: &'a View<'a
         }
     }
     // The code drops some calls and loops that the records have, so by records alone those would seem to come or go.
-    let is_news = |side: &Side<'_>, finding: &Finding| {
+    let is_reported = |side: &Side<'_>, finding: &Finding| {
         let lead = finding.lead();
         finding.is_listed() && !runs_once(&side.analysis.index, lead) && !is_unchanged(side, lead.function)
     };
-    let added = matching.only_new.iter().filter(|it| is_news(&matching.new, it) && !told.contains(&it.number));
+    let added = matching.only_new.iter().filter(|it| is_reported(&matching.new, it) && !told.contains(&it.number));
     changes.extend(added.map(|finding| Change::new(ChangeKind::Added, new, finding)));
-    let removed = matching.only_old.iter().filter(|finding| is_news(&matching.old, finding));
+    let removed = matching.only_old.iter().filter(|finding| is_reported(&matching.old, finding));
     changes.extend(
         removed.map(|finding| Change { before: Some(finding), ..Change::new(ChangeKind::Removed, old, finding) }),
     );

@@ -23,7 +23,7 @@ const SMALLEST_PART_OF_ROW: u64 = 4;
 
 /// The samples with one key make one row.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-struct Key {
+struct RowKey {
     spender: Spender,
     place: Location,
     function: Option<FunctionId>,
@@ -31,7 +31,7 @@ struct Key {
 }
 
 /// Samples on one line of one body.
-struct Piece {
+struct LineSamples {
     samples: u64,
     line: Location,
     host: Option<FunctionId>,
@@ -45,13 +45,13 @@ pub fn rows(evidence: &Evidence, findings: &Findings) -> Vec<HotRow> {
     let (in_build, outside) = (&evidence.spending.in_build, &evidence.spending.outside);
     // A baseline keeps samples only with its machine code.
     let Some(total) = evidence.heat.whole_run.filter(|_| !in_build.is_empty()) else { return Vec::new() };
-    let sorter = Sorter::new(evidence, findings);
-    let mut pieces: BTreeMap<Key, Vec<Piece>> = BTreeMap::new();
-    let own = in_build.iter().filter(|sample| sample.hits.own > 0).map(|sample| sorter.in_build(sample));
-    for (key, piece) in own.chain(outside.iter().map(|(outside, samples)| sorter.outside(outside, *samples))) {
+    let builder = RowBuilder::new(evidence, findings);
+    let mut pieces: BTreeMap<RowKey, Vec<LineSamples>> = BTreeMap::new();
+    let own = in_build.iter().filter(|sample| sample.hits.own > 0).map(|sample| builder.in_build(sample));
+    for (key, piece) in own.chain(outside.iter().map(|(outside, samples)| builder.outside(outside, *samples))) {
         pieces.entry(key).or_default().push(piece);
     }
-    let mut rows: Vec<HotRow> = pieces.into_iter().map(|(key, pieces)| sorter.row(key, &pieces)).collect();
+    let mut rows: Vec<HotRow> = pieces.into_iter().map(|(key, pieces)| builder.row(key, &pieces)).collect();
     rows.sort_by_key(|row| Reverse(row.samples));
     // Each object's samples were rounded apart, so they can come to a few more than the run has.
     let mut left = total;
@@ -65,7 +65,7 @@ pub fn rows(evidence: &Evidence, findings: &Findings) -> Vec<HotRow> {
     rows
 }
 
-struct Sorter<'a> {
+struct RowBuilder<'a> {
     evidence: &'a Evidence,
     findings: &'a Findings,
     /// By body and address.
@@ -76,7 +76,7 @@ struct Sorter<'a> {
     misses: HashMap<Location, Vec<&'a Finding>>,
 }
 
-impl<'a> Sorter<'a> {
+impl<'a> RowBuilder<'a> {
     fn new(evidence: &'a Evidence, findings: &'a Findings) -> Self {
         let Evidence { index, loops, sources, spending, .. } = evidence;
         let mut loop_at = HashMap::default();
@@ -104,7 +104,7 @@ impl<'a> Sorter<'a> {
         Self { evidence, findings, loop_at, loop_on_line, misses }
     }
 
-    fn in_build(&self, sample: &Sample) -> (Key, Piece) {
+    fn in_build(&self, sample: &Sample) -> (RowKey, LineSamples) {
         let Evidence { index, code, loops, .. } = self.evidence;
         let home = home_of(index, &sample.frames);
         let (line, body) = (home.location.whole_line(), sample.body);
@@ -127,21 +127,21 @@ impl<'a> Sorter<'a> {
                 (Spender::Function, definition.unwrap_or(in_file), function)
             }
         };
-        let key = Key { spender, place, function, finding: finding.map(|finding| finding.number) };
-        (key, Piece { samples: sample.hits.own, line, host: sample.frames[0].function, body, in_loop })
+        let key = RowKey { spender, place, function, finding: finding.map(|finding| finding.number) };
+        (key, LineSamples { samples: sample.hits.own, line, host: sample.frames[0].function, body, in_loop })
     }
 
-    fn outside(&self, Outside { area, name, caller }: &Outside, samples: u64) -> (Key, Piece) {
+    fn outside(&self, Outside { area, name, caller }: &Outside, samples: u64) -> (RowKey, LineSamples) {
         let Evidence { code, loops, .. } = self.evidence;
         let nowhere = Caller { frame: Frame { function: None, location: Location::NONE }, call: None };
         let Caller { frame, call } = caller.unwrap_or(nowhere);
         let (place, function) = (frame.location.whole_line(), frame.function.map(|function| code.original(function)));
-        let key = Key { spender: Spender::Outside(area.clone(), name.clone()), place, function, finding: None };
+        let key = RowKey { spender: Spender::Outside(area.clone(), name.clone()), place, function, finding: None };
         let in_loop = call.and_then(|(body, address)| loops.around(code.body(body), address));
-        (key, Piece { samples, line: place, host: None, body: call.map(|(body, _)| body), in_loop })
+        (key, LineSamples { samples, line: place, host: None, body: call.map(|(body, _)| body), in_loop })
     }
 
-    fn row(&self, Key { spender, place, function, finding }: Key, pieces: &[Piece]) -> HotRow {
+    fn row(&self, RowKey { spender, place, function, finding }: RowKey, pieces: &[LineSamples]) -> HotRow {
         let loops = &self.evidence.loops;
         let samples = pieces.iter().map(|piece| piece.samples).sum();
         let lines = hottest_first(pieces, |piece| Some(piece.line).filter(|line| line.has_line()));
@@ -191,7 +191,7 @@ fn home_of(index: &Index, frames: &[Frame]) -> Frame {
     *innermost(Owner::Project).or_else(|| innermost(Owner::Dependency)).unwrap_or(&frames[0])
 }
 
-fn hottest_first<T: Ord + Copy>(pieces: &[Piece], key: impl Fn(&Piece) -> Option<T>) -> Vec<(T, u64)> {
+fn hottest_first<T: Ord + Copy>(pieces: &[LineSamples], key: impl Fn(&LineSamples) -> Option<T>) -> Vec<(T, u64)> {
     let mut sums: BTreeMap<T, u64> = BTreeMap::new();
     for (key, samples) in pieces.iter().filter_map(|piece| Some((key(piece)?, piece.samples))) {
         *sums.entry(key).or_default() += samples;

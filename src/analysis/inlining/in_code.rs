@@ -48,14 +48,14 @@ pub fn look_up(sites: &mut Vec<CallSite>, evidence: &Evidence, survival: &Surviv
             .collect();
         let is_unread = code.has_undecoded_bytes(caller);
         for site in &mut own {
-            let seen = find(index, code, site, &mut calls, &inlined);
+            let seen = look_up_site(index, code, site, &mut calls, &inlined);
             site.see(if is_unread && seen == Seen::Absent {
                 Seen::Unmatched(Obscured::Unread(Unread::Bytes))
             } else {
                 seen
             });
         }
-        let added = Unrecorded { index, code, survival, all_sites: sites, own: &own }.sites(caller, &calls);
+        let added = UnrecordedCallFinder { index, code, survival, all_sites: sites, own: &own }.sites(caller, &calls);
         own.extend(added);
         own
     };
@@ -82,7 +82,7 @@ fn machine_calls(code: &Code, caller: FunctionId) -> Vec<MachineCall<'_>> {
 }
 
 /// Claims the site's calls, and gives it a new explanation where they contradict its remark.
-fn find(
+fn look_up_site(
     index: &Index,
     code: &Code,
     site: &mut CallSite,
@@ -138,7 +138,7 @@ fn find(
 }
 
 /// Finds the calls and inlined copies in one function's code that its own remarks do not tell of.
-struct Unrecorded<'a> {
+struct UnrecordedCallFinder<'a> {
     index: &'a Index,
     code: &'a Code,
     survival: &'a Survival,
@@ -146,7 +146,7 @@ struct Unrecorded<'a> {
     own: &'a [CallSite],
 }
 
-impl Unrecorded<'_> {
+impl UnrecordedCallFinder<'_> {
     /// Those of any caller.
     fn sites_at(&self, location: Location) -> &[CallSite] {
         sorted::with_key(self.all_sites, location, |site| site.location)

@@ -126,7 +126,7 @@ fn carry_calls_into_callers(sites: &mut [CallSite], evidence: &Evidence, surviva
         site.outcome == CallResult::Vanished
             && site.observation == Observation::NoDefinition
             && !evidence.code.lacks(site.caller)
-            && lives_on(site, sites, &evidence.index, survival)
+            && remains_in_some_host(site, sites, &evidence.index, survival)
     };
     let carried: Vec<bool> = sites.par_iter().map(is_carried).collect();
     for (site, _) in sites.iter_mut().zip(carried).filter(|(_, is_carried)| *is_carried) {
@@ -134,7 +134,7 @@ fn carry_calls_into_callers(sites: &mut [CallSite], evidence: &Evidence, surviva
     }
 }
 
-fn lives_on(site: &CallSite, sites: &[CallSite], index: &Index, survival: &Survival) -> bool {
+fn remains_in_some_host(site: &CallSite, sites: &[CallSite], index: &Index, survival: &Survival) -> bool {
     let stage = site.remark.map_or(Stage::Compile, |remark| index[remark].provenance.stage);
     let (mut pending, mut seen, mut unjudged) = (vec![site.caller], HashSet::default(), 0);
     while let Some(function) = pending.pop() {

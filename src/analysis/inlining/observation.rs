@@ -25,7 +25,7 @@ named_enum! {
 }
 
 #[derive(Debug)]
-pub struct Facts {
+pub struct ObservationFacts {
     pub id: &'static str,
     pub decision: Decision,
     pub target: Target,
@@ -43,7 +43,7 @@ macro_rules! observations {
         #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
         pub enum Observation { $($name),* }
 
-        const TABLE: &[(Observation, Facts)] = &[$((Observation::$name, Facts {
+        const TABLE: &[(Observation, ObservationFacts)] = &[$((Observation::$name, ObservationFacts {
             id: $id,
             decision: Decision::$decision,
             target: Target::$target,
@@ -137,13 +137,13 @@ impl Observation {
         TABLE.iter().map(|row| row.0)
     }
 
-    pub fn facts(self) -> &'static Facts {
+    pub fn facts(self) -> &'static ObservationFacts {
         &TABLE[self as usize].1
     }
 
     /// A name alone proves little: `AlwaysInline` and `NeverInline` also carry the profile's verdicts on cost.
     pub(super) fn of(is_success: bool, detail: Detail, reason: Option<&str>) -> Observation {
-        let fits = |facts: &Facts| (facts.decision == Decision::Success) == is_success;
+        let fits = |facts: &ObservationFacts| (facts.decision == Decision::Success) == is_success;
         let by_reason =
             reason.and_then(|reason| TABLE.iter().find(|(_, facts)| fits(facts) && facts.reasons.contains(&reason)));
         match (by_reason, detail) {

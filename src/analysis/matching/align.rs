@@ -11,15 +11,15 @@ const LARGEST_GROUP: usize = 200;
 
 /// What is known of one item. Equal numbers mean equal signs.
 #[derive(Default)]
-pub struct Signs {
+pub struct Features {
     /// Two items can be one only if they share a link. The surest comes first.
     pub links: Vec<u64>,
     /// Each with the points that two items get for sharing it. All items have the same kinds, the surest first.
     pub traits: Vec<(Option<u64>, i32)>,
 }
 
-impl Signs {
-    fn score(&self, other: &Signs) -> i32 {
+impl Features {
+    fn score(&self, other: &Features) -> i32 {
         if !self.links.iter().any(|link| other.links.contains(link)) {
             return 0;
         }
@@ -29,13 +29,13 @@ impl Signs {
 }
 
 /// The positions of the pairs that together have the most points.
-pub fn align(old: &[Signs], new: &[Signs]) -> Vec<(usize, usize)> {
+pub fn align(old: &[Features], new: &[Features]) -> Vec<(usize, usize)> {
     let mut pairs = Vec::new();
     for [mut olds, mut news] in linked_groups([old, new]) {
         for traits in [1, 0] {
             if olds.len().max(news.len()) > LARGEST_GROUP {
-                let key = |signs: &Signs| {
-                    (signs.links.first().copied(), signs.traits.first().copied().filter(|_| traits > 0))
+                let key = |features: &Features| {
+                    (features.links.first().copied(), features.traits.first().copied().filter(|_| traits > 0))
                 };
                 pairs.extend(take_in_order(&mut olds, &mut news, |at| key(&old[at]), |at| key(&new[at])));
             }
@@ -59,7 +59,7 @@ pub fn align(old: &[Signs], new: &[Signs]) -> Vec<(usize, usize)> {
 }
 
 /// The positions, on each side and in order, of the items that links connect.
-fn linked_groups(sides: [&[Signs]; 2]) -> Vec<[Vec<usize>; 2]> {
+fn linked_groups(sides: [&[Features]; 2]) -> Vec<[Vec<usize>; 2]> {
     let items = || (0..2).flat_map(|side| (0..sides[side].len()).map(move |position| (side, position)));
     let mut by_link: HashMap<u64, Vec<(usize, usize)>> = HashMap::default();
     for (side, position) in items() {
@@ -106,11 +106,11 @@ fn take_in_order<Key: std::hash::Hash + Eq>(
 mod tests {
     use super::*;
 
-    fn item(link: u64, heavy: u64, light: u64) -> Signs {
-        Signs { links: vec![link], traits: vec![(Some(heavy), 3), (Some(light), 2)] }
+    fn item(link: u64, heavy: u64, light: u64) -> Features {
+        Features { links: vec![link], traits: vec![(Some(heavy), 3), (Some(light), 2)] }
     }
 
-    fn sorted_pairs(old: &[Signs], new: &[Signs]) -> Vec<(usize, usize)> {
+    fn sorted_pairs(old: &[Features], new: &[Features]) -> Vec<(usize, usize)> {
         itertools::sorted(align(old, new)).collect()
     }
 

@@ -4,8 +4,8 @@ use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::align::{Signs, align};
-use super::sign;
+use super::align::{Features, align};
+use super::hash_of;
 use crate::analysis::Analysis;
 use crate::analysis::findings::Finding;
 use crate::analysis::sites::FunctionKey;
@@ -13,7 +13,7 @@ use crate::model::{FunctionId, Location, Topic};
 use crate::support::symbols::is_local_function;
 
 /// The keys of one build.
-pub struct FunctionKeys {
+pub struct ComparisonKeys {
     /// These two are by function.
     starts: Vec<Location>,
     by_id: Vec<FunctionKey>,
@@ -23,7 +23,7 @@ pub struct FunctionKeys {
     unmatched: HashSet<FunctionKey>,
 }
 
-impl FunctionKeys {
+impl ComparisonKeys {
     /// For the old build and the new.
     pub fn of_both(old: &Analysis, new: &Analysis) -> (Self, Self) {
         let (mut before, mut after) = (Self::of(old), Self::of(new));
@@ -31,9 +31,9 @@ impl FunctionKeys {
         before.unmatched = old_keys.difference(&new_keys).copied().collect();
         after.unmatched = new_keys.difference(&old_keys).copied().collect();
         // A renamed function is known by its neighbours and callers, so those are followed to their files first.
-        for signs in [Self::signs_of_moved, Self::signs_of_renamed] {
-            let ((gone, old_signs), (arrived, new_signs)) = (signs(&before, old), signs(&after, new));
-            for (was, is) in align(&old_signs, &new_signs) {
+        for features in [Self::features_of_moved, Self::features_of_renamed] {
+            let ((gone, old_features), (arrived, new_features)) = (features(&before, old), features(&after, new));
+            for (was, is) in align(&old_features, &new_features) {
                 before.unmatched.remove(&gone[was]);
                 after.unmatched.remove(&arrived[is]);
                 before.successors.insert(gone[was], arrived[is]);
@@ -75,23 +75,23 @@ impl FunctionKeys {
     }
 
     /// A function that is now only declared has moved too.
-    fn signs_of_moved(&self, analysis: &Analysis) -> (Vec<FunctionKey>, Vec<Signs>) {
+    fn features_of_moved(&self, analysis: &Analysis) -> (Vec<FunctionKey>, Vec<Features>) {
         let index = &analysis.index;
         let functions =
             index.functions().ids().filter(|&id| self.is_unmatched(id) && !index[self.start(id).file].is_external());
-        let signs = |id: FunctionId| {
+        let features = |id: FunctionId| {
             let traits = vec![(self.start(id).has_line().then_some(0), 1)];
-            (self.key(id), Signs { links: vec![self.key(id).name], traits })
+            (self.key(id), Features { links: vec![self.key(id).name], traits })
         };
-        functions.sorted_by_key(|&id| self.start(id)).unique_by(|&id| self.key(id)).map(signs).unzip()
+        functions.sorted_by_key(|&id| self.start(id)).unique_by(|&id| self.key(id)).map(features).unzip()
     }
 
-    fn signs_of_renamed(&self, analysis: &Analysis) -> (Vec<FunctionKey>, Vec<Signs>) {
+    fn features_of_renamed(&self, analysis: &Analysis) -> (Vec<FunctionKey>, Vec<Features>) {
         let (index, inlining) = (&analysis.index, &analysis.inlining);
         let is_written = |&id: &FunctionId| index.is_in_project(self.start(id)) && !is_local_function(index.symbol(id));
         let functions = index.functions().ids().filter(is_written).sorted_by_key(|&id| self.start(id));
         let functions = functions.unique_by(|id| self.by_id[id.index()]).collect_vec();
-        let is_telling = |finding: &&Finding| {
+        let is_distinctive = |finding: &&Finding| {
             matches!(finding.topic, Topic::Loop | Topic::Inline)
                 && finding.is_listed()
                 && !finding.is_echo
@@ -101,7 +101,7 @@ impl FunctionKeys {
             .findings
             .all()
             .iter()
-            .filter(is_telling)
+            .filter(is_distinctive)
             .into_group_map_by(|it| analysis.findings.key(it).function);
 
         let mut all = Vec::new();
@@ -118,26 +118,26 @@ impl FunctionKeys {
                 }
                 let (file, own) = (file.unwrap_or(key.file), findings.get(&key).map_or(&[][..], Vec::as_slice));
                 let in_file =
-                    |kind: &str, numbers: Vec<u64>| (!numbers.is_empty()).then(|| sign((kind, file, numbers)));
+                    |kind: &str, numbers: Vec<u64>| (!numbers.is_empty()).then(|| hash_of((kind, file, numbers)));
                 let layout =
-                    own.iter().map(|it| sign((it.topic, it.location.line.wrapping_sub(self.start(function).line))));
+                    own.iter().map(|it| hash_of((it.topic, it.location.line.wrapping_sub(self.start(function).line))));
                 let fates = own.iter().map(|finding| finding.lead().fate()).collect_vec();
-                let unchanged = (!own.is_empty()).then(|| sign((layout.clone().collect_vec(), fates)));
+                let unchanged = (!own.is_empty()).then(|| hash_of((layout.clone().collect_vec(), fates)));
                 let callees = inlining.calls_in(function).map(|call| self.key(call.callee).name).sorted().dedup();
-                let (strange, known): (Vec<_>, Vec<_>) =
+                let (unmatched, known): (Vec<_>, Vec<_>) =
                     inlining.calls_to(function).map(|call| call.caller).partition(|&caller| self.is_unmatched(caller));
                 let callers = known.into_iter().map(|caller| self.key(caller).name).sorted().dedup();
                 let mut traits = vec![
                     (unchanged, 8),
                     (in_file("callees", callees.collect()), 4),
-                    (Some(sign((file, above))), 3),
+                    (Some(hash_of((file, above))), 3),
                     (in_file("callers", callers.collect()), 3),
                     (in_file("layout", layout.collect()), 2),
                 ];
-                let links = traits.iter().filter_map(|(sign, _)| *sign).collect();
+                let links = traits.iter().filter_map(|(hash, _)| *hash).collect();
                 // A helper that came with a renamed function is called by that.
-                traits.extend([(Some(strange.is_empty().into()), 2), (Some(file), 2)]);
-                all.push((key, Signs { links, traits }));
+                traits.extend([(Some(unmatched.is_empty().into()), 2), (Some(file), 2)]);
+                all.push((key, Features { links, traits }));
             }
         }
         all.into_iter().unzip()

@@ -15,7 +15,7 @@ pub use side::Side;
 use super::Analysis;
 use super::findings::Finding;
 use super::sites::{Fate, FunctionKey, Subject};
-use align::{Signs, align};
+use align::{Features, align};
 
 pub struct Matching<'a> {
     pub old: Side<'a>,
@@ -29,7 +29,7 @@ pub struct Matching<'a> {
 /// The sites of one subject in one function as it is written.
 type Family = (FunctionKey, u64);
 
-fn sign(value: impl Hash) -> u64 {
+fn hash_of(value: impl Hash) -> u64 {
     FixedState::default().hash_one(value)
 }
 
@@ -43,7 +43,7 @@ impl<'a> Matching<'a> {
             }
         }
         let mut pairs = Vec::new();
-        let mut changed: [Vec<(&'a Finding, Signs)>; 2] = Default::default();
+        let mut changed: [Vec<(&'a Finding, Features)>; 2] = Default::default();
         for mut family in families.into_values() {
             family.iter_mut().for_each(|findings| findings.sort_by_key(|finding| (finding.anchor(), finding.number)));
             if family[0].iter().map(|it| state(&old, it)).eq(family[1].iter().map(|it| state(&new, it))) {
@@ -55,15 +55,15 @@ impl<'a> Matching<'a> {
             let all_stayed = family[0].len() > 1 && family[0].iter().all(|it| places.contains(&place(&old, it)));
             for ((side, findings), changed) in [&old, &new].into_iter().zip(&family).zip(&mut changed) {
                 for (position, &finding) in findings.iter().enumerate() {
-                    changed.push((finding, signs(side, findings, position, all_stayed)));
+                    changed.push((finding, features(side, findings, position, all_stayed)));
                 }
             }
         }
-        let [(olds, old_signs), (news, new_signs)]: [(Vec<_>, Vec<_>); 2] =
+        let [(olds, old_features), (news, new_features)]: [(Vec<_>, Vec<_>); 2] =
             changed.map(|side| side.into_iter().sorted_by_key(|(finding, _)| finding.number).unzip());
         let [mut olds, mut news] = [olds, news].map(|side| side.into_iter().map(Some).collect_vec());
         pairs.extend(
-            align(&old_signs, &new_signs).into_iter().filter_map(|(was, is)| olds[was].take().zip(news[is].take())),
+            align(&old_features, &new_features).into_iter().filter_map(|(was, is)| olds[was].take().zip(news[is].take())),
         );
         pairs.sort_by_key(|(_, is)| is.number);
         let [only_old, only_new] = [olds, news].map(|side| side.into_iter().flatten().collect());
@@ -83,7 +83,7 @@ impl<'a> Matching<'a> {
 fn subject(side: &Side<'_>, finding: &Finding) -> u64 {
     match finding.subject {
         Subject::Call(callee) => side.keys.key(callee).name,
-        other => sign(other),
+        other => hash_of(other),
     }
 }
 
@@ -91,18 +91,18 @@ fn subject(side: &Side<'_>, finding: &Finding) -> u64 {
 fn state(side: &Side<'_>, finding: &Finding) -> u64 {
     let copies =
         side.copies(finding).map(|(fate, instance)| (fate, side.checks_in(instance).len(), side.is_outer(instance)));
-    sign(copies.sorted().dedup().collect_vec())
+    hash_of(copies.sorted().dedup().collect_vec())
 }
 
 /// Counted from the start of its function.
 fn place(side: &Side<'_>, finding: &Finding) -> u64 {
     let first_line = finding.written_in(&side.analysis.index).map_or(0, |function| side.keys.start(function).line);
     let at = finding.anchor();
-    sign((side.owner(finding), subject(side, finding), at.line.wrapping_sub(first_line), at.column))
+    hash_of((side.owner(finding), subject(side, finding), at.line.wrapping_sub(first_line), at.column))
 }
 
 /// Of one finding of a family. `all_stayed` tells whether the new build has a site in the place of each old one.
-fn signs(side: &Side<'_>, family: &[&Finding], position: usize, all_stayed: bool) -> Signs {
+fn features(side: &Side<'_>, family: &[&Finding], position: usize, all_stayed: bool) -> Features {
     let (finding, count) = (family[position], family.len());
     let (owner, subject, at, place) =
         (side.owner(finding), subject(side, finding), finding.anchor(), place(side, finding));
@@ -116,21 +116,21 @@ fn signs(side: &Side<'_>, family: &[&Finding], position: usize, all_stayed: bool
     let can_move = matches!(finding.subject, Subject::Call(_) | Subject::Loop | Subject::Check(_))
         && !fates.iter().all(|fate| matches!(fate, Fate::Gone | Fate::Unrolled | Fate::Replaced));
     let served = finding.functions().filter(|_| can_move).flat_map(|function| side.served_by(function));
-    let links = std::iter::once(owner).chain(served).unique().map(|function| sign((function, subject, is_outer)));
+    let links = std::iter::once(owner).chain(served).unique().map(|function| hash_of((function, subject, is_outer)));
     let traits = vec![
-        (Some(sign(kinds.collect_vec())), 8),
+        (Some(hash_of(kinds.collect_vec())), 8),
         // Its code is as it was, or does the same work in another form.
-        (machine.map(|it| sign((it.operations, it.instruction_count, it.vector_bits, it.stride_bytes))), 12),
+        (machine.map(|it| hash_of((it.operations, it.instruction_count, it.vector_bits, it.stride_bytes))), 12),
         (machine.map(|it| it.operations.into()).filter(|operations| *operations != 0), 10),
         (Some(place), 5),
         (all_stayed.then_some(place), 4),
-        (Some(sign((owner, at.line, at.column))), 1),
-        (Some(sign(owner)), 2),
-        (Some(sign((owner, position))), 1),
-        (Some(sign((owner, count - position))), 1),
+        (Some(hash_of((owner, at.line, at.column))), 1),
+        (Some(hash_of(owner)), 2),
+        (Some(hash_of((owner, position))), 1),
+        (Some(hash_of((owner, count - position))), 1),
         // Records alone do not tell two loops that changed from two that changed places. Code does.
-        (Some(sign((owner, position, count))), 2),
-        (machine.map(|_| sign((owner, position, count))), 6),
+        (Some(hash_of((owner, position, count))), 2),
+        (machine.map(|_| hash_of((owner, position, count))), 6),
     ];
-    Signs { links: links.chain([place]).collect(), traits }
+    Features { links: links.chain([place]).collect(), traits }
 }

@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::functions::FunctionKeys;
+use super::functions::ComparisonKeys;
 use crate::analysis::Analysis;
 use crate::analysis::code::loops::SourceLoop;
 use crate::analysis::findings::{Finding, Instance};
@@ -13,7 +13,7 @@ use crate::program::{MachineLoop, Unread};
 
 pub struct Side<'a> {
     pub analysis: &'a Analysis,
-    pub keys: FunctionKeys,
+    pub keys: ComparisonKeys,
     /// Code and records can disagree, and that must not read as a change. So where one build lacks the code of a
     /// function, both are judged by their records there. Absent where one has no code at all.
     without_code: Option<HashSet<FunctionKey>>,
@@ -23,15 +23,15 @@ pub struct Side<'a> {
 
 impl<'a> Side<'a> {
     pub fn of_both(old: &'a Analysis, new: &'a Analysis) -> (Self, Self) {
-        let (old_keys, new_keys) = FunctionKeys::of_both(old, new);
+        let (old_keys, new_keys) = ComparisonKeys::of_both(old, new);
         let without_code = (!old.code.is_empty() && !new.code.is_empty()).then(|| {
-            let ([old_read, old_unread], [new_read, new_unread]) = (by_code(old, &old_keys), by_code(new, &new_keys));
+            let ([old_read, old_unread], [new_read, new_unread]) = (read_and_unread_functions(old, &old_keys), read_and_unread_functions(new, &new_keys));
             old_read.intersection(&new_unread).chain(new_read.intersection(&old_unread)).copied().collect()
         });
         (Self::new(old, old_keys, without_code.clone()), Self::new(new, new_keys, without_code))
     }
 
-    fn new(analysis: &'a Analysis, keys: FunctionKeys, without_code: Option<HashSet<FunctionKey>>) -> Self {
+    fn new(analysis: &'a Analysis, keys: ComparisonKeys, without_code: Option<HashSet<FunctionKey>>) -> Self {
         let mut checks: HashMap<u32, Vec<_>> = HashMap::default();
         for finding in analysis.findings.all() {
             for instance in &finding.instances {
@@ -105,7 +105,7 @@ impl<'a> Side<'a> {
 }
 
 /// The functions whose code was read, and those that may have code though none was.
-fn by_code(analysis: &Analysis, keys: &FunctionKeys) -> [HashSet<FunctionKey>; 2] {
+fn read_and_unread_functions(analysis: &Analysis, keys: &ComparisonKeys) -> [HashSet<FunctionKey>; 2] {
     let (index, code, survival) = (&analysis.index, &analysis.code, &analysis.inlining.survival);
     let is_read = |id: &FunctionId| code.bodies_of(*id).any(|body| body.machine.unread != Some(Unread::Bytes));
     let read: HashSet<FunctionKey> = index.functions().ids().filter(is_read).map(|id| keys.key(id)).collect();

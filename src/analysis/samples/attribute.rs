@@ -15,7 +15,7 @@ use crate::program::recording::Hits;
 use crate::sources::SourceText;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-enum Context {
+enum InlineContext {
     Function(FunctionId),
     /// Any instance of the function defined here, where DWARF has no mangled name to tell them apart.
     Definition(Location),
@@ -24,7 +24,7 @@ enum Context {
 }
 
 #[derive(Default, Clone, Copy)]
-struct Counts {
+struct SampleCounts {
     own: u64,
     /// In code that was inlined at this place.
     inlined: u64,
@@ -40,7 +40,7 @@ pub struct Tally {
     pub on_lines: Vec<Sample>,
     /// How many files and functions the records name. The machine code's own come after those.
     recorded: (usize, usize),
-    counts: BTreeMap<(Context, Location), Counts>,
+    counts: BTreeMap<(InlineContext, Location), SampleCounts>,
     by_line: HashMap<Location, u64>,
     by_function: HashMap<FunctionId, u64>,
     events_by_function: HashMap<FunctionId, u64>,
@@ -58,10 +58,10 @@ impl Tally {
         let samples = samples.min(u64::MAX - self.samples);
         self.samples += samples;
         if let Some(line) = line {
-            self.keep(None, line, Hits { own: samples, ..Hits::default() }, index);
+            self.add_sample_on_line(None, line, Hits { own: samples, ..Hits::default() }, index);
             self.matched += samples;
             *self.by_line.entry(line).or_default() += samples;
-            self.counts.entry((Context::Any, line)).or_default().own += samples;
+            self.counts.entry((InlineContext::Any, line)).or_default().own += samples;
         }
     }
 
@@ -71,7 +71,7 @@ impl Tally {
             self.add_to_function(function, hits);
         }
         if line.is_some() || !functions.is_empty() {
-            self.keep(functions.first().copied(), line.unwrap_or(Location::NONE), hits, index);
+            self.add_sample_on_line(functions.first().copied(), line.unwrap_or(Location::NONE), hits, index);
         }
         let Some(line) = line else { return };
         self.matched += hits.own;
@@ -81,13 +81,13 @@ impl Tally {
         if hits.own > 0 {
             *self.by_line.entry(line).or_default() += hits.own;
         }
-        let mut contexts = vec![Context::Any];
+        let mut contexts = vec![InlineContext::Any];
         if let &[function] = functions {
             // Remarks from before inlining were made in the function that the line is written in.
             let written_in = index.tree().innermost_around(line).map(|holder| index[holder].definition);
-            contexts = vec![Context::Function(function)];
+            contexts = vec![InlineContext::Function(function)];
             if let Some(inlined) = written_in.filter(|holder| *holder != index[function].definition) {
-                contexts.push(Context::Definition(inlined));
+                contexts.push(InlineContext::Definition(inlined));
                 *self.by_inlined_callee.entry((function, inlined)).or_default() += hits.own;
             }
         }
@@ -96,7 +96,7 @@ impl Tally {
         }
     }
 
-    fn keep(&mut self, host: Option<FunctionId>, location: Location, hits: Hits, index: &Index) {
+    fn add_sample_on_line(&mut self, host: Option<FunctionId>, location: Location, hits: Hits, index: &Index) {
         let written_in = location.has_line().then(|| index.tree().owner_of(location)).flatten();
         let frames = [host.or(written_in), written_in.or(host)].map(|function| Frame { function, location }).to_vec();
         self.on_lines.push(Sample { frames, hits, body: None, address: 0, is_of_build: true });
@@ -111,12 +111,12 @@ impl Tally {
     pub fn add_frames(&mut self, frames: &[Frame], hits: Hits, index: &Index) {
         let (files, functions) = self.recorded;
         let context_of = |frame: &Frame| match frame.function.filter(|function| function.index() < functions) {
-            Some(function) => Some(Context::Function(function)),
-            None => Some(Context::Definition(index[index.tree().innermost_around(frame.location)?].definition)),
+            Some(function) => Some(InlineContext::Function(function)),
+            None => Some(InlineContext::Definition(index[index.tree().innermost_around(frame.location)?].definition)),
         };
-        let contexts: Vec<Option<Context>> = frames.iter().map(context_of).collect();
+        let contexts: Vec<Option<InlineContext>> = frames.iter().map(context_of).collect();
         for (depth, frame) in frames.iter().enumerate().filter(|(_, frame)| frame.location.has_line()) {
-            let mut around: Vec<Context> = contexts[..=depth].iter().flatten().copied().collect();
+            let mut around: Vec<InlineContext> = contexts[..=depth].iter().flatten().copied().collect();
             around.sort_unstable();
             around.dedup();
             for context in around {
@@ -152,8 +152,8 @@ impl Tally {
             return None;
         }
         let contexts =
-            [Context::Function(remark.function), Context::Definition(index[remark.function].definition), Context::Any];
-        let sum = |last_line: u32, part: &dyn Fn(Location, &Counts) -> u64| -> u64 {
+            [InlineContext::Function(remark.function), InlineContext::Definition(index[remark.function].definition), InlineContext::Any];
+        let sum = |last_line: u32, part: &dyn Fn(Location, &SampleCounts) -> u64| -> u64 {
             let last = Location { line: last_line, column: u32::MAX, ..at };
             let counts =
                 contexts.iter().flat_map(|&context| self.counts.range((context, at.whole_line())..=(context, last)));

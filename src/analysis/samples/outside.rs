@@ -48,7 +48,7 @@ pub struct Caller {
     pub call: Option<(u32, u64)>,
 }
 
-struct Stacks<'a> {
+struct CallStacks<'a> {
     recording: &'a Recording,
     index: &'a Index,
     code: &'a Code,
@@ -67,7 +67,7 @@ pub fn attribute(
     code: &Code,
 ) -> Vec<(Outside, u64)> {
     let in_build = samples.iter().filter(|it| it.is_of_build).filter_map(|it| Some((it.hits.point?, it))).collect();
-    let stacks = Stacks { recording, index, code, in_build, by_lines };
+    let stacks = CallStacks { recording, index, code, in_build, by_lines };
     let through_build = recording.stacks.iter().filter(|stack| stack.points.iter().any(|&it| stacks.is_in_build(it)));
     let own_processes: HashSet<usize> = through_build.map(|stack| stack.process).collect();
 
@@ -107,7 +107,7 @@ fn file_at(recording: &Recording, point: u32) -> String {
     path.file_name().map_or("[unknown]".into(), |name| name.to_string_lossy().into_owned())
 }
 
-impl<'a> Stacks<'a> {
+impl<'a> CallStacks<'a> {
     fn is_in_build(&self, point: u32) -> bool {
         self.in_build.contains_key(&point) || self.by_lines.contains(&self.recording.points[point as usize].object)
     }

@@ -1,13 +1,13 @@
 //! Finds the records' functions that a body's inlined copies and calls stand for.
 
-use crate::analysis::code::BodyEntry;
+use crate::analysis::code::StoredBody;
 use crate::index::Names;
 use crate::model::{FileId, FunctionId, Location};
 use crate::program::{Module, Origin};
 use crate::support::symbols::name_in_fortran;
 
 /// Absent where the records have no such function.
-pub struct Recorded {
+pub struct RecordedFunctions {
     /// One for each of the body's `inlined_scopes`.
     pub copies: Vec<Option<FunctionId>>,
     /// One for each of its calls.
@@ -15,7 +15,7 @@ pub struct Recorded {
 }
 
 /// `files` has the id of each of the module's files.
-pub fn in_records(body: &BodyEntry, module: &Module, files: &[FileId], names: &Names<'_>) -> Recorded {
+pub fn in_records(body: &StoredBody, module: &Module, files: &[FileId], names: &Names<'_>) -> RecordedFunctions {
     let (debug, index) = (&module.debug, names.index);
     let mut copies: Vec<Option<FunctionId>> = Vec::with_capacity(body.inlined_scopes.len());
     for &number in &body.inlined_scopes {
@@ -56,7 +56,7 @@ pub fn in_records(body: &BodyEntry, module: &Module, files: &[FileId], names: &N
         let bare_name = name_in_fortran(symbol).filter(|_| is_from_gfortran && is_elsewhere());
         bare_name.and_then(|name| names.exact_function(name, file)).or(by_symbol)
     };
-    Recorded { copies, callees: calls.map(|call| callee(call.callee.as_deref()?)).collect() }
+    RecordedFunctions { copies, callees: calls.map(|call| callee(call.callee.as_deref()?)).collect() }
 }
 
 pub fn linked(local: Location, files: &[FileId]) -> Location {

@@ -10,7 +10,7 @@ pub(super) use lookup::linked;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
-use super::{BodyEntry, Candidate, Code, LinkedModule, Sample, copies};
+use super::{StoredBody, Candidate, Code, LinkedModule, Sample, copies};
 use crate::index::{Additions, Index, Names, OpenIndex};
 use crate::model::{FileId, Frame, FunctionId, Lists, Location, Role, Text, UnitId};
 use crate::program::recording::Hits;
@@ -18,8 +18,8 @@ use crate::program::{Module, Origin};
 use crate::sources::{Locator, SourceFile};
 use crate::support::sorted;
 use crate::support::symbols::{base_symbol, canonical_symbol};
-use lookup::Recorded;
-use survey::Surveyed;
+use lookup::RecordedFunctions;
+use survey::SurveyedFunction;
 
 /// Adds what only the code names to the index. A linked program outranks objects.
 pub fn link(index: &mut OpenIndex, mut candidates: Vec<Candidate>, locator: &Locator) -> (Code, Vec<Sample>) {
@@ -45,13 +45,13 @@ pub fn link(index: &mut OpenIndex, mut candidates: Vec<Candidate>, locator: &Loc
     let mut has_remarks = vec![false; index.functions().all().len()];
     index.remarks().iter().for_each(|remark| has_remarks[remark.function.index()] = true);
     let sizes = index.remarks().iter().filter(|remark| index[remark.ty].role == Role::InstructionCount);
-    let surveys: Vec<Vec<Surveyed<'_>>> =
+    let surveys: Vec<Vec<SurveyedFunction<'_>>> =
         candidates.par_iter().map(|candidate| survey::functions(candidate, &files, &names, &has_remarks)).collect();
 
     let mut linker = Linker {
         files,
-        new_files: Numbered::starting_at(index.files().len()),
-        new_functions: Numbered::starting_at(index.functions().all().len()),
+        new_files: NewIds::starting_at(index.files().len()),
+        new_functions: NewIds::starting_at(index.functions().all().len()),
         has_remarks,
         emitted: sizes.map(|remark| remark.function).collect(),
         forwards: forwards(index),
@@ -65,8 +65,8 @@ pub fn link(index: &mut OpenIndex, mut candidates: Vec<Candidate>, locator: &Loc
     let file_ids: Vec<Vec<FileId>> = surveys.into_iter().enumerate().map(choose).collect();
     let mut bodies = std::mem::take(&mut linker.bodies);
     let look_up =
-        |body: &BodyEntry| lookup::in_records(body, &candidates[body.module].module, &file_ids[body.module], &names);
-    let recorded: Vec<Recorded> = bodies.par_iter().map(look_up).collect();
+        |body: &StoredBody| lookup::in_records(body, &candidates[body.module].module, &file_ids[body.module], &names);
+    let recorded: Vec<RecordedFunctions> = bodies.par_iter().map(look_up).collect();
     let mut tables = Vec::new();
     for (number, files) in file_ids.into_iter().enumerate() {
         let [first, end] = [number, number + 1].map(|module| bodies.partition_point(|body| body.module < module));
@@ -125,7 +125,7 @@ fn forwards(index: &Index) -> HashMap<FunctionId, FunctionId> {
 }
 
 /// An inlined call is in the text of the function around it, which shows how far that text goes.
-fn places_of_calls(linked: &LinkedModule, body: &BodyEntry) -> impl Iterator<Item = Frame> {
+fn places_of_calls(linked: &LinkedModule, body: &StoredBody) -> impl Iterator<Item = Frame> {
     let scopes = body.inlined_scopes.iter().map(|&number| &linked.module.debug.scopes[number as usize]);
     scopes.map(|scope| Frame {
         function: scope.parent.and_then(|parent| linked.scope_functions[parent as usize]).or(Some(body.function)),
@@ -157,13 +157,13 @@ impl FileRef {
 }
 
 /// Values that get the next free ids, in order of arrival.
-struct Numbered<Key, Value> {
+struct NewIds<Key, Value> {
     first: u32,
     numbers: HashMap<Key, u32>,
     values: Vec<Value>,
 }
 
-impl<Key: std::hash::Hash + Eq, Value> Numbered<Key, Value> {
+impl<Key: std::hash::Hash + Eq, Value> NewIds<Key, Value> {
     fn starting_at(first: usize) -> Self {
         Self { first: first as u32, numbers: HashMap::default(), values: Vec::new() }
     }
@@ -179,14 +179,14 @@ impl<Key: std::hash::Hash + Eq, Value> Numbered<Key, Value> {
 struct Linker<'a> {
     /// By the path in the debug information.
     files: HashMap<&'a str, FileRef>,
-    new_files: Numbered<String, SourceFile>,
+    new_files: NewIds<String, SourceFile>,
     /// By symbol. A name that is not mangled comes with its file, since static functions share names.
-    new_functions: Numbered<(&'a str, FileId), (String, Location)>,
+    new_functions: NewIds<(&'a str, FileId), (String, Location)>,
     has_remarks: Vec<bool>,
     /// The functions that the records give a size.
     emitted: HashSet<FunctionId>,
     forwards: HashMap<FunctionId, FunctionId>,
-    bodies: Vec<BodyEntry>,
+    bodies: Vec<StoredBody>,
     /// A function with code, and one that was merged into it.
     twins: Vec<(FunctionId, FunctionId)>,
     /// Where the code of the records' functions starts.
@@ -199,23 +199,23 @@ struct Linker<'a> {
 
 impl<'a> Linker<'a> {
     /// Adds the bodies that stand for their functions. Returns the ids of the module's files, where those need them.
-    fn choose_bodies(&mut self, number: usize, candidate: &'a Candidate, functions: Vec<Surveyed<'a>>) -> Vec<FileId> {
+    fn choose_bodies(&mut self, number: usize, candidate: &'a Candidate, functions: Vec<SurveyedFunction<'a>>) -> Vec<FileId> {
         let (module, is_of_twin) = (&candidate.module, candidate.is_of_twin());
         let mut files: Vec<FileId> = module.debug.files.iter().map(|path| self.files[path.as_str()].known()).collect();
         for ((position, machine), mut surveyed) in module.functions.iter().enumerate().zip(functions) {
-            let Surveyed { start, recorded, has_project_code, has_samples, .. } = surveyed;
+            let SurveyedFunction { start, recorded, has_project_code, has_samples, .. } = surveyed;
             let is_of_build = has_project_code || recorded.is_some_and(|id| self.has_remarks[id.index()]);
             let is_of_interest = is_of_build || has_samples;
-            let is_outdone = !module.is_linked && self.inlined_in_programs.contains(machine.symbol.as_str())
+            let is_superseded = !module.is_linked && self.inlined_in_programs.contains(machine.symbol.as_str())
                 || is_of_twin && !recorded.is_some_and(|id| self.emitted.contains(&id));
-            let is_stand_in = !has_samples && (!start.has_file() || machine.instruction_count == 1);
+            let is_stub = !has_samples && (!start.has_file() || machine.instruction_count == 1);
             if let Some((&twin, &kept)) =
-                recorded.and_then(|id| self.forwards.get_key_value(&id)).filter(|_| is_stand_in)
+                recorded.and_then(|id| self.forwards.get_key_value(&id)).filter(|_| is_stub)
             {
                 self.twins.push((kept, twin));
                 continue;
             }
-            if !(start.has_file() || has_samples && recorded.is_some()) || is_outdone || !is_of_interest {
+            if !(start.has_file() || has_samples && recorded.is_some()) || is_superseded || !is_of_interest {
                 continue;
             }
             self.number_file(module, start.file, &mut files);
@@ -231,7 +231,7 @@ impl<'a> Linker<'a> {
                 surveyed.files.iter().for_each(|&file| self.number_file(module, file, &mut files));
                 surveyed.scopes.retain(|&scope| module.debug.scopes[scope as usize].parent.is_some());
                 let (callees, inlined_scopes) = (Vec::new(), surveyed.scopes);
-                self.bodies.push(BodyEntry {
+                self.bodies.push(StoredBody {
                     module: number,
                     position,
                     function,
@@ -270,8 +270,8 @@ impl<'a> Linker<'a> {
         &mut self,
         module: &'a Module,
         files: &[FileId],
-        bodies: &mut [BodyEntry],
-        recorded: &[Recorded],
+        bodies: &mut [StoredBody],
+        recorded: &[RecordedFunctions],
     ) -> Vec<Option<FunctionId>> {
         let debug = &module.debug;
         let local: HashMap<&str, FunctionId> =

@@ -13,7 +13,7 @@ use crate::program::recording::Hits;
 use crate::support::symbols::{base_symbol, find_base_object_form};
 
 /// Its places are the module's own.
-pub struct Surveyed<'a> {
+pub struct SurveyedFunction<'a> {
     pub start: Location,
     /// The function of the records that it is the code of.
     pub recorded: Option<FunctionId>,
@@ -33,7 +33,7 @@ pub fn functions<'a>(
     files: &HashMap<&str, FileRef>,
     names: &Names<'_>,
     has_remarks: &[bool],
-) -> Vec<Surveyed<'a>> {
+) -> Vec<SurveyedFunction<'a>> {
     let (module, debug) = (&candidate.module, &candidate.module.debug);
     let files: Vec<&FileRef> = debug.files.iter().map(|path| &files[path.as_str()]).collect();
     let is_project = |file: &&FileRef| match file {
@@ -60,8 +60,8 @@ pub fn functions<'a>(
         let symbols = std::iter::once(&machine.symbol).chain(&machine.aliases).map(String::as_str);
         let named: Vec<_> = symbols.map(|symbol| (symbol, names.function(symbol, start_in_index.file))).collect();
         // Merged functions share the lines of one of them.
-        let strangeness = |id: &FunctionId| (names.index[*id].definition != start_in_index, !has_remarks[id.index()]);
-        let recorded = named.iter().filter_map(|(_, function)| *function).min_by_key(strangeness);
+        let mismatch = |id: &FunctionId| (names.index[*id].definition != start_in_index, !has_remarks[id.index()]);
+        let recorded = named.iter().filter_map(|(_, function)| *function).min_by_key(mismatch);
         let is_twin = |&(symbol, function): &(&str, Option<FunctionId>)| {
             let is_same = |other: &str| (base_symbol(other) == base_symbol(&machine.symbol)).then_some(());
             match function {
@@ -75,7 +75,7 @@ pub fn functions<'a>(
         let copies = || scopes.iter().map(|&scope| &debug.scopes[scope as usize]).filter(|it| it.parent.is_some());
         let with_code: Vec<FileId> = rows.chain(copies().map(|copy| copy.call.file)).dedup().unique().collect();
         let declaring = copies().map(|copy| debug.origins[copy.origin.index()].declared.file);
-        Surveyed {
+        SurveyedFunction {
             start,
             recorded,
             twins: named.iter().copied().filter(is_twin).collect(),

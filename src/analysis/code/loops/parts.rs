@@ -6,7 +6,7 @@ use std::cmp::Reverse;
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
-use super::place::{Placed, shares_work};
+use super::place::{PlacedLoop, shares_work};
 use super::{Part, PartKind, SourceLoop};
 use crate::analysis::code::{Body, Spot};
 use crate::index::Index;
@@ -24,9 +24,9 @@ fn line_of(spot: &Spot) -> ScopedLine {
 }
 
 /// `placed` has each of the body's machine loops. The positions of nested loops count from the first loop here.
-pub fn group(index: &Index, body: Body<'_>, placed: Vec<Placed>) -> Vec<SourceLoop> {
+pub fn group(index: &Index, body: Body<'_>, placed: Vec<PlacedLoop>) -> Vec<SourceLoop> {
     let machine = &body.machine.loops;
-    let (mut groups, mut group_of) = gather(index, machine, &placed);
+    let (mut groups, mut group_of) = group_by_start(index, machine, &placed);
     split_off_scalar_versions(machine, &placed, &mut groups, &mut group_of);
     let mut loops: Vec<SourceLoop> = groups.iter().map(|members| source_loop(body, members, &placed)).collect();
     let with_children: HashSet<usize> = machine.iter().filter_map(|found| group_of[found.parent? as usize]).collect();
@@ -46,7 +46,7 @@ pub fn group(index: &Index, body: Body<'_>, placed: Vec<Placed>) -> Vec<SourceLo
         let count = counts.entry(placed[members[0]].spots.last()).or_default();
         (found.nth_in_macro, *count) = (*count, *count + 1);
     }
-    let owners = LazyCell::new(|| Owners::of(machine, &placed, &group_of));
+    let owners = LazyCell::new(|| LoopsByPlace::of(machine, &placed, &group_of));
     for (position, found) in loops.iter_mut().enumerate() {
         if found.vector_bits().is_some()
             && !found.nested.is_empty()
@@ -62,7 +62,7 @@ pub fn group(index: &Index, body: Body<'_>, placed: Vec<Placed>) -> Vec<SourceLo
 }
 
 /// Whether most packed work of an outer loop is the last rounds of an inner vector loop, which were unrolled into it.
-fn has_inner_loops_vectors(body: Body<'_>, outer: &SourceLoop, position: usize, owners: &Owners) -> bool {
+fn has_inner_loops_vectors(body: Body<'_>, outer: &SourceLoop, position: usize, owners: &LoopsByPlace) -> bool {
     let own = body.work_in(&outer.parts[0].ranges).into_iter().filter(|work| work.packed_bits > 0);
     let is_inners = |work: &Work| owners.at(&body.spots_at(work.address)).is_some_and(|owner| owner != position);
     let (inners, others): (Vec<Work>, Vec<Work>) = own.partition(is_inners);
@@ -71,10 +71,10 @@ fn has_inner_loops_vectors(body: Body<'_>, outer: &SourceLoop, position: usize, 
 
 /// The loop that each place and each line of the source is in: the innermost, or none where two loops side by side
 /// have it.
-struct Owners(HashMap<ScopedLine, Option<usize>>);
+struct LoopsByPlace(HashMap<ScopedLine, Option<usize>>);
 
-impl Owners {
-    fn of(machine: &[MachineLoop], placed: &[Placed], group_of: &[Option<usize>]) -> Self {
+impl LoopsByPlace {
+    fn of(machine: &[MachineLoop], placed: &[PlacedLoop], group_of: &[Option<usize>]) -> Self {
         let mut owners: HashMap<ScopedLine, Option<usize>> = HashMap::default();
         for (number, it) in placed.iter().enumerate() {
             let Some(start) = it.spots.last() else { continue };
@@ -116,7 +116,7 @@ fn are_two_loops(machine: &[MachineLoop], earlier: usize, later: usize) -> bool 
 }
 
 /// The machine loops of each source loop, and the reverse.
-fn gather(index: &Index, machine: &[MachineLoop], placed: &[Placed]) -> (Vec<Vec<usize>>, Vec<Option<usize>>) {
+fn group_by_start(index: &Index, machine: &[MachineLoop], placed: &[PlacedLoop]) -> (Vec<Vec<usize>>, Vec<Option<usize>>) {
     let (mut groups, mut group_of): (Vec<Vec<usize>>, Vec<Option<usize>>) = Default::default();
     let mut by_start: HashMap<Spot, usize> = HashMap::default();
     let mut by_own_line: HashMap<(Option<u32>, ScopedLine), Vec<usize>> = HashMap::default();
@@ -165,7 +165,7 @@ fn gather(index: &Index, machine: &[MachineLoop], placed: &[Placed]) -> (Vec<Vec
 /// copy with a verdict of its own. A fallback differs from it in doing all that the vector loop does, and no more.
 fn split_off_scalar_versions(
     machine: &[MachineLoop],
-    placed: &[Placed],
+    placed: &[PlacedLoop],
     groups: &mut Vec<Vec<usize>>,
     group_of: &mut [Option<usize>],
 ) {
@@ -201,7 +201,7 @@ fn split_off_scalar_versions(
 }
 
 /// The first of `members` is the main loop.
-fn source_loop(body: Body<'_>, members: &[usize], placed: &[Placed]) -> SourceLoop {
+fn source_loop(body: Body<'_>, members: &[usize], placed: &[PlacedLoop]) -> SourceLoop {
     let (machine, main) = (&body.machine.loops, members[0]);
     let mut after_main: HashSet<usize> = HashSet::default();
     let mut pending = vec![main];
@@ -242,7 +242,7 @@ fn source_loop(body: Body<'_>, members: &[usize], placed: &[Placed]) -> SourceLo
 }
 
 /// A sample belongs to the machine loop that it is in, unless its place is in a loop inside that one.
-fn count_samples(body: Body<'_>, loops: &mut [SourceLoop], group_of: &[Option<usize>], owners: &Owners) {
+fn count_samples(body: Body<'_>, loops: &mut [SourceLoop], group_of: &[Option<usize>], owners: &LoopsByPlace) {
     loops.iter_mut().for_each(|found| found.samples = Some(0));
     for &(address, count) in body.samples() {
         let parent = |&inner: &u32| body.machine.loops[inner as usize].parent;

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
-use super::starts::Start;
+use super::starts::RecordedStart;
 use crate::analysis::code::{Body, Spot};
 use crate::analysis::settings::Settings;
 use crate::index::Index;
@@ -19,11 +19,11 @@ use crate::sources::Language;
 use crate::support::sorted;
 
 /// Of a larger loop's instructions, an even sample of this size is looked at.
-const MOST_WORK: usize = 400;
+const MOST_SAMPLED_INSTRUCTIONS: usize = 400;
 /// Fetching and decoding an interpreter's next instruction takes no more code than this.
 const DISPATCH_BYTES: u64 = 32;
 
-pub struct Placed {
+pub struct PlacedLoop {
     /// Down to the loop's first line. Empty where none of its code has a line.
     pub spots: Vec<Spot>,
     pub recorded_start: Option<Location>,
@@ -35,7 +35,7 @@ pub struct Placed {
     pub work: HashSet<Spot>,
 }
 
-impl Placed {
+impl PlacedLoop {
     /// All code of a macro has the one place at which it is used.
     pub fn is_from_macro(&self) -> bool {
         self.spots.last().is_some_and(|start| self.work.iter().all(|spot| spot.scope != start.scope || spot == start))
@@ -43,22 +43,22 @@ impl Placed {
 }
 
 /// A branch that closes or leaves a loop.
-struct Control {
+struct ControlBranch {
     spots: Vec<Spot>,
     is_latch: bool,
     is_failure: bool,
 }
 
 #[derive(Default)]
-struct Evidence {
-    controls: Vec<Control>,
+struct InstructionPlaces {
+    controls: Vec<ControlBranch>,
     forks: Vec<Vec<Spot>>,
     work: Vec<Vec<Spot>>,
 }
 
 /// How well a branch fits a recorded start, best first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Fit {
+struct StartMismatch {
     is_other_column: bool,
     is_only_mentioned: bool,
     is_exit: bool,
@@ -66,27 +66,27 @@ struct Fit {
 }
 
 /// For each of the body's machine loops.
-pub fn place_all(index: &Index, body: Body<'_>, starts: &[Start]) -> Vec<Placed> {
+pub fn place_all(index: &Index, body: Body<'_>, starts: &[RecordedStart]) -> Vec<PlacedLoop> {
     let loops = &body.machine.loops;
-    let mut evidence: Vec<Evidence> = loops.iter().map(|found| Evidence::of(body, found)).collect();
-    for (evidence, found) in evidence.iter_mut().zip(loops) {
-        if is_expanded_call(body, found, evidence, starts) {
-            *evidence = Evidence::default();
+    let mut places: Vec<InstructionPlaces> = loops.iter().map(|found| InstructionPlaces::of(body, found)).collect();
+    for (places, found) in places.iter_mut().zip(loops) {
+        if is_expanded_call(body, found, places, starts) {
+            *places = InstructionPlaces::default();
         }
     }
-    let controls = evidence.iter().flat_map(|evidence| &evidence.controls);
-    let pinned: HashSet<Location> =
+    let controls = places.iter().flat_map(|places| &places.controls);
+    let branch_locations: HashSet<Location> =
         controls.flat_map(|control| &control.spots).map(|spot| spot.frame.location).collect();
     let mut inner: Vec<HashSet<Spot>> = vec![HashSet::default(); loops.len()];
     for (number, parent) in loops.iter().enumerate().rev().filter_map(|(number, it)| Some((number, it.parent?))) {
         let deeper = inner[number].clone();
-        inner[parent as usize].extend(evidence[number].all().flatten().copied().chain(deeper));
+        inner[parent as usize].extend(places[number].all().flatten().copied().chain(deeper));
     }
-    let place = |(evidence, inner): (&Evidence, _)| evidence.place(starts, &pinned, inner);
-    let mut placed: Vec<Placed> = evidence.iter().zip(&inner).map(place).collect();
+    let place = |(places, inner): (&InstructionPlaces, _)| places.place(starts, &branch_locations, inner);
+    let mut placed: Vec<PlacedLoop> = places.iter().zip(&inner).map(place).collect();
 
     // Each inlined copy of a loop has a start of its own.
-    let claim = |it: &Placed, depth: usize, start: Location| (it.spots[depth].scope, start);
+    let claim = |it: &PlacedLoop, depth: usize, start: Location| (it.spots[depth].scope, start);
     let mut claims: HashMap<(Option<u32>, Location), usize> = HashMap::default();
     for (number, it) in placed.iter().enumerate().filter(|(_, it)| !it.spots.is_empty()) {
         claims.extend(it.recorded_start.map(|start| (claim(it, it.spots.len() - 1, start), number)));
@@ -119,7 +119,7 @@ pub fn place_all(index: &Index, body: Body<'_>, starts: &[Start]) -> Vec<Placed>
     for (number, outer) in loops.iter().enumerate().filter_map(|(number, it)| Some((number, it.parent?))) {
         let (has_several, outer) = (child_counts[&outer] > 1, outer as usize);
         if has_several && placed[outer].spots == placed[number].spots && !placed[outer].is_from_macro() {
-            placed[outer] = evidence[outer].place(&[], &pinned, &inner[outer]);
+            placed[outer] = places[outer].place(&[], &branch_locations, &inner[outer]);
         }
     }
     for (it, found) in placed.iter_mut().zip(loops) {
@@ -143,17 +143,17 @@ fn first_dispatch(body: Body<'_>, found: &MachineLoop) -> Option<Vec<Spot>> {
 
 /// Threading jumps, or sharing the ends of an interpreter's handlers, makes one loop into two nested cycles. Both get
 /// the earlier place.
-fn join_halves(body: Body<'_>, placed: &mut [Placed]) {
+fn join_halves(body: Body<'_>, placed: &mut [PlacedLoop]) {
     let loops = &body.machine.loops;
     // Each half has the loop's test, and its work too. A loop around another may have a copy of that one's test alone.
-    let ends_on = |outer: usize, inner: &Placed| {
+    let ends_on = |outer: usize, inner: &PlacedLoop| {
         let tests = loops[outer].exits.iter().map(|exit| exit.address);
         let mut latches = tests.filter(|test| loops[outer].latches.binary_search(test).is_ok());
         let is_own = |latch: u64| body.machine.loop_at(latch) == Some(outer as u32);
         !inner.is_from_macro() && latches.any(|latch| is_own(latch) && body.spots_at(latch) == inner.spots)
     };
     // So has the outer half where its only way out is that test, which also ends it from within the inner one.
-    let has_only_test_of = |outer: usize, inner: &Placed| {
+    let has_only_test_of = |outer: usize, inner: &PlacedLoop| {
         let exits = || loops[outer].exits.iter().map(|exit| exit.address);
         let is_own = |address: u64| body.machine.loop_at(address) == Some(outer as u32);
         !inner.is_from_macro()
@@ -161,7 +161,7 @@ fn join_halves(body: Body<'_>, placed: &mut [Placed]) {
             && !exits().all(is_own)
             && exits().all(|address| body.spots_at(address) == inner.spots)
     };
-    let order = |it: &Placed| (it.spots.is_empty(), it.spots.len(), it.spots.last().copied());
+    let order = |it: &PlacedLoop| (it.spots.is_empty(), it.spots.len(), it.spots.last().copied());
     let pairs = loops.iter().enumerate().filter_map(|(number, it)| Some((number, it.parent? as usize))).collect_vec();
     // Outwards first, so that the way back gives all of a chain one place.
     for &(inner, outer) in pairs.iter().rev().chain(&pairs) {
@@ -191,18 +191,18 @@ fn rows_by_line(body: Body<'_>) -> BTreeMap<Location, Vec<u64>> {
 }
 
 /// Whether two machine loops are mostly made of the same source.
-pub fn shares_work(a: &Placed, b: &Placed) -> bool {
+pub fn shares_work(a: &PlacedLoop, b: &PlacedLoop) -> bool {
     a.work.intersection(&b.work).count() * 2 > a.work.len().min(b.work.len())
 }
 
 /// Whether machine loop `b` is part of the loop that `a` has claimed `start` for. A main loop and its remainder can
 /// have few places in common, and from GCC none at all.
-fn are_parts_of_one(loops: &[MachineLoop], placed: &[Placed], [a, b]: [usize; 2], start: &Start) -> bool {
+fn are_parts_of_one(loops: &[MachineLoop], placed: &[PlacedLoop], [a, b]: [usize; 2], start: &RecordedStart) -> bool {
     if start.was_vectorized && loops[a].vector_bits.is_none() && loops[b].vector_bits.is_some() {
         return std::iter::successors(loops[b].parent, |&it| loops[it as usize].parent)
             .all(|outer| outer as usize != a);
     }
-    let lines = |it: &Placed| -> HashSet<_> {
+    let lines = |it: &PlacedLoop| -> HashSet<_> {
         let depth = it.spots.last().map(|spot| spot.scope);
         it.work.iter().filter(|spot| Some(spot.scope) == depth).map(|spot| spot.frame.location.whole_line()).collect()
     };
@@ -211,13 +211,13 @@ fn are_parts_of_one(loops: &[MachineLoop], placed: &[Placed], [a, b]: [usize; 2]
 }
 
 /// GCC 16 writes a short `memcpy` or `memset` out as a loop, after its vectorizer has named all the source's loops.
-fn is_expanded_call(body: Body<'_>, found: &MachineLoop, evidence: &Evidence, starts: &[Start]) -> bool {
+fn is_expanded_call(body: Body<'_>, found: &MachineLoop, places: &InstructionPlaces, starts: &[RecordedStart]) -> bool {
     let accesses = &found.facts.accesses;
     let only_moves = found.operations == 0
         && found.facts.packed_work == 0
         && accesses.iter().any(|access| access.stores)
         && accesses.iter().all(|access| access.has_narrow_index && access.loads != access.stores);
-    let place = || evidence.all().all_equal_value().ok()?.last().map(|spot| spot.frame.location);
+    let place = || places.all().all_equal_value().ok()?.last().map(|spot| spot.frame.location);
     let has_vectorizer = || {
         let settings = Settings::of_producer(body.producer());
         body.is_from_gcc() && !settings.platform.is_before(16) && settings.is_at_level_2_or_more() && !settings.is_vectorizer_off
@@ -227,9 +227,9 @@ fn is_expanded_call(body: Body<'_>, found: &MachineLoop, evidence: &Evidence, st
 
 /// `do`, `for (;;)` and GCC's vector loops have no branch on their first line, which is then the nearest start above
 /// their work. Returns it with the depth of its frame; without one, the start is only a line of the body.
-fn start_without_branch<'a>(index: &Index, placed: &Placed, starts: &'a [Start]) -> Option<(&'a Start, Option<usize>)> {
+fn start_without_branch<'a>(index: &Index, placed: &PlacedLoop, starts: &'a [RecordedStart]) -> Option<(&'a RecordedStart, Option<usize>)> {
     // rustc's starts are in its library's iterators.
-    let is_in_own_text = |start: &Start| index[start.location.file].language != Language::Rust;
+    let is_in_own_text = |start: &RecordedStart| index[start.location.file].language != Language::Rust;
     let above = |depth: usize| {
         let (first, calls) = (placed.spots[depth].frame.location, &placed.spots[..depth]);
         // Of several loops on the line, it is the last before the code; but a `do` loop's test comes after its body.
@@ -237,7 +237,7 @@ fn start_without_branch<'a>(index: &Index, placed: &Placed, starts: &'a [Start])
         let limit = if has_start_before { first } else { Location { column: u32::MAX, ..first } };
         let earlier = &starts[..starts.partition_point(|start| start.location <= limit)];
         let mut earlier = earlier.iter().rev().take_while(|start| start.location.file == first.file);
-        let is_in_same_copy = |start: &&Start| match &start.calls {
+        let is_in_same_copy = |start: &&RecordedStart| match &start.calls {
             Some(stated) => stated.iter().copied().eq(calls.iter().map(|spot| spot.frame.location.whole_line())),
             None => is_in_own_text(start) && index.tree().owner_of(start.location) == index.tree().owner_of(first),
         };
@@ -250,7 +250,7 @@ fn start_without_branch<'a>(index: &Index, placed: &Placed, starts: &'a [Start])
     (0..placed.spots.len()).rev().find_map(above).or_else(in_body).filter(|_| !placed.spots.is_empty())
 }
 
-fn starts_on_line(starts: &[Start], place: Location) -> &[Start] {
+fn starts_on_line(starts: &[RecordedStart], place: Location) -> &[RecordedStart] {
     sorted::with_key(starts, place.whole_line(), |start| start.location.whole_line())
 }
 
@@ -258,7 +258,7 @@ fn is_inside(spots: &[Spot], depth: usize, scope: Option<u32>) -> bool {
     spots.get(depth).is_some_and(|spot| spot.scope == scope)
 }
 
-impl Evidence {
+impl InstructionPlaces {
     fn of(body: Body<'_>, found: &MachineLoop) -> Self {
         let has_line = |spots: &[Spot]| spots.iter().any(|spot| spot.frame.location.has_line());
         // GCC starts no row for an instruction without a place, so a loop's first can seem to be on the line before.
@@ -267,17 +267,17 @@ impl Evidence {
         let trusts_all = !body.is_from_gcc() || !found.work.iter().any(has_own_row);
         let is_placed = |address: &u64| trusts_all || has_own_row(address);
         let control =
-            |address: u64, is_latch, is_failure| Control { spots: body.spots_at(address), is_latch, is_failure };
+            |address: u64, is_latch, is_failure| ControlBranch { spots: body.spots_at(address), is_latch, is_failure };
         let latches =
-            found.latches.iter().take(MOST_WORK).filter(|at| is_placed(at)).map(|&at| control(at, true, false));
+            found.latches.iter().take(MOST_SAMPLED_INSTRUCTIONS).filter(|at| is_placed(at)).map(|&at| control(at, true, false));
         // A search loop is entered in its middle, and its first block goes on with the row of the test before it.
         let is_search = found.vector_bits.is_none() && found.exits.len() > 1;
-        let exits = found.exits.iter().take(MOST_WORK).filter(|exit| is_search || is_placed(&exit.address));
+        let exits = found.exits.iter().take(MOST_SAMPLED_INSTRUCTIONS).filter(|exit| is_search || is_placed(&exit.address));
         let exits = exits.map(|exit| control(exit.address, false, exit.leads_to_failure));
-        let work = found.work.iter().step_by(found.work.len().div_ceil(MOST_WORK).max(1)).filter(|at| is_placed(at));
+        let work = found.work.iter().step_by(found.work.len().div_ceil(MOST_SAMPLED_INSTRUCTIONS).max(1)).filter(|at| is_placed(at));
         Self {
             controls: latches.chain(exits).filter(|control| has_line(&control.spots)).collect(),
-            forks: found.forks.iter().take(MOST_WORK).filter(|at| is_placed(at)).map(|&at| body.spots_at(at)).collect(),
+            forks: found.forks.iter().take(MOST_SAMPLED_INSTRUCTIONS).filter(|at| is_placed(at)).map(|&at| body.spots_at(at)).collect(),
             work: work.map(|&address| body.spots_at(address)).filter(|spots| has_line(spots)).collect(),
         }
     }
@@ -293,11 +293,11 @@ impl Evidence {
 
     /// `pinned` has the exact place of every branch of the function's loops, and `inner` all places of the loops
     /// inside this one.
-    fn place(&self, starts: &[Start], pinned: &HashSet<Location>, inner: &HashSet<Spot>) -> Placed {
+    fn place(&self, starts: &[RecordedStart], branch_locations: &HashSet<Location>, inner: &HashSet<Spot>) -> PlacedLoop {
         let work = self.work.iter().flatten().filter(|spot| spot.frame.location.has_line()).copied().collect();
         let mut spots = self.first_line(inner);
-        let Some((start, control, depth)) = self.recorded_start(starts, pinned, inner) else {
-            return Placed { spots, recorded_start: None, is_only_mentioned: false, was_refused: false, work };
+        let Some((start, control, depth)) = self.recorded_start(starts, branch_locations, inner) else {
+            return PlacedLoop { spots, recorded_start: None, is_only_mentioned: false, was_refused: false, work };
         };
         let is_same_line =
             spots.last().is_some_and(|last| last.frame.location.whole_line() == start.location.whole_line());
@@ -306,7 +306,7 @@ impl Evidence {
             spots[depth].frame.location = start.location;
         }
         let (is_only_mentioned, was_refused) = (start.is_only_mentioned, start.was_refused && start.calls.is_some());
-        Placed { spots, recorded_start: Some(start.location), is_only_mentioned, was_refused, work }
+        PlacedLoop { spots, recorded_start: Some(start.location), is_only_mentioned, was_refused, work }
     }
 
     fn first_line(&self, inner: &HashSet<Spot>) -> Vec<Spot> {
@@ -337,38 +337,38 @@ impl Evidence {
     /// The start that one of the loop's branches stands on, with that branch and the depth of the frame.
     fn recorded_start<'a>(
         &self,
-        starts: &'a [Start],
-        pinned: &HashSet<Location>,
+        starts: &'a [RecordedStart],
+        branch_locations: &HashSet<Location>,
         inner: &HashSet<Spot>,
-    ) -> Option<(&'a Start, &Control, usize)> {
-        let mut best: Option<(Fit, &Start, &Control)> = None;
+    ) -> Option<(&'a RecordedStart, &ControlBranch, usize)> {
+        let mut best: Option<(StartMismatch, &RecordedStart, &ControlBranch)> = None;
         for control in &self.controls {
             for (depth, spot) in
                 control.spots.iter().enumerate().filter(|(_, spot)| control.is_latch || !inner.contains(spot))
             {
                 for start in starts_on_line(starts, spot.frame.location) {
                     let is_other_column = start.location != spot.frame.location;
-                    let fit = Fit {
+                    let mismatch = StartMismatch {
                         is_other_column,
                         is_only_mentioned: start.is_only_mentioned,
                         is_exit: !control.is_latch,
                         depth,
                     };
                     // Another loop on the same line has this start, or a loop around this code does.
-                    let is_anothers = is_other_column && pinned.contains(&start.location);
+                    let is_anothers = is_other_column && branch_locations.contains(&start.location);
                     let is_of_outer_code = start.is_exact && depth + 1 < control.spots.len() && is_other_column;
                     let calls = control.spots[..depth].iter().map(|spot| spot.frame.location.whole_line());
                     if !is_anothers
                         && start.calls.as_ref().is_none_or(|stated| stated.iter().copied().eq(calls))
                         && !is_of_outer_code
-                        && best.is_none_or(|(known, known_start, _)| (fit, start) < (known, known_start))
+                        && best.is_none_or(|(known, known_start, _)| (mismatch, start) < (known, known_start))
                         && (!start.is_exact || self.share_inside(depth, spot.scope) >= 5)
                     {
-                        best = Some((fit, start, control));
+                        best = Some((mismatch, start, control));
                     }
                 }
             }
         }
-        best.map(|(fit, start, control)| (start, control, fit.depth))
+        best.map(|(mismatch, start, control)| (start, control, mismatch.depth))
     }
 }

@@ -7,7 +7,7 @@ use crate::sources::Language;
 use crate::support::sorted;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Start {
+pub struct RecordedStart {
     function: FunctionId,
     pub location: Location,
     /// See [`names_keyword`].
@@ -26,14 +26,14 @@ pub fn names_keyword(index: &Index, remark: RemarkId, start: Location) -> bool {
     !index.type_of(remark).states_stack && !matches!(index[start.file].language, Language::Rust | Language::Fortran)
 }
 
-pub struct RecordedStarts(Vec<Start>);
+pub struct RecordedStarts(Vec<RecordedStart>);
 
 impl RecordedStarts {
     pub fn of(index: &Index, code: &Code) -> Self {
         let mut starts = Vec::new();
         for id in index.remark_ids().filter(|&id| code.has(index[id].function)) {
             let (remark, ty) = (&index[id], index.type_of(id));
-            let start = |location: Location| Start {
+            let start = |location: Location| RecordedStart {
                 function: code.original(remark.function),
                 location,
                 is_exact: names_keyword(index, id, location),
@@ -66,7 +66,7 @@ impl RecordedStarts {
     }
 
     /// In order of place.
-    pub fn in_function(&self, function: FunctionId) -> &[Start] {
+    pub fn in_function(&self, function: FunctionId) -> &[RecordedStart] {
         sorted::with_key(&self.0, function, |start| start.function)
     }
 }

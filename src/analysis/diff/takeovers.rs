@@ -23,13 +23,13 @@ struct LoopCopy<'a> {
 }
 
 /// The loops of one build, by the function whose code holds them.
-struct Hosts<'a, 'm> {
+struct LoopsByHost<'a, 'm> {
     side: &'m Side<'a>,
     loops: HashMap<FunctionKey, Vec<LoopCopy<'a>>>,
     functions: std::collections::HashMap<FunctionKey, Vec<FunctionId>>,
 }
 
-impl<'a, 'm> Hosts<'a, 'm> {
+impl<'a, 'm> LoopsByHost<'a, 'm> {
     fn of(side: &'m Side<'a>, findings: impl Iterator<Item = (usize, &'a Finding)>) -> Self {
         let mut loops: HashMap<FunctionKey, Vec<LoopCopy<'a>>> = HashMap::default();
         for (number, finding) in findings.filter(|(_, finding)| finding.subject == Subject::Loop) {
@@ -71,11 +71,11 @@ impl<'a, 'm> Hosts<'a, 'm> {
 /// Each scalar loop of the new build that took over from a vector loop, with that one.
 pub fn find<'a>(matching: &Matching<'a>) -> Vec<(&'a Finding, Judgement<'a>)> {
     let Matching { old, new, pairs, only_old, only_new } = matching;
-    let before = Hosts::of(old, pairs.iter().map(|(was, _)| *was).chain(only_old.iter().copied()).enumerate());
+    let before = LoopsByHost::of(old, pairs.iter().map(|(was, _)| *was).chain(only_old.iter().copied()).enumerate());
     let arrived = (pairs.len() + only_old.len()..).zip(only_new.iter().copied());
-    let after = Hosts::of(new, pairs.iter().map(|(_, is)| *is).enumerate().chain(arrived));
+    let after = LoopsByHost::of(new, pairs.iter().map(|(_, is)| *is).enumerate().chain(arrived));
 
-    let mut trades = Vec::new();
+    let mut takeovers = Vec::new();
     for &host in before.loops.keys().sorted() {
         let is_own_vector =
             |copy: &&LoopCopy<'_>| copy.fate.is_vector() && old.analysis.index.is_in_project(copy.finding.location);
@@ -100,13 +100,13 @@ pub fn find<'a>(matching: &Matching<'a>) -> Vec<(&'a Finding, Judgement<'a>)> {
         let grown = || after.own(host).iter().filter(|copy| copy.fate == Fate::Scalar).find(has_grown);
         if let Some(&LoopCopy { finding, instance, .. }) = scalar.get(scalar_gone).or_else(grown) {
             let (before, difference) = (Some(lost[0].instance), Some(Difference::TookOver));
-            trades.push((
+            takeovers.push((
                 lost[0].finding,
                 Judgement { kind: ChangeKind::Regressed, finding, instance, before, difference },
             ));
         }
     }
-    trades
+    takeovers
 }
 
 /// One copy of each loop that `others` lack.
