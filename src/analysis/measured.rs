@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::trials::{Patch, Trial, TrialKey};
 
 pub const PLAN_PATCH: &str = "plan.patch";
+/// A change is called useless only if its interval rules out a larger speedup than this.
 const SMALL_GAIN: f64 = 1.05;
 
 /// Old time over new time, with its 95% interval.

@@ -9,6 +9,8 @@ use crate::sources::{SourceFile, last_part};
 const OLD_PROCESSORS: &str = "x86-64 x86-64-v2 generic i386 i486 i586 i686 pentium4 prescott nocona core2 penryn nehalem \
     corei7 corei7-avx core-avx-i westmere sandybridge ivybridge atom bonnell slm silvermont goldmont goldmont-plus \
     tremont k8 k8-sse3 opteron athlon64 amdfam10 barcelona btver1 btver2 bdver1 bdver2 bdver3";
+/// The compiler is a command's first word, or its second after a launcher such as `ccache`.
+const PROGRAM_WORDS: usize = 2;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Settings {
@@ -51,7 +53,7 @@ impl Settings {
     /// `words` are a command's, or those that a compiler wrote about itself.
     pub fn of<'a>(words: impl IntoIterator<Item = &'a str>) -> Self {
         let words: Vec<&str> = words.into_iter().collect();
-        let program = words.iter().take(2).map(|word| last_part(word)).find_map(triple_of_program);
+        let program = words.iter().take(PROGRAM_WORDS).map(|word| last_part(word)).find_map(triple_of_program);
         let mut settings = Self { platform: program.map(Platform::of_triple).unwrap_or_default(), ..Self::default() };
         let is_rustc = words.iter().any(|word| word.ends_with(".rs"));
         for (before, &word) in [&""].into_iter().chain(&words).zip(&words) {

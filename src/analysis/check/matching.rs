@@ -12,7 +12,7 @@ use crate::index::Index;
 use crate::model::{FunctionId, Topic};
 use crate::support::symbols::bare_name;
 
-/// For all patterns together. Each has passed the limit for one already.
+/// The limits for all patterns together. Each pattern has passed the default limit by itself already.
 const MOST_PATTERN_BYTES: usize = 1 << 30;
 const MOST_CACHE_BYTES: usize = 64 << 20;
 

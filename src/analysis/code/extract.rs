@@ -11,6 +11,7 @@ use crate::analysis::Analysis;
 use crate::model::Location;
 use crate::support::symbols::{Name, demangle};
 
+/// Extracts are stored with each trial and shown side by side, so a longer one is cut.
 const MOST_INSTRUCTIONS: usize = 150;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -8,7 +8,14 @@ use crate::model::{Detail, FileId, FunctionId, Role, UnitId};
 use crate::program::{MachineFunction, Module};
 use crate::support::symbols::demangle;
 
-/// What the records say that code can be held against.
+/// LLVM counts some pseudo-instructions that become none or several. So its count may be off by this many, and by one
+/// more for every `INSTRUCTIONS_PER_EXTRA_SLACK`.
+const SLACK_INSTRUCTIONS: u64 = 3;
+const INSTRUCTIONS_PER_EXTRA_SLACK: u64 = 8;
+/// GCC also calls a loop vectorized if it only packs elements into a general register, which is narrower than this.
+const VECTOR_REGISTER_BYTES: u16 = 16;
+
+/// The facts of the records that machine code can be compared with.
 pub struct Fit<'a> {
     names: Names<'a>,
     /// LLVM's numbers of instructions: several where units differ.
@@ -17,9 +24,8 @@ pub struct Fit<'a> {
     vectorized: HashSet<(UnitId, &'a str)>,
 }
 
-/// LLVM counts some pseudo-instructions that become none or several.
 fn is_near(recorded: u64, decoded: u64) -> bool {
-    recorded.abs_diff(decoded) <= 3 + recorded / 8
+    recorded.abs_diff(decoded) <= SLACK_INSTRUCTIONS + recorded / INSTRUCTIONS_PER_EXTRA_SLACK
 }
 
 /// The file that a function starts in, by the module's own numbers.
@@ -42,7 +48,7 @@ impl<'a> Fit<'a> {
                 }
                 // It also says so of a sum that adds one element at a time.
                 Role::LoopVectorized
-                    if index.number::<u16>(remark, "VectorBytes") >= Some(16)
+                    if index.number::<u16>(remark, "VectorBytes") >= Some(VECTOR_REGISTER_BYTES)
                         && index
                             .args(remark)
                             .all(|arg| Detail::of_clue(&index[arg.key]) != Some(Detail::FloatOrder)) =>

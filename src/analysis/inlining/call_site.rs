@@ -10,6 +10,8 @@ use crate::support::symbols::KERNEL_BODY_PREFIX;
 
 /// LLVM's threshold for a call that it takes to be cold.
 const COLD_THRESHOLD: i64 = 45;
+/// A name that more functions share is not searched for the emitted one, since every call of it would repeat that.
+const MOST_NAMESAKES: usize = 16;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum CallResult {
@@ -199,7 +201,7 @@ fn callee_of(index: &Index, survival: &Survival, id: RemarkId) -> Option<Functio
     let arg = index.arg(&index[id], Text::CALLEE).filter(|arg| !index[arg.value].starts_with(KERNEL_BODY_PREFIX))?;
     let namesakes = index.functions().named(arg.value);
     // Of several functions with this name, a call from another unit can only reach one that was emitted.
-    if (2..=16).contains(&namesakes.len()) && index.type_of(id).detail == Detail::NoDefinition {
+    if (2..=MOST_NAMESAKES).contains(&namesakes.len()) && index.type_of(id).detail == Detail::NoDefinition {
         let mut emitted = namesakes.filter(|&function| survival.is_emitted(function) == Some(true));
         return match (emitted.next(), emitted.next()) {
             (Some(only), None) => Some(only),

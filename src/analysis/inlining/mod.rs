@@ -23,6 +23,8 @@ use crate::support::sorted;
 
 /// A call that went unjudged into this many functions is taken to live on in one of them.
 const CARRY_SEARCH_LIMIT: usize = 256;
+/// How many sites at one place are searched for a call without a body. A header's line can have one in every caller.
+const MOST_SITES_AT_PLACE: usize = 8;
 
 pub struct Inlining {
     pub survival: Survival,
@@ -71,7 +73,7 @@ impl Inlining {
         let anywhere = || {
             let rest = &self.sites[self.sites.partition_point(|site| site.location < location)..];
             rest.iter()
-                .take(8)
+                .take(MOST_SITES_AT_PLACE)
                 .filter(|site| site.location == location)
                 .find(|site| site.observation == Observation::NoDefinition)
         };

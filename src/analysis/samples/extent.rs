@@ -2,10 +2,14 @@
 
 use crate::sources::SourceText;
 
+/// Sources that mix tabs and spaces mostly assume this width.
+const TAB_COLUMNS: u32 = 8;
+
 /// The last line that is indented under line `first`, or `first` itself.
 pub fn last_line_of_loop(source: &SourceText, first: u32) -> u32 {
     let indent = |line: &str| {
-        line.chars().map_while(|c| [(' ', 1), ('\t', 8)].iter().find(|w| w.0 == c).map(|w| w.1)).sum::<u32>()
+        let blanks = line.chars().take_while(|it| matches!(it, ' ' | '\t'));
+        blanks.map(|blank| if blank == '\t' { TAB_COLUMNS } else { 1 }).sum::<u32>()
     };
     let Some(depth) = source.line(first).map(indent) else { return first };
     let mut last = first;

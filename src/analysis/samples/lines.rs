@@ -11,6 +11,9 @@ use crate::model::{FileId, FunctionId, Location};
 use crate::program::recording::{ProfiledObject, Recording, SourcePlace};
 use crate::support::symbols::{bare_name, base_symbol, demangle};
 
+/// The tally uses the first function of a name, and asks only whether there is another.
+const MOST_NAMESAKES: usize = 2;
+
 pub struct Lines<'a> {
     recording: &'a Recording,
     names: &'a Names<'a>,
@@ -82,8 +85,8 @@ impl<'a> Lines<'a> {
         let [whole, bare] = keys_of(name.split(" [clone ").next().unwrap_or(name));
         let is_here = |id: &FunctionId| index[*id].definition.file == file;
         if let Some(namesakes) = by_name[0].get(&whole) {
-            let here: Vec<FunctionId> = namesakes.iter().copied().filter(is_here).take(2).collect();
-            return Some(if here.is_empty() { namesakes.iter().copied().take(2).collect() } else { here });
+            let here: Vec<FunctionId> = namesakes.iter().copied().filter(is_here).take(MOST_NAMESAKES).collect();
+            return Some(if here.is_empty() { namesakes.iter().copied().take(MOST_NAMESAKES).collect() } else { here });
         }
         // Another overload or instance may have the same bare name, so only a sole one will do.
         by_name[1].get(&bare).filter(|namesakes| namesakes.len() == 1 && is_here(&namesakes[0])).cloned()

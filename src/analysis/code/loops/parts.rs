@@ -13,7 +13,7 @@ use crate::index::Index;
 use crate::model::{InlineStack, Location};
 use crate::program::{CarriedKind, Costly, MachineLoop, Work};
 
-/// How many earlier loops on its line a machine loop is held against.
+/// How many earlier loops on its line a machine loop is compared with. Comparing all would take quadratic time.
 const MOST_SIBLINGS: usize = 32;
 
 /// A line in one inlined copy.

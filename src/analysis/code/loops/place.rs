@@ -22,6 +22,10 @@ use crate::support::sorted;
 const MOST_SAMPLED_INSTRUCTIONS: usize = 400;
 /// Fetching and decoding an interpreter's next instruction takes no more code than this.
 const DISPATCH_BYTES: u64 = 32;
+/// An inlined function holds a loop if it has this much of it. The rest may have been sunk into the loop by callers.
+const TENTHS_TO_HOLD_LOOP: usize = 9;
+/// An exact start needs this much of the loop in its function, or it is that of a smaller loop that was inlined.
+const TENTHS_TO_OWN_START: usize = 5;
 
 pub struct PlacedLoop {
     /// Down to the loop's first line. Empty where none of its code has a line.
@@ -311,10 +315,9 @@ impl InstructionPlaces {
 
     fn first_line(&self, inner: &HashSet<Spot>) -> Vec<Spot> {
         let Some(lead) = self.all().next() else { return Vec::new() };
-        // A few instructions may have been sunk into the loop from its callers.
         let holds_loop = |&depth: &usize| {
             self.controls.iter().all(|control| is_inside(&control.spots, depth, lead[depth].scope))
-                && self.share_inside(depth, lead[depth].scope) >= 9
+                && self.share_inside(depth, lead[depth].scope) >= TENTHS_TO_HOLD_LOOP
         };
         let deepest = (1..lead.len()).take_while(holds_loop).last().unwrap_or(0);
         for depth in (0..=deepest).rev() {
@@ -362,7 +365,7 @@ impl InstructionPlaces {
                         && start.calls.as_ref().is_none_or(|stated| stated.iter().copied().eq(calls))
                         && !is_of_outer_code
                         && best.is_none_or(|(known, known_start, _)| (mismatch, start) < (known, known_start))
-                        && (!start.is_exact || self.share_inside(depth, spot.scope) >= 5)
+                        && (!start.is_exact || self.share_inside(depth, spot.scope) >= TENTHS_TO_OWN_START)
                     {
                         best = Some((mismatch, start, control));
                     }
