@@ -35,7 +35,7 @@ struct FactsFromRemarks {
     is_from_gcc: bool,
     is_from_linker: bool,
     is_kernel: bool,
-    /// One of them, for its units.
+    /// One of its compile-time remarks, which tells its units.
     remark: Option<RemarkId>,
 }
 

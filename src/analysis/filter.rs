@@ -105,7 +105,7 @@ pub fn holders<'a>(
         stack.filter_map(|frame| frame.function).chain([instance.function]).chain(code.twins_of(instance.function));
     let is_home_known = instance.trace.as_ref().is_some_and(|trace| trace.home_function().is_some());
     let owner = if is_home_known { None } else { index.tree().owner_of(place) };
-    // Where one of those is an instance of the template around the place, its own name decides.
+    // Where one of `functions` is an instance of the template around the place, the other instances are left out.
     let is_unnamed = |owner: &Location| !functions.clone().any(|function| index[function].definition == *owner);
     let definition = owner.map(|owner| index[owner].definition).filter(|owner| owner.has_line()).filter(is_unnamed);
     functions.chain(definition.into_iter().flat_map(|definition| index.functions().defined_at(definition)).copied())
@@ -208,7 +208,7 @@ impl Filter {
             && (self.kinds.is_empty() || self.kinds.contains(&kind))
     }
 
-    /// `analysis` takes in its two special forms.
+    /// The kind `analysis` also admits its two special forms, for aliasing and for the order of floats.
     fn admits_type(&self, ty: &RemarkType) -> bool {
         let is_special = matches!(ty.kind, Kind::AnalysisAliasing | Kind::AnalysisFpCommute);
         let is_wanted = |kind: &Kind| *kind == ty.kind || (is_special && *kind == Kind::Analysis);

@@ -16,6 +16,7 @@ pub struct Heat {
     pub is_sampled: bool,
     /// By remark, where a profile takes the place of the records' own hotness.
     from_profile: Option<Vec<Option<u64>>>,
+    /// For a linker's remarks without hotness: that of a compile-time remark on the same line.
     borrowed: HashMap<RemarkId, u64>,
 }
 
@@ -82,7 +83,7 @@ impl Heat {
         Self { hottest, whole_run, is_sampled: index.hotness_sources().samples, from_profile: None, borrowed }
     }
 
-    /// Without what is borrowed.
+    /// A remark's hotness, unless it is borrowed from another remark.
     #[inline]
     pub fn own(&self, index: &Index, id: RemarkId) -> Option<u64> {
         self.from_profile.as_ref().map_or(index[id].hotness(), |hotness| hotness[id.index()])

@@ -63,19 +63,19 @@ pub struct Measured {
     pub flags: Vec<String>,
     pub patch: Option<Patch>,
     pub caveat: Option<String>,
-    /// Those that a trial compile says it mends, with the `file:line` of the first.
+    /// The findings that a trial compile says the change mends. `place` is the `file:line` of the first.
     pub findings: Vec<TrialKey>,
     pub place: Option<String>,
     pub speedup: Option<Speedup>,
-    /// Absent if it was not run. A change that leaves the code as it is needs no run to be `Same`.
+    /// Absent if the change was not run. A change that leaves the code as it is needs no run to be `Same`.
     pub pace: Option<Pace>,
     /// Absent if nothing was verified.
     pub output: Option<Likeness>,
     /// The largest relative difference between two numbers of an output that is close.
     pub difference: Option<f64>,
-    /// It did not build, or it crashed or hung.
+    /// Whether the change did not build, or its run crashed or hung.
     pub has_failed: bool,
-    /// Why it was not run, or where its output differs. It can quote the workload, so no report shows it.
+    /// Why the change was not run, or where its output differs. No report shows this, as it can quote the workload.
     pub detail: Option<String>,
     pub is_in_plan: bool,
     pub steps: Vec<Step>,
@@ -123,7 +123,7 @@ impl Measured {
         self.pace == Some(Pace::Faster) && self.output != Some(Likeness::Differs)
     }
 
-    /// A wide interval leaves that open.
+    /// Whether the change was measured and gains nothing. A wide interval does not show that.
     pub fn is_useless(&self) -> bool {
         let may_gain = self.output != Some(Likeness::Differs) && self.speedup.is_some_and(|it| it.high > SMALL_GAIN);
         self.pace.is_some() && !self.helps() && !may_gain
@@ -134,7 +134,7 @@ impl Measured {
         key(other).partial_cmp(&key(self)).unwrap_or(Ordering::Equal)
     }
 
-    /// Whether it is a setting of the build with all of these flags. GCC's `-flto` is given a value.
+    /// Whether the change is a setting of the build with all of these flags. GCC's `-flto` is given a value.
     pub fn sets(&self, flags: &[&String]) -> bool {
         let has = |flag: &&String| self.flags.iter().any(|own| own.strip_suffix("=auto").unwrap_or(own) == *flag);
         self.scope == Scope::Build && !flags.is_empty() && flags.iter().all(has)

@@ -14,7 +14,7 @@ const PROGRAM_WORDS: usize = 2;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Settings {
-    /// Without this, the others say nothing.
+    /// Whether any flags were seen. Without that, the other fields say nothing.
     pub are_known: bool,
     pub platform: Platform,
     /// As in `-O2`.

@@ -19,7 +19,7 @@ struct FunctionHistory {
     emitted_by_linker: bool,
     was_inlined: bool,
     has_remarks: bool,
-    /// What the machine code shows, if it does.
+    /// Whether the machine code has a copy of the function. Absent where the code cannot tell.
     is_in_code: Option<bool>,
     size: FunctionSize,
 }

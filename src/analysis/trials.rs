@@ -26,7 +26,7 @@ pub enum TrialResult {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Trial {
     pub change: String,
-    /// The names of the fixes that it is made of.
+    /// The names of the fixes that the change is made of.
     #[serde(default)]
     pub fixes: Vec<String>,
     pub flags: Vec<String>,
@@ -39,7 +39,7 @@ pub struct Trial {
     /// The unit's other findings, as `file:line: cause`.
     pub improved: Vec<String>,
     pub regressed: Vec<String>,
-    /// Of the whole unit.
+    /// The size of the whole unit's code.
     pub code_bytes_before: u64,
     pub code_bytes_after: Option<u64>,
     pub caveat: Option<String>,
@@ -53,18 +53,18 @@ pub struct Trial {
 pub struct Patch {
     /// A source that is not UTF-8 has its own bytes only in `file`.
     pub text: String,
-    /// Its name in the folder of patches.
+    /// The patch's name in the folder of patches.
     pub file: String,
-    /// The folder that its path starts from.
+    /// The folder that the path in the patch starts from.
     pub folder: PathBuf,
-    /// The file that it quotes.
+    /// The file that the patch quotes.
     pub source: PathBuf,
     /// The bytes of `source` that give way, and what takes their place. A stored patch has none.
     #[serde(skip)]
     pub replacement: (Range<usize>, Vec<u8>),
 }
 
-/// By the number of the finding. What mends comes first, and among that the narrowest change.
+/// The trials of each finding, by its number. Those that mend it come first, the narrowest change leading.
 #[derive(Default)]
 pub struct Trials {
     compiled: HashMap<u32, Vec<Trial>>,
@@ -106,7 +106,7 @@ impl Trials {
         self.compiled.get(&finding.number).map_or(&[], Vec::as_slice)
     }
 
-    /// The narrowest change that mends it.
+    /// The narrowest change that mends the finding.
     pub fn mending(&self, finding: &Finding) -> Option<&Trial> {
         self.of(finding).first().filter(|trial| trial.outcome == TrialResult::Mends)
     }
@@ -123,13 +123,13 @@ impl Trials {
         self.runs_of(finding).first().filter(|best| best.helps())
     }
 
-    /// Whether its advice was followed and measured, and was of no use.
+    /// Whether the finding's advice was followed and measured, and was of no use.
     pub fn is_refuted(&self, finding: &Finding) -> bool {
         let mut runs = self.runs_of(finding).iter().filter(|run| !run.has_failed).peekable();
         runs.peek().is_some() && runs.all(Measured::is_useless)
     }
 
-    /// A change that did not compile says nothing either way.
+    /// Whether the changes that were tried were of no use. One that did not compile says nothing either way.
     pub fn did_nothing(&self, finding: &Finding) -> bool {
         let has_no_effect = self.of(finding).first().is_some_and(|best| best.outcome == TrialResult::NoEffect);
         self.is_refuted(finding) || has_no_effect && self.gain(finding).is_none()
@@ -170,7 +170,7 @@ impl Analysis {
         if by_key.is_empty() && measurements.is_none() {
             return;
         }
-        // Advice is looked at below as it stands without any results.
+        // Earlier results are dropped first, since they would change what `advised_flags` returns.
         self.trials = Trials::default();
         let mut trials = Trials::default();
         for finding in self.findings.all().iter().filter(|finding| !finding.lead().is_done) {

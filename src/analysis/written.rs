@@ -1,4 +1,4 @@
-//! What the source's text adds to a finding. It only names what the code or a remark has shown.
+//! What the source's text adds to a finding. The text only names what the code or a remark has shown.
 
 use std::sync::LazyLock;
 
@@ -14,7 +14,7 @@ static ASM: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b(?:asm|__asm|__asm__)
 static CHOICE: LazyLock<Regex> = LazyLock::new(|| pattern(r"[^=!<>]=[^=;][^;]*\?[^;]*:"));
 static CONDITION: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b(?:if|else|case)\b"));
 static NO_INLINE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)(?:\b|_)no_?inline(?:\b|_)|inline\(never\)"));
-/// With one start and one step, as OpenMP wants it.
+/// A `for` loop with one start and one step, as OpenMP wants it.
 static PLAIN_FOR: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"\bfor\s*\((?:[^,;]+=[^,;]+;[^;]+;[^,)]+\)|[^;]+:[^;]+\))"));
 static OPENMP: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\s*#\s*pragma\s+omp\b|^\s*_Pragma\b"));

@@ -38,7 +38,7 @@ impl Query {
         let file = &view.index[definition.file];
         match &self.defined_in {
             Some(pattern) => definition.has_file() && pattern.is_match(&file.name),
-            // Whoever names a callee wants it, wherever it is from.
+            // A callee that is asked for by name is listed wherever it is defined.
             None => self.all || self.callee.is_some() || (definition.has_file() && !file.is_external()),
         }
     }

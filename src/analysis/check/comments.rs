@@ -11,7 +11,7 @@ use crate::support::limits;
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Comment {
-    /// The line that it is about.
+    /// The line that the comment is about.
     pub location: Location,
     /// The last line of the statement, loop or function that starts there.
     pub end: Location,
@@ -23,9 +23,9 @@ fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("a valid pattern")
 }
 
-/// Not as part of a path or a longer name, and not between backticks.
+/// The word `optlens`, but not as part of a path or a longer name, and not after a backtick.
 static NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)(?:^|[^\w`.-])(optlens)\b\s*([:=-]*)"));
-/// What separates it from the last, and the next word.
+/// A separator, and the word after it.
 static WORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)^([\s,;&+/|]*(?:and\s+)?)([\w-]+)"));
 /// An expectation, or what is plainly meant for one.
 static LIKE_EXPECTATION: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)^(vectori[sz]|inline|no[-_]?(bounds[-_]?)?check|no$)"));

@@ -71,7 +71,7 @@ pub struct CheckResult<'a> {
     rule: &'static str,
     subject: String,
     pub failures: Vec<Failure<'a>>,
-    /// Why it could not be judged.
+    /// Why the rule or comment could not be judged.
     pub doubt: Option<Doubt>,
 }
 
@@ -83,7 +83,7 @@ struct Occurrence<'a> {
 }
 
 impl<'a> Occurrence<'a> {
-    /// Those that an expectation can be about: not a loop around others, nor a pragma.
+    /// The finding's copies that an expectation can be about: not a loop around others, nor a pragma.
     fn all_of(finding: &'a Finding) -> impl Iterator<Item = Self> {
         let is_judged =
             move |instance: &&Instance| finding.subject != Subject::Pragma && !instance.has(Reason::OuterLoop);

@@ -19,7 +19,7 @@ struct CodeLines<'a> {
     checks: BTreeMap<Location, Vec<Occurrence<'a>>>,
 }
 
-/// One outcome for each comment.
+/// One result for each comment.
 pub fn check_comments<'a>(view: &'a View<'a>, comments: &[Comment]) -> Vec<CheckResult<'a>> {
     let code_lines = LazyCell::new(|| CodeLines::of(view));
     let check = |comment: &Comment| {

@@ -19,7 +19,7 @@ const NEEDS_BACK_END: &str =
 const WIDEN: &str =
     "Build for a processor with wider vectors, with `-march` or `target-cpu`, and look for a pragma that sets a width.";
 
-/// One outcome for each rule.
+/// One result for each rule.
 pub fn check_rules<'a>(view: &'a View<'a>, rules: &[Rule]) -> Result<Vec<CheckResult<'a>>> {
     if rules.is_empty() {
         return Ok(Vec::new());
@@ -107,7 +107,7 @@ impl<'a> CheckResult<'a> {
         }
     }
 
-    /// Records say nothing of checks.
+    /// Notes a doubt unless the function's machine code is at hand, since records say nothing of checks.
     fn expect_code(&mut self, function: FunctionId) {
         let (index, code, survival) = (&self.view.index, &self.view.code, &self.view.inlining.survival);
         let is_unseen = |function: FunctionId| {

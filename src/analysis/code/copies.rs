@@ -8,7 +8,7 @@ use crate::model::FunctionId;
 #[derive(Debug, Default, Clone, Copy)]
 pub struct Copies {
     pub count: u64,
-    /// With what was inlined into the copies in turn.
+    /// The copies' bytes, with what was inlined into the copies in turn.
     pub bytes: u64,
     pub own_bytes: u64,
 }

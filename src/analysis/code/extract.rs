@@ -24,7 +24,7 @@ pub struct Extract {
 pub struct Instruction {
     /// A jump ends in an arrow, for its direction.
     pub text: String,
-    /// Where jumps lead to it, its number among such instructions, from 1.
+    /// For an instruction that jumps lead to, its number among such instructions, from 1.
     pub label: Option<usize>,
     pub jump: Option<Jump>,
 }

@@ -46,7 +46,7 @@ impl<'a> Fit<'a> {
                 Role::InstructionMix if index.args(remark).any(|arg| index[arg.key].contains("INLINEASM")) => {
                     with_assembly.insert(remark.function);
                 }
-                // It also says so of a sum that adds one element at a time.
+                // GCC also says so of a sum that adds one element at a time.
                 Role::LoopVectorized
                     if index.number::<u16>(remark, "VectorBytes") >= Some(VECTOR_REGISTER_BYTES)
                         && index
@@ -63,7 +63,7 @@ impl<'a> Fit<'a> {
         fit
     }
 
-    /// Why it is not the code that the records describe, if that shows.
+    /// Why the candidate is not the code that the records describe, if that shows.
     pub fn misfit(&self, Candidate { module, unit, .. }: &Candidate) -> Option<String> {
         let mut files: HashMap<FileId, Option<FileId>> = HashMap::default();
         module.functions.iter().filter(|function| function.instruction_count > 0).find_map(|function| {

@@ -24,9 +24,9 @@ use crate::support::sorted;
 /// An object or program that was opened, with what is known of it.
 pub struct Candidate {
     pub module: Module,
-    /// The record file that it lies beside.
+    /// The record file that the object lies beside.
     pub unit: Option<UnitId>,
-    /// By address, where it is a program that was profiled.
+    /// By address, for a program that was profiled.
     pub samples: Option<Vec<(u64, Hits)>>,
     /// Whether verdicts may rest on its instructions. Without that, it still places samples and tells inlined bytes.
     pub is_trusted: bool,
@@ -37,7 +37,8 @@ impl Candidate {
         Self { module, unit, samples: None, is_trusted: true }
     }
 
-    /// A twin's code does not ship. It stands only for the functions that rustc leaves to other crates.
+    /// Whether the object is from rustc's second compile of a crate. That code does not ship, so it stands only for
+    /// the functions that rustc leaves to other crates.
     pub fn is_of_twin(&self) -> bool {
         self.module.path.as_os_str().as_encoded_bytes().ends_with(crate::records::TWIN_OBJECT.as_bytes())
     }
@@ -59,7 +60,7 @@ struct LinkedModule {
     module: Module,
     /// Each address that has samples of its own, with their number.
     samples: Option<Vec<(u64, u64)>>,
-    /// These two go by the module's own numbers, and are absent for what is of no interest.
+    /// `files` and `scope_functions` go by the module's own numbers, and are absent for what is of no interest.
     files: Vec<FileId>,
     scope_functions: Vec<Option<FunctionId>>,
 }
@@ -68,9 +69,9 @@ struct StoredBody {
     module: usize,
     position: usize,
     function: FunctionId,
-    /// For each of its calls.
+    /// The callee of each of the function's calls.
     callees: Vec<Option<FunctionId>>,
-    /// For each copy inlined into it, the number of its scope.
+    /// For each copy inlined into the function, the number of its scope.
     inlined_scopes: Vec<u32>,
     has_project_code: bool,
     is_of_build: bool,
@@ -82,7 +83,7 @@ struct StoredBody {
 pub struct Code {
     modules: Vec<LinkedModule>,
     bodies: Vec<StoredBody>,
-    /// By the function that they were made from.
+    /// The ids of the bodies, by the function that they were made from.
     by_original: Lists<u32>,
     /// For each function, the one that it is a clone of or was merged with, or itself.
     originals: Vec<FunctionId>,
@@ -172,7 +173,7 @@ impl Code {
         self.absent.get(function.index()).copied().unwrap_or(false)
     }
 
-    /// For a function whose unit had no code, where its records no longer say which unit that was.
+    /// Makes `lacks` false for a function whose unit had no code. Saved records no longer say which unit that was.
     pub fn leave_unknown(&mut self, function: FunctionId) {
         if let Some(is_absent) = self.absent.get_mut(function.index()) {
             *is_absent = false;
@@ -183,7 +184,7 @@ impl Code {
         self.modules.iter_mut().for_each(|linked| linked.samples = None);
     }
 
-    /// Of the program at `path`, if it was profiled.
+    /// The samples of the program at `path`, if it was profiled.
     pub fn samples_of(&self, path: &Path) -> Option<&[(u64, u64)]> {
         self.modules.iter().find(|linked| linked.module.path == path)?.samples.as_deref()
     }
@@ -222,7 +223,7 @@ impl<'a> Body<'a> {
         self.stored.has_project_code
     }
 
-    /// Whether it has the project's code or records, as a prebuilt library's function has not.
+    /// Whether the function has the project's code or records. A prebuilt library's function has neither.
     pub fn is_of_build(&self) -> bool {
         self.stored.is_of_build
     }
@@ -276,12 +277,12 @@ impl<'a> Body<'a> {
         self.linked.module.att_text(self.machine, address)
     }
 
-    /// In the innermost frame.
+    /// An instruction's place in its innermost frame.
     pub fn location_at(&self, address: u64) -> Location {
         link::linked(self.linked.module.debug.location_at(address), &self.linked.files)
     }
 
-    /// The innermost one's scope.
+    /// The scope of the innermost inlined copy that has the instruction.
     pub fn inlined_copy_at(&self, address: u64) -> Option<u32> {
         let debug = &self.linked.module.debug;
         debug.scope_at(address).filter(|&number| debug.scopes[number as usize].parent.is_some())

@@ -20,12 +20,12 @@ pub struct Change<'a> {
     pub finding: &'a Finding,
     /// The context that changed.
     pub instance: &'a Instance,
-    /// Of the old build: the site that it is compared with.
+    /// The old build's site that `finding` is compared with.
     pub before: Option<&'a Finding>,
-    /// For a regression or an improvement, the copy of that site which it is compared with.
+    /// For a regression or an improvement, the copy of that site which `instance` is compared with.
     pub instance_before: Option<&'a Instance>,
     pub difference: Option<Difference>,
-    /// Whether it is a regression that was let pass.
+    /// Whether the change is a regression that was let pass.
     pub is_accepted: bool,
     /// The position of the regression or improvement that has the same cause, or that this likely follows from.
     pub follows: Option<usize>,
@@ -41,14 +41,14 @@ pub enum Difference {
     },
     StrideTestAdded,
     StrideTestGone,
-    /// In each round.
+    /// The number of checks in each round fell.
     FewerChecks {
         from: usize,
         to: usize,
     },
-    /// It does the work of a vector loop that is gone.
+    /// The loop does the work of a vector loop that is gone.
     TookOver,
-    /// It was judged by the records, since one build lacks its code, and the other's code says otherwise.
+    /// The site was judged by the records, since one build lacks its code, and the other's code says otherwise.
     OnlyInRecords,
 }
 
@@ -116,7 +116,7 @@ impl<'a> Change<'a> {
         })
     }
 
-    /// Whether it only came or went, and is a success or in a library's code. Most of any change is such.
+    /// Whether the finding only came or went, and is a success or in a library's code. Most of any change is such.
     pub fn is_churn(&self) -> bool {
         let (index, at) = (&self.view.index, self.finding.location);
         let stands_in_library = if at.has_file() {
@@ -128,8 +128,8 @@ impl<'a> Change<'a> {
             && (self.instance.is_done || stands_in_library || self.system_callee().is_some())
     }
 
-    /// One function of the standard library calls another, far from any line of the project. Which of those are
-    /// inlined changes with their number of users.
+    /// Whether one function of the standard library calls another, far from any line of the project. Which such calls
+    /// are inlined changes with their number of users.
     pub(super) fn is_within_system_library(&self) -> bool {
         let index = &self.view.index;
         index[self.finding.location.file].owner == Owner::System

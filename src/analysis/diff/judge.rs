@@ -17,7 +17,7 @@ pub struct Judgement<'a> {
     /// Of the new build: the site that shows it, and its copy.
     pub finding: &'a Finding,
     pub instance: &'a Instance,
-    /// Of the old build: the copy that it is compared with.
+    /// Of the old build: the copy that `instance` is compared with.
     pub before: Option<&'a Instance>,
     pub difference: Option<Difference>,
 }
@@ -85,7 +85,7 @@ impl<'a> SitePair<'a, '_> {
             copies.iter().for_each(|copy| contexts.entry(key(side, copy.1.function)).or_default().push(*copy));
             contexts
         });
-        // In the order of the instances, so that the hottest context tells.
+        // In the order of the instances, so that the hottest context comes first.
         let keys = after.iter().map(|(_, instance)| key(new, instance.function));
         let shared = keys.filter_map(|key| was.get(&key).zip(is.remove(&key))).collect_vec();
         (!shared.is_empty())

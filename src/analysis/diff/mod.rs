@@ -1,4 +1,4 @@
-//! What got better or worse between two builds. It compares findings, so it needs no sources.
+//! What got better or worse between two builds. Only findings are compared, so no sources are needed.
 
 mod change;
 mod doubts;

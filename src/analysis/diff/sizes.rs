@@ -68,7 +68,7 @@ pub fn size_changes<'a>(matching: &Matching<'_>, old: &'a View<'a>, new: &'a Vie
     changes
 }
 
-/// The real changes to functions that the filter leaves in `build`, in order of function.
+/// The real changes to functions that the filter leaves in `view`, in order of function.
 fn shown<'a>(view: &View<'_>, changes: impl Iterator<Item = SizeChange<'a>>) -> Vec<SizeChange<'a>> {
     let functions: Option<HashSet<FunctionId>> =
         view.is_filtered().then(|| view.shown_remarks().map(|id| view.index[id].function).collect());

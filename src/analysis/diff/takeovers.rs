@@ -50,7 +50,7 @@ impl<'a, 'm> LoopsByHost<'a, 'm> {
         self.loops.get(&host).map_or(&[], Vec::as_slice)
     }
 
-    /// With those of the functions that it calls.
+    /// The loops of `host` and of the functions that it calls.
     fn reached(&self, host: FunctionKey) -> Vec<LoopCopy<'a>> {
         let functions = self.functions.get(&host).into_iter().flatten();
         let calls = functions.flat_map(|&function| self.side.analysis.inlining.calls_in(function));

@@ -13,7 +13,7 @@ named_enum! {
         Promising = "promising",
         Stuck = "stuck",
         Vector = "vector",
-        /// Nothing is known against it.
+        /// No miss is known in the row's code.
         Plain = "plain",
         Library = "library",
         Other = "other",
@@ -25,7 +25,7 @@ impl Analysis {
         row.finding.map(|number| &self.findings.all()[number as usize])
     }
 
-    /// Of a loop's hottest copy.
+    /// The vector width of a loop's hottest copy.
     pub fn vector_bits_of(&self, row: &HotRow) -> Option<u16> {
         self.loops.all()[row.hottest_copy? as usize].vector_bits()
     }

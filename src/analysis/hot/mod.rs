@@ -11,11 +11,11 @@ pub use sorting::rows;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Spender {
-    /// Without the loops inside it.
+    /// A loop, without the loops inside it.
     Loop,
-    /// Without its loops.
+    /// A function, without its loops.
     Function,
-    /// With the name of a function, a process or a file.
+    /// Code outside the build, with the name of a function, a process or a file.
     Outside(Area, String),
 }
 

@@ -30,11 +30,11 @@ pub struct CallSite {
     pub callee: FunctionId,
     pub said: Fate,
     pub seen: Seen,
-    /// The verdict that follows from those two.
+    /// The verdict that follows from `said` and `seen`.
     pub outcome: CallResult,
     pub decision: Decision,
     pub observation: Observation,
-    /// The remark that settled it. A call that only the machine code shows has none.
+    /// The remark that settled the verdict. A call that only the machine code shows has none.
     pub remark: Option<RemarkId>,
     pub hotness: Option<u64>,
     /// The values of the remark's args of these names, or empty.

@@ -111,7 +111,7 @@ fn look_up_site(
         call.is_claimed = true;
         found = found.max(Some(!call.is_clone));
     }
-    // Like calls are merged into one. LLVM gives that no line, and GCC the line of one of them.
+    // Compilers merge equal calls into one. LLVM gives that call no line, and GCC the line of one of them.
     let may_be_merged = |call: &MachineCall<'_>| {
         !call.location.has_line() || !at.has_line() || call.body.is_from_gcc() || code.is_twin(site.caller)
     };
@@ -147,7 +147,7 @@ struct UnrecordedCallFinder<'a> {
 }
 
 impl UnrecordedCallFinder<'_> {
-    /// Those of any caller.
+    /// The sites of all callers at one place.
     fn sites_at(&self, location: Location) -> &[CallSite] {
         sorted::with_key(self.all_sites, location, |site| site.location)
     }

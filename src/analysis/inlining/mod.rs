@@ -184,7 +184,7 @@ fn superseded_remarks(index: &Index, sites: &[CallSite], survival: &Survival, ov
     for id in overruled.into_iter().chain(with_remark().filter(|it| !is_upheld(it)).map(|(_, remark)| remark)) {
         superseded[id.index()] = true;
     }
-    // A refusal that was carried into other functions stands for those.
+    // A refusal that was carried into other functions still holds there.
     for (_, remark) in with_remark().filter(is_upheld) {
         superseded[remark.index()] = false;
     }

@@ -32,9 +32,9 @@ pub struct ObservationFacts {
     pub impact: Impact,
     /// Plain text that completes "not inlined: ..." or "inlined: ...".
     pub description: &'static str,
-    /// It is shown where neither the language nor the callee's owner is known, so it must fit them all.
+    /// Advice is shown where neither the language nor the callee's owner is known, so it must fit them all.
     pub advice: &'static str,
-    /// How compilers word it.
+    /// How compilers word the observation.
     reasons: &'static [&'static str],
 }
 

@@ -1,4 +1,4 @@
-//! Plain counts of the inliner's records, as the scripts that people use today make them.
+//! Plain counts of the inliner's records, as a script that reads the YAML would make them.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,4 @@
-//! Pairs the items of two lists by what they have in common. It knows nothing of what they are.
+//! Pairs the items of two lists by what they have in common, whatever the items are.
 
 use std::collections::VecDeque;
 
@@ -9,12 +9,13 @@ use pathfinding::matrix::Matrix;
 /// The best pairing takes cubic time, so a group with more items on one side is first thinned out in order.
 const LARGEST_GROUP: usize = 200;
 
-/// What is known of one item. Equal numbers mean equal signs.
+/// What is known of one item, as hashes.
 #[derive(Default)]
 pub struct Features {
-    /// Two items can be one only if they share a link. The surest comes first.
+    /// Two items can be paired only if they share a link. The surest link comes first.
     pub links: Vec<u64>,
-    /// Each with the points that two items get for sharing it. All items have the same kinds, the surest first.
+    /// Each trait, with the points that two items get for sharing it.
+    /// All items list the same kinds of trait, the surest first.
     pub traits: Vec<(Option<u64>, i32)>,
 }
 
@@ -43,7 +44,7 @@ pub fn align(old: &[Features], new: &[Features]) -> Vec<(usize, usize)> {
         if olds.len().min(news.len()) > LARGEST_GROUP {
             continue;
         }
-        // The method wants no more rows than columns.
+        // Kuhn-Munkres needs no more rows than columns.
         let is_turned = olds.len() > news.len();
         let pair = |(row, column): (usize, usize)| {
             if is_turned { (olds[column], news[row]) } else { (olds[row], news[column]) }

@@ -14,12 +14,12 @@ use crate::support::symbols::is_local_function;
 
 /// The keys of one build.
 pub struct ComparisonKeys {
-    /// These two are by function.
+    /// `starts` and `by_id` are by function.
     starts: Vec<Location>,
     by_id: Vec<FunctionKey>,
     /// From the old build's keys to the new one's. Empty for the new build.
     successors: HashMap<FunctionKey, FunctionKey>,
-    /// Those that the other build lacks.
+    /// The keys that the other build lacks.
     unmatched: HashSet<FunctionKey>,
 }
 
@@ -135,7 +135,7 @@ impl ComparisonKeys {
                     (in_file("layout", layout.collect()), 2),
                 ];
                 let links = traits.iter().filter_map(|(hash, _)| *hash).collect();
-                // A helper that came with a renamed function is called by that.
+                // A helper that came with a renamed function has only that function as its caller.
                 traits.extend([(Some(unmatched.is_empty().into()), 2), (Some(file), 2)]);
                 all.push((key, Features { links, traits }));
             }

@@ -79,7 +79,7 @@ impl<'a> Matching<'a> {
     }
 }
 
-/// Only findings with the same one can be the same finding.
+/// A hash of what the finding is about. Only findings with the same subject can be paired.
 fn subject(side: &Side<'_>, finding: &Finding) -> u64 {
     match finding.subject {
         Subject::Call(callee) => side.keys.key(callee).name,
@@ -94,14 +94,15 @@ fn state(side: &Side<'_>, finding: &Finding) -> u64 {
     hash_of(copies.sorted().dedup().collect_vec())
 }
 
-/// Counted from the start of its function.
+/// A hash of the finding's place, counted from the start of its function.
 fn place(side: &Side<'_>, finding: &Finding) -> u64 {
     let first_line = finding.written_in(&side.analysis.index).map_or(0, |function| side.keys.start(function).line);
     let at = finding.anchor();
     hash_of((side.owner(finding), subject(side, finding), at.line.wrapping_sub(first_line), at.column))
 }
 
-/// Of one finding of a family. `all_stayed` tells whether the new build has a site in the place of each old one.
+/// The features of one finding of a family. `all_stayed` tells whether the new build has a site in the place of each
+/// old one.
 fn features(side: &Side<'_>, family: &[&Finding], position: usize, all_stayed: bool) -> Features {
     let (finding, count) = (family[position], family.len());
     let (owner, subject, at, place) =
@@ -112,14 +113,14 @@ fn features(side: &Side<'_>, family: &[&Finding], position: usize, all_stayed: b
     let machine = side.copies(finding).find_map(|(_, instance)| side.main_loop(instance));
 
     // Code moves into helpers, lambdas and algorithms, so a site is also looked for in the functions that it serves.
-    // But a loop that has left nothing and another that is new are no trade.
+    // A loop that left no code is not, or it would be paired with any new loop.
     let can_move = matches!(finding.subject, Subject::Call(_) | Subject::Loop | Subject::Check(_))
         && !fates.iter().all(|fate| matches!(fate, Fate::Gone | Fate::Unrolled | Fate::Replaced));
     let served = finding.functions().filter(|_| can_move).flat_map(|function| side.served_by(function));
     let links = std::iter::once(owner).chain(served).unique().map(|function| hash_of((function, subject, is_outer)));
     let traits = vec![
         (Some(hash_of(kinds.collect_vec())), 8),
-        // Its code is as it was, or does the same work in another form.
+        // The loop's code is as it was, or does the same work in another form.
         (machine.map(|it| hash_of((it.operations, it.instruction_count, it.vector_bits, it.stride_bytes))), 12),
         (machine.map(|it| it.operations.into()).filter(|operations| *operations != 0), 10),
         (Some(place), 5),

@@ -51,7 +51,7 @@ impl<'a> Side<'a> {
         if self.uses_code(instance.function) { instance.seen } else { Seen::NoCode }
     }
 
-    /// Those that there is a verdict on.
+    /// The finding's copies that have a verdict, each with its fate.
     pub fn copies<'f>(&self, finding: &'f Finding) -> impl Iterator<Item = (Fate, &'f Instance)> {
         let copies =
             finding.instances.iter().map(|instance| (verdict(instance.said, self.seen(instance)).fate, instance));
@@ -90,7 +90,7 @@ impl<'a> Side<'a> {
         self.source_loop(instance).is_some_and(SourceLoop::is_scalar_around_others)
     }
 
-    /// Without those of the loops inside it.
+    /// The checks in each round of a loop, without those of the loops inside it.
     pub fn checks_in(&self, instance: &Instance) -> &[(&'a Finding, &'a Instance)] {
         self.seen(instance).loop_number().and_then(|number| self.checks.get(&number)).map_or(&[], Vec::as_slice)
     }

@@ -36,7 +36,7 @@ pub struct Tally {
     pub samples: u64,
     pub events: u64,
     pub matched: u64,
-    /// Those that came with a line and no address.
+    /// The samples that came with a line and no address.
     pub on_lines: Vec<Sample>,
     /// How many files and functions the records name. The machine code's own come after those.
     recorded: (usize, usize),

@@ -26,7 +26,7 @@ pub struct Spending {
 }
 
 impl Spending {
-    /// Those of `samples` that are in the build's code.
+    /// Keeps only the samples in the build's code.
     pub fn of(mut samples: Vec<Sample>) -> Self {
         samples.retain(|sample| sample.is_of_build);
         Self { in_build: samples, ..Self::default() }

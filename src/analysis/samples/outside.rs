@@ -20,7 +20,7 @@ const LONGEST_CALL: u64 = 15;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Area {
-    /// With the name of its file.
+    /// A shared library, with the name of its file.
     Library(String),
     Kernel,
     OtherProcess,
@@ -42,7 +42,7 @@ pub struct Outside {
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Caller {
-    /// The innermost one of the project's. Where the stack has none, the build's.
+    /// The project's innermost frame. Where the stack has none, the build's innermost.
     pub frame: Frame,
     /// The body and address of that frame's call.
     pub call: Option<(u32, u64)>,
@@ -58,7 +58,7 @@ struct CallStacks<'a> {
     by_lines: &'a HashSet<usize>,
 }
 
-/// Each piece with its samples.
+/// Each piece of the run outside the build's code, with its samples.
 pub fn attribute(
     recording: &Recording,
     samples: &[Sample],
@@ -101,7 +101,7 @@ fn function_at(recording: &Recording, point: u32) -> Option<String> {
     (!symbol.starts_with("0x") && symbol != "???").then(|| Name::new(demangle(symbol)).short().to_owned())
 }
 
-/// Without its folder, since reports get published.
+/// The name of a point's object file, without its folder, since reports get published.
 fn file_at(recording: &Recording, point: u32) -> String {
     let path = &recording.objects[recording.points[point as usize].object].path;
     path.file_name().map_or("[unknown]".into(), |name| name.to_string_lossy().into_owned())

@@ -6,11 +6,11 @@ use crate::model::{FileId, FunctionId, Location};
 use crate::program::{Module, Origin};
 use crate::support::symbols::name_in_fortran;
 
-/// Absent where the records have no such function.
+/// The records' functions that a body names. Each is absent where the records have no such function.
 pub struct RecordedFunctions {
     /// One for each of the body's `inlined_scopes`.
     pub copies: Vec<Option<FunctionId>>,
-    /// One for each of its calls.
+    /// One for each of the body's calls.
     pub callees: Vec<Option<FunctionId>>,
 }
 

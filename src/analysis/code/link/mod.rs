@@ -193,7 +193,7 @@ struct Linker<'a> {
     definitions: Vec<(FunctionId, Location)>,
     /// Each function that has code, with the symbol of that code: clones have one each.
     taken: HashSet<(FunctionId, &'a str)>,
-    /// Under link-time optimization an object's copy of such a function is not what runs.
+    /// The symbols that a program has inlined. Under link-time optimization an object's copy of one is not what runs.
     inlined_in_programs: HashSet<&'a str>,
 }
 
@@ -238,7 +238,7 @@ impl<'a> Linker<'a> {
                     callees,
                     inlined_scopes,
                     has_project_code,
-                    // Without lines it may be a namesake, such as another program's `main`.
+                    // Without lines the function may be a namesake, such as another program's `main`.
                     is_of_build: is_of_build && start.has_file(),
                     is_first,
                 });

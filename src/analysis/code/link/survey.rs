@@ -12,16 +12,16 @@ use crate::program::MachineFunction;
 use crate::program::recording::Hits;
 use crate::support::symbols::{base_symbol, find_base_object_form};
 
-/// Its places are the module's own.
+/// One function of a module. Places and files go by the module's own numbers.
 pub struct SurveyedFunction<'a> {
     pub start: Location,
-    /// The function of the records that it is the code of.
+    /// The function of the records that this is the code of.
     pub recorded: Option<FunctionId>,
     /// The other functions that have this code: each one's symbol, and the function of the records.
     pub twins: Vec<(&'a str, Option<FunctionId>)>,
     /// Parents first.
     pub scopes: Vec<u32>,
-    /// All that its rows and scopes name.
+    /// The files that the function's rows and scopes name.
     pub files: Vec<FileId>,
     pub has_project_code: bool,
     pub has_samples: bool,

@@ -8,7 +8,7 @@ use crate::index::Index;
 use crate::model::{RemarkId, Role};
 use crate::program::{Access, MachineLoop, Stride};
 
-/// For each of the loop's parts. Absent where it steps through no memory.
+/// The elements in a round of each of the loop's parts. Absent for a part that steps through no memory.
 pub fn of_parts(index: &Index, body: Body<'_>, found: &SourceLoop) -> Vec<Option<u32>> {
     let own_copies = |machine: &MachineLoop| machine.vector_bits.is_none().then(|| copies(body, machine)).flatten();
     // The parts of one loop go through the same arrays, so one that is counted gives the others by their steps.
@@ -46,7 +46,7 @@ fn vectorization_factor(index: &Index, found: &SourceLoop) -> Option<u64> {
 }
 
 /// Unrolling repeats each access of the source, with its place, at other addresses. A value that one iteration leaves
-/// for the next hides a repeat, and an unrolled inner loop adds some, so each array has its say and the fewest count.
+/// for the next hides a repeat, and an unrolled inner loop adds some, so each array is counted and the least is taken.
 fn copies(body: Body<'_>, machine: &MachineLoop) -> Option<u32> {
     let moving = machine.facts.accesses.iter().filter(|it| matches!(it.stride, Stride::Bytes(_) | Stride::Variable));
     let distinct = moving.unique_by(|access| (access.array, access.offset, access.stores));

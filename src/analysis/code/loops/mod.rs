@@ -56,11 +56,11 @@ pub struct SourceLoop {
     pub parts: Vec<Part>,
     /// The positions in [`Loops::all`] of the loops right inside it.
     pub nested: Vec<u32>,
-    /// Those of its lines outside its parts: the tests before it, and leftover iterations that were unrolled.
+    /// The samples of the loop's lines outside its parts: the tests before it, and unrolled leftover iterations.
     pub samples_around: u64,
-    /// Those and its parts', without those of nested loops. Absent where the code was not profiled.
+    /// `samples_around` and the parts' samples, without those of nested loops. Absent where the code was not profiled.
     pub samples: Option<u64>,
-    /// The addresses of those.
+    /// The addresses of `samples`.
     pub sampled: Vec<u64>,
     rounds: Option<Rounds>,
 }
@@ -74,12 +74,12 @@ impl SourceLoop {
         Trace::new(index, self.stack.clone())
     }
 
-    /// Its line in the project.
+    /// The loop's line in the project.
     pub fn place(&self, index: &Index) -> Location {
         self.trace(index).place()
     }
 
-    /// For each entry, where the profile has counts.
+    /// The iterations for each entry, where the profile has counts.
     pub fn iterations(&self) -> Option<f64> {
         Rounds::mean([self].into_iter())
     }
@@ -116,7 +116,7 @@ impl Loops {
         let bodies: Vec<Body<'_>> = code.bodies().filter(|body| !body.machine.loops.is_empty()).collect();
         let of_body = |&body: &Body<'_>| {
             let mut placed = place::place_all(index, body, starts.in_function(code.original(body.function)));
-            // An object does not show that a function of another never returns, so its call seems to run on.
+            // An object does not show that a function of another never returns, so its call can seem to close a loop.
             let never_returns = |call: &u64| {
                 let callee = body.callee_at(*call).filter(|&callee| code.has(callee));
                 callee.is_some_and(|callee| code.bodies_of(callee).all(|it| it.machine.never_returns))
@@ -164,7 +164,7 @@ impl Loops {
         Some(&self.all[seen.loop_number()? as usize])
     }
 
-    /// With their positions.
+    /// The loops of one body, with their positions.
     pub fn in_body(&self, body: u32) -> impl Iterator<Item = (u32, &SourceLoop)> + Clone {
         let start = self.all.partition_point(|found| found.body < body);
         (start as u32..).zip(&self.all[start..]).take_while(move |(_, found)| found.body == body)

@@ -35,7 +35,7 @@ pub struct PlacedLoop {
     is_only_mentioned: bool,
     /// GCC refused a loop at its start, in this very copy.
     pub was_refused: bool,
-    /// The frames of its work, at every depth.
+    /// The frames of the loop's work, at every depth.
     pub work: HashSet<Spot>,
 }
 
@@ -53,6 +53,7 @@ struct ControlBranch {
     is_failure: bool,
 }
 
+/// The inline stacks of one machine loop's instructions.
 #[derive(Default)]
 struct InstructionPlaces {
     controls: Vec<ControlBranch>,
@@ -69,7 +70,7 @@ struct StartMismatch {
     depth: usize,
 }
 
-/// For each of the body's machine loops.
+/// Places each of the body's machine loops.
 pub fn place_all(index: &Index, body: Body<'_>, starts: &[RecordedStart]) -> Vec<PlacedLoop> {
     let loops = &body.machine.loops;
     let mut places: Vec<InstructionPlaces> = loops.iter().map(|found| InstructionPlaces::of(body, found)).collect();
@@ -156,7 +157,7 @@ fn join_halves(body: Body<'_>, placed: &mut [PlacedLoop]) {
         let is_own = |latch: u64| body.machine.loop_at(latch) == Some(outer as u32);
         !inner.is_from_macro() && latches.any(|latch| is_own(latch) && body.spots_at(latch) == inner.spots)
     };
-    // So has the outer half where its only way out is that test, which also ends it from within the inner one.
+    // The outer loop is also a half if its only way out is the inner one's test, both in its own code and in the inner.
     let has_only_test_of = |outer: usize, inner: &PlacedLoop| {
         let exits = || loops[outer].exits.iter().map(|exit| exit.address);
         let is_own = |address: u64| body.machine.loop_at(address) == Some(outer as u32);
@@ -290,7 +291,7 @@ impl InstructionPlaces {
         self.controls.iter().map(|control| &control.spots).chain(&self.work)
     }
 
-    /// In tenths.
+    /// How many tenths of the loop's instructions are in one inlined copy.
     fn share_inside(&self, depth: usize, scope: Option<u32>) -> usize {
         self.all().filter(|spots| is_inside(spots, depth, scope)).count() * 10 / self.all().count().max(1)
     }

@@ -6,7 +6,7 @@ use super::{PartKind, SourceLoop};
 use crate::analysis::code::Body;
 use crate::program::Entrance;
 
-/// Of all the loop's parts. A round of vector or unrolled code counts for each of its elements, where those are known.
+/// The counts of all a loop's parts. A round of vector or unrolled code counts for each of its elements, if known.
 #[derive(Clone, Copy)]
 pub struct Rounds {
     rounds: u64,
