@@ -61,6 +61,15 @@ impl Settings {
             let bare_level = if is_rustc { "-O3" } else { "-O1" };
             settings.add(if word == "-O" { bare_level } else { word }, before);
         }
+        // A named feature outranks the processor in any order, and GCC writes its default `-march` last.
+        for word in words {
+            match word.split_once('=').unwrap_or((word, "")) {
+                ("-mno-avx2", _) => settings.has_avx2 = false,
+                ("-mavx2" | "-mavx512f", _) => settings.has_avx2 = true,
+                ("-Ctarget-feature" | "target-feature", features) => settings.has_avx2 |= features.contains("+avx2"),
+                _ => {}
+            }
+        }
         settings
     }
 
@@ -101,9 +110,6 @@ impl Settings {
             "-march" | "-Ctarget-cpu" | "target-cpu" => {
                 self.has_avx2 = !OLD_PROCESSORS.split(' ').any(|old| old == value);
             }
-            "-mno-avx2" => self.has_avx2 = false,
-            "-mavx2" | "-mavx512f" => self.has_avx2 = true,
-            "-Ctarget-feature" | "target-feature" => self.has_avx2 |= value.contains("+avx2"),
             "-ffast-math" => {
                 self.ignores_nan = is_on;
                 (self.may_reorder_floats, self.ignores_signed_zeros, self.ignores_traps) = (is_on, is_on, is_on);
@@ -148,6 +154,13 @@ mod tests {
         assert!(of("gcc -march=native").has_avx2 && !of("gcc -march=native -march=x86-64-v2").has_avx2);
         assert_eq!(of("Debian clang version 22"), Settings::default());
         assert_eq!(["gcc -O a.c", "rustc -O a.rs"].map(|line| of(line).level), [Some('1'), Some('3')]);
+    }
+
+    #[test]
+    fn a_named_feature_outranks_the_processor() {
+        assert!(of("GNU C17 12.2.0 -mavx2 -mtune=generic -march=x86-64 -g -O2").has_avx2);
+        assert!(of("rustc -C target-feature=+avx2 -C target-cpu=x86-64 a.rs").has_avx2);
+        assert!(!of("gcc -mno-avx2 -march=haswell").has_avx2);
     }
 
     #[test]
