@@ -118,8 +118,7 @@ impl Compilers {
             let units = index.units_of(remark).into_iter();
             units.filter_map(|unit| self.settings.get(unit.index()).filter(|it| it.are_known)).all_equal_value().ok()
         });
-        let mut settings =
-            Some(producer).filter(|it| it.are_known).or(of_units).copied().unwrap_or_default();
+        let mut settings = Some(producer).filter(|it| it.are_known).or(of_units).copied().unwrap_or_default();
         settings.has_lto |= producer.has_lto || recorded.is_from_linker;
         let is_for_gpu = recorded.is_kernel || is_in_gpu_file();
         let processor = match body.and_then(|body| body.architecture()) {

@@ -75,7 +75,8 @@ impl Heat {
                     }
                 }
                 for (id, remark) in (first..).zip(line).filter(|(_, remark)| lacks_hotness(remark)) {
-                    borrowed.extend(keys(remark).iter().find_map(|key| Some((RemarkId(id), *hottest_by_key.get(key)?))));
+                    borrowed
+                        .extend(keys(remark).iter().find_map(|key| Some((RemarkId(id), *hottest_by_key.get(key)?))));
                 }
             }
             first += line.len() as u32;

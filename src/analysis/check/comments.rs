@@ -28,7 +28,8 @@ static NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)(?:^|[^\w`.-])(opt
 /// A separator, and the word after it.
 static WORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)^([\s,;&+/|]*(?:and\s+)?)([\w-]+)"));
 /// An expectation, or what is plainly meant for one.
-static LIKE_EXPECTATION: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)^(vectori[sz]|inline|no[-_]?(bounds[-_]?)?check|no$)"));
+static LIKE_EXPECTATION: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)^(vectori[sz]|inline|no[-_]?(bounds[-_]?)?check|no$)"));
 
 /// A comment on a line of its own is about the next line of code; pragmas and attributes may stand between.
 pub fn comments_in(id: FileId, name: &str, source: &SourceText) -> Vec<Comment> {

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::{StoredBody, LinkedModule};
+use super::{LinkedModule, StoredBody};
 use crate::model::FunctionId;
 
 #[derive(Debug, Default, Clone, Copy)]

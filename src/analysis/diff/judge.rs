@@ -93,8 +93,9 @@ impl<'a> SitePair<'a, '_> {
     }
 
     fn in_context(&self, before: &JudgedCopies<'a>, after: &JudgedCopies<'a>) -> Option<Judgement<'a>> {
-        let first =
-            |copies: &JudgedCopies<'a>, is_good: bool| Some(copies.iter().find(|(fate, _)| fate.is_good() == is_good)?.1);
+        let first = |copies: &JudgedCopies<'a>, is_good: bool| {
+            Some(copies.iter().find(|(fate, _)| fate.is_good() == is_good)?.1)
+        };
         let turned = |kind: ChangeKind, is_good: bool| {
             let is = first(after, is_good)?;
             let difference = (is.is_in_code() != is_good).then_some(Difference::OnlyInRecords);

@@ -83,7 +83,8 @@ fn sizes(side: &Side<'_>) -> HashMap<u64, (FunctionId, FunctionSize)> {
     let analysis = side.analysis;
     let mut sizes: HashMap<u64, (FunctionId, FunctionSize)> = HashMap::default();
     for function in analysis.index.functions().ids() {
-        let size = if side.uses_code(function) { analysis.size(function) } else { analysis.inlining.survival.size(function) };
+        let size =
+            if side.uses_code(function) { analysis.size(function) } else { analysis.inlining.survival.size(function) };
         if size != FunctionSize::default() {
             let (_, total) =
                 sizes.entry(stable_number(&analysis.index, function)).or_insert((function, FunctionSize::default()));

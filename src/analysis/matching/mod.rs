@@ -63,7 +63,9 @@ impl<'a> Matching<'a> {
             changed.map(|side| side.into_iter().sorted_by_key(|(finding, _)| finding.number).unzip());
         let [mut olds, mut news] = [olds, news].map(|side| side.into_iter().map(Some).collect_vec());
         pairs.extend(
-            align(&old_features, &new_features).into_iter().filter_map(|(was, is)| olds[was].take().zip(news[is].take())),
+            align(&old_features, &new_features)
+                .into_iter()
+                .filter_map(|(was, is)| olds[was].take().zip(news[is].take())),
         );
         pairs.sort_by_key(|(_, is)| is.number);
         let [only_old, only_new] = [olds, news].map(|side| side.into_iter().flatten().collect());

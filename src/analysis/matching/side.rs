@@ -25,7 +25,8 @@ impl<'a> Side<'a> {
     pub fn of_both(old: &'a Analysis, new: &'a Analysis) -> (Self, Self) {
         let (old_keys, new_keys) = ComparisonKeys::of_both(old, new);
         let without_code = (!old.code.is_empty() && !new.code.is_empty()).then(|| {
-            let ([old_read, old_unread], [new_read, new_unread]) = (read_and_unread_functions(old, &old_keys), read_and_unread_functions(new, &new_keys));
+            let ([old_read, old_unread], [new_read, new_unread]) =
+                (read_and_unread_functions(old, &old_keys), read_and_unread_functions(new, &new_keys));
             old_read.intersection(&new_unread).chain(new_read.intersection(&old_unread)).copied().collect()
         });
         (Self::new(old, old_keys, without_code.clone()), Self::new(new, new_keys, without_code))
@@ -112,6 +113,12 @@ fn read_and_unread_functions(analysis: &Analysis, keys: &ComparisonKeys) -> [Has
     let may_have_code = |id: &FunctionId| {
         survival.was_compiled(*id) && survival.is_emitted(*id) != Some(false) && index.has_linker_symbol(*id)
     };
-    let unread = index.functions().ids().filter(may_have_code).map(|id| keys.key(id)).filter(|key| !read.contains(key)).collect();
+    let unread = index
+        .functions()
+        .ids()
+        .filter(may_have_code)
+        .map(|id| keys.key(id))
+        .filter(|key| !read.contains(key))
+        .collect();
     [read, unread]
 }

@@ -151,8 +151,11 @@ impl Tally {
         if !at.has_line() {
             return None;
         }
-        let contexts =
-            [InlineContext::Function(remark.function), InlineContext::Definition(index[remark.function].definition), InlineContext::Any];
+        let contexts = [
+            InlineContext::Function(remark.function),
+            InlineContext::Definition(index[remark.function].definition),
+            InlineContext::Any,
+        ];
         let sum = |last_line: u32, part: &dyn Fn(Location, &SampleCounts) -> u64| -> u64 {
             let last = Location { line: last_line, column: u32::MAX, ..at };
             let counts =

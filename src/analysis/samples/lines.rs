@@ -75,7 +75,8 @@ impl<'a> Lines<'a> {
             return Some(vec![function]);
         }
         let by_name = self.by_name.get_or_init(|| {
-            let keys: Vec<_> = index.functions().par_ids().map(|id| keys_of(&demangle(base_symbol(index.symbol(id))))).collect();
+            let keys: Vec<_> =
+                index.functions().par_ids().map(|id| keys_of(&demangle(base_symbol(index.symbol(id))))).collect();
             let mut maps: [HashMap<String, Vec<FunctionId>>; 2] = Default::default();
             for (id, keys) in index.functions().ids().zip(keys) {
                 maps.iter_mut().zip(keys).for_each(|(map, key)| map.entry(key).or_default().push(id));

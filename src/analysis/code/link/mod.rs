@@ -10,7 +10,7 @@ pub(super) use lookup::linked;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
-use super::{StoredBody, Candidate, Code, LinkedModule, Sample, copies};
+use super::{Candidate, Code, LinkedModule, Sample, StoredBody, copies};
 use crate::index::{Additions, Index, Names, OpenIndex};
 use crate::model::{FileId, Frame, FunctionId, Lists, Location, Role, Text, UnitId};
 use crate::program::recording::Hits;
@@ -199,7 +199,12 @@ struct Linker<'a> {
 
 impl<'a> Linker<'a> {
     /// Adds the bodies that stand for their functions. Returns the ids of the module's files, where those need them.
-    fn choose_bodies(&mut self, number: usize, candidate: &'a Candidate, functions: Vec<SurveyedFunction<'a>>) -> Vec<FileId> {
+    fn choose_bodies(
+        &mut self,
+        number: usize,
+        candidate: &'a Candidate,
+        functions: Vec<SurveyedFunction<'a>>,
+    ) -> Vec<FileId> {
         let (module, is_of_twin) = (&candidate.module, candidate.is_of_twin());
         let mut files: Vec<FileId> = module.debug.files.iter().map(|path| self.files[path.as_str()].known()).collect();
         for ((position, machine), mut surveyed) in module.functions.iter().enumerate().zip(functions) {
@@ -209,9 +214,7 @@ impl<'a> Linker<'a> {
             let is_superseded = !module.is_linked && self.inlined_in_programs.contains(machine.symbol.as_str())
                 || is_of_twin && !recorded.is_some_and(|id| self.emitted.contains(&id));
             let is_stub = !has_samples && (!start.has_file() || machine.instruction_count == 1);
-            if let Some((&twin, &kept)) =
-                recorded.and_then(|id| self.forwards.get_key_value(&id)).filter(|_| is_stub)
-            {
+            if let Some((&twin, &kept)) = recorded.and_then(|id| self.forwards.get_key_value(&id)).filter(|_| is_stub) {
                 self.twins.push((kept, twin));
                 continue;
             }

@@ -116,7 +116,11 @@ fn are_two_loops(machine: &[MachineLoop], earlier: usize, later: usize) -> bool 
 }
 
 /// The machine loops of each source loop, and the reverse.
-fn group_by_start(index: &Index, machine: &[MachineLoop], placed: &[PlacedLoop]) -> (Vec<Vec<usize>>, Vec<Option<usize>>) {
+fn group_by_start(
+    index: &Index,
+    machine: &[MachineLoop],
+    placed: &[PlacedLoop],
+) -> (Vec<Vec<usize>>, Vec<Option<usize>>) {
     let (mut groups, mut group_of): (Vec<Vec<usize>>, Vec<Option<usize>>) = Default::default();
     let mut by_start: HashMap<Spot, usize> = HashMap::default();
     let mut by_own_line: HashMap<(Option<u32>, ScopedLine), Vec<usize>> = HashMap::default();

@@ -225,14 +225,21 @@ fn is_expanded_call(body: Body<'_>, found: &MachineLoop, places: &InstructionPla
     let place = || places.all().all_equal_value().ok()?.last().map(|spot| spot.frame.location);
     let has_vectorizer = || {
         let settings = Settings::of_producer(body.producer());
-        body.is_from_gcc() && !settings.platform.is_before(16) && settings.is_at_level_2_or_more() && !settings.is_vectorizer_off
+        body.is_from_gcc()
+            && !settings.platform.is_before(16)
+            && settings.is_at_level_2_or_more()
+            && !settings.is_vectorizer_off
     };
     only_moves && place().is_some_and(|place| starts_on_line(starts, place).is_empty()) && has_vectorizer()
 }
 
 /// `do`, `for (;;)` and GCC's vector loops have no branch on their first line, which is then the nearest start above
 /// their work. Returns it with the depth of its frame; without one, the start is only a line of the body.
-fn start_without_branch<'a>(index: &Index, placed: &PlacedLoop, starts: &'a [RecordedStart]) -> Option<(&'a RecordedStart, Option<usize>)> {
+fn start_without_branch<'a>(
+    index: &Index,
+    placed: &PlacedLoop,
+    starts: &'a [RecordedStart],
+) -> Option<(&'a RecordedStart, Option<usize>)> {
     // rustc's starts are in its library's iterators.
     let is_in_own_text = |start: &RecordedStart| index[start.location.file].language != Language::Rust;
     let above = |depth: usize| {
@@ -273,16 +280,31 @@ impl InstructionPlaces {
         let is_placed = |address: &u64| trusts_all || has_own_row(address);
         let control =
             |address: u64, is_latch, is_failure| ControlBranch { spots: body.spots_at(address), is_latch, is_failure };
-        let latches =
-            found.latches.iter().take(MOST_SAMPLED_INSTRUCTIONS).filter(|at| is_placed(at)).map(|&at| control(at, true, false));
+        let latches = found
+            .latches
+            .iter()
+            .take(MOST_SAMPLED_INSTRUCTIONS)
+            .filter(|at| is_placed(at))
+            .map(|&at| control(at, true, false));
         // A search loop is entered in its middle, and its first block goes on with the row of the test before it.
         let is_search = found.vector_bits.is_none() && found.exits.len() > 1;
-        let exits = found.exits.iter().take(MOST_SAMPLED_INSTRUCTIONS).filter(|exit| is_search || is_placed(&exit.address));
+        let exits =
+            found.exits.iter().take(MOST_SAMPLED_INSTRUCTIONS).filter(|exit| is_search || is_placed(&exit.address));
         let exits = exits.map(|exit| control(exit.address, false, exit.leads_to_failure));
-        let work = found.work.iter().step_by(found.work.len().div_ceil(MOST_SAMPLED_INSTRUCTIONS).max(1)).filter(|at| is_placed(at));
+        let work = found
+            .work
+            .iter()
+            .step_by(found.work.len().div_ceil(MOST_SAMPLED_INSTRUCTIONS).max(1))
+            .filter(|at| is_placed(at));
         Self {
             controls: latches.chain(exits).filter(|control| has_line(&control.spots)).collect(),
-            forks: found.forks.iter().take(MOST_SAMPLED_INSTRUCTIONS).filter(|at| is_placed(at)).map(|&at| body.spots_at(at)).collect(),
+            forks: found
+                .forks
+                .iter()
+                .take(MOST_SAMPLED_INSTRUCTIONS)
+                .filter(|at| is_placed(at))
+                .map(|&at| body.spots_at(at))
+                .collect(),
             work: work.map(|&address| body.spots_at(address)).filter(|spots| has_line(spots)).collect(),
         }
     }
@@ -298,7 +320,12 @@ impl InstructionPlaces {
 
     /// `pinned` has the exact place of every branch of the function's loops, and `inner` all places of the loops
     /// inside this one.
-    fn place(&self, starts: &[RecordedStart], branch_locations: &HashSet<Location>, inner: &HashSet<Spot>) -> PlacedLoop {
+    fn place(
+        &self,
+        starts: &[RecordedStart],
+        branch_locations: &HashSet<Location>,
+        inner: &HashSet<Spot>,
+    ) -> PlacedLoop {
         let work = self.work.iter().flatten().filter(|spot| spot.frame.location.has_line()).copied().collect();
         let mut spots = self.first_line(inner);
         let Some((start, control, depth)) = self.recorded_start(starts, branch_locations, inner) else {
