@@ -16,6 +16,7 @@ pub struct Heat {
     pub is_sampled: bool,
     /// By remark, where a profile takes the place of the records' own hotness.
     from_profile: Option<Vec<Option<u64>>>,
+    /// For a linker's remarks without hotness: that of a compile-time remark on the same line.
     borrowed: HashMap<RemarkId, u64>,
 }
 
@@ -63,18 +64,19 @@ impl Heat {
         let same_line = |a: &Remark, b: &Remark| a.location.whole_line() == b.location.whole_line();
         for line in index.remarks().chunk_by(same_line).take_while(|_| hottest.is_some()) {
             if line[0].location.has_line() && line.iter().any(lacks_hotness) {
-                let mut twins: HashMap<(Option<Location>, Option<FunctionId>), u64> = HashMap::default();
+                let mut hottest_by_key: HashMap<(Option<Location>, Option<FunctionId>), u64> = HashMap::default();
                 let keys = |remark: &Remark| {
                     let (place, function) = (Some(remark.location), Some(remark.function));
                     [(place, function), (place, None), (None, function), (None, None)]
                 };
                 for (remark, hotness) in line.iter().filter_map(|remark| Some((remark, remark.hotness()?))) {
                     for key in keys(remark) {
-                        twins.entry(key).and_modify(|known| *known = hotness.max(*known)).or_insert(hotness);
+                        hottest_by_key.entry(key).and_modify(|known| *known = hotness.max(*known)).or_insert(hotness);
                     }
                 }
                 for (id, remark) in (first..).zip(line).filter(|(_, remark)| lacks_hotness(remark)) {
-                    borrowed.extend(keys(remark).iter().find_map(|key| Some((RemarkId(id), *twins.get(key)?))));
+                    borrowed
+                        .extend(keys(remark).iter().find_map(|key| Some((RemarkId(id), *hottest_by_key.get(key)?))));
                 }
             }
             first += line.len() as u32;
@@ -82,7 +84,7 @@ impl Heat {
         Self { hottest, whole_run, is_sampled: index.hotness_sources().samples, from_profile: None, borrowed }
     }
 
-    /// Without what is borrowed.
+    /// A remark's hotness, unless it is borrowed from another remark.
     #[inline]
     pub fn own(&self, index: &Index, id: RemarkId) -> Option<u64> {
         self.from_profile.as_ref().map_or(index[id].hotness(), |hotness| hotness[id.index()])

@@ -9,10 +9,12 @@ use crate::sources::{SourceFile, last_part};
 const OLD_PROCESSORS: &str = "x86-64 x86-64-v2 generic i386 i486 i586 i686 pentium4 prescott nocona core2 penryn nehalem \
     corei7 corei7-avx core-avx-i westmere sandybridge ivybridge atom bonnell slm silvermont goldmont goldmont-plus \
     tremont k8 k8-sse3 opteron athlon64 amdfam10 barcelona btver1 btver2 bdver1 bdver2 bdver3";
+/// The compiler is a command's first word, or its second after a launcher such as `ccache`.
+const PROGRAM_WORDS: usize = 2;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Settings {
-    /// Without this, the others say nothing.
+    /// Whether any flags were seen. Without that, the other fields say nothing.
     pub are_known: bool,
     pub platform: Platform,
     /// As in `-O2`.
@@ -51,7 +53,7 @@ impl Settings {
     /// `words` are a command's, or those that a compiler wrote about itself.
     pub fn of<'a>(words: impl IntoIterator<Item = &'a str>) -> Self {
         let words: Vec<&str> = words.into_iter().collect();
-        let program = words.iter().take(2).map(|word| last_part(word)).find_map(triple_of_program);
+        let program = words.iter().take(PROGRAM_WORDS).map(|word| last_part(word)).find_map(triple_of_program);
         let mut settings = Self { platform: program.map(Platform::of_triple).unwrap_or_default(), ..Self::default() };
         let is_rustc = words.iter().any(|word| word.ends_with(".rs"));
         for (before, &word) in [&""].into_iter().chain(&words).zip(&words) {
@@ -59,6 +61,27 @@ impl Settings {
             let bare_level = if is_rustc { "-O3" } else { "-O1" };
             settings.add(if word == "-O" { bare_level } else { word }, before);
         }
+        // A named feature outranks the processor in any order, and GCC writes its default `-march` last.
+        for word in words {
+            match word.split_once('=').unwrap_or((word, "")) {
+                ("-mno-avx2", _) => settings.has_avx2 = false,
+                ("-mavx2" | "-mavx512f", _) => settings.has_avx2 = true,
+                ("-Ctarget-feature" | "target-feature", features) => settings.has_avx2 |= features.contains("+avx2"),
+                _ => {}
+            }
+        }
+        settings
+    }
+
+    /// From what a compiler wrote about itself in the debug info. GCC adds its flags, and clang does on request.
+    pub fn of_producer(text: &str) -> Self {
+        let mut settings = Self::of(text.split(' '));
+        settings.has_lto |= text.starts_with("GNU GIMPLE");
+        // `GNU C17 12.2.0 -O2` or `Debian clang version 19.1.7`. rustc calls itself clang, with its own version.
+        let numbered = text.split(' ').find(|word| word.starts_with(|first: char| first.is_ascii_digit()));
+        let is_own_count = text.starts_with("Apple ") || text.contains("rustc");
+        settings.platform.version =
+            numbered.filter(|_| !is_own_count).and_then(|it| it.split('.').next()?.parse().ok());
         settings
     }
 
@@ -87,9 +110,6 @@ impl Settings {
             "-march" | "-Ctarget-cpu" | "target-cpu" => {
                 self.has_avx2 = !OLD_PROCESSORS.split(' ').any(|old| old == value);
             }
-            "-mno-avx2" => self.has_avx2 = false,
-            "-mavx2" | "-mavx512f" => self.has_avx2 = true,
-            "-Ctarget-feature" | "target-feature" => self.has_avx2 |= value.contains("+avx2"),
             "-ffast-math" => {
                 self.ignores_nan = is_on;
                 (self.may_reorder_floats, self.ignores_signed_zeros, self.ignores_traps) = (is_on, is_on, is_on);
@@ -134,6 +154,13 @@ mod tests {
         assert!(of("gcc -march=native").has_avx2 && !of("gcc -march=native -march=x86-64-v2").has_avx2);
         assert_eq!(of("Debian clang version 22"), Settings::default());
         assert_eq!(["gcc -O a.c", "rustc -O a.rs"].map(|line| of(line).level), [Some('1'), Some('3')]);
+    }
+
+    #[test]
+    fn a_named_feature_outranks_the_processor() {
+        assert!(of("GNU C17 12.2.0 -mavx2 -mtune=generic -march=x86-64 -g -O2").has_avx2);
+        assert!(of("rustc -C target-feature=+avx2 -C target-cpu=x86-64 a.rs").has_avx2);
+        assert!(!of("gcc -mno-avx2 -march=haswell").has_avx2);
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! What the source's text adds to a finding. It only names what the code or a remark has shown.
+//! What the source's text adds to a finding. The text only names what the code or a remark has shown.
 
 use std::sync::LazyLock;
 
@@ -14,7 +14,7 @@ static ASM: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b(?:asm|__asm|__asm__)
 static CHOICE: LazyLock<Regex> = LazyLock::new(|| pattern(r"[^=!<>]=[^=;][^;]*\?[^;]*:"));
 static CONDITION: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b(?:if|else|case)\b"));
 static NO_INLINE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)(?:\b|_)no_?inline(?:\b|_)|inline\(never\)"));
-/// With one start and one step, as OpenMP wants it.
+/// A `for` loop with one start and one step, as OpenMP wants it.
 static PLAIN_FOR: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"\bfor\s*\((?:[^,;]+=[^,;]+;[^;]+;[^,)]+\)|[^;]+:[^;]+\))"));
 static OPENMP: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\s*#\s*pragma\s+omp\b|^\s*_Pragma\b"));
@@ -24,6 +24,10 @@ static DISABLING_PRAGMA: LazyLock<Regex> =
 
 fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("the built-in pattern is valid")
+}
+
+fn words(code: &str) -> impl Iterator<Item = &str> {
+    code.split(|it: char| !it.is_alphanumeric() && it != '_')
 }
 
 #[derive(Clone, Copy)]
@@ -73,9 +77,7 @@ impl Written<'_> {
         let mut lines_with_asm = (1..at.line).filter_map(|line| source.line(line)).filter(|text| text.contains("asm"));
         let defines_word_of_line = |text: &str| {
             let name = DEFINITION.captures(text).and_then(|found| found.get(1)).filter(|_| ASM.is_match(text));
-            name.is_some_and(|name| {
-                code.split(|it: char| !it.is_alphanumeric() && it != '_').any(|it| it == name.as_str())
-            })
+            name.is_some_and(|name| words(&code).any(|word| word == name.as_str()))
         };
         lines_with_asm.any(defines_word_of_line)
     }
@@ -83,7 +85,7 @@ impl Written<'_> {
     pub fn has_loop_keyword(&self, at: Location) -> bool {
         let is_loop = |line: u32| {
             let code = self.code(at, line).to_lowercase();
-            code.split(|it: char| !it.is_alphanumeric() && it != '_').any(|it| ["for", "while", "do"].contains(&it))
+            words(&code).any(|word| ["for", "while", "do"].contains(&word))
         };
         is_loop(at.line) || is_loop(at.line.saturating_sub(1))
     }

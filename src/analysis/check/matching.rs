@@ -12,31 +12,30 @@ use crate::index::Index;
 use crate::model::{FunctionId, Topic};
 use crate::support::symbols::bare_name;
 
-/// For all patterns together. Each has passed the limit for one already.
+/// The limits for all patterns together. Each pattern has passed the default limit by itself already.
 const MOST_PATTERN_BYTES: usize = 1 << 30;
 const MOST_CACHE_BYTES: usize = 64 << 20;
 
 #[derive(Default)]
-pub struct Matched<'a> {
+pub struct RuleMatches<'a> {
     pub functions: Vec<FunctionId>,
     /// The calls to those functions, or the loops or checks in them.
     pub occurrences: Vec<Occurrence<'a>>,
 }
 
 /// One for each rule.
-pub fn match_rules<'a>(view: &'a View<'a>, rules: &[Rule]) -> Result<Vec<Matched<'a>>> {
+pub fn match_rules<'a>(view: &'a View<'a>, rules: &[Rule]) -> Result<Vec<RuleMatches<'a>>> {
     let index = &view.index;
     let patterns = RegexSetBuilder::new(rules.iter().map(|rule| rule.function.as_str()))
         .size_limit(MOST_PATTERN_BYTES)
         .dfa_size_limit(MOST_CACHE_BYTES)
         .build()
         .context("the rules' patterns are too large to be used together")?;
-    let functions: Vec<FunctionId> = index.functions().ids().collect();
     let rules_of: Vec<Vec<usize>> =
-        functions.par_iter().map(|&function| matching(index, function, &patterns)).collect();
+        index.functions().par_ids().map(|function| matching(index, function, &patterns)).collect();
 
-    let mut matched: Vec<Matched<'a>> = rules.iter().map(|_| Matched::default()).collect();
-    for (&function, numbers) in functions.iter().zip(&rules_of) {
+    let mut matched: Vec<RuleMatches<'a>> = rules.iter().map(|_| RuleMatches::default()).collect();
+    for (function, numbers) in index.functions().ids().zip(&rules_of) {
         numbers.iter().for_each(|&number| matched[number].functions.push(function));
     }
     let topics: Vec<Option<Topic>> = rules.iter().map(|rule| topic_of(rule.expectation)).collect();

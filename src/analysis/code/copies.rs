@@ -2,18 +2,18 @@
 
 use foldhash::HashMap;
 
-use super::{BodyEntry, LinkedModule};
+use super::{LinkedModule, StoredBody};
 use crate::model::FunctionId;
 
 #[derive(Debug, Default, Clone, Copy)]
 pub struct Copies {
     pub count: u64,
-    /// With what was inlined into the copies in turn.
+    /// The copies' bytes, with what was inlined into the copies in turn.
     pub bytes: u64,
     pub own_bytes: u64,
 }
 
-pub(super) fn count(modules: &[LinkedModule], bodies: &[BodyEntry]) -> HashMap<FunctionId, Copies> {
+pub(super) fn count(modules: &[LinkedModule], bodies: &[StoredBody]) -> HashMap<FunctionId, Copies> {
     let mut all: HashMap<FunctionId, Copies> = HashMap::default();
     for body in bodies.iter().filter(|body| body.is_first) {
         let linked = &modules[body.module];

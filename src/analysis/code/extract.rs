@@ -11,6 +11,7 @@ use crate::analysis::Analysis;
 use crate::model::Location;
 use crate::support::symbols::{Name, demangle};
 
+/// Extracts are stored with each trial and shown side by side, so a longer one is cut.
 const MOST_INSTRUCTIONS: usize = 150;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -23,7 +24,7 @@ pub struct Extract {
 pub struct Instruction {
     /// A jump ends in an arrow, for its direction.
     pub text: String,
-    /// Where jumps lead to it, its number among such instructions, from 1.
+    /// For an instruction that jumps lead to, its number among such instructions, from 1.
     pub label: Option<usize>,
     pub jump: Option<Jump>,
 }

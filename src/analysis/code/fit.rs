@@ -8,7 +8,14 @@ use crate::model::{Detail, FileId, FunctionId, Role, UnitId};
 use crate::program::{MachineFunction, Module};
 use crate::support::symbols::demangle;
 
-/// What the records say that code can be held against.
+/// LLVM counts some pseudo-instructions that become none or several. So its count may be off by this many, and by one
+/// more for every `INSTRUCTIONS_PER_EXTRA_SLACK`.
+const SLACK_INSTRUCTIONS: u64 = 3;
+const INSTRUCTIONS_PER_EXTRA_SLACK: u64 = 8;
+/// GCC also calls a loop vectorized if it only packs elements into a general register, which is narrower than this.
+const VECTOR_REGISTER_BYTES: u16 = 16;
+
+/// The facts of the records that machine code can be compared with.
 pub struct Fit<'a> {
     names: Names<'a>,
     /// LLVM's numbers of instructions: several where units differ.
@@ -17,9 +24,13 @@ pub struct Fit<'a> {
     vectorized: HashSet<(UnitId, &'a str)>,
 }
 
-/// LLVM counts some pseudo-instructions that become none or several.
 fn is_near(recorded: u64, decoded: u64) -> bool {
-    recorded.abs_diff(decoded) <= 3 + recorded / 8
+    recorded.abs_diff(decoded) <= SLACK_INSTRUCTIONS + recorded / INSTRUCTIONS_PER_EXTRA_SLACK
+}
+
+/// The file that a function starts in, by the module's own numbers.
+fn file_of(module: &Module, function: &MachineFunction) -> FileId {
+    module.debug.stack_at(function.parts[0].start).frames()[0].location.file
 }
 
 impl<'a> Fit<'a> {
@@ -35,9 +46,9 @@ impl<'a> Fit<'a> {
                 Role::InstructionMix if index.args(remark).any(|arg| index[arg.key].contains("INLINEASM")) => {
                     with_assembly.insert(remark.function);
                 }
-                // It also says so of a sum that adds one element at a time.
+                // GCC also says so of a sum that adds one element at a time.
                 Role::LoopVectorized
-                    if index.number::<u16>(remark, "VectorBytes") >= Some(16)
+                    if index.number::<u16>(remark, "VectorBytes") >= Some(VECTOR_REGISTER_BYTES)
                         && index
                             .args(remark)
                             .all(|arg| Detail::of_clue(&index[arg.key]) != Some(Detail::FloatOrder)) =>
@@ -52,7 +63,7 @@ impl<'a> Fit<'a> {
         fit
     }
 
-    /// Why it is not the code that the records describe, if that shows.
+    /// Why the candidate is not the code that the records describe, if that shows.
     pub fn misfit(&self, Candidate { module, unit, .. }: &Candidate) -> Option<String> {
         let mut files: HashMap<FileId, Option<FileId>> = HashMap::default();
         module.functions.iter().filter(|function| function.instruction_count > 0).find_map(|function| {
@@ -68,7 +79,7 @@ impl<'a> Fit<'a> {
                     name()
                 ));
             }
-            let own = module.debug.stack_at(function.parts[0].start).frames()[0].location.file;
+            let own = file_of(module, function);
             let file = *files.entry(own).or_insert_with(|| self.names.file(&module.debug.files[own.index()]));
             // A program also holds namesakes from code that has no records.
             let file = file.or((!module.is_linked).then_some(FileId::NONE))?;
@@ -85,8 +96,7 @@ impl<'a> Fit<'a> {
 /// Why `program` was linked from other objects than these, if it was: a linker leaves a function's lines as they are.
 pub fn predates(program: &Module, objects: &[&Module]) -> Option<String> {
     fn key<'a>(module: &'a Module, function: &'a MachineFunction) -> (&'a str, &'a str) {
-        let file = module.debug.stack_at(function.parts[0].start).frames()[0].location.file;
-        (&function.symbol, &module.debug.files[file.index()])
+        (&function.symbol, &module.debug.files[file_of(module, function).index()])
     }
     let rows = |module: &Module, function: &MachineFunction| -> Vec<(u64, u32)> {
         let (debug, part) = (&module.debug, &function.parts[0]);

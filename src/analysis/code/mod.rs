@@ -18,15 +18,15 @@ pub use link::link;
 
 use crate::model::{FileId, Frame, FunctionId, InlineStack, Lists, Location, UnitId};
 use crate::program::recording::Hits;
-use crate::program::{Architecture, ListedInstruction, MachineFunction, Module, SourceLanguage, Work};
+use crate::program::{Architecture, ListedInstruction, MachineFunction, Module, SourceLanguage, Unread, Work};
 use crate::support::sorted;
 
 /// An object or program that was opened, with what is known of it.
 pub struct Candidate {
     pub module: Module,
-    /// The record file that it lies beside.
+    /// The record file that the object lies beside.
     pub unit: Option<UnitId>,
-    /// By address, where it is a program that was profiled.
+    /// By address, for a program that was profiled.
     pub samples: Option<Vec<(u64, Hits)>>,
     /// Whether verdicts may rest on its instructions. Without that, it still places samples and tells inlined bytes.
     pub is_trusted: bool,
@@ -37,7 +37,8 @@ impl Candidate {
         Self { module, unit, samples: None, is_trusted: true }
     }
 
-    /// A twin's code does not ship. It stands only for the functions that rustc leaves to other crates.
+    /// Whether the object is from rustc's second compile of a crate. That code does not ship, so it stands only for
+    /// the functions that rustc leaves to other crates.
     pub fn is_of_twin(&self) -> bool {
         self.module.path.as_os_str().as_encoded_bytes().ends_with(crate::records::TWIN_OBJECT.as_bytes())
     }
@@ -59,18 +60,18 @@ struct LinkedModule {
     module: Module,
     /// Each address that has samples of its own, with their number.
     samples: Option<Vec<(u64, u64)>>,
-    /// These two go by the module's own numbers, and are absent for what is of no interest.
+    /// `files` and `scope_functions` go by the module's own numbers, and are absent for what is of no interest.
     files: Vec<FileId>,
     scope_functions: Vec<Option<FunctionId>>,
 }
 
-struct BodyEntry {
+struct StoredBody {
     module: usize,
     position: usize,
     function: FunctionId,
-    /// For each of its calls.
+    /// The callee of each of the function's calls.
     callees: Vec<Option<FunctionId>>,
-    /// For each copy inlined into it, the number of its scope.
+    /// For each copy inlined into the function, the number of its scope.
     inlined_scopes: Vec<u32>,
     has_project_code: bool,
     is_of_build: bool,
@@ -81,8 +82,8 @@ struct BodyEntry {
 #[derive(Default)]
 pub struct Code {
     modules: Vec<LinkedModule>,
-    bodies: Vec<BodyEntry>,
-    /// By the function that they were made from.
+    bodies: Vec<StoredBody>,
+    /// The ids of the bodies, by the function that they were made from.
     by_original: Lists<u32>,
     /// For each function, the one that it is a clone of or was merged with, or itself.
     originals: Vec<FunctionId>,
@@ -99,7 +100,7 @@ pub struct Body<'a> {
     pub id: u32,
     pub function: FunctionId,
     pub machine: &'a MachineFunction,
-    entry: &'a BodyEntry,
+    stored: &'a StoredBody,
     linked: &'a LinkedModule,
 }
 
@@ -123,9 +124,9 @@ impl Code {
     }
 
     pub fn body(&self, id: u32) -> Body<'_> {
-        let entry = &self.bodies[id as usize];
-        let linked = &self.modules[entry.module];
-        Body { id, function: entry.function, machine: &linked.module.functions[entry.position], entry, linked }
+        let stored = &self.bodies[id as usize];
+        let linked = &self.modules[stored.module];
+        Body { id, function: stored.function, machine: &linked.module.functions[stored.position], stored, linked }
     }
 
     pub fn bodies(&self) -> impl Iterator<Item = Body<'_>> {
@@ -143,6 +144,10 @@ impl Code {
 
     pub fn has(&self, function: FunctionId) -> bool {
         self.bodies_of(function).next().is_some()
+    }
+
+    pub fn has_undecoded_bytes(&self, function: FunctionId) -> bool {
+        self.bodies_of(function).any(|body| body.machine.unread == Some(Unread::Bytes))
     }
 
     pub fn is_sampled(&self, function: FunctionId) -> bool {
@@ -168,7 +173,7 @@ impl Code {
         self.absent.get(function.index()).copied().unwrap_or(false)
     }
 
-    /// For a function whose unit had no code, where its records no longer say which unit that was.
+    /// Makes `lacks` false for a function whose unit had no code. Saved records no longer say which unit that was.
     pub fn leave_unknown(&mut self, function: FunctionId) {
         if let Some(is_absent) = self.absent.get_mut(function.index()) {
             *is_absent = false;
@@ -179,7 +184,7 @@ impl Code {
         self.modules.iter_mut().for_each(|linked| linked.samples = None);
     }
 
-    /// Of the program at `path`, if it was profiled.
+    /// The samples of the program at `path`, if it was profiled.
     pub fn samples_of(&self, path: &Path) -> Option<&[(u64, u64)]> {
         self.modules.iter().find(|linked| linked.module.path == path)?.samples.as_deref()
     }
@@ -215,12 +220,12 @@ impl LinkedModule {
 impl<'a> Body<'a> {
     /// Whether some of its code is from the project's own files.
     pub fn has_project_code(&self) -> bool {
-        self.entry.has_project_code
+        self.stored.has_project_code
     }
 
-    /// Whether it has the project's code or records, as a prebuilt library's function has not.
+    /// Whether the function has the project's code or records. A prebuilt library's function has neither.
     pub fn is_of_build(&self) -> bool {
-        self.entry.is_of_build
+        self.stored.is_of_build
     }
 
     pub fn path(&self) -> &'a Path {
@@ -272,16 +277,12 @@ impl<'a> Body<'a> {
         self.linked.module.att_text(self.machine, address)
     }
 
-    fn linked_location(&self, local: Location) -> Location {
-        link::linked(local, &self.linked.files)
-    }
-
-    /// In the innermost frame.
+    /// An instruction's place in its innermost frame.
     pub fn location_at(&self, address: u64) -> Location {
-        self.linked_location(self.linked.module.debug.location_at(address))
+        link::linked(self.linked.module.debug.location_at(address), &self.linked.files)
     }
 
-    /// The innermost one's scope.
+    /// The scope of the innermost inlined copy that has the instruction.
     pub fn inlined_copy_at(&self, address: u64) -> Option<u32> {
         let debug = &self.linked.module.debug;
         debug.scope_at(address).filter(|&number| debug.scopes[number as usize].parent.is_some())
@@ -304,18 +305,18 @@ impl<'a> Body<'a> {
 
     /// Each call with its callee, which is absent for a call through a pointer.
     pub fn calls(&self) -> impl Iterator<Item = (&'a crate::program::Call, Option<FunctionId>)> + Clone + use<'a> {
-        self.machine.calls.iter().zip(self.entry.callees.iter().copied())
+        self.machine.calls.iter().zip(self.stored.callees.iter().copied())
     }
 
     pub fn callee_at(&self, address: u64) -> Option<FunctionId> {
-        self.entry.callees[self.machine.calls.binary_search_by_key(&address, |call| call.address).ok()?]
+        self.stored.callees[self.machine.calls.binary_search_by_key(&address, |call| call.address).ok()?]
     }
 
-    pub fn inlined_copies(&self) -> impl Iterator<Item = InlinedCopy> {
-        self.entry.inlined_scopes.iter().filter_map(|&number| {
+    pub fn inlined_copies(self) -> impl Iterator<Item = InlinedCopy> + use<'a> {
+        self.stored.inlined_scopes.iter().filter_map(move |&number| {
             let (scope, callee) =
                 (&self.linked.module.debug.scopes[number as usize], self.linked.scope_functions[number as usize]?);
-            Some(InlinedCopy { callee, call: self.linked_location(scope.call) })
+            Some(InlinedCopy { callee, call: link::linked(scope.call, &self.linked.files) })
         })
     }
 

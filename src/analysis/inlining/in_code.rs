@@ -43,20 +43,19 @@ pub fn look_up(sites: &mut Vec<CallSite>, evidence: &Evidence, survival: &Surviv
         let mut calls = machine_calls(code, caller);
         let inlined: HashSet<(Location, FunctionId)> = code
             .bodies_of(caller)
-            .flat_map(|body| {
-                body.inlined_copies().map(|copy| (copy.call, code.original(copy.callee))).collect::<Vec<_>>()
-            })
+            .flat_map(|body| body.inlined_copies())
+            .map(|copy| (copy.call, code.original(copy.callee)))
             .collect();
+        let is_unread = code.has_undecoded_bytes(caller);
         for site in &mut own {
-            let seen = find(index, code, site, &mut calls, &inlined);
-            let is_unread = code.bodies_of(caller).any(|body| body.machine.unread == Some(Unread::Bytes));
+            let seen = look_up_site(index, code, site, &mut calls, &inlined);
             site.see(if is_unread && seen == Seen::Absent {
                 Seen::Unmatched(Obscured::Unread(Unread::Bytes))
             } else {
                 seen
             });
         }
-        let added = Unrecorded { index, code, survival, all_sites: sites, own: &own }.sites(caller, &calls);
+        let added = UnrecordedCallFinder { index, code, survival, all_sites: sites, own: &own }.sites(caller, &calls);
         own.extend(added);
         own
     };
@@ -83,7 +82,7 @@ fn machine_calls(code: &Code, caller: FunctionId) -> Vec<MachineCall<'_>> {
 }
 
 /// Claims the site's calls, and gives it a new explanation where they contradict its remark.
-fn find(
+fn look_up_site(
     index: &Index,
     code: &Code,
     site: &mut CallSite,
@@ -112,7 +111,7 @@ fn find(
         call.is_claimed = true;
         found = found.max(Some(!call.is_clone));
     }
-    // Like calls are merged into one. LLVM gives that no line, and GCC the line of one of them.
+    // Compilers merge equal calls into one. LLVM gives that call no line, and GCC the line of one of them.
     let may_be_merged = |call: &MachineCall<'_>| {
         !call.location.has_line() || !at.has_line() || call.body.is_from_gcc() || code.is_twin(site.caller)
     };
@@ -132,12 +131,14 @@ fn find(
         (None, Fate::Remains) if calls.iter().any(may_be_merged) => (Seen::Call, None),
         (None, _) => (Seen::Absent, None),
     };
-    explanation.into_iter().for_each(|observation| site.explain_by(observation));
+    if let Some(observation) = explanation {
+        site.explain_by(observation);
+    }
     seen
 }
 
 /// Finds the calls and inlined copies in one function's code that its own remarks do not tell of.
-struct Unrecorded<'a> {
+struct UnrecordedCallFinder<'a> {
     index: &'a Index,
     code: &'a Code,
     survival: &'a Survival,
@@ -145,8 +146,8 @@ struct Unrecorded<'a> {
     own: &'a [CallSite],
 }
 
-impl Unrecorded<'_> {
-    /// Those of any caller.
+impl UnrecordedCallFinder<'_> {
+    /// The sites of all callers at one place.
     fn sites_at(&self, location: Location) -> &[CallSite] {
         sorted::with_key(self.all_sites, location, |site| site.location)
     }

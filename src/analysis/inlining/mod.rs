@@ -23,6 +23,8 @@ use crate::support::sorted;
 
 /// A call that went unjudged into this many functions is taken to live on in one of them.
 const CARRY_SEARCH_LIMIT: usize = 256;
+/// How many sites at one place are searched for a call without a body. A header's line can have one in every caller.
+const MOST_SITES_AT_PLACE: usize = 8;
 
 pub struct Inlining {
     pub survival: Survival,
@@ -71,7 +73,7 @@ impl Inlining {
         let anywhere = || {
             let rest = &self.sites[self.sites.partition_point(|site| site.location < location)..];
             rest.iter()
-                .take(8)
+                .take(MOST_SITES_AT_PLACE)
                 .filter(|site| site.location == location)
                 .find(|site| site.observation == Observation::NoDefinition)
         };
@@ -126,7 +128,7 @@ fn carry_calls_into_callers(sites: &mut [CallSite], evidence: &Evidence, surviva
         site.outcome == CallResult::Vanished
             && site.observation == Observation::NoDefinition
             && !evidence.code.lacks(site.caller)
-            && lives_on(site, sites, &evidence.index, survival)
+            && remains_in_some_host(site, sites, &evidence.index, survival)
     };
     let carried: Vec<bool> = sites.par_iter().map(is_carried).collect();
     for (site, _) in sites.iter_mut().zip(carried).filter(|(_, is_carried)| *is_carried) {
@@ -134,7 +136,7 @@ fn carry_calls_into_callers(sites: &mut [CallSite], evidence: &Evidence, surviva
     }
 }
 
-fn lives_on(site: &CallSite, sites: &[CallSite], index: &Index, survival: &Survival) -> bool {
+fn remains_in_some_host(site: &CallSite, sites: &[CallSite], index: &Index, survival: &Survival) -> bool {
     let stage = site.remark.map_or(Stage::Compile, |remark| index[remark].provenance.stage);
     let (mut pending, mut seen, mut unjudged) = (vec![site.caller], HashSet::default(), 0);
     while let Some(function) = pending.pop() {
@@ -182,7 +184,7 @@ fn superseded_remarks(index: &Index, sites: &[CallSite], survival: &Survival, ov
     for id in overruled.into_iter().chain(with_remark().filter(|it| !is_upheld(it)).map(|(_, remark)| remark)) {
         superseded[id.index()] = true;
     }
-    // A refusal that was carried into other functions stands for those.
+    // A refusal that was carried into other functions still holds there.
     for (_, remark) in with_remark().filter(is_upheld) {
         superseded[remark.index()] = false;
     }

@@ -11,6 +11,9 @@ use crate::model::{FileId, FunctionId, Location};
 use crate::program::recording::{ProfiledObject, Recording, SourcePlace};
 use crate::support::symbols::{bare_name, base_symbol, demangle};
 
+/// The tally uses the first function of a name, and asks only whether there is another.
+const MOST_NAMESAKES: usize = 2;
+
 pub struct Lines<'a> {
     recording: &'a Recording,
     names: &'a Names<'a>,
@@ -28,13 +31,12 @@ impl<'a> Lines<'a> {
 
     /// Whether the object's lines are known, and none is in a file that has records.
     pub fn are_all_foreign(&mut self, object: &ProfiledObject) -> bool {
-        object.lines.keys().any(|place| place.line > 0)
-            && object.lines.keys().all(|place| self.file(place.file).is_none())
+        object.lines.keys().any(|place| place.line > 0) && !self.has_recorded_file(object)
     }
 
     /// Returns whether any of the object's lines is in a file that has records. Otherwise it adds nothing.
     pub fn tally(&mut self, object: &ProfiledObject, tally: &mut Tally) -> bool {
-        if object.lines.keys().all(|place| self.file(place.file).is_none()) {
+        if !self.has_recorded_file(object) {
             return false;
         }
         let index = self.names.index;
@@ -43,6 +45,10 @@ impl<'a> Lines<'a> {
             tally.add_line_in(location, self.functions(place), *hits, index);
         }
         true
+    }
+
+    fn has_recorded_file(&mut self, object: &ProfiledObject) -> bool {
+        object.lines.keys().any(|place| self.file(place.file).is_some())
     }
 
     fn file(&mut self, name: usize) -> Option<FileId> {
@@ -69,10 +75,10 @@ impl<'a> Lines<'a> {
             return Some(vec![function]);
         }
         let by_name = self.by_name.get_or_init(|| {
-            let ids: Vec<FunctionId> = index.functions().ids().collect();
-            let keys: Vec<_> = ids.par_iter().map(|&id| keys_of(&demangle(base_symbol(index.symbol(id))))).collect();
+            let keys: Vec<_> =
+                index.functions().par_ids().map(|id| keys_of(&demangle(base_symbol(index.symbol(id))))).collect();
             let mut maps: [HashMap<String, Vec<FunctionId>>; 2] = Default::default();
-            for (id, keys) in ids.into_iter().zip(keys) {
+            for (id, keys) in index.functions().ids().zip(keys) {
                 maps.iter_mut().zip(keys).for_each(|(map, key)| map.entry(key).or_default().push(id));
             }
             maps
@@ -80,8 +86,8 @@ impl<'a> Lines<'a> {
         let [whole, bare] = keys_of(name.split(" [clone ").next().unwrap_or(name));
         let is_here = |id: &FunctionId| index[*id].definition.file == file;
         if let Some(namesakes) = by_name[0].get(&whole) {
-            let here: Vec<FunctionId> = namesakes.iter().copied().filter(is_here).take(2).collect();
-            return Some(if here.is_empty() { namesakes.iter().copied().take(2).collect() } else { here });
+            let here: Vec<FunctionId> = namesakes.iter().copied().filter(is_here).take(MOST_NAMESAKES).collect();
+            return Some(if here.is_empty() { namesakes.iter().copied().take(MOST_NAMESAKES).collect() } else { here });
         }
         // Another overload or instance may have the same bare name, so only a sole one will do.
         by_name[1].get(&bare).filter(|namesakes| namesakes.len() == 1 && is_here(&namesakes[0])).cloned()

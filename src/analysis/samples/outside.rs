@@ -20,7 +20,7 @@ const LONGEST_CALL: u64 = 15;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Area {
-    /// With the name of its file.
+    /// A shared library, with the name of its file.
     Library(String),
     Kernel,
     OtherProcess,
@@ -42,13 +42,13 @@ pub struct Outside {
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Caller {
-    /// The innermost one of the project's. Where the stack has none, the build's.
+    /// The project's innermost frame. Where the stack has none, the build's innermost.
     pub frame: Frame,
     /// The body and address of that frame's call.
     pub call: Option<(u32, u64)>,
 }
 
-struct Stacks<'a> {
+struct CallStacks<'a> {
     recording: &'a Recording,
     index: &'a Index,
     code: &'a Code,
@@ -58,7 +58,7 @@ struct Stacks<'a> {
     by_lines: &'a HashSet<usize>,
 }
 
-/// Each piece with its samples.
+/// Each piece of the run outside the build's code, with its samples.
 pub fn attribute(
     recording: &Recording,
     samples: &[Sample],
@@ -67,7 +67,7 @@ pub fn attribute(
     code: &Code,
 ) -> Vec<(Outside, u64)> {
     let in_build = samples.iter().filter(|it| it.is_of_build).filter_map(|it| Some((it.hits.point?, it))).collect();
-    let stacks = Stacks { recording, index, code, in_build, by_lines };
+    let stacks = CallStacks { recording, index, code, in_build, by_lines };
     let through_build = recording.stacks.iter().filter(|stack| stack.points.iter().any(|&it| stacks.is_in_build(it)));
     let own_processes: HashSet<usize> = through_build.map(|stack| stack.process).collect();
 
@@ -101,13 +101,13 @@ fn function_at(recording: &Recording, point: u32) -> Option<String> {
     (!symbol.starts_with("0x") && symbol != "???").then(|| Name::new(demangle(symbol)).short().to_owned())
 }
 
-/// Without its folder, since reports get published.
+/// The name of a point's object file, without its folder, since reports get published.
 fn file_at(recording: &Recording, point: u32) -> String {
     let path = &recording.objects[recording.points[point as usize].object].path;
     path.file_name().map_or("[unknown]".into(), |name| name.to_string_lossy().into_owned())
 }
 
-impl<'a> Stacks<'a> {
+impl<'a> CallStacks<'a> {
     fn is_in_build(&self, point: u32) -> bool {
         self.in_build.contains_key(&point) || self.by_lines.contains(&self.recording.points[point as usize].object)
     }
