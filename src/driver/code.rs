@@ -16,8 +16,9 @@ pub struct Start(SystemTime);
 
 impl Start {
     pub fn now() -> Self {
-        // File times come from a coarser clock.
-        Self(SystemTime::now() - Duration::from_millis(10))
+        // File times come from a coarser clock, which lags by up to one tick.
+        const FILE_CLOCK_TICK: Duration = Duration::from_millis(10);
+        Self(SystemTime::now() - FILE_CLOCK_TICK)
     }
 
     pub fn precedes(self, file: &Path) -> bool {

@@ -13,7 +13,6 @@ use anyhow::{Context, Result, bail};
 use regex::Regex;
 
 use super::mirror::Mirror;
-use super::process;
 use super::sandbox::{self, DENIAL};
 use crate::sources::{CompileCommand, outside_mirror};
 
@@ -56,8 +55,7 @@ impl Containment<'_> {
         // clang keeps its implicit modules in the user's cache. gettext's `LANGUAGE` keeps complaints in English.
         compiler.env("TMPDIR", scratch.path()).env("XDG_CACHE_HOME", scratch.path()).env("LANGUAGE", "C");
         let writable: Vec<&Path> = [self.folder].into_iter().chain(mirror.map(Mirror::root)).collect();
-        let run = |compiler: &mut Command| process::output_within(compiler, self.time_limit, scratch.path());
-        let output = sandbox::confine(compiler, &writable, run)?;
+        let output = sandbox::output_within(compiler, &writable, self.time_limit, scratch.path())?;
         Ok((!output.status.success()).then(|| String::from_utf8_lossy(&output.stderr).into_owned()))
     }
 }

@@ -1,9 +1,12 @@
 //! Has the system keep a program from writing outside some folders. No list of flags could promise that.
 
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Output};
+use std::time::Duration;
 
 use anyhow::Result;
+
+use super::process;
 
 /// Set by a user who accepts that a compile may write over its side outputs.
 const WAIVER_VARIABLE: &str = "OPTLENS_NO_SANDBOX";
@@ -11,9 +14,14 @@ const WAIVER_VARIABLE: &str = "OPTLENS_NO_SANDBOX";
 /// How the system words a write that it stopped.
 pub const DENIAL: &str = if cfg!(target_os = "macos") { "Operation not permitted" } else { "Permission denied" };
 
+/// Runs `command` in the sandbox, as [`process::output_within`] does outside it.
+pub fn output_within(command: Command, writable: &[&Path], limit: Duration, scratch: &Path) -> Result<Output> {
+    confine(command, writable, |command| process::output_within(command, limit, scratch))
+}
+
 /// Calls `run` with a command that can write only under `writable`, whose links are resolved. It cannot reach a
 /// server either, which could write in its place.
-pub fn confine<T: Send>(
+fn confine<T: Send>(
     mut command: Command,
     writable: &[&Path],
     run: impl FnOnce(&mut Command) -> Result<T> + Send,

@@ -8,8 +8,8 @@ use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::Workspace;
 use super::manifest::{Build, BuiltUnit, KeptProfile, Manifest, State, changed};
+use super::{UNITS_FOLDER, Workspace};
 use crate::model::Stage;
 use crate::program::binary::was_compiled_without_records;
 use crate::records::{
@@ -251,7 +251,7 @@ impl Contents {
 }
 
 fn is_caught_up(record: &Path) -> bool {
-    record.ancestors().nth(2).is_some_and(|folder| folder.ends_with(Path::new(WORK_FOLDER).join("units")))
+    record.ancestors().nth(2).is_some_and(|folder| folder.ends_with(Path::new(WORK_FOLDER).join(UNITS_FOLDER)))
 }
 
 /// The folder that CMake or Meson gives an object's target, or else the object's own.

@@ -18,6 +18,7 @@ use crate::support::digest;
 pub const FILE_NAME: &str = "manifest.json";
 /// Raise it when a field changes, here or in a `Recording`. A manifest of another version counts as none.
 const VERSION: u32 = 5;
+/// Older builds are forgotten, so that the manifest does not grow with each new command line.
 const MOST_BUILDS: usize = 32;
 
 #[derive(Default, Serialize, Deserialize)]

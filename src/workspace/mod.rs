@@ -19,6 +19,11 @@ use crate::support::named_file;
 pub use invocation::Invocation;
 pub use stamp::Stamp;
 
+/// The folder of `.optlens` with the units that optlens compiled itself, because they had no current records.
+pub const UNITS_FOLDER: &str = "units";
+/// The folder of `.optlens` with the patches of `optlens try`.
+pub const PATCHES_FOLDER: &str = "patches";
+
 #[derive(Debug, Clone, Default)]
 pub struct Workspace {
     /// The folder that holds `.optlens`.

@@ -20,7 +20,7 @@ use super::project::{Family, Project, System};
 use super::recipe::{self, Recipe};
 use super::stage::{Stage, Tree};
 use crate::driver::recompile::{LAUNCHERS, without_compiler_caches};
-use crate::driver::{code, process, program_name, sandbox};
+use crate::driver::{code, program_name, sandbox};
 use crate::workspace::{Invocation, entries, replace_file};
 
 /// A stand-in makes this file when it runs.
@@ -96,8 +96,7 @@ impl<'a> Builder<'a> {
         without_compiler_caches(&mut command);
         // For the build alone: with an empty wrapper, each `cargo run` would spend time on asking rustc about itself.
         command.env("RUSTC_WRAPPER", "");
-        let run = |command: &mut Command| process::output_within(command, limit, scratch.path());
-        let output = sandbox::confine(command, &[stage.root()], run)?;
+        let output = sandbox::output_within(command, &[stage.root()], limit, scratch.path())?;
         if !output.status.success() {
             let said = [output.stderr, output.stdout].concat();
             bail!("{}", stage.relocation.restored(complaint(&String::from_utf8_lossy(&said))));

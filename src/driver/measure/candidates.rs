@@ -30,8 +30,27 @@ const GENERAL_KINDS: [&str; 9] =
 /// Below this share of the run, floating-point arithmetic or loops leave a flag nothing to gain.
 const SMALLEST_PERCENT: f64 = 3.0;
 
+/// The general settings, then the fixes in `tried`, then the special settings. A setting is left out if one of the
+/// project's compilers does not take its flags.
+pub fn all(project: &Project, view: &View<'_>, tried: &Tried<'_>) -> Vec<Measured> {
+    let (index, bodies) = (&view.index, view.code.bodies().filter(Body::has_project_code));
+    let toolchain = |body: Body<'_>| {
+        let toolchain = view.compilers.toolchain(index, &view.code, body.function, index[body.function].definition);
+        (toolchain.compiler, toolchain.settings.platform)
+    };
+    let toolchains = bodies.map(toolchain).unique().collect_vec();
+    let is_taken = |flag: &String| toolchains.iter().all(|(compiler, platform)| platform.takes(*compiler, flag));
+    let is_accepted = |change: &Measured| change.flags.iter().all(is_taken);
+
+    let mut changes = general_settings(project).into_iter().filter(is_accepted).collect_vec();
+    let position_of_fixes = changes.len();
+    changes.extend(special_settings(project, view).into_iter().filter(is_accepted));
+    add_fixes(&mut changes, position_of_fixes, view, tried);
+    changes
+}
+
 /// The settings that need no profile to be worth a try.
-pub fn settings(project: &Project) -> Vec<Measured> {
+fn general_settings(project: &Project) -> Vec<Measured> {
     let is_rust = project.family == Family::Rustc;
     let all = |holds: &dyn Fn(&CompileCommand) -> bool| project.commands().all(holds);
     let codegen = |command: &CompileCommand, name: &str| Some(RustcArgs::of(command)?.codegen(name)?.to_owned());
@@ -80,7 +99,7 @@ pub fn settings(project: &Project) -> Vec<Measured> {
 }
 
 /// The settings that help only certain code. Where the profile shows none of it, they are passed over.
-pub fn special_settings(project: &Project, view: &View<'_>) -> Vec<Measured> {
+fn special_settings(project: &Project, view: &View<'_>) -> Vec<Measured> {
     let is_lacking = |samples: u64| view.heat.whole_run.is_some() && view.heat.percent(samples) < SMALLEST_PERCENT;
     let unless = |is_useless: bool, why: &str, change: Measured| Measured {
         detail: is_useless.then(|| why.to_owned()),
@@ -116,20 +135,8 @@ pub fn special_settings(project: &Project, view: &View<'_>) -> Vec<Measured> {
     changes
 }
 
-/// Leaves out the settings with a flag that one of the project's compilers does not take.
-pub fn keep_accepted(changes: &mut Vec<Measured>, view: &View<'_>) {
-    let (index, bodies) = (&view.index, view.code.bodies().filter(Body::has_project_code));
-    let toolchain = |body: Body<'_>| {
-        let toolchain = view.compilers.toolchain(index, &view.code, body.function, index[body.function].definition);
-        (toolchain.compiler, toolchain.settings.platform)
-    };
-    let toolchains = bodies.map(toolchain).unique().collect_vec();
-    let is_taken = |flag: &String| toolchains.iter().all(|(compiler, platform)| platform.takes(*compiler, flag));
-    changes.retain(|change| change.flags.iter().all(is_taken));
-}
-
 /// Adds each change that mends a finding in a trial compile. One that is among `changes` already only gains the finding.
-pub fn add_fixes(changes: &mut Vec<Measured>, mut position: usize, view: &View<'_>, tried: &Tried<'_>) {
+fn add_fixes(changes: &mut Vec<Measured>, mut position: usize, view: &View<'_>, tried: &Tried<'_>) {
     for (finding, trials) in &tried.findings {
         let place = format!("{}:{}", view.index[finding.location.file].shown_name(), finding.location.line);
         for trial in trials.iter().filter(|trial| trial.outcome == TrialResult::Mends) {

@@ -1,6 +1,6 @@
 //! Tells flags as the lines to add to this user's build files.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use itertools::Itertools;
@@ -10,16 +10,19 @@ use super::cargo_settings::Settings;
 use super::project::{Family, Project, System};
 use super::recipe::{self, options};
 use crate::analysis::measured::Step;
+use crate::driver::program_name;
 use crate::driver::trial::has_lto;
 use crate::sources::{Language, short_path};
 
 /// The flags that a link must have too.
 const LINK_PREFIXES: [&str; 6] = ["-flto", "-fprofile", "-ffast-math", "-fuse-ld", "-fno-sanitize", "-fveclib"];
 
-/// Up to the end of the call, whose arguments may hold strings, comments and other calls.
+/// Of the calls inside `project(...)`. A pattern cannot count parentheses, so it spells out each level.
+const DEEPEST_NESTING: usize = 3;
+/// The whole call of `project`, whose arguments may hold strings, comments and other calls.
 static PROJECT_CALL: LazyLock<Regex> = LazyLock::new(|| {
     let plain = r#"[^()'"\#]|'[^']*'|"[^"]*"|\#[^\n]*"#;
-    let nested = (0..3).fold(plain.to_owned(), |inner, _| format!(r"{plain}|\((?:{inner})*\)"));
+    let nested = (0..DEEPEST_NESTING).fold(plain.to_owned(), |inner, _| format!(r"{plain}|\((?:{inner})*\)"));
     Regex::new(&format!(r"(?im-u)^[ \t]*project\s*\((?:{nested})*\)[^\n]*\n?")).expect("a valid pattern")
 });
 
@@ -97,8 +100,7 @@ pub fn steps(project: &Project, flags: &[String]) -> Vec<Step> {
 
 /// For a build whose files have no one place for flags.
 pub fn for_each_command(project: &Project, flags: &[String]) -> Step {
-    let is_alone =
-        project.is_compiler(&crate::driver::program_name(Path::new(&project.build.invocation.words[0]).as_os_str()));
+    let is_alone = project.is_compiler(&program_name(project.build.invocation.words[0].as_ref()));
     let text = match project.family {
         _ if is_alone => "Add to the end of the compiler's command",
         Family::Rustc => "Add to the end of each command of rustc",

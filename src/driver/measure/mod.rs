@@ -19,13 +19,13 @@ mod training;
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::Write;
-use std::process::Command;
 use std::rc::Rc;
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail};
 use itertools::Itertools;
 
+use super::recompile::{process_for, without_launchers};
 use super::trial::{Tried, has_lto};
 use super::workload::{self, Profiler, Workload};
 use super::{BuildCommand, code, process, sandbox};
@@ -33,7 +33,7 @@ use crate::analysis::View;
 use crate::analysis::measured::{Measured, Measurements, Step};
 use crate::sources::{CompileCommand, short_path};
 use crate::support::wording::{counted, one_line, some_of};
-use crate::workspace::Workspace;
+use crate::workspace::{PATCHES_FOLDER, Workspace};
 pub use builder::Builder;
 use builder::Variant;
 pub use project::Project;
@@ -118,21 +118,14 @@ impl<'a> Search<'a> {
     }
 
     pub fn deadline_of_trials(&self) -> Instant {
-        Instant::now() + (self.budget / PREPARATIONS_PART).min(self.time_left())
+        Instant::now() + (self.budget / PREPARATIONS_PART).min(self.rounds.time_left())
     }
 
     /// Measures `flags`, or without them the settings and what `tried` says mends. Also returns notes for the user.
     pub fn run(mut self, view: &View<'_>, tried: &Tried<'_>, flags: &[String]) -> Result<(Measurements, Vec<String>)> {
         let project = self.builder.project;
-        let mut changes = vec![candidates::of_flags(flags)];
-        if flags.is_empty() {
-            changes = candidates::settings(project);
-            let mut special = candidates::special_settings(project, view);
-            [&mut changes, &mut special].into_iter().for_each(|settings| candidates::keep_accepted(settings, view));
-            let position = changes.len();
-            changes.extend(special);
-            candidates::add_fixes(&mut changes, position, view, tried);
-        }
+        let mut changes =
+            if flags.is_empty() { candidates::all(project, view, tried) } else { vec![candidates::of_flags(flags)] };
         self.survey(&mut changes)?;
         let plan = self.plan(&mut changes, flags.is_empty())?;
         changes.sort_by(Measured::best_first);
@@ -140,7 +133,7 @@ impl<'a> Search<'a> {
             change.steps = instructions::steps(project, &change.flags);
             let training = Training(project);
             change.steps.extend(training.flags_to_record(&change.flags).map(|_| training.step(false)));
-            let apply = change.patch.as_ref().map(|patch| patch.apply_command(&project.workspace.path("patches")));
+            let apply = change.patch.as_ref().map(|patch| patch.apply_command(&project.workspace.path(PATCHES_FOLDER)));
             change.steps.extend(apply.map(|command| Step { text: "Run".to_owned(), lines: vec![command] }));
         }
         self.log.say("done");
@@ -204,8 +197,7 @@ fn units_unlike_users(project: &Project, base: &Variant) -> Vec<String> {
 
 /// What the compiler of `command` answers to `args`.
 fn ask(command: &CompileCommand, args: &[&str]) -> Option<String> {
-    let mut compiler = Command::new(super::recompile::without_launchers(&command.words).first()?);
-    compiler.args(args).current_dir(&command.folder).envs(command.environment.iter().cloned());
-    let output = process::output(&mut compiler).ok().filter(|output| output.status.success())?;
+    let mut compiler = process_for(command, without_launchers(&command.words).first()?);
+    let output = process::output(compiler.args(args)).ok().filter(|output| output.status.success())?;
     Some(String::from_utf8_lossy(&output.stdout).trim_end().to_owned())
 }

@@ -17,7 +17,7 @@ use super::training::Training;
 use crate::analysis::measured::{Likeness, Measured, PLAN_PATCH, Pace, Scope, Step};
 use crate::session::trials::MEASUREMENTS_FILE;
 use crate::sources::short_path;
-use crate::workspace::{empty, replace_file};
+use crate::workspace::{PATCHES_FOLDER, empty, replace_file};
 
 /// The folder of `.optlens` with the programs that were measured.
 const PROGRAMS_FOLDER: &str = "plan";
@@ -32,7 +32,9 @@ impl Search<'_> {
     /// `changes` are in the order of the candidates. Marks those of the plan, and may add one beside it.
     /// `is_kept`: its files take the place of the last plan's in `.optlens`.
     pub fn plan(&mut self, changes: &mut Vec<Measured>, is_kept: bool) -> Result<Measured> {
-        is_kept.then(|| self.remove_earlier_plan()).transpose()?;
+        if is_kept {
+            self.remove_earlier_plan()?;
+        }
         let nothing = Measured {
             scope: Scope::Plan,
             pace: Some(Pace::Same),
@@ -43,7 +45,7 @@ impl Search<'_> {
         let mut plan = together(changes, &members);
         self.log.say(&format!("measuring the plan: {}", plan.change));
         // The lines for the build files are yet to be tried.
-        let until = self.rounds.deadline - self.build_time.min(self.time_left());
+        let until = self.rounds.deadline - self.build_time.min(self.rounds.time_left());
         let timing = self.rounds.time_for_claim(&self.base, &variant, until)?;
         self.take(&mut plan, timing)?;
         let (members, variant) = match plan.pace {
@@ -57,7 +59,9 @@ impl Search<'_> {
         };
         members.iter().for_each(|&member| changes[member].is_in_plan = true);
         self.hand_over(&mut plan, &variant)?;
-        is_kept.then(|| self.keep_programs(&variant)).transpose()?;
+        if is_kept {
+            self.keep_programs(&variant)?;
+        }
         changes.extend(self.with_rounding(changes, &members)?);
         Ok(plan)
     }
@@ -66,7 +70,7 @@ impl Search<'_> {
     fn combine(&mut self, changes: &[Measured]) -> Result<Option<Combination>> {
         let promising = in_order_of_merit(changes);
         let members = Vec::from_iter(promising.first().copied());
-        let variant = self.build(&Recipe::of(members.iter().map(|&member| &changes[member])))?;
+        let variant = self.build(&recipe_of(changes, &members))?;
         let mut plan = Combination { members, variant };
         for &next in promising.iter().skip(1) {
             let members = [&plan.members[..], &[next]].concat();
@@ -111,8 +115,8 @@ impl Search<'_> {
         changes: &[Measured],
         members: Vec<usize>,
     ) -> Result<Option<(Combination, Pace)>> {
-        let recipe = Recipe::of(members.iter().map(|&member| &changes[member]));
-        let until = self.rounds.deadline - (self.cost(None, 1) * 3 + self.build_time).min(self.time_left());
+        let recipe = recipe_of(changes, &members);
+        let until = self.rounds.deadline - (self.cost_of_claim() + self.build_time).min(self.rounds.time_left());
         if recipe.is_at_odds() || Instant::now() + self.cost(Some(&recipe), 1) > until {
             return Ok(None);
         }
@@ -158,8 +162,8 @@ impl Search<'_> {
         // A plan may hold `-ffp-contract=off` for the very reason that this one was left out.
         let others = members.iter().copied().filter(|&member| !changes[member].flags.starts_with(&changes[best].flags));
         let members = others.chain([best]).collect_vec();
-        let recipe = Recipe::of(members.iter().map(|&member| &changes[member]));
-        if members.len() == 1 || recipe.is_at_odds() || self.cost(Some(&recipe), 1) > self.time_left() {
+        let recipe = recipe_of(changes, &members);
+        if members.len() == 1 || recipe.is_at_odds() || self.cost(Some(&recipe), 1) > self.rounds.time_left() {
             return Ok(None);
         }
         let change = format!("the plan with {}", changes[best].change);
@@ -186,7 +190,9 @@ impl Search<'_> {
             self.log.say("building the plan from its lines for the build files");
             match self.build_from(&addition, variant) {
                 Ok(built) if self.has_same_code(variant, &built) => {}
-                _ if self.time_left().is_zero() => plan.steps[0].text += " (the budget ended before this was tried)",
+                _ if self.rounds.time_left().is_zero() => {
+                    plan.steps[0].text += " (the budget ended before this was tried)"
+                }
                 _ => plan.steps = vec![instructions::for_each_command(project, &plan.flags)],
             }
         }
@@ -194,7 +200,7 @@ impl Search<'_> {
             plan.steps.push(training.step(training.keep(&self.builder.stage, &variant.tree)?));
         }
         if let Some((patch, bytes)) = variant.recipe.patch()? {
-            let folder = project.workspace.folder("patches")?;
+            let folder = project.workspace.folder(PATCHES_FOLDER)?;
             replace_file(&folder.join(PLAN_PATCH), &bytes)?;
             plan.steps.push(Step { text: "Run".to_owned(), lines: vec![patch.apply_command(&folder)] });
             plan.patch = Some(patch);
@@ -222,14 +228,14 @@ impl Search<'_> {
             entered.write(file, &addition.added_to(&fs::read(stage.path_of(file))?))?;
         }
         drop(entered);
-        self.builder.build(tree, &Recipe { flags: Vec::new(), ..variant.recipe.clone() }, self.time_left())
+        self.builder.build(tree, &Recipe { flags: Vec::new(), ..variant.recipe.clone() }, self.rounds.time_left())
     }
 
     /// An earlier plan's files must not pass for this one's. Its profile stays, since the user's build may use it.
     fn remove_earlier_plan(&self) -> Result<()> {
         let workspace = &self.builder.project.workspace;
         let _ = fs::remove_file(workspace.path(MEASUREMENTS_FILE));
-        let _ = fs::remove_file(workspace.folder("patches")?.join(PLAN_PATCH));
+        let _ = fs::remove_file(workspace.folder(PATCHES_FOLDER)?.join(PLAN_PATCH));
         empty(&workspace.folder(PROGRAMS_FOLDER)?)
     }
 }
@@ -255,6 +261,10 @@ fn idle_settings(changes: &[Measured], members: &[usize]) -> Vec<usize> {
         |it: &Measured| it.pace.is_some_and(|pace| pace != Pace::Slower) && it.output <= Some(Likeness::Same);
     let is_lacking = |position: &usize| kind(position).is_some() && !members.iter().map(kind).contains(&kind(position));
     changes.iter().positions(is_harmless).filter(is_lacking).unique_by(kind).collect()
+}
+
+fn recipe_of(changes: &[Measured], members: &[usize]) -> Recipe {
+    Recipe::of(members.iter().map(|&member| &changes[member]))
 }
 
 fn together(changes: &[Measured], members: &[usize]) -> Measured {

@@ -59,8 +59,9 @@ impl Project {
         let (program, args) = invocation.words.split_first().context("the build's command is not known")?;
         let commands = units.iter().filter_map(|unit| unit.command.as_ref()).filter(|it| !it.is_assembly());
         let by_family = commands.clone().into_group_map_by(|command| Family::of(command));
-        let (family, own) = by_family.into_iter().max_by_key(|(family, own)| (own.len(), *family as u8)).unzip();
-        let sample = own.context("no compile command of the build is known")?[0].clone();
+        let most_used = by_family.into_iter().max_by_key(|(family, own)| (own.len(), *family as u8));
+        let (family, own) = most_used.context("no compile command of the build is known")?;
+        let sample = own[0].clone();
 
         let (mut folders, mut aliases) = (vec![workspace.root.clone(), invocation.folder.clone()], Vec::new());
         let system = if program_name(program.as_ref()) == "cargo" {
@@ -90,7 +91,6 @@ impl Project {
         ensure!(folders[0].parent().is_some(), "the build writes to the root folder, which cannot be copied");
         aliases.extend(std::env::var_os("PWD").map(PathBuf::from));
         aliases.retain(|alias| !folders.iter().any(|folder| alias.starts_with(folder)));
-        let family = family.unwrap_or(Family::Gcc);
         Ok(Self { workspace: workspace.clone(), build, units, family, sample, system, folders, aliases })
     }
 

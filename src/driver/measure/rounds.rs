@@ -1,7 +1,7 @@
 //! Times variants against a reference, in rounds. Each round runs them all once, in a new order, with an unchanged copy
 //! of the reference as the control.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use itertools::Itertools;
@@ -163,7 +163,7 @@ impl Rounds<'_> {
         Ok(entrants.into_iter().skip(2).map(|entrant| self.judge(entrant, control)).collect())
     }
 
-    fn time_left(&self) -> std::time::Duration {
+    pub fn time_left(&self) -> Duration {
         self.deadline.saturating_duration_since(Instant::now())
     }
 

@@ -25,6 +25,8 @@ use crate::support::wording::{clipped, some_of};
 
 /// A longer output is compared by its digest.
 const LONGEST_OUTPUT: u64 = 64 << 20;
+/// A message quotes this much of what the workload said, so that it stays a few lines long.
+const LONGEST_QUOTE: usize = 200;
 /// Below this, the time is that of starting a shell.
 const SHORTEST_RUN: Duration = Duration::from_millis(5);
 /// Long enough to show in a time that is printed in whole seconds.
@@ -261,7 +263,7 @@ fn content(path: &Path) -> Vec<u8> {
 fn last_words(output: &Output) -> String {
     let said = String::from_utf8_lossy(&output.streams[1]);
     let last = said.lines().rfind(|line| !line.trim().is_empty()).filter(|_| output.status != 0);
-    last.map(|line| format!("; it said `{}`", clipped(line.trim(), 200))).unwrap_or_default()
+    last.map(|line| format!("; it said `{}`", clipped(line.trim(), LONGEST_QUOTE))).unwrap_or_default()
 }
 
 /// Of all children that have ended.

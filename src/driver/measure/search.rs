@@ -19,6 +19,8 @@ use crate::driver::{code, process};
 const MOST_IN_A_ROUND: usize = 4;
 /// How many runs of one variant a timing is expected to take.
 const USUAL_RUNS: u32 = 10;
+/// The figure of a plan needs a narrow interval, which takes as long as this many usual timings.
+const TIMINGS_PER_CLAIM: u32 = 3;
 /// A build that records a profile runs this many times slower at most.
 const MOST_TRAINING_SLOWDOWN: u32 = 10;
 /// Of the budget, the most that is kept for combining the changes.
@@ -48,10 +50,6 @@ pub fn is_promising(change: &Measured) -> bool {
 }
 
 impl Search<'_> {
-    pub fn time_left(&self) -> Duration {
-        self.rounds.deadline.saturating_duration_since(Instant::now())
-    }
-
     /// The time to build `recipe`, and to time this many variants.
     pub fn cost(&self, recipe: Option<&Recipe>, variants: usize) -> Duration {
         let builds = match recipe {
@@ -62,12 +60,17 @@ impl Search<'_> {
         self.build_time * builds + self.rounds.runner.usual_time * USUAL_RUNS * (variants as u32 + 2)
     }
 
+    /// The time to keep for measuring a plan.
+    pub fn cost_of_claim(&self) -> Duration {
+        self.cost(None, 1) * TIMINGS_PER_CLAIM
+    }
+
     /// Fills in the result of each of `changes`, and adds the second attempts.
     pub fn survey(&mut self, changes: &mut Vec<Measured>) -> Result<()> {
         let mut next = 0;
         while next < changes.len() {
             let promising = changes.iter().filter(|change| is_promising(change)).count() as u32;
-            let for_plan = (self.build_time * 2 + self.cost(None, 1) * 3) * (promising + 1);
+            let for_plan = (self.build_time * 2 + self.cost_of_claim()) * (promising + 1);
             let until = self.rounds.deadline - for_plan.min(self.budget.mul_f64(PLANS_PART));
 
             let mut batch: Vec<(usize, Rc<Variant>)> = Vec::new();
@@ -87,8 +90,9 @@ impl Search<'_> {
                         Ok(variant) => batch.push((next, variant)),
                         Err(error) => self.take(&mut changes[next], Err(error))?,
                     }
-                    let second = candidates::second_attempt(self.builder.project, &changes[next]);
-                    second.into_iter().for_each(|second| changes.insert(next + 1, second));
+                    if let Some(second) = candidates::second_attempt(self.builder.project, &changes[next]) {
+                        changes.insert(next + 1, second);
+                    }
                 }
                 next += 1;
             }
@@ -100,9 +104,11 @@ impl Search<'_> {
                 if has_more { now + until.saturating_duration_since(now) / 2 } else { until },
             )?;
             for (position, _) in batch.iter().rev() {
-                let second = candidates::second_attempt(self.builder.project, &changes[*position]);
-                let is_worth_it = changes[*position].pace != Some(Pace::Slower);
-                second.into_iter().filter(|_| is_worth_it).for_each(|second| changes.insert(next, second));
+                if changes[*position].pace != Some(Pace::Slower)
+                    && let Some(second) = candidates::second_attempt(self.builder.project, &changes[*position])
+                {
+                    changes.insert(next, second);
+                }
             }
         }
         Ok(())
@@ -142,7 +148,7 @@ impl Search<'_> {
                 change.difference = agreement.as_ref().map(|it| it.difference).filter(|difference| *difference > 0.0);
                 change.detail = agreement.and_then(|agreement| Some(relocation.restored(&agreement.detail?)));
             }
-            Err(error) if !self.time_left().is_zero() => {
+            Err(error) if !self.rounds.time_left().is_zero() => {
                 (change.has_failed, change.detail) = (true, Some(relocation.restored(&format!("{error:#}"))));
             }
             _ => change.detail = Some(NO_TIME.to_owned()),
@@ -161,7 +167,7 @@ impl Search<'_> {
         let tree = if let Some(flags) = training.flags_to_record(&recipe.flags) {
             let trainee = self.build(&Recipe { flags, ..recipe.clone() })?;
             training.forget(&trainee.tree)?;
-            let limit = (self.rounds.runner.time_limit() * MOST_TRAINING_SLOWDOWN).min(self.time_left());
+            let limit = (self.rounds.runner.time_limit() * MOST_TRAINING_SLOWDOWN).min(self.rounds.time_left());
             self.rounds.runner.run_watched(&trainee, limit)?;
             training.finish(&trainee.tree)?;
             let tree = stage.duplicate(&stage.pristine, true)?;
@@ -174,7 +180,7 @@ impl Search<'_> {
             stage.duplicate(unedited.map_or(&stage.pristine, |variant| &variant.tree), true)?
         };
         let start = Instant::now();
-        let variant = self.builder.build(tree, recipe, self.time_left()).context("it does not build")?;
+        let variant = self.builder.build(tree, recipe, self.rounds.time_left()).context("it does not build")?;
         self.build_time = self.build_time.max((self.build_time + start.elapsed()) / 2);
         Ok(Rc::new(variant))
     }

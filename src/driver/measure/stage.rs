@@ -24,6 +24,7 @@ use crate::records::{WORK_FOLDER, has_record_name};
 use crate::report::site::holds_site;
 use crate::sources::Language;
 
+/// A larger project is refused, since each variant is a copy of it.
 const MOST_FILES: usize = 300_000;
 const MOST_BYTES: u64 = 8 << 30;
 /// Copies share the project's files from this size on.

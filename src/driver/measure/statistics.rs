@@ -8,6 +8,8 @@ use crate::analysis::measured::{Pace, Speedup};
 pub const FEWEST_ROUNDS: usize = 6;
 /// Where the code and the data happen to lie moves the time by this much.
 pub const LAYOUT_NOISE: f64 = 0.02;
+/// What a 95% interval leaves out on each side.
+const CHANCE_OF_TAIL: f64 = 0.025;
 
 /// The estimate of Hodges and Lehmann, with the interval of Wilcoxon's signed ranks. They need only that noise hits
 /// either run of a pair alike, which the shuffling sees to.
@@ -28,7 +30,7 @@ pub fn speedup(ratios: &[f64]) -> Option<Speedup> {
         *tail += chance;
         Some(*tail)
     });
-    let (outside, last) = (tails.take_while(|tail| *tail <= 0.025).count() - 1, means.len() - 1);
+    let (outside, last) = (tails.take_while(|tail| *tail <= CHANCE_OF_TAIL).count() - 1, means.len() - 1);
     let ratio = (means[last / 2] * means[last.div_ceil(2)]).sqrt();
     Some(Speedup { ratio, low: means[outside], high: means[last - outside], rounds })
 }

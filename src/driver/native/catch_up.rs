@@ -19,9 +19,7 @@ use crate::sources::{CompileCommand, CompileCommands, Language, short_path};
 use crate::support::progress::Progress;
 use crate::support::wording::{counted, some_of};
 use crate::workspace::manifest::{BuiltUnit, State, changed};
-use crate::workspace::{Stamp, Workspace, empty, entries, move_folder, remove_folder};
-
-const FOLDER: &str = "units";
+use crate::workspace::{Stamp, UNITS_FOLDER, Workspace, empty, entries, move_folder, remove_folder};
 
 pub struct CatchUp<'a> {
     /// The outputs of all the build's units, of those that it has just compiled, and of its command's last runs.
@@ -47,17 +45,13 @@ impl CatchUp<'_> {
             let has_other_flags = recipe.zip(unit.recipe).is_some_and(|(now, then)| now != then);
             unit.recipe = recipe.or(unit.recipe);
             let is_outdated = has_other_flags || unit.inputs.iter().any(|input| edited.contains(&input.path));
-            let has_none = unit.records.is_empty() && needs_records(unit);
             let is_new = self.compiled.contains(&unit.output);
-            if is_new {
-                unit.fault.is_some()
-            } else {
-                unit.fault.is_some() || has_none || is_outdated || unit.state() != State::Same
-            }
+            let has_none = || unit.records.is_empty() && needs_records(unit);
+            unit.fault.is_some() || !is_new && (is_outdated || has_none() || unit.state() != State::Same)
         };
         own.retain_mut(|unit| is_lacking(unit));
 
-        let (folder, bar) = (self.workspace.folder(FOLDER)?, progress.bar("Making records", own.len() as u64));
+        let (folder, bar) = (self.workspace.folder(UNITS_FOLDER)?, progress.bar("Making records", own.len() as u64));
         own.par_iter_mut().with_max_len(1).for_each(|unit| {
             match self.compile(unit, &folder) {
                 Ok(new) => {
@@ -112,7 +106,7 @@ impl CatchUp<'_> {
         units.extend(taken);
         let known: HashSet<PathBuf> = units.iter().map(|unit| unit.output.clone()).collect();
         let bare = self.outputs.iter().filter(|output| !known.contains(*output));
-        units.extend(bare.map(|it| BuiltUnit { output: it.clone(), object: Stamp::of(it), ..BuiltUnit::default() }));
+        units.extend(bare.map(|output| unit_without_records(output)));
     }
 
     /// flang does not tell its commands, so its units take the build tool's.
@@ -131,18 +125,16 @@ impl CatchUp<'_> {
     fn compile(&self, unit: &BuiltUnit, units: &Path) -> Result<BuiltUnit> {
         let is_new = self.compiled.contains(&unit.output);
         if !is_new && !needs_records(unit) {
-            return Ok(BuiltUnit {
-                output: unit.output.clone(),
-                object: Stamp::of(&unit.output),
-                ..BuiltUnit::default()
-            });
+            return Ok(unit_without_records(&unit.output));
         }
         ensure!(is_new || !code::is_linked(&unit.output), "it was linked without optlens, or is out of date");
         ensure!(is_new || !is_bitcode(&unit.output), "it was built for LTO without optlens, or is out of date");
         // A noted command serves only its own build, and where the build tool's cannot be run, as under libtool.
         let noted = unit.command.as_ref().filter(|_| is_new || self.repeated.contains(&unit.output));
         let mut commands = self.listed(unit).into_iter().chain(noted).collect_vec();
-        is_new.then(|| commands.reverse());
+        if is_new {
+            commands.reverse();
+        }
         let (next, started) = (tempfile::tempdir_in(units)?, SystemTime::now());
         let mut outcome = Err(anyhow!("its command is not known"));
         let copy = next.path().join(unit.output.file_name().unwrap_or_default()).with_extension("o");
@@ -171,7 +163,11 @@ impl CatchUp<'_> {
     }
 }
 
-/// Assembly and plain data do not.
+fn unit_without_records(output: &Path) -> BuiltUnit {
+    BuiltUnit { output: output.to_owned(), object: Stamp::of(output), ..BuiltUnit::default() }
+}
+
+/// Assembly and plain data need none.
 fn needs_records(unit: &BuiltUnit) -> bool {
     let has_functions = || compiled_functions(&unit.output).map_or(true, |functions| !functions.is_empty());
     match &unit.command {

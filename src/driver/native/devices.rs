@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 /// A probe writes to these, and clang would put the record beside them.
 const DEVICES: &[&str] = &["null", "stdout", "stderr"];
+/// ThinLTO writes a record for each module of a link, and a probe links very few.
+const MOST_THIN_LTO_TASKS: usize = 4;
 
 pub struct Devices {
     /// Holds links that take the devices' place. It is read-only, because a link that fails deletes its output.
@@ -15,9 +17,9 @@ pub struct Devices {
 
 impl Devices {
     fn record_names() -> impl Iterator<Item = String> {
-        let of_links = ["-opt.ld.yaml", ".opt.ld.yaml"]
-            .into_iter()
-            .flat_map(|end| (0..4).map(move |task| format!("{end}.thin.{task}.yaml")).chain([end.to_owned()]));
+        let of_links = ["-opt.ld.yaml", ".opt.ld.yaml"].into_iter().flat_map(|end| {
+            (0..MOST_THIN_LTO_TASKS).map(move |task| format!("{end}.thin.{task}.yaml")).chain([end.to_owned()])
+        });
         let ends: Vec<String> = of_links.chain([".opt.yaml".to_owned()]).collect();
         DEVICES.iter().flat_map(move |device| ends.clone().into_iter().map(move |end| format!("{device}{end}")))
     }

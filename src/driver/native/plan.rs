@@ -8,11 +8,12 @@ use std::time::Duration;
 use foldhash::HashSet;
 use serde::Deserialize;
 
-use crate::driver::{process, program_name, sandbox};
+use crate::driver::{program_name, sandbox};
 use crate::sources::{
     CompileCommand, CompileCommands, ListedUnit, is_build_folder, is_compiled_alone, real_path, split_command,
 };
 
+/// A dry run of make may still run scripts, which could hang.
 const TIME_LIMIT: Duration = Duration::from_secs(120);
 
 /// Paths are absolute. A recipe can run any script, so a build may have more than its plan tells.
@@ -188,8 +189,7 @@ impl Tool<'_> {
         command.args(&self.1).args(question).env("LANGUAGE", "C").env("TMPDIR", scratch.path());
         // With `-B`, make would really remake its Makefiles, unless it thinks that it has done so once.
         command.env("MAKE_RESTARTS", "1");
-        let run = |command: &mut Command| process::output_within(command, TIME_LIMIT, scratch.path());
-        let output = sandbox::confine(command, &[scratch.path()], run);
+        let output = sandbox::output_within(command, &[scratch.path()], TIME_LIMIT, scratch.path());
         output.map(|it| (String::from_utf8_lossy(&it.stdout).into_owned(), it.status.success())).unwrap_or_default()
     }
 }

@@ -8,9 +8,10 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use crate::driver::recompile::{process_for, without_launchers};
-use crate::driver::{process, sandbox};
+use crate::driver::sandbox;
 use crate::sources::{CompileCommand, Language};
 
+/// A compiler answers at once, unless it hangs.
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 /// The starts of the flags that choose a toolchain's parts. `-isystem` is none: projects give it for their own headers.
 const CHOICES: &[&str] = &[
@@ -62,8 +63,7 @@ fn ask(question: &CompileCommand) -> Option<Vec<PathBuf>> {
     for name in PATH_VARIABLES {
         compiler.env_remove(name);
     }
-    let run = |compiler: &mut _| process::output_within(compiler, TIME_LIMIT, scratch.path());
-    let answer = sandbox::confine(compiler, &[scratch.path()], run).ok()?;
+    let answer = sandbox::output_within(compiler, &[scratch.path()], TIME_LIMIT, scratch.path()).ok()?;
     let answer = String::from_utf8_lossy(&answer.stderr);
     Some(folders_in(&answer).flat_map(|folder| dunce::canonicalize(question.folder.join(folder))).collect())
 }

@@ -22,6 +22,8 @@ use crate::support::symbols::demangle;
 
 /// One obstacle can hide another. This many fixes are tried together at most.
 const MOST_FIXES_TOGETHER: usize = 3;
+/// A patch is named by this much of its digest: short enough to type, and long enough to differ from the others.
+const PATCH_NAME_DIGITS: usize = 8;
 const OTHER_CODE_NOTE: &str = "The unit now compiles to other code than the build's object has; \
     its source or flags may have changed since, or it may use a profile.";
 const TWIN_NOTE: &str =
@@ -150,7 +152,7 @@ impl Job {
             let mut edited = None;
             if let Some(edit) = &self.change().edit {
                 let (text, bytes) = edit.apply()?;
-                let name = format!("{}.patch", &digest((&edit.path, &bytes))[..8]);
+                let name = format!("{}.patch", &digest((&edit.path, &bytes))[..PATCH_NAME_DIGITS]);
                 let shown = String::from_utf8_lossy(&bytes).into_owned();
                 let (folder, source, replacement) = (edit.folder(), edit.path.clone(), edit.replacement());
                 patch = Some(Patch { text: shown, file: name.clone(), folder, source, replacement });

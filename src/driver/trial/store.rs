@@ -13,7 +13,7 @@ use crate::analysis::findings::Finding;
 use crate::analysis::measured::PLAN_PATCH;
 use crate::analysis::trials::{Trial, TrialKey};
 use crate::session::trials::{FILE_NAME, StoredTrials, TriedUnit};
-use crate::workspace::{Stamp, Workspace, entries, replace_file};
+use crate::workspace::{PATCHES_FOLDER, Stamp, Workspace, entries, replace_file};
 
 pub struct PatchFile {
     pub name: String,
@@ -53,7 +53,7 @@ impl Entry {
 /// The new results take the place of earlier ones for the same findings of the same records. Returns the folder of
 /// the patches.
 pub fn save(work: &Workspace, new: Vec<Entry>) -> Result<PathBuf> {
-    let (mut stored, folder) = (StoredTrials::current(work), work.folder("patches")?);
+    let (mut stored, folder) = (StoredTrials::current(work), work.folder(PATCHES_FOLDER)?);
     for Entry { records, inputs, findings, patches } in new {
         let keys: HashSet<TrialKey> = findings.iter().map(|(key, _)| *key).collect();
         let is_same_unit = |unit: &&mut TriedUnit| unit.records.iter().any(|record| records.contains(&record.path));

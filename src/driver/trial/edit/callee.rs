@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::{Splice, Text, indentation, literal, pattern};
+use super::{Splice, Text, indentation, is_in_macro, literal, pattern};
 use crate::analysis::reasons::Compiler;
 use crate::sources::Language;
 
@@ -61,7 +61,7 @@ pub fn mark_c(text: &Text<'_>, callee: &Callee<'_>, attribute: &str) -> Option<S
     let number = line_of_name(text, callee)?;
     let (line_start, line) = text.line(number)?;
     let name = callee.pattern().find(line)?;
-    if line.trim_ascii_start().starts_with(b"#") || line.ends_with(b"\\") {
+    if is_in_macro(line) {
         return None;
     }
     let range = start_of_declaration(text, number, name.start())..line_start + name.start();
@@ -91,8 +91,7 @@ impl Callee<'_> {
 /// The offset just after the parenthesis that follows its name.
 pub fn start_of_parameters(text: &Text<'_>, callee: &Callee<'_>) -> Option<usize> {
     let (start, line) = text.line(line_of_name(text, callee)?)?;
-    let is_in_macro = line.trim_ascii_start().starts_with(b"#") || line.ends_with(b"\\");
-    callee.pattern().find(line).filter(|_| !is_in_macro).map(|name| start + name.end())
+    callee.pattern().find(line).filter(|_| !is_in_macro(line)).map(|name| start + name.end())
 }
 
 fn line_of_name(text: &Text<'_>, callee: &Callee<'_>) -> Option<u32> {

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::bytes::Regex;
 
-use super::{Splice, Text, indentation, literal, pattern};
+use super::{Splice, Text, indentation, is_in_macro, literal, pattern};
 use crate::model::Location;
 
 /// What a fix writes for the names of the loop's sums.
@@ -117,8 +117,7 @@ fn exclusive_range(offset: usize, rest: &[u8]) -> Option<Splice> {
 /// The offset of the `for`, `while` or `do`. GCC's column is that of the loop's test, which comes after it.
 fn keyword_of_loop(text: &Text<'_>, at: Location) -> Option<usize> {
     let (start, line) = text.line(at.line)?;
-    let is_continued = |number: u32| text.line(number).is_some_and(|(_, line)| line.ends_with(b"\\"));
-    if line.trim_ascii_start().starts_with(b"#") || is_continued(at.line) || is_continued(at.line - 1) {
+    if is_in_macro(line) || text.line(at.line - 1).is_some_and(|(_, above)| above.ends_with(b"\\")) {
         return None;
     }
     let is_code = |offset: &usize| !COMMENT_OR_LITERAL.find_iter(line).any(|found| found.range().contains(offset));

@@ -177,6 +177,11 @@ fn indentation(line: &[u8]) -> &[u8] {
     &line[..line.len() - line.trim_ascii_start().len()]
 }
 
+/// Whether `line` is a preprocessor directive, or goes on in the next line as a macro's body does.
+fn is_in_macro(line: &[u8]) -> bool {
+    line.trim_ascii_start().starts_with(b"#") || line.ends_with(b"\\")
+}
+
 /// A pattern over bytes, which need not be UTF-8.
 fn pattern(source: &str) -> regex::bytes::Regex {
     regex::bytes::Regex::new(&format!("(?-u){source}")).expect("the pattern is valid")
