@@ -26,7 +26,7 @@ impl Start {
     }
 }
 
-/// Whether it is an ELF or Mach-O program or shared library.
+/// Whether `path` is an ELF or Mach-O program or shared library.
 pub fn is_linked(path: &Path) -> bool {
     let mut header = [0; 18];
     if File::open(path).and_then(|mut file| file.read_exact(&mut header)).is_err() {

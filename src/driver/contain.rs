@@ -19,7 +19,7 @@ use crate::sources::{CompileCommand, outside_mirror};
 pub struct Containment<'a> {
     /// The compile's own folder.
     pub folder: &'a Path,
-    /// The one that the command runs in already.
+    /// The mirror that the command already runs in, if any.
     pub mirror: Option<&'a Mirror>,
     pub time_limit: Duration,
 }
@@ -93,8 +93,8 @@ fn redirect_words(words: &mut [String], mirror: &Mirror, file: &Path) {
     }
 }
 
-/// What may be a file's name: all that is quoted, and the last words of each clause. A wrong one costs nothing, since
-/// the mirror holds the same as the original.
+/// What may be a file's name: all that is quoted, and the last words of each clause. A wrong guess costs nothing,
+/// since the mirror holds the same as the original.
 fn named_files(complaints: &str) -> BTreeSet<PathBuf> {
     // Beyond these, a compiler is listing the errors in a source.
     const MOST_LINES: usize = 100;

@@ -12,7 +12,7 @@ use super::process;
 const RECORD_PATTERNS: &[&str] = &["*.opt.*", "*-opt.ld.*", "*.opt-record.*"];
 
 /// Adds those of `records` and `report` that git would list to the clone's own `info/exclude`. Paths are absolute.
-/// Where there is no checkout, no git or no right to write, it does nothing.
+/// Where there is no checkout, no git or no right to write, nothing is added.
 pub fn exclude(root: &Path, records: &[PathBuf], report: Option<&Path>) -> Option<()> {
     let top = root.ancestors().find(|folder| folder.join(".git").exists())?;
     let git = |args: &[&str]| {

@@ -11,7 +11,7 @@ use crate::sources::{CompileCommand, Language, outside_mirror};
 use crate::support::file_state::modified;
 use crate::workspace::Stamp;
 
-/// Asks the preprocessor. Where that cannot answer, there are only the files that the command names.
+/// The files that `command` reads, as the preprocessor lists them. Without its answer, only those that `command` names.
 pub fn of(command: &CompileCommand) -> Vec<PathBuf> {
     let headers = || {
         let scratch = tempfile::tempdir().ok()?;
@@ -35,7 +35,7 @@ pub fn in_rules(rules: &str, folder: &Path) -> Vec<PathBuf> {
     files.split_whitespace().map(|word| folder.join(word.replace('\0', " "))).collect()
 }
 
-/// The compiler may have read either text of a file that was saved after it `started`.
+/// A file that was saved after the compiler `started` gets an unknown stamp, since either text may have been read.
 pub fn stamps(files: &[PathBuf], started: SystemTime) -> Vec<Stamp> {
     let stamp = |path: &PathBuf| {
         let stamp = Stamp::of(path)?;

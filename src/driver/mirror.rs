@@ -10,7 +10,7 @@ use crate::sources::MIRROR_PREFIX;
 use crate::workspace::entries;
 
 pub struct Mirror {
-    /// Stands for `/`. It is not in `.optlens`, where a tool that follows links could meet it.
+    /// The folder that stands for `/`. It lies outside `.optlens`, where a tool that follows links could meet it.
     root: tempfile::TempDir,
 }
 
@@ -29,7 +29,7 @@ impl Mirror {
         self.root.path()
     }
 
-    /// For an absolute path, which may lie in the mirror already. No `..` leads out of it.
+    /// Where an absolute path is in the mirror, if it does not lie there already. No `..` leads out of the mirror.
     pub fn path_of(&self, path: &Path) -> PathBuf {
         let mut inside = PathBuf::new();
         for part in path.strip_prefix(self.root()).unwrap_or(path).components() {
@@ -68,7 +68,7 @@ impl Mirror {
         Ok(has_changed)
     }
 
-    /// Makes `path` lead to `file`, which is in the mirror.
+    /// Makes `path` a link to `file`, which is in the mirror.
     pub fn lead(&self, path: &Path, file: &Path) -> io::Result<()> {
         let path = self.path_of(path);
         if path == file {

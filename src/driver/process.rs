@@ -149,13 +149,13 @@ mod signals {
         Ok(())
     }
 
-    /// To all the children that run now.
+    /// Sends `signal` to all the children that run now, and to their descendants.
     pub fn send(signal: Signal) {
         let running = RUNNING.lock().clone();
         send_to_families(running, signal);
     }
 
-    /// The children that run now, with theirs.
+    /// The children that run now, with their descendants.
     #[cfg(target_os = "linux")]
     pub fn descendants() -> Vec<u32> {
         let running = RUNNING.lock().clone();
@@ -174,7 +174,7 @@ mod signals {
     /// Shells and Cargo do not pass a signal on, so each descendant gets its own.
     pub fn send_to_families(parents: Vec<u32>, signal: Signal) {
         for id in with_descendants(parents).into_iter().filter_map(|id| Pid::from_raw(id.try_into().ok()?)) {
-            // It may have ended meanwhile.
+            // The process may have ended meanwhile.
             let _ = kill_process(id, signal);
         }
     }

@@ -48,7 +48,7 @@ const OUTPUT_PREFIXES: &[&str] = &[
     "-fsave-optimization-record",
     "-fno-save-optimization-record",
 ];
-/// Without their `/` or `-`. clang-cl's `-MD` and `-MT` choose the C library, and stay.
+/// The flags lack their `/` or `-`. clang-cl's `-MD` and `-MT` choose the C library, and stay.
 const CLANG_CL_OUTPUT_PREFIXES: &[&str] =
     &["Fo", "Fd", "Fa", "FA", "Fe", "Yc", "showIncludes", "clang:-M", "clang:-foptimization-record-file="];
 pub const LAUNCHERS: &[&str] = &["ccache", "sccache", "buildcache", "distcc", "icecc"];
@@ -56,7 +56,7 @@ const RUSTC_OUTPUT_FLAGS: &[&str] = &["-o", "--out-dir", "--emit", "--error-form
 
 pub struct Recompile<'a> {
     pub command: &'a CompileCommand,
-    /// They follow the command's own.
+    /// These flags follow the command's own.
     pub extra_flags: &'a [&'a str],
     /// The absolute path of the object to write, in a folder that is empty. The records go beside it.
     pub object: &'a Path,

@@ -19,8 +19,8 @@ pub fn output_within(command: Command, writable: &[&Path], limit: Duration, scra
     confine(command, writable, |command| process::output_within(command, limit, scratch))
 }
 
-/// Calls `run` with a command that can write only under `writable`, whose links are resolved. It cannot reach a
-/// server either, which could write in its place.
+/// Calls `run` with a command that can write only under `writable`, whose links are resolved. The command cannot
+/// reach a server either, which could write in its place.
 fn confine<T: Send>(
     mut command: Command,
     writable: &[&Path],
@@ -48,7 +48,7 @@ pub fn ensure_available() -> Result<()> {
     confine(Command::new(""), &[], |_| Ok(()))
 }
 
-/// Returns whether the kernel enforces it.
+/// Returns whether the kernel enforces the restriction.
 #[cfg(target_os = "linux")]
 fn restrict_thread(writable: &[&Path]) -> Result<bool> {
     use landlock::{

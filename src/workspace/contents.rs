@@ -35,7 +35,7 @@ pub struct Contents {
     pub programs: BTreeSet<PathBuf>,
     pub system_headers: BTreeSet<PathBuf>,
     pub profile: Option<KeptProfile>,
-    /// The innermost comes first.
+    /// The workspaces that the records lie in, innermost first.
     pub workspaces: Vec<Workspace>,
     pub outputs: BuildOutputs,
     /// Saved listings that lay among a build's own records.
@@ -67,7 +67,7 @@ impl Contents {
         Ok(contents)
     }
 
-    /// Of `other_builds`, those inside a path are left out.
+    /// The records under `paths`, without the folders of `other_builds` that lie inside them.
     pub fn of_paths(
         paths: &[PathBuf],
         other_builds: &[PathBuf],
@@ -113,7 +113,7 @@ impl Contents {
         Ok(Self { passed_over, ..contents })
     }
 
-    /// The unit of one of `files`, if `optlens build` made that.
+    /// The unit of one of `files`, if `optlens build` made that file.
     pub fn unit(&self, file: usize) -> Option<&BuiltUnit> {
         self.unit_of_file[file].map(|position| &self.units[position])
     }
@@ -124,7 +124,8 @@ impl Contents {
         noted.or_else(|| self.commands.with_record(&self.files[file].path).map(|it| (&it.command, &*it.object)))
     }
 
-    /// The object of one of `files`, or for a linker's records the program. Those in `.optlens` have theirs beside them.
+    /// The object of one of `files`, or for a linker's records the program. A record in `.optlens` has its own object
+    /// beside it.
     pub fn code(&self, file: usize) -> Option<PathBuf> {
         let (path, is_of_link) = (&self.files[file].path, self.files[file].stage() == Stage::Link);
         let namesakes =
@@ -159,7 +160,7 @@ impl Contents {
         units.sort_by(|one, other| one.0.cmp(&other.0));
         let mut by_record: HashMap<&Path, usize> = HashMap::default();
         for (position, (state, unit)) in units.iter().enumerate().rev() {
-            // Flags of the user's own have written the others again, along with the object.
+            // A rebuilt unit does not own the records that changed: the user's own flags wrote those with the object.
             let own = unit.records.iter().filter(|record| *state != State::Rebuilt || record.is_same());
             by_record.extend(own.map(|record| (&*record.path, position)));
         }
@@ -222,7 +223,7 @@ impl Contents {
         self.units = units.into_iter().map(|(_, unit)| unit).collect();
     }
 
-    /// Looks for the units that neither a manifest nor a record tells of. The objects of the others are `known`.
+    /// Looks for the units that neither a manifest nor a record tells of. `known` are the objects of all other units.
     fn find_missing(&mut self, objects: Vec<PathBuf>, known: &HashSet<PathBuf>, places: &[PathBuf]) {
         // Records can have another name than their object's: clang-cl's, and those of `-foptimization-record-file`.
         let records = self.files.iter().map(|file| real_path(&file.path)).collect_vec();

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-/// Those that choose compilers and flags. The rest of the environment may hold secrets.
+/// The variables that choose compilers and flags. The rest of the environment may hold secrets.
 static BUILD_VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
     let native = "CC|CXX|FC|AR|LD|LDLIBS|(C|CXX|CPP|F|LD)FLAGS";
     let rust = r"\w*RUSTFLAGS|CARGO_PROFILE_\w+|CARGO_BUILD_TARGET|RUSTUP_TOOLCHAIN";
@@ -29,7 +29,7 @@ pub struct Invocation {
 }
 
 impl Invocation {
-    /// In this process's folder and environment.
+    /// The command `words`, in this process's folder and environment.
     pub fn here<'a>(words: impl Iterator<Item = &'a OsStr>) -> Self {
         let as_text = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
             Some((name.into_string().ok()?, value.into_string().ok()?))

@@ -16,7 +16,7 @@ use crate::sources::{CompileCommand, is_compiled_alone};
 use crate::support::digest;
 
 pub const FILE_NAME: &str = "manifest.json";
-/// Raise it when a field changes, here or in a `Recording`. A manifest of another version counts as none.
+/// Raise this when a field changes, here or in a `Recording`. A manifest of another version counts as none.
 const VERSION: u32 = 5;
 /// Older builds are forgotten, so that the manifest does not grow with each new command line.
 const MOST_BUILDS: usize = 32;
@@ -25,7 +25,7 @@ const MOST_BUILDS: usize = 32;
 pub struct Manifest {
     version: u32,
     pub root: PathBuf,
-    /// Of all builds. One without records or a fault needs none: it is assembly, or no build has it any more.
+    /// The units of all builds. A unit with neither records nor a fault is assembly, or no build has it any more.
     pub units: Vec<BuiltUnit>,
     /// The newest comes last.
     pub builds: Vec<Build>,
@@ -44,48 +44,48 @@ pub struct BuiltUnit {
     pub object: Option<Stamp>,
     pub records: Vec<Stamp>,
     pub command: Option<CompileCommand>,
-    /// What it was made from, as the compiler spelled it. The system's headers and Cargo's dependencies are left out.
+    /// The files that the compiler read, as it spelled them, without the system's headers and Cargo's dependencies.
     pub inputs: Vec<Stamp>,
-    /// A digest of the command that make or Ninja had for it.
+    /// A digest of the command that make or Ninja had for the unit.
     pub recipe: Option<u64>,
-    /// Why the build could not give it current records.
+    /// Why the build could not give the unit current records.
     pub fault: Option<String>,
 }
 
 /// The last run of one command.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Build {
-    /// A digest of the words that bear on what it makes.
+    /// A digest of the words that bear on what the build makes.
     pub command: u64,
     pub invocation: Invocation,
     /// The same for builds that are worth comparing, such as `make` and `make all` in one folder.
     pub series: u64,
-    /// Also set while it runs, so that it stays if optlens is killed.
+    /// Also set while the build runs, so that it stays if optlens is killed.
     pub has_failed: bool,
     pub outputs: BTreeSet<PathBuf>,
-    /// Those of `outputs` that neither the build tool nor a linked program told of.
+    /// The `outputs` that neither the build tool nor a linked program told of.
     pub unaccounted: BTreeSet<PathBuf>,
     pub programs: Vec<Stamp>,
     /// Makefiles and the like.
     pub files: Vec<Stamp>,
-    /// The sources and objects beside its own. A new one may be a new unit.
+    /// The sources and objects beside the build's own. A new one may be a new unit.
     pub neighbours: BTreeSet<PathBuf>,
-    /// Where its compilers look for headers by themselves.
+    /// Where the build's compilers look for headers by themselves.
     pub system_headers: BTreeSet<PathBuf>,
     pub source_dir: Option<PathBuf>,
-    /// Digests of what it made and of what the series had before, which name their saved baselines.
+    /// Digests of what the build made and of what its series had before, which name their saved baselines.
     pub content: u64,
     pub previous: Option<u64>,
-    /// Whether it made the same as the build before it.
+    /// Whether the build made the same as the one before it.
     pub is_repeat: bool,
-    /// The last one of its series.
+    /// The last profile of the build's series.
     pub profile: Option<KeptProfile>,
 }
 
 /// What `optlens build --run` left.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct KeptProfile {
-    /// That of the build which it ran.
+    /// The `content` of the build that was profiled.
     pub content: u64,
     pub profiler: String,
     /// The recording, unless it was of no use.
@@ -102,7 +102,7 @@ pub struct KeptProfile {
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub enum State {
     Same,
-    /// The object is the same or gone, and some record is neither here nor the same.
+    /// The object is the same or gone, and some record is gone or has changed.
     RecordsLost,
     Rebuilt,
 }
@@ -141,7 +141,7 @@ impl Manifest {
         replace_file(&workspace.path(FILE_NAME), &serde_json::to_vec(self)?)
     }
 
-    /// Adds a build that counts as failed until it is finished. It starts as the last run of its command.
+    /// Adds a build that counts as failed until it is finished. The entry starts as a copy of the command's last run.
     pub fn begin(&mut self, command: u64) {
         let earlier = self.builds.iter().rfind(|build| build.command == command).cloned().unwrap_or_default();
         self.builds.retain(|build| !(build.command == command && build.has_failed));
@@ -168,7 +168,7 @@ impl Manifest {
         self.units.iter().filter(|unit| build.outputs.contains(&unit.output))
     }
 
-    /// The newest that has units. A later one failed before it compiled any.
+    /// The newest build that has units. Any later build failed before it compiled any.
     pub fn last_build(&self) -> Option<&Build> {
         self.builds.iter().rfind(|build| !build.outputs.is_empty())
     }
@@ -213,7 +213,7 @@ impl BuiltUnit {
         self.records.iter().map(|record| record.path.as_path())
     }
 
-    /// Whether its output or any of its records lies at or under one of `places`.
+    /// Whether the unit's output or any of its records lies at or under one of `places`.
     pub fn lies_in(&self, places: &[PathBuf]) -> bool {
         self.record_paths().chain([&*self.output]).any(|path| places.iter().any(|place| path.starts_with(place)))
     }

@@ -1,6 +1,6 @@
 //! What a build is: its units, programs and sources, each known by its content. `.optlens` keeps that.
 //!
-//! The folder may have come with a checkout, links and all, so every change to it is a careful one.
+//! The folder may have come with a checkout, links and all, so no change to it may follow a link.
 
 pub mod contents;
 mod invocation;
@@ -39,13 +39,13 @@ impl Workspace {
         Ok(Self { root })
     }
 
-    /// Those in which a build has run, in or above any of these absolute paths. The innermost comes first.
+    /// The workspaces in which a build has run, in or above any of these absolute paths. The innermost comes first.
     pub fn above<'a>(paths: impl IntoIterator<Item = &'a Path>) -> Vec<Self> {
         let roots = paths.into_iter().flat_map(Path::ancestors).unique().sorted().rev();
         roots.map(|root| Self { root: root.to_owned() }).filter(|it| it.path(manifest::FILE_NAME).is_file()).collect()
     }
 
-    /// The one in or above the working directory.
+    /// The innermost workspace in or above the working directory.
     pub fn here() -> Option<Self> {
         Self::above([dunce::canonicalize(".").ok()?.as_path()]).into_iter().next()
     }
@@ -54,7 +54,7 @@ impl Workspace {
         self.root.join(WORK_FOLDER).join(name)
     }
 
-    /// A folder in it, made if need be.
+    /// A folder in `.optlens`, made if need be.
     pub fn folder(&self, name: &str) -> Result<PathBuf> {
         let folder = self.path(name);
         create_real_folder(&folder).map(|()| folder)
@@ -91,7 +91,7 @@ pub fn move_folder(from: &Path, to: &Path) -> Result<()> {
     fs::rename(from, to).with_context(|| format!("cannot move {} to {}", from.display(), to.display()))
 }
 
-/// What a folder holds, sorted. One that cannot be read holds nothing.
+/// What a folder holds, sorted. A folder that cannot be read holds nothing.
 pub fn entries(folder: &Path) -> Vec<PathBuf> {
     fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).sorted().collect()
 }

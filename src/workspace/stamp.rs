@@ -11,12 +11,12 @@ pub struct Stamp {
     pub path: PathBuf,
     /// Absent where the content is not known, so that no file is the same.
     pub digest: Option<u64>,
-    /// These only spare a read.
+    /// A digest of the file's metadata. While that is unchanged, the file need not be read.
     marks: Option<u64>,
 }
 
 impl Stamp {
-    /// `None` unless it is a regular file that can be read.
+    /// `None` unless `path` is a regular file that can be read.
     pub fn of(path: &Path) -> Option<Self> {
         let marks = file_state::marks(path);
         Some(Self { path: path.to_owned(), digest: Some(digest::of_file(path).ok()?), marks })
@@ -30,7 +30,7 @@ impl Stamp {
         self.matches(&self.path)
     }
 
-    /// One that is gone has not changed.
+    /// A file that is gone has not changed.
     pub fn has_changed(&self) -> bool {
         !self.is_same() && self.path.exists()
     }

@@ -33,7 +33,7 @@ pub struct Builder<'a> {
     variables: Vec<(String, String)>,
     /// By name, the compilers on `PATH`.
     on_path: BTreeMap<OsString, PathBuf>,
-    /// Not every Makefile can bear it.
+    /// Whether make runs several jobs at once, which not every Makefile can bear.
     pub is_parallel: Cell<bool>,
 }
 
@@ -60,7 +60,7 @@ impl<'a> Builder<'a> {
             let ours = [("CARGO_TARGET_DIR", &*target), ("CARGO_BUILD_BUILD_DIR", &target)];
             let manners = [("CARGO_NET_OFFLINE", "true"), ("CARGO_TERM_QUIET", "true")];
             variables.extend(ours.iter().chain(&manners).map(|(name, value)| (name.to_string(), value.to_string())));
-            // rustup may have chosen it by the project's folder.
+            // rustup may have chosen the toolchain by the project's folder.
             variables.extend(project.sample.environment.iter().find(|(name, _)| name == "RUSTUP_TOOLCHAIN").cloned());
         }
         let mut on_path = BTreeMap::new();
@@ -117,8 +117,8 @@ impl<'a> Builder<'a> {
         Ok(Variant { recipe: recipe.clone(), tree, programs })
     }
 
-    /// With the build's variables, and with every path in the environment led to the stage. So a workload's `cargo run`
-    /// finds the variant up to date.
+    /// `program` with the build's variables, and with every path in the environment moved to the stage. So a workload's
+    /// `cargo run` finds the variant up to date.
     pub fn command(&self, program: &str, recipe: &Recipe, compiles: bool) -> Command {
         let (mut command, relocation) = (Command::new(program), &self.stage.relocation);
         for (name, value) in env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value))) {

@@ -1,4 +1,4 @@
-//! The changes that are worth building, best prospects first.
+//! The changes that are worth building, those most likely to help first.
 
 use itertools::Itertools;
 
@@ -135,7 +135,8 @@ fn special_settings(project: &Project, view: &View<'_>) -> Vec<Measured> {
     changes
 }
 
-/// Adds each change that mends a finding in a trial compile. One that is among `changes` already only gains the finding.
+/// Inserts at `position` each change that mends a finding in a trial compile. A change that is among `changes` already
+/// only gains the finding.
 fn add_fixes(changes: &mut Vec<Measured>, mut position: usize, view: &View<'_>, tried: &Tried<'_>) {
     for (finding, trials) in &tried.findings {
         let place = format!("{}:{}", view.index[finding.location.file].shown_name(), finding.location.line);
@@ -180,7 +181,7 @@ fn setting(flags: &str) -> Measured {
     of_flags(&flags.split(' ').map(str::to_owned).collect_vec())
 }
 
-/// Those that this machine can run. The widest vectors can be slower, so both are tried.
+/// The processor levels that this machine can run. The widest vectors can be slower, so both are tried.
 fn processor_levels() -> Vec<&'static str> {
     #[cfg(target_arch = "x86_64")]
     {

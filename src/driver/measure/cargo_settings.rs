@@ -44,7 +44,7 @@ impl<'a> Settings<'a> {
         Self { project, profile: profile_of(&project.build.invocation.words[1..]), keys, rustflags }
     }
 
-    /// They have the effect of the steps.
+    /// The environment variables that have the same effect as `steps`.
     pub fn variables(&self) -> Vec<(String, String)> {
         let name = |words: String| words.to_uppercase().replace('-', "_");
         let of_key =
@@ -153,7 +153,7 @@ pub fn without_running(args: &[String]) -> Vec<String> {
     own
 }
 
-/// `cargo run` prints the build's warnings again, and an edit moves their lines.
+/// Removes Cargo's saved warnings. `cargo run` would print them again, and an edit moves their lines.
 pub fn forget_warnings<'a>(files: impl Iterator<Item = &'a PathBuf>) {
     let is_log = |path: &&PathBuf| {
         let is_in_fingerprint = path.parent().and_then(Path::parent).is_some_and(|it| it.ends_with(".fingerprint"));

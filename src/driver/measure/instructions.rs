@@ -98,7 +98,7 @@ pub fn steps(project: &Project, flags: &[String]) -> Vec<Step> {
     }
 }
 
-/// For a build whose files have no one place for flags.
+/// The step for a build whose files have no one place for flags.
 pub fn for_each_command(project: &Project, flags: &[String]) -> Step {
     let is_alone = project.is_compiler(&program_name(project.build.invocation.words[0].as_ref()));
     let text = match project.family {
@@ -109,7 +109,7 @@ pub fn for_each_command(project: &Project, flags: &[String]) -> Step {
     Step { text: text.to_owned(), lines: vec![for_shell(flags)] }
 }
 
-/// Quoted only where a shell needs it.
+/// The flags, quoted only where a shell needs it.
 fn for_shell(flags: &[String]) -> String {
     let is_plain = |flag: &str| flag.chars().all(|c| c.is_alphanumeric() || "-_=./,+:@".contains(c));
     flags

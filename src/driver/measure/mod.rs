@@ -186,7 +186,7 @@ impl<'a> Search<'a> {
     }
 }
 
-/// Only plain objects can be compared.
+/// The units whose code in `base` differs from the user's own. Only objects without LTO can be compared.
 fn units_unlike_users(project: &Project, base: &Variant) -> Vec<String> {
     let is_plain = |command: &CompileCommand| command.has("-c") && !has_lto(command);
     let units =

@@ -34,7 +34,7 @@ pub struct Output {
 #[derive(Debug, Clone, PartialEq, PartialOrd)]
 pub struct Agreement {
     pub likeness: Likeness,
-    /// The largest, as a part of the number's value.
+    /// The largest difference between two numbers, as a part of the number's value.
     pub difference: f64,
     pub detail: Option<String>,
 }
@@ -47,7 +47,7 @@ pub struct Expected {
 
 struct Stream {
     name: String,
-    /// Its distinct texts.
+    /// The distinct texts that the stream has had.
     samples: Vec<Vec<u8>>,
 }
 
@@ -165,7 +165,7 @@ impl Stream {
 
 /// A line of the unchanged program's output.
 struct Line<'a> {
-    /// Its tokens, without those that vary.
+    /// The line's tokens, with `None` for those that vary.
     steady: Vec<Option<&'a [u8]>>,
 }
 
@@ -182,7 +182,7 @@ impl<'a> Line<'a> {
         Some(Self { steady: (0..count).map(|number| same(number).filter(|_| !is_unit(number))).collect() })
     }
 
-    /// The largest difference between its numbers and those of `line`, unless more differs than their rounding.
+    /// The largest difference between this line's numbers and those of `line`, unless more differs than their rounding.
     fn difference(&self, line: &[u8]) -> Option<f64> {
         let found = Some(tokens(line)).filter(|found| found.len() == self.steady.len())?;
         let pairs = self.steady.iter().zip(found).filter_map(|(old, new)| Some(((*old)?, new)));

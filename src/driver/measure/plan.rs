@@ -84,7 +84,7 @@ impl Search<'_> {
                 plan = larger;
             }
         }
-        // The last one was measured to add something to all the others.
+        // The last member was measured to add something to all the others.
         let mut unproven = plan.members.len().saturating_sub(1);
 
         // Wider vectors gain nothing until a loop is vector code, and a profile gains most with LTO.
@@ -147,7 +147,7 @@ impl Search<'_> {
         let has_same_output = agreement.is_none_or(|agreement| agreement.likeness == Likeness::Same);
         let output = if has_same_output { "" } else { ", but the output changes" };
         self.log.say(&format!("against the plan so far: {}{output}", speedup.text(pace)));
-        // A change has earned its place. Noise that hides its part is no reason to drop it.
+        // Each member was measured to help. So it stays if the plan looks slower without it, even within the noise.
         let is_in_doubt = is_smaller && speedup.ratio < 1.0 - super::statistics::LAYOUT_NOISE;
         Ok((has_same_output && !is_in_doubt).then_some((Combination { members, variant }, pace)))
     }
@@ -231,7 +231,7 @@ impl Search<'_> {
         self.builder.build(tree, &Recipe { flags: Vec::new(), ..variant.recipe.clone() }, self.rounds.time_left())
     }
 
-    /// An earlier plan's files must not pass for this one's. Its profile stays, since the user's build may use it.
+    /// An earlier plan's files must not pass for this one's. The PGO profile stays, since the user's build may use it.
     fn remove_earlier_plan(&self) -> Result<()> {
         let workspace = &self.builder.project.workspace;
         let _ = fs::remove_file(workspace.path(MEASUREMENTS_FILE));

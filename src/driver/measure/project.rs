@@ -24,9 +24,9 @@ pub struct Project {
     /// The command of a unit that `family` compiles.
     pub sample: CompileCommand,
     pub system: System,
-    /// Those that the build writes to or takes its rules from. None is inside another.
+    /// The folders that the build writes to or takes its rules from. None is inside another.
     pub folders: Vec<PathBuf>,
-    /// Other paths to them, through links, that the build's files may use.
+    /// Other paths to `folders`, through links, that the build's files may use.
     pub aliases: Vec<PathBuf>,
 }
 
@@ -94,7 +94,7 @@ impl Project {
         Ok(Self { workspace: workspace.clone(), build, units, family, sample, system, folders, aliases })
     }
 
-    /// Those of its own code. Cargo's dependencies take what the workspace sets.
+    /// The compile commands of the project's own code. Cargo's dependencies take what the workspace sets.
     pub fn commands(&self) -> impl Iterator<Item = &CompileCommand> {
         let own = self.units.iter().filter(|unit| self.family != Family::Rustc || !unit.inputs.is_empty());
         own.filter_map(|unit| unit.command.as_ref()).filter(|command| !command.is_assembly())

@@ -13,7 +13,7 @@ use crate::driver::trial::edit::patch;
 
 #[derive(Clone, Default)]
 pub struct Recipe {
-    /// They follow the flags of each compile and link.
+    /// These follow the build's own flags in each compile and link.
     pub flags: Vec<String>,
     pub edits: Vec<Patch>,
 }
@@ -34,7 +34,7 @@ impl Recipe {
         }
     }
 
-    /// Whether it has two values for one flag, or two edits at one place.
+    /// Whether the recipe has two values for one flag, or two edits at one place.
     pub fn is_at_odds(&self) -> bool {
         let with_value = self.flags.iter().filter_map(|flag| flag.split_once('='));
         let are_apart = |[one, other]: [&Patch; 2]| {
@@ -45,7 +45,7 @@ impl Recipe {
             || !self.edits.iter().array_combinations().all(are_apart)
     }
 
-    /// The new text of each source that it edits.
+    /// The new text of each source that the recipe edits.
     pub fn texts(&self) -> Result<BTreeMap<PathBuf, Vec<u8>>> {
         let mut texts = BTreeMap::new();
         for (source, edits) in self.edits.iter().into_group_map_by(|edit| &edit.source) {
@@ -59,7 +59,7 @@ impl Recipe {
         Ok(texts)
     }
 
-    /// All its edits as one patch, with the bytes of its file.
+    /// All the edits as one patch, with the bytes of its file.
     pub fn patch(&self) -> Result<Option<(Patch, Vec<u8>)>> {
         let Some(first) = self.edits.first() else { return Ok(None) };
         let holds_all = |folder: &&Path| self.edits.iter().all(|edit| edit.source.starts_with(folder));
@@ -79,13 +79,13 @@ pub fn options(flags: &[String]) -> impl Iterator<Item = &[String]> {
     flags.chunk_by(|flag, _| WITH_VALUE.contains(&flag.as_str()))
 }
 
-/// Those of `flags` that are not for the linker alone.
+/// The `flags` that are not for the linker alone.
 pub fn for_compiles(flags: &[String]) -> Vec<String> {
     let is_for_links = |flag: &str| ["-fuse-ld", "-Wl,", "-Xlinker", "-l", "-L"].iter().any(|it| flag.starts_with(it));
     options(flags).filter(|option| !is_for_links(&option[0])).flatten().cloned().collect()
 }
 
-/// Those of `flags` that clang does not call unused in a link.
+/// The `flags` that clang does not call unused in a link.
 pub fn for_links(flags: &[String]) -> Vec<String> {
     options(flags).filter(|option| option[0] != "-mllvm").flatten().cloned().collect()
 }

@@ -17,7 +17,7 @@ static PLAIN_PATH: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(&format!(r"(?-u){START}(/[\w./+-]+)")).expect("a valid pattern"));
 
 pub struct Relocation {
-    /// Its groups are what stands ahead, and then each of `folders` as a build file may escape it.
+    /// The pattern's groups are what stands ahead, and then each of `folders` as a build file may escape it.
     pattern: Regex,
     folders: Vec<PathBuf>,
     root: PathBuf,
@@ -54,7 +54,7 @@ impl Relocation {
         String::from_utf8_lossy(&self.moved(text.as_bytes())).into_owned()
     }
 
-    /// The reverse, for messages.
+    /// `text` with the user's paths in place of the copy's, for messages.
     pub fn restored(&self, text: &str) -> String {
         text.replace(&*self.root.to_string_lossy(), "")
     }

@@ -13,9 +13,9 @@ use super::statistics::{self, FEWEST_ROUNDS, LAYOUT_NOISE};
 use crate::analysis::measured::{Likeness, Pace, Speedup};
 use crate::driver::process;
 
-/// A verdict whose interval keeps this far from 1 needs no second opinion.
+/// A verdict whose interval keeps this far from 1 needs no second look.
 const CLEAR_GAIN: f64 = 1.08;
-/// Of the outputs of one variant that looked wrong when they came.
+/// How many wrong-looking outputs of one variant are kept, since each may be large.
 const MOST_OUTPUTS_KEPT: usize = 3;
 
 /// When the rounds end.
@@ -58,7 +58,7 @@ pub type TimingResult = Result<Option<Timing>>;
 pub struct Rounds<'a> {
     pub runner: Runner<'a>,
     pub expected: Expected,
-    /// No run goes on past it.
+    /// No run goes on past this time.
     pub deadline: Instant,
 }
 
@@ -67,7 +67,7 @@ struct Entrant<'a> {
     variant: &'a Variant,
     ratios: Vec<f64>,
     verdict_of_user: Option<Agreement>,
-    /// They are judged again at the end, when more is known about what varies by itself.
+    /// The outputs that looked wrong. They are judged again at the end, when more is known about what varies by itself.
     odd_outputs: Vec<Output>,
     failure: Option<anyhow::Error>,
 }
@@ -107,7 +107,7 @@ impl Rounds<'_> {
         Ok(timings)
     }
 
-    /// As narrowly as the time allows.
+    /// Times `variant` with as narrow an interval as the time allows.
     pub fn time_for_claim(&mut self, reference: &Variant, variant: &Variant, until: Instant) -> Result<TimingResult> {
         Ok(self.time_once(reference, &[variant], Effort::CLAIM, until)?.remove(0))
     }
@@ -224,7 +224,7 @@ impl Rounds<'_> {
 }
 
 impl Timing {
-    /// For a verdict that new runs did not confirm.
+    /// Takes back a verdict that new runs did not confirm.
     fn leave_open(&mut self) {
         self.pace = Pace::Same;
         (self.speedup.low, self.speedup.high) = (self.speedup.low.min(1.0), self.speedup.high.max(1.0));

@@ -39,7 +39,7 @@ const ONE_THREAD: std::ops::Range<f64> = 0.85..1.15;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Clock {
-    /// It leaves out the time that other programs take.
+    /// CPU time leaves out the time that other programs take.
     Cpu,
     Wall,
 }
@@ -52,7 +52,7 @@ pub struct Runner<'a> {
     /// The build's programs and libraries that the workload runs.
     pub used: Vec<PathBuf>,
     pub clock: Clock,
-    /// Of a run of the unchanged program.
+    /// The wall time of a run of the unchanged program.
     pub usual_time: Duration,
 }
 
@@ -142,7 +142,7 @@ impl<'a> Runner<'a> {
         self.usual_time * MOST_SLOWDOWN + GRACE
     }
 
-    /// Also returns the variant's programs that ran. It is an error if none did, or if one of the user's did.
+    /// Runs the workload, and tells which of the variant's programs ran. Fails if none did, or if one of the user's did.
     pub fn run_watched(&self, variant: &Variant, limit: Duration) -> Result<(Timed, Vec<PathBuf>)> {
         let inotify = Inotify::init(InitFlags::IN_NONBLOCK | InitFlags::IN_CLOEXEC).context("cannot watch files")?;
         let watch = |path: &Path| inotify.add_watch(path, AddWatchFlags::IN_OPEN | AddWatchFlags::IN_ONESHOT).ok();
@@ -259,14 +259,14 @@ fn content(path: &Path) -> Vec<u8> {
     if bytes.len() as u64 > LONGEST_OUTPUT { format!("digest {:?}", digest::of_file(path).ok()).into() } else { bytes }
 }
 
-/// For the end of a message about a run that went wrong.
+/// The last line that a failed run wrote to standard error, worded for the end of a message.
 fn last_words(output: &Output) -> String {
     let said = String::from_utf8_lossy(&output.streams[1]);
     let last = said.lines().rfind(|line| !line.trim().is_empty()).filter(|_| output.status != 0);
     last.map(|line| format!("; it said `{}`", clipped(line.trim(), LONGEST_QUOTE))).unwrap_or_default()
 }
 
-/// Of all children that have ended.
+/// The CPU time of all children that have ended.
 fn cpu_seconds() -> Result<f64> {
     let usage = getrusage(UsageWho::RUSAGE_CHILDREN)?;
     Ok((usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6)

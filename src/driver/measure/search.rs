@@ -15,7 +15,7 @@ use super::{Log, candidates};
 use crate::analysis::measured::{Likeness, Measured, Pace, Speedup};
 use crate::driver::{code, process};
 
-/// More in one round would put a variant's run far from that of its reference.
+/// More variants in one round would put a variant's run far from that of its reference.
 const MOST_IN_A_ROUND: usize = 4;
 /// How many runs of one variant a timing is expected to take.
 const USUAL_RUNS: u32 = 10;
@@ -34,10 +34,10 @@ pub struct Search<'a> {
     pub base: Rc<Variant>,
     /// The variants that the plan may need again.
     pub kept: Vec<Rc<Variant>>,
-    /// Of a whole build.
+    /// How long a whole build takes.
     pub build_time: Duration,
     pub budget: Duration,
-    /// Of each timing so far.
+    /// What the unchanged copy measured in each timing so far.
     pub controls: Vec<Speedup>,
 }
 
@@ -96,7 +96,7 @@ impl Search<'_> {
                 }
                 next += 1;
             }
-            // The best prospects come first, and may take half of the time that is left.
+            // Earlier candidates are more likely to help, so a batch may take half of the time that is left.
             let (now, has_more) = (Instant::now(), changes[next..].iter().any(|change| change.detail.is_none()));
             self.time_batch(
                 changes,
@@ -185,7 +185,8 @@ impl Search<'_> {
         Ok(Rc::new(variant))
     }
 
-    /// Of the programs that the workload runs. Cargo puts a hash of the settings in the names of some.
+    /// Whether the programs that the workload runs are the same in both. A program that one variant lacks is passed
+    /// over, since Cargo puts a hash of the settings in some names.
     pub fn has_same_code(&self, one: &Variant, other: &Variant) -> bool {
         let used = self.rounds.runner.used.iter().map(|path| [one, other].map(|variant| variant.tree.path_of(path)));
         let mut pairs = used.filter(|pair| pair.iter().all(|path| path.is_file())).peekable();

@@ -40,13 +40,13 @@ static RULES: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 pub struct Stage {
-    /// Its root is the stage.
+    /// The mirror whose root is the stage.
     mirror: Mirror,
     pub scratch: TempDir,
     pub relocation: Relocation,
     /// The project without what its build makes.
     pub pristine: Tree,
-    /// Those that the build's files name by an absolute path.
+    /// The compilers that the build's files name by an absolute path.
     pub compilers: BTreeSet<PathBuf>,
     folders: Vec<PathBuf>,
     /// A file that is newer was written by a build or a run.
@@ -88,7 +88,7 @@ impl Stage {
         Ok(stage)
     }
 
-    /// All but what the build makes anew, and what is optlens's own.
+    /// The project's files and folders, without what the build makes anew and what is optlens's own.
     fn entries_to_copy(&self, project: &Project) -> Result<Vec<PathBuf>> {
         let objects = project.units.iter().filter_map(|unit| unit.object.as_ref());
         let mut left_out: BTreeSet<&Path> = objects.chain(&project.build.programs).map(|it| &*it.path).collect();
@@ -169,7 +169,7 @@ impl Stage {
         self.mirror.path_of(path)
     }
 
-    /// The reverse.
+    /// The user's path for a path on the stage.
     pub fn original_of(&self, path: &Path) -> PathBuf {
         Path::new("/").join(path.strip_prefix(self.root()).unwrap_or(path))
     }
@@ -207,7 +207,7 @@ impl Tree {
         self.0.path().join("root")
     }
 
-    /// Where one of the user's absolute paths is in it.
+    /// Where one of the user's absolute paths is in this copy.
     pub fn path_of(&self, path: &Path) -> PathBuf {
         self.root().join(path.strip_prefix("/").unwrap_or(path))
     }

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use crate::analysis::measured::{Pace, Speedup};
 
-/// With fewer, not even the smallest and the largest ratio make a 95% interval.
+/// With fewer rounds, not even the smallest and the largest ratio make a 95% interval.
 pub const FEWEST_ROUNDS: usize = 6;
 /// Where the code and the data happen to lie moves the time by this much.
 pub const LAYOUT_NOISE: f64 = 0.02;

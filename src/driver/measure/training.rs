@@ -34,7 +34,7 @@ impl Training<'_> {
         )
     }
 
-    /// The first names the profile.
+    /// The flags that use the profile. The first of them names it.
     pub fn flags(&self) -> Vec<String> {
         let folder = self.folder();
         match self.0.family {
@@ -64,7 +64,7 @@ impl Training<'_> {
         let names: Vec<String> = match self.0.family {
             Family::Gcc => return Ok(None),
             Family::Clang => {
-                // flang lacks the first question.
+                // flang lacks `-print-prog-name`, so the folder of the compiler is tried too.
                 let about = ask(sample, &["--version"]).unwrap_or_default();
                 let folder = about.lines().find_map(|line| line.strip_prefix("InstalledDir: "));
                 let beside = folder.map(|folder| format!("{folder}/llvm-profdata"));
@@ -84,7 +84,7 @@ impl Training<'_> {
         names.into_iter().find(is_there).map(Some).with_context(|| format!("llvm-profdata is missing{hint}"))
     }
 
-    /// What a build's own tools recorded is no part of the workload's profile.
+    /// Removes what the build's own tools recorded in `tree`, which is no part of the workload's profile.
     pub fn forget(&self, tree: &Tree) -> Result<()> {
         remove_folder(&tree.path_of(&self.folder()))
     }
@@ -111,7 +111,7 @@ impl Training<'_> {
             if self.0.commands().any(|command| command.words.iter().any(is_absolute)) {
                 return Ok(false);
             }
-            // It names each record after its object, with `#` for `/`.
+            // GCC names each record after its object, with `#` for `/`.
             let root = stage.root().to_string_lossy();
             let renamed =
                 |name: &str| name.replace(&root.replace('/', "#"), "").replace(&format!("{}/", &root[1..]), "");

@@ -27,7 +27,7 @@ pub struct CatchUp<'a> {
     pub compiled: &'a BTreeSet<PathBuf>,
     pub repeated: &'a BTreeSet<PathBuf>,
     pub commands: &'a CompileCommands,
-    /// All in the build's folders.
+    /// All files in the build's folders.
     pub files: &'a BTreeSet<PathBuf>,
     pub workspace: &'a Workspace,
 }

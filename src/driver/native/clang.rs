@@ -82,7 +82,7 @@ impl Hook {
         Ok(Self { commands, jobs, devices })
     }
 
-    /// In the order in which they ran.
+    /// The build's compiles, in the order in which they ran.
     pub fn compiles(&self) -> Vec<Compile> {
         let files = entries(&self.commands).into_iter().filter_map(|file| Some((modified(&file)?, file))).sorted();
         let texts = files.filter_map(|(started, file)| Some((started, fs::read_to_string(file).ok()?)));
@@ -95,7 +95,7 @@ impl Hook {
         compiles
     }
 
-    /// A Makefile may export these, and only a job's own flags show them.
+    /// Each source's `PATH_VARIABLES`. A Makefile may export them, and only a job's own flags show that.
     fn variables_by_source(&self) -> HashMap<String, Vec<(String, String)>> {
         let of_job = |line: &str| {
             let words = shlex::split(line).filter(|words| words.iter().any(|word| word == "-cc1"))?;
@@ -113,12 +113,12 @@ impl Hook {
     }
 
     fn parse(&self, line: &str, started: SystemTime) -> Option<Compile> {
-        // It looks like JSON, but has YAML's escapes.
+        // The line looks like JSON, but has YAML's escapes.
         let entry: DatabaseEntry = serde_yaml::from_str(line.trim_end().trim_end_matches(',')).ok()?;
         self.compile_of(entry.into_unit(Path::new("")), started)
     }
 
-    /// flang writes no commands, so this also serves for one that is the build's own command.
+    /// The compile that a command stands for. flang writes no commands, so the build's own command also comes here.
     pub fn compile_of(
         &self,
         ListedUnit { mut command, object, .. }: ListedUnit,

@@ -43,7 +43,7 @@ impl Before {
         }
     }
 
-    /// What a build generates in a folder of its own may hold secrets, and is not published.
+    /// The outermost folders that had no files before. What a build generates may hold secrets, and is not published.
     pub fn made_folders<'a>(&self, files: &'a BTreeSet<PathBuf>) -> impl Iterator<Item = &'a Path> {
         let is_new = |folder: &&Path| {
             !self.folders_with_files.contains(*folder) && self.folders.iter().any(|it| folder.starts_with(it))

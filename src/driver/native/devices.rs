@@ -1,17 +1,17 @@
-//! Keeps `clang -o /dev/null` working. It fails where the record cannot be written beside the output.
+//! Keeps `clang -o /dev/null` working. clang fails where the record cannot be written beside the output.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-/// A probe writes to these, and clang would put the record beside them.
+/// A probe writes to these devices, and clang would put the record beside them.
 const DEVICES: &[&str] = &["null", "stdout", "stderr"];
 /// ThinLTO writes a record for each module of a link, and a probe links very few.
 const MOST_THIN_LTO_TASKS: usize = 4;
 
 pub struct Devices {
-    /// Holds links that take the devices' place. It is read-only, because a link that fails deletes its output.
+    /// A folder of links that take the devices' place. It is read-only, because a linker that fails deletes its output.
     folder: Option<PathBuf>,
-    /// Root can write anywhere, so it keeps the devices and we clear up after it: these records are new.
+    /// Root can write to `/dev` and needs no links. These records were not there before, and are removed afterwards.
     litter: Vec<PathBuf>,
 }
 
@@ -49,7 +49,7 @@ impl Devices {
         path.parent().is_some_and(|folder| folder == Path::new("/dev") || Some(folder) == self.folder.as_deref())
     }
 
-    /// For `CCC_OVERRIDE_OPTIONS`.
+    /// The edits for `CCC_OVERRIDE_OPTIONS` that put each link in the place of its device.
     pub fn edits(&self) -> Vec<String> {
         // A pattern cannot hold a slash, so this is every other printable character, negated.
         const SLASH: &str = "[^!-.0-~]";

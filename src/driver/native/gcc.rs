@@ -23,7 +23,7 @@ use crate::workspace::entries;
 /// The programs that GCC's driver runs to compile.
 const COMPILERS: &[&str] = &["cc1", "cc1plus", "cc1obj", "f951", "lto1"];
 const ASSEMBLER: &str = "as";
-/// Those that a build may set for the compiler. The rest of its environment may hold secrets.
+/// The variables that a build may set for the compiler. The rest of its environment may hold secrets.
 const VARIABLES: &[&str] = &[
     "PATH",
     "LD_LIBRARY_PATH",
@@ -73,7 +73,7 @@ impl Hook {
         Ok(Self { folder })
     }
 
-    /// In the order in which they ended.
+    /// The build's compiles, in the order in which they ended.
     pub fn compiles(&self) -> Vec<Compile> {
         let mut notes = entries(&self.folder);
         notes.retain(|path| path.extension().is_some_and(|extension| extension == "json"));
@@ -95,7 +95,7 @@ pub fn wrap_gcc(own_name: &str, args: &[OsString]) -> Option<Result<u8>> {
     }
 }
 
-/// clang looks for its assembler here too.
+/// Runs the real assembler, and notes the command of the GCC that called it. clang may be the caller too.
 fn assemble(args: &[OsString], folder: &Path) -> Result<u8> {
     #[cfg(unix)]
     let parent = PathBuf::from(format!("/proc/{}", std::os::unix::process::parent_id()));
@@ -150,7 +150,7 @@ fn stand_in(name: &str, args: &[OsString], folder: &Path) -> Result<u8> {
     Ok(status)
 }
 
-/// `driver` is its command, or only its name.
+/// Asks the driver where the program `name` is. `driver` is the driver's command, or only its name.
 fn real_program(name: &str, driver: &[String], stand_ins: &Path) -> Result<String> {
     let inherited = env::var_os("COMPILER_PATH").unwrap_or_default();
     let path = env::join_paths(env::split_paths(&inherited).filter(|folder| folder != stand_ins))?;

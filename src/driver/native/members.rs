@@ -1,4 +1,4 @@
-//! Works out which units a build has now. It compiles only some of them, and shares its folders with other builds.
+//! Works out which units a build has now. One run compiles only some of them, and shares its folders with other builds.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -17,9 +17,9 @@ use crate::workspace::manifest::{Build, BuiltUnit, Manifest};
 
 pub struct Members<'a> {
     pub manifest: &'a Manifest,
-    /// The outputs of the units that it has just compiled.
+    /// The outputs of the units that the build has just compiled.
     pub compiled: &'a BTreeSet<PathBuf>,
-    /// The folders that its command names, and the files in them.
+    /// The folders that the build's command names, and the files in them.
     pub folders: &'a [PathBuf],
     pub files: &'a BTreeSet<PathBuf>,
 }
@@ -96,7 +96,7 @@ impl Members<'_> {
     }
 }
 
-/// Removes the records of the units with these outputs, and returns their names. They stay known, as needing none.
+/// Removes the records of the units with these outputs, and returns their names. The units stay in the manifest.
 pub fn drop_units(units: &mut [BuiltUnit], outputs: &BTreeSet<PathBuf>) -> Vec<String> {
     let mut names = Vec::new();
     for unit in units.iter_mut().filter(|unit| outputs.contains(&unit.output)) {
@@ -108,8 +108,8 @@ pub fn drop_units(units: &mut [BuiltUnit], outputs: &BTreeSet<PathBuf>) -> Vec<S
     names
 }
 
-/// make does not link a program again for a unit that it has lost, so that program has code which the build has not.
-/// `names` are those of the dropped units.
+/// Whether `program` was linked from any of the dropped units in `names`. make does not link a program again when
+/// it loses a unit, so the program keeps code that the build no longer has.
 pub fn holds_any(program: &Path, names: &[String]) -> bool {
     let linked = || source_names(program).unwrap_or_default().iter().map(|name| unit_of(name)).collect::<HashSet<_>>();
     let mut dropped = names.iter().filter_map(|name| Some(unit_of(Path::new(name).file_name()?.as_ref())));
@@ -126,7 +126,8 @@ pub fn replace_units(units: &mut Vec<BuiltUnit>, new: Vec<BuiltUnit>) {
     units.extend(new);
 }
 
-/// Only files that are still as optlens saw them. One that cannot be removed is left out by its object.
+/// Removes the unit's records that are not `kept` and are still as optlens saw them. A record that cannot be removed
+/// does no harm, since a report finds it stale by its object.
 pub fn remove_records(unit: &BuiltUnit, kept: &HashSet<&Path>) {
     let ours = unit.records.iter().filter(|it| !kept.contains(&*it.path) && has_record_name(&it.path) && it.is_same());
     ours.for_each(|record| drop(fs::remove_file(&record.path)));

@@ -178,7 +178,7 @@ fn run_with_records(
     Ok((status, compiles))
 }
 
-/// clang's variable has no way to quote a space.
+/// A temporary folder whose path has no space, since `CCC_OVERRIDE_OPTIONS` has no way to quote one.
 pub fn scratch_folder() -> std::io::Result<tempfile::TempDir> {
     let usual = std::path::absolute(std::env::temp_dir())?;
     let has_space = usual.to_str().is_none_or(|path| path.contains(' '));
@@ -212,7 +212,7 @@ impl Compiler {
         }
     }
 
-    /// For those that the environment does not reach.
+    /// The flags for a compiler that the environment does not reach.
     fn flags(self) -> &'static [&'static str] {
         match self {
             Self::Swift => &["-save-optimization-record"],

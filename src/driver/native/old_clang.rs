@@ -22,7 +22,7 @@ pub fn may_run(command: &BuildCommand<'_>, folders: &[PathBuf]) -> bool {
     candidates.par_iter().any(|program| may_be_clang(program) && rejects_brackets(program))
 }
 
-/// In its arguments, as in `make CC=clang`, in `CC` and `CXX`, or in CMake's cache.
+/// The clangs that the build names: in its arguments, as in `make CC=clang`, in `CC` and `CXX`, or in CMake's cache.
 fn named_by(command: &BuildCommand<'_>, folders: &[PathBuf]) -> Vec<PathBuf> {
     let mut settings = command.args.iter().map(|arg| arg.to_string_lossy().into_owned()).collect_vec();
     settings.extend(["CC", "CXX"].into_iter().flat_map(env::var));
@@ -45,7 +45,7 @@ fn may_be_clang(program: &Path) -> bool {
     Compiler::named(&name) == Some(Compiler::Clang) || name == "cc" || name == "c++"
 }
 
-/// GCC rejects them too, in other words.
+/// Whether `program` is a clang that rejects `BRACKETS`. GCC rejects them too, but is never given them.
 fn rejects_brackets(program: &Path) -> bool {
     let answer = process::output(Command::new(program).args([BRACKETS[0], "--version"]));
     answer.is_ok_and(|answer| {

@@ -1,4 +1,4 @@
-//! Asks make or Ninja what a build is made of. They answer in the sandbox, and build nothing.
+//! Asks make or Ninja what a build is made of. The tool runs in the sandbox, and builds nothing.
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
@@ -69,7 +69,7 @@ impl Plan {
             self.targets.insert(real_path(&edge.directory.join(&edge.output)));
             self.add_commands(&edge.command, &edge.directory);
         }
-        // The files that it is generated from stand indented between these two lines.
+        // The files that `build.ninja` is generated from stand indented above the line `outputs:`.
         let (folder, origin) = (&edges.first()?.directory, answer("query", &["build.ninja"]));
         let inputs = origin.lines().take_while(|line| *line != "  outputs:").filter_map(|it| it.strip_prefix("    "));
         let names = inputs.map(|line| line.trim_start_matches(['|', ' '])).chain(["build.ninja"]);
@@ -137,7 +137,7 @@ impl Plan {
         }
     }
 
-    /// Those that people write, without what a compiler or CMake keeps up to date.
+    /// The build files that people write, without what a compiler or CMake keeps up to date.
     pub fn written_files(&self) -> impl Iterator<Item = &PathBuf> {
         self.files.iter().filter(|file| {
             let is_rules = file.extension().is_some_and(|end| ["d", "Po", "Plo", "cmd"].iter().any(|it| end == *it));
@@ -182,7 +182,7 @@ impl Tool<'_> {
         (Self(self.0, options), targets)
     }
 
-    /// What it prints, and whether it passed.
+    /// What the tool prints, and whether it passed.
     fn answer(&self, question: &[&str]) -> (String, bool) {
         let Ok(scratch) = tempfile::tempdir() else { return Default::default() };
         let mut command = Command::new(self.0);

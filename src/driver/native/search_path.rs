@@ -1,4 +1,4 @@
-//! Asks each compiler of a build where it looks for headers by itself. Those are the toolchain's and the system's.
+//! Asks each compiler of a build where it looks for headers by itself: the toolchain's and the system's folders.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -28,13 +28,13 @@ const CHOICES: &[&str] = &[
     "-nostdinc",
     "-m32",
 ];
-/// Of those, the ones whose value is the next word.
+/// The `CHOICES` whose value is the next word.
 const CHOICES_WITH_VALUE: &[&str] =
     &["--sysroot", "-isysroot", "-target", "-stdlib++-isystem", "-resource-dir", "--config"];
-/// These add the user's own folders.
+/// These variables add the user's own folders.
 const PATH_VARIABLES: [&str; 4] = ["CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "OBJC_INCLUDE_PATH"];
 
-/// With their links resolved. A compiler that does not answer adds none.
+/// The compilers' folders of headers, with their links resolved. A compiler that does not answer adds none.
 pub fn of<'a>(commands: impl Iterator<Item = &'a CompileCommand>) -> BTreeSet<PathBuf> {
     let questions = commands.filter_map(question).unique_by(|question| question.words.clone()).collect_vec();
     questions.par_iter().filter_map(ask).flatten().collect()

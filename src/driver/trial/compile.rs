@@ -21,7 +21,7 @@ use crate::session::compiled::{self, CompiledUnit};
 use crate::sources::CompileCommand;
 use crate::workspace::entries;
 
-/// Each is an error without link-time optimization.
+/// Each of these flags is an error without link-time optimization.
 const FLAGS_THAT_NEED_LTO: [&str; 3] = ["-fwhole-program-vtables", "-fvirtual-function-elimination", "-fsanitize=cfi"];
 
 /// What all compiles of one run share.
@@ -32,7 +32,7 @@ pub struct Bench<'a> {
     pub bar: ProgressBar,
 }
 
-/// Its files go when it is dropped.
+/// The result of one compile. Its files go when it is dropped.
 pub struct Compiled {
     folder: tempfile::TempDir,
     tree: Option<EditedTree>,
@@ -43,7 +43,7 @@ pub struct Compiled {
     flags: Vec<String>,
     pub object: PathBuf,
     pub code_bytes: u64,
-    /// The functions that it defines for other units.
+    /// The functions that the object defines for other units.
     pub exported: BTreeSet<String>,
 }
 
@@ -114,7 +114,7 @@ impl Bench<'_> {
         Ok(libraries)
     }
 
-    /// Reads several compiles as one build. Its files have the names that they have in the real one.
+    /// Reads several compiles as one build, whose source files have the names that they have in the real build.
     pub fn analyse(&self, compiles: &[&Compiled]) -> Result<Analysis> {
         let mut locator = self.lab.options.locator()?;
         locator.published.clone_from(&self.lab.published);
@@ -126,7 +126,7 @@ impl Bench<'_> {
             object: &compiled.object,
             command: &compiled.command,
             flags: &compiled.flags,
-            // This is taken for a record's path, so all compiles search from the folder above, and share the answers.
+            // The folder is taken for a record's path, so all compiles search from its parent, and share the answers.
             search: locator
                 .search_from(compiled.folder.path(), compiled.compiler_folder.as_deref())
                 .with_folders_of([compiled.command.source_path()]),

@@ -30,14 +30,14 @@ const TWIN_NOTE: &str =
     "A trial compiles the crate as one codegen unit, without thin LTO. Build again to see what ships.";
 
 pub struct Miss<'a> {
-    /// Among the findings that were asked for.
+    /// The position among the findings that were asked for.
     pub position: usize,
     pub target: Target<'a>,
     pub changes: Vec<Change>,
 }
 
 pub struct UnitResults {
-    /// For each miss. None if the unit, compiled alone, does not have it.
+    /// The trials of each miss. None if the unit, compiled alone, does not have it.
     pub trials: Vec<Option<Vec<Trial>>>,
     pub patches: Vec<PatchFile>,
 }

@@ -43,13 +43,13 @@ impl<'a> Target<'a> {
         Self { analysis, finding: Some(finding), function: name_of(analysis, finding.lead().function) }
     }
 
-    /// The old build of `matching` is this target's.
+    /// The same miss in the new build of `matching`, whose old build must be this one's.
     pub fn followed<'b>(&self, matching: &Matching<'b>) -> Target<'b> {
         let finding = self.finding.and_then(|finding| matching.successor(finding));
         Target { analysis: matching.new.analysis, finding, function: self.function.clone() }
     }
 
-    /// The same source has its sites on the same lines, so one that is elsewhere is another.
+    /// Drops the finding unless it is on the line of `earlier`. In an unchanged source, a site elsewhere is another site.
     pub fn on_line_of(self, earlier: &Target<'_>) -> Self {
         let line = earlier.finding.map(|finding| finding.location.line);
         Self { finding: self.finding.filter(|finding| Some(finding.location.line) == line), ..self }
@@ -138,7 +138,7 @@ impl<'a> Target<'a> {
         Some(Verdict { is_mended: true, effect, form: Some(best?.loop_state()?.form), vector_bits })
     }
 
-    /// `line` stands in where this compile has no such site.
+    /// The machine code of the site. `line` stands in where this compile has no such site.
     pub fn code(&self, line: Option<Location>) -> CodeOfSite<'a> {
         let loops = self.instances().into_iter().filter_map(|instance| self.analysis.loops.of_seen(instance.seen));
         CodeOfSite {

@@ -47,14 +47,14 @@ pub struct Lab<'a> {
     work: Workspace,
     options: &'a InputOptions,
     time_limit: Duration,
-    /// No compile goes on past it.
+    /// No compile goes on past this time.
     pub deadline: Option<Instant>,
     progress: &'a Progress,
 }
 
 #[derive(Default)]
 pub struct Tried<'a> {
-    /// In the order in which they were asked for.
+    /// Each finding with its trials, in the order in which the findings were asked for.
     pub findings: Vec<(&'a Finding, Vec<Trial>)>,
     /// The folder that holds the patches.
     pub patches: PathBuf,

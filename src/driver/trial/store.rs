@@ -18,7 +18,7 @@ use crate::workspace::{PATCHES_FOLDER, Stamp, Workspace, entries, replace_file};
 pub struct PatchFile {
     pub name: String,
     pub bytes: Vec<u8>,
-    /// The file that it edits.
+    /// The file that the patch edits.
     pub source: PathBuf,
 }
 
@@ -69,7 +69,7 @@ pub fn save(work: &Workspace, new: Vec<Entry>) -> Result<PathBuf> {
     let names = trials.filter_map(|trial| Some(trial.patch.as_ref()?.file.as_str())).chain([PLAN_PATCH]);
     let used: HashSet<PathBuf> = names.map(|name| folder.join(name)).collect();
     for lapsed in entries(&folder).into_iter().filter(|path| !used.contains(path)) {
-        // One that stays behind does no harm.
+        // A patch that stays behind does no harm.
         let _ = fs::remove_file(lapsed);
     }
     replace_file(&work.path(FILE_NAME), &serde_json::to_vec(&stored)?)?;

@@ -18,9 +18,9 @@ pub const HOW_TO_GET_COMMANDS: &str = "build with `optlens build -- YOUR BUILD C
 pub struct Unit {
     pub command: CompileCommand,
     pub source: PathBuf,
-    /// What the build made of it.
+    /// What the build made of the source.
     pub object: PathBuf,
-    /// As the compiler spelled them, if `optlens build` saw it.
+    /// The files that the compiler read, as it spelled them, if `optlens build` saw the compile.
     pub inputs: Vec<PathBuf>,
 }
 
@@ -33,7 +33,7 @@ pub struct Units {
 }
 
 impl Unit {
-    /// The paths by which it reaches `file`, whose links are resolved.
+    /// The paths by which the unit reaches `file`, whose links are resolved.
     pub fn ways_to(&self, file: &Path) -> impl Iterator<Item = &PathBuf> {
         self.inputs.iter().filter(move |input| dunce::canonicalize(input).is_ok_and(|real| real == file))
     }

@@ -25,7 +25,7 @@ const OPTIONS: [&str; 7] = [
 ];
 const FIRST_WITH_DWARF_5: (u32, u32) = (3, 20);
 
-/// Valgrind's, if it is installed.
+/// Valgrind's version, if it is installed.
 pub fn version() -> Option<(u32, u32)> {
     let output = process::output(Command::new("valgrind").arg("--version")).ok().filter(|it| it.status.success())?;
     let text = String::from_utf8_lossy(&output.stdout).into_owned();

@@ -56,7 +56,7 @@ struct Run {
 }
 
 impl Profiler {
-    /// The one that was asked for, or else the best that works here. The error says what to install.
+    /// The profiler that was asked for, or else the best that works here. The error says what to install.
     pub fn choose(wanted: Option<Self>) -> Result<Choice, String> {
         const INSTALL_PERF: &str = "install perf (the package linux-perf or linux-tools)";
         let hindrance = match wanted {
@@ -76,7 +76,7 @@ impl Profiler {
         Ok(Choice { profiler: Self::Callgrind, told: format!("{hindrance}{told}") })
     }
 
-    /// Whether a profile of this build would be taken by a Valgrind that cannot read clang's DWARF 5. It is asked
+    /// Whether a profile of this build would be taken by a Valgrind that cannot read clang's DWARF 5. This matters
     /// without `--run` too, since make would not compile the objects again for a later one.
     pub fn needs_dwarf_4(chosen: Option<Self>) -> bool {
         chosen != Some(Self::Perf) && callgrind::lacks_dwarf_5() && (chosen.is_some() || !perf::may_count())
@@ -202,7 +202,8 @@ fn judge(recording: &Recording, profiler: Profiler, command: &BuildCommand<'_>, 
     samples >= fewest_to_use
 }
 
-/// Later commands open each object that has hits. Of the others, the stacks keep the names.
+/// Drops the hits of programs outside the build, since later commands open each object that has hits. The stacks
+/// still name those programs.
 fn drop_foreign_code(recording: &mut Recording, kept: &KeptProfile) {
     for (number, object) in recording.objects.iter_mut().enumerate() {
         object.lines.clear();

@@ -41,7 +41,7 @@ pub static BUFFER: LazyLock<Result<&str, &str>> = LazyLock::new(|| {
     Err("perf may not sample here (see kernel.perf_event_paranoid)")
 });
 
-/// Nearly the same question, and ten times as quick.
+/// Whether perf may count events here. That nearly always agrees with `BUFFER`, and is ten times as quick to find out.
 pub fn may_count() -> bool {
     let mut perf = Command::new("perf");
     process::output(perf.args(["stat", "-e", "cpu-clock", "sh", "-c", ""])).is_ok_and(|output| output.status.success())

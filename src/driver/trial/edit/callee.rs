@@ -23,9 +23,9 @@ static IS_INLINE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)inline|\bcons
 static IS_STATIC: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)static|\blocal\b"));
 
 pub struct Callee<'a> {
-    /// Without its scope.
+    /// The function's name without its scope.
     pub name: &'a str,
-    /// The line of its name, or in clang's records that of its opening brace.
+    /// The line of the name, or in clang's records that of its opening brace.
     pub line: u32,
     /// Whether each unit that uses it has a copy, as of a template.
     pub is_weak: bool,
@@ -82,13 +82,13 @@ pub fn mark_c(text: &Text<'_>, callee: &Callee<'_>, attribute: &str) -> Option<S
 }
 
 impl Callee<'_> {
-    /// Its name before its parameters, with the character ahead of it.
+    /// Matches the function's name before its parameters, with the character ahead of it.
     fn pattern(&self) -> Regex {
         pattern(&format!(r"(?:^|[^\w.>]){}\s*\)?\s*\(", literal(self.name.as_bytes())))
     }
 }
 
-/// The offset just after the parenthesis that follows its name.
+/// The offset just after the parenthesis that follows the function's name.
 pub fn start_of_parameters(text: &Text<'_>, callee: &Callee<'_>) -> Option<usize> {
     let (start, line) = text.line(line_of_name(text, callee)?)?;
     callee.pattern().find(line).filter(|_| !is_in_macro(line)).map(|name| start + name.end())

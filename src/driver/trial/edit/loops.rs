@@ -141,8 +141,8 @@ fn head_and_body(code: &[u8]) -> Option<(&[u8], &[u8])> {
     Some((head, &rest[..end_of(rest, b";}")?]))
 }
 
-/// The variables that the loop only adds to. One that it also reads or declares is no sum, and a pragma that called it
-/// one would change the result.
+/// The variables that the loop only adds to. A variable that the loop also reads or declares is no sum, and a
+/// pragma that called it one would change the result.
 fn sums_in(head: &[u8], body: &[u8]) -> Vec<String> {
     let mut mentions: Vec<&[u8]> = Vec::new();
     for found in ADDITION.captures_iter(body) {

@@ -13,7 +13,7 @@ struct CountingLoop {
     counter: String,
     end: Vec<TokenTree>,
     body: Group,
-    /// What follows it in its block.
+    /// What follows the loop in its block.
     rest: Vec<TokenTree>,
 }
 
@@ -50,7 +50,7 @@ pub fn cut(text: &Text<'_>, line: u32) -> Option<Splice> {
     (!statements.is_empty() && head.trim_ascii_start().starts_with(b"for ")).then_some(splice)
 }
 
-/// The innermost one that holds `line`.
+/// The innermost counting loop that holds `line`.
 fn loop_around(block: TokenStream, line: u32) -> Option<CountingLoop> {
     let tokens = Vec::from_iter(block);
     let holds_line = |first: &TokenTree, last: &Group| {
