@@ -69,7 +69,7 @@ impl Mirror {
     }
 
     /// Makes `path` a link to `file`, which is in the mirror.
-    pub fn lead(&self, path: &Path, file: &Path) -> io::Result<()> {
+    pub fn link_to(&self, path: &Path, file: &Path) -> io::Result<()> {
         let path = self.path_of(path);
         if path == file {
             return Ok(());

@@ -8,7 +8,7 @@ use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::manifest::{Build, BuiltUnit, KeptProfile, Manifest, State, changed};
+use super::manifest::{Build, BuiltUnit, KeptProfile, Manifest, UnitState, changed};
 use super::{UNITS_FOLDER, Workspace};
 use crate::model::Stage;
 use crate::program::binary::was_compiled_without_records;
@@ -61,7 +61,7 @@ impl Contents {
 
         let commands = commands.map(CompileCommands::named).transpose()?.unwrap_or_default();
         let mut contents = Self { commands, workspaces: vec![workspace.clone()], ..Self::default() };
-        contents.sift(files, units, &[build, newest], warnings);
+        contents.keep_current_records(files, units, &[build, newest], warnings);
         contents.edited.extend(build.new_neighbours());
         contents.outputs.folders.clone_from(&manifest.made_folders);
         Ok(contents)
@@ -106,7 +106,7 @@ impl Contents {
         contents.commands = CompileCommands::find(commands, found.iter().chain(&places), warnings)?;
         let mut known: HashSet<PathBuf> = units.iter().map(|unit| unit.output.clone()).collect();
         known.extend(found.iter().filter_map(|record| object_beside(record)));
-        contents.sift(files, units, &builds, warnings);
+        contents.keep_current_records(files, units, &builds, warnings);
         let objects = objects.iter().map(|object| real_path(object)).filter(is_own).collect_vec();
         contents.find_missing(objects, &known, &places);
         contents.outputs.folders = manifests.iter().flat_map(|manifest| manifest.made_folders.clone()).collect();
@@ -154,17 +154,23 @@ impl Contents {
     }
 
     /// Keeps those of `files` that are current. `units` are what `builds` left here.
-    fn sift(&mut self, files: Vec<RecordFile>, units: Vec<BuiltUnit>, builds: &[&Build], warnings: &mut Warnings) {
-        let mut units: Vec<(State, BuiltUnit)> = units.into_par_iter().map(|unit| (unit.state(), unit)).collect();
+    fn keep_current_records(
+        &mut self,
+        files: Vec<RecordFile>,
+        units: Vec<BuiltUnit>,
+        builds: &[&Build],
+        warnings: &mut Warnings,
+    ) {
+        let mut units: Vec<(UnitState, BuiltUnit)> = units.into_par_iter().map(|unit| (unit.state(), unit)).collect();
         // Where two workspaces know a unit, the one that is right about it counts.
         units.sort_by(|one, other| one.0.cmp(&other.0));
         let mut by_record: HashMap<&Path, usize> = HashMap::default();
         for (position, (state, unit)) in units.iter().enumerate().rev() {
             // A rebuilt unit does not own the records that changed: the user's own flags wrote those with the object.
-            let own = unit.records.iter().filter(|record| *state != State::Rebuilt || record.is_same());
+            let own = unit.records.iter().filter(|record| *state != UnitState::Rebuilt || record.is_same());
             by_record.extend(own.map(|record| (&*record.path, position)));
         }
-        let with_records = units.iter().filter(|(state, unit)| *state == State::Same && !unit.records.is_empty());
+        let with_records = units.iter().filter(|(state, unit)| *state == UnitState::Same && !unit.records.is_empty());
         let mut covered: HashSet<PathBuf> = with_records.map(|(_, unit)| unit.output.clone()).collect();
         let is_plain = |file: &RecordFile| {
             let object = object_beside(&file.path).filter(|_| !by_record.contains_key(&*real_path(&file.path)));
@@ -177,7 +183,7 @@ impl Contents {
             let record = real_path(&file.path);
             let position = by_record.get(&*record).copied();
             match (position.map(|position| &units[position]), object_beside(&record)) {
-                (Some((State::Rebuilt, unit)), _) => stale.push((file, unit.output.clone())),
+                (Some((UnitState::Rebuilt, unit)), _) => stale.push((file, unit.output.clone())),
                 (None, Some(object)) if covered.contains(&object) => {}
                 (None, Some(object)) if is_plain => stale.push((file, object)),
                 (None, _) if self.commands.has_dropped(&record) => {
@@ -200,13 +206,13 @@ impl Contents {
         let read: HashSet<usize> = self.unit_of_file.iter().flatten().copied().collect();
         for (position, (state, unit)) in units.iter().enumerate() {
             let is_built = builds.iter().any(|build| build.outputs.contains(&unit.output));
-            let is_replaced = *state == State::Rebuilt && covered.contains(&unit.output);
+            let is_replaced = *state == UnitState::Rebuilt && covered.contains(&unit.output);
             let name = || short_path(&unit.output).display();
             match (state, &unit.fault) {
-                _ if is_replaced || !is_built && !read.contains(&position) && *state != State::Rebuilt => {}
+                _ if is_replaced || !is_built && !read.contains(&position) && *state != UnitState::Rebuilt => {}
                 (_, Some(fault)) => self.gaps.add("a unit has no current records", name(), None, fault),
-                (State::Same, None) => {}
-                (State::Rebuilt, None) if unit.records.is_empty() => self.bare_objects.push(unit.output.clone()),
+                (UnitState::Same, None) => {}
+                (UnitState::Rebuilt, None) if unit.records.is_empty() => self.bare_objects.push(unit.output.clone()),
                 _ => self.gaps.add("the records of a unit are missing or damaged", name(), None, BUILD_AGAIN),
             }
         }

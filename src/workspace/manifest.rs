@@ -100,7 +100,7 @@ pub struct KeptProfile {
 
 /// How a unit's object and records compare with those that the build left.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-pub enum State {
+pub enum UnitState {
     Same,
     /// The object is the same or gone, and some record is gone or has changed.
     RecordsLost,
@@ -218,13 +218,13 @@ impl BuiltUnit {
         self.record_paths().chain([&*self.output]).any(|path| places.iter().any(|place| path.starts_with(place)))
     }
 
-    pub fn state(&self) -> State {
+    pub fn state(&self) -> UnitState {
         if self.object.as_ref().is_some_and(Stamp::has_changed) {
-            State::Rebuilt
+            UnitState::Rebuilt
         } else if self.records.iter().all(Stamp::is_same) {
-            State::Same
+            UnitState::Same
         } else {
-            State::RecordsLost
+            UnitState::RecordsLost
         }
     }
 }

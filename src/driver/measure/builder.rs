@@ -15,8 +15,8 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 
-use super::cargo_settings::{self, Settings};
-use super::project::{Family, Project, System};
+use super::cargo_settings::{self, CargoSettings};
+use super::project::{BuildSystem, CompilerFamily, Project};
 use super::recipe::{self, Recipe};
 use super::stage::{Stage, Tree};
 use crate::driver::recompile::{LAUNCHERS, without_compiler_caches};
@@ -54,7 +54,7 @@ impl<'a> Builder<'a> {
         };
         let mut words = invocation.words.iter().map(&mut moved).collect_vec();
         let mut variables = invocation.variables.iter().map(|(name, value)| (name.clone(), moved(value))).collect_vec();
-        if let System::Cargo(target) = &project.system {
+        if let BuildSystem::Cargo(target) = &project.system {
             words = [vec![words[0].clone()], cargo_settings::without_running(&words[1..])].concat();
             let target = stage.path_of(target).to_string_lossy().into_owned();
             let ours = [("CARGO_TARGET_DIR", &*target), ("CARGO_BUILD_BUILD_DIR", &target)];
@@ -82,7 +82,7 @@ impl<'a> Builder<'a> {
             let reads_it = |input: &crate::workspace::Stamp| crate::sources::real_path(&input.path) == source;
             let units = self.project.units.iter().filter(|unit| unit.inputs.iter().any(reads_it));
             let objects =
-                units.filter_map(|unit| unit.object.as_ref()).filter(|_| self.project.family != Family::Rustc);
+                units.filter_map(|unit| unit.object.as_ref()).filter(|_| self.project.family != CompilerFamily::Rustc);
             objects.for_each(|object| drop(fs::remove_file(stage.path_of(&object.path))));
         }
         self.write_stand_ins(&recipe.flags).context("cannot write the stand-ins for the compilers")?;
@@ -102,7 +102,7 @@ impl<'a> Builder<'a> {
             bail!("{}", stage.relocation.restored(complaint(&String::from_utf8_lossy(&said))));
         }
         let files = entered.files();
-        if let System::Cargo(_) = self.project.system {
+        if let BuildSystem::Cargo(_) = self.project.system {
             cargo_settings::forget_warnings(files.keys());
         } else {
             ensure!(
@@ -131,8 +131,8 @@ impl<'a> Builder<'a> {
         command
             .envs(self.variables.iter().cloned())
             .env(crate::driver::BUILDING_VARIABLE, &self.project.workspace.root);
-        if let System::Cargo(_) = self.project.system {
-            let variables = Settings::of(self.project, &recipe.flags).variables();
+        if let BuildSystem::Cargo(_) = self.project.system {
+            let variables = CargoSettings::of(self.project, &recipe.flags).variables();
             command.envs(variables.into_iter().map(|(name, value)| (name, relocation.moved_text(&value))));
         } else if compiles {
             let path = relocation.moved_text(&env::var("PATH").unwrap_or_default());
@@ -157,7 +157,7 @@ impl<'a> Builder<'a> {
         for (stand_in, real) in by_name.chain(by_path) {
             let name = program_name(real.as_os_str());
             let mut own = Vec::new();
-            if self.project.family != Family::Rustc && !name.contains("fortran") && !name.contains("flang") {
+            if self.project.family != CompilerFamily::Rustc && !name.contains("fortran") && !name.contains("flang") {
                 // `__FILE__` must be what the user's build has.
                 own.push(format!("-fmacro-prefix-map={}/=/", self.stage.root().display()));
             }

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::project::{Family, Project};
+use super::project::{CompilerFamily, Project};
 use super::training::Training;
 use crate::analysis::View;
 use crate::analysis::code::Body;
@@ -51,7 +51,7 @@ pub fn all(project: &Project, view: &View<'_>, tried: &Tried<'_>) -> Vec<Measure
 
 /// The settings that need no profile to be worth a try.
 fn general_settings(project: &Project) -> Vec<Measured> {
-    let is_rust = project.family == Family::Rustc;
+    let is_rust = project.family == CompilerFamily::Rustc;
     let all = |holds: &dyn Fn(&CompileCommand) -> bool| project.commands().all(holds);
     let codegen = |command: &CompileCommand, name: &str| Some(RustcArgs::of(command)?.codegen(name)?.to_owned());
     let has_any = |part: &str| project.commands().any(|command| command.words.iter().any(|word| word.contains(part)));
@@ -78,7 +78,7 @@ fn general_settings(project: &Project) -> Vec<Measured> {
         }
         changes.extend((!has_one_unit).then(|| setting("-Ccodegen-units=1")));
     } else if !all(&has_lto) {
-        changes.push(setting(if project.family == Family::Gcc { "-flto=auto" } else { "-flto" }));
+        changes.push(setting(if project.family == CompilerFamily::Gcc { "-flto=auto" } else { "-flto" }));
     }
     if !has_any("profile-use") && !has_any("profile-instr-use") {
         let (training, change) = (Training(project), "profile-guided optimization (PGO)".to_owned());
@@ -109,7 +109,7 @@ fn special_settings(project: &Project, view: &View<'_>) -> Vec<Measured> {
     let mut changes = Vec::new();
 
     let is_fast = project.commands().all(|command| command.has("-ffast-math") || command.has("-Ofast"));
-    if project.family != Family::Rustc && !is_fast {
+    if project.family != CompilerFamily::Rustc && !is_fast {
         let has_floats = |body: &Body<'_>| body.work().iter().any(|work| work.is_float);
         let sampled = view.code.bodies().filter(|body| body.samples().next().is_some());
         let own: u64 = sampled.filter(has_floats).map(|body| body.sample_count(&body.machine.parts)).sum();
@@ -125,9 +125,9 @@ fn special_settings(project: &Project, view: &View<'_>) -> Vec<Measured> {
     }
     let in_loops = view.hot.iter().filter(|row| row.spender == Spender::Loop).map(|row| row.samples).sum();
     let for_nests: &[&str] = match project.family {
-        Family::Clang => &["-mllvm -enable-loopinterchange", "-mllvm -polly"],
-        Family::Gcc => &["-floop-interchange", "-floop-nest-optimize"],
-        Family::Rustc => &["-Cllvm-args=-enable-loopinterchange"],
+        CompilerFamily::Clang => &["-mllvm -enable-loopinterchange", "-mllvm -polly"],
+        CompilerFamily::Gcc => &["-floop-interchange", "-floop-nest-optimize"],
+        CompilerFamily::Rustc => &["-Cllvm-args=-enable-loopinterchange"],
     };
     for flags in for_nests.iter().filter(|flags| is_new(flags)) {
         changes.push(unless(is_lacking(in_loops), "the run spends hardly any time in loops", setting(flags)));
@@ -165,7 +165,9 @@ pub fn second_attempt(project: &Project, change: &Measured) -> Option<Measured> 
     let is_of_level = change.flags.len() == 1 && change.flags[0].starts_with("-march=") && change.patch.is_none();
     let added = match change.output {
         // The system's linker may lack LLVM's plugin.
-        _ if change.has_failed && project.family == Family::Clang && change.flags == ["-flto"] => "-fuse-ld=lld",
+        _ if change.has_failed && project.family == CompilerFamily::Clang && change.flags == ["-flto"] => {
+            "-fuse-ld=lld"
+        }
         Some(output) if is_of_level && output > Likeness::Same => "-ffp-contract=off",
         _ => return None,
     };

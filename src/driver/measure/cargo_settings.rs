@@ -15,7 +15,7 @@ use crate::sources::short_path;
 
 const PROFILE_KEYS: [&str; 5] = ["lto", "codegen-units", "panic", "opt-level", "overflow-checks"];
 
-pub struct Settings<'a> {
+pub struct CargoSettings<'a> {
     project: &'a Project,
     profile: String,
     keys: Vec<(&'a str, &'a str)>,
@@ -23,7 +23,7 @@ pub struct Settings<'a> {
 }
 
 /// Cargo takes `rustflags` from the first of these that has any, so ours must go to that one.
-enum Home {
+enum RustflagsSource {
     /// With the separator of its flags.
     Variable(&'static str, &'static str),
     /// With the target's name.
@@ -31,7 +31,7 @@ enum Home {
     Build,
 }
 
-impl<'a> Settings<'a> {
+impl<'a> CargoSettings<'a> {
     pub fn of(project: &'a Project, flags: &'a [String]) -> Self {
         let (mut keys, mut rustflags) = (Vec::new(), Vec::new());
         for flag in flags {
@@ -51,10 +51,10 @@ impl<'a> Settings<'a> {
             |(key, value): &(&str, &str)| (name(format!("CARGO_PROFILE_{}_{key}", self.profile)), value.to_string());
         let mut variables = self.keys.iter().map(of_key).collect_vec();
         if !self.rustflags.is_empty() {
-            let (variable, separator) = match self.home() {
-                Home::Variable(variable, separator) => (variable.to_owned(), separator),
-                Home::Target(target) => (name(format!("CARGO_TARGET_{target}_RUSTFLAGS")), " "),
-                Home::Build => ("CARGO_BUILD_RUSTFLAGS".to_owned(), " "),
+            let (variable, separator) = match self.rustflags_source() {
+                RustflagsSource::Variable(variable, separator) => (variable.to_owned(), separator),
+                RustflagsSource::Target(target) => (name(format!("CARGO_TARGET_{target}_RUSTFLAGS")), " "),
+                RustflagsSource::Build => ("CARGO_BUILD_RUSTFLAGS".to_owned(), " "),
             };
             let own = self.project.build.invocation.variable(&variable).filter(|own| !own.is_empty());
             variables.push((variable, own.iter().chain(&self.rustflags).join(separator)));
@@ -81,22 +81,22 @@ impl<'a> Settings<'a> {
         }
         if !self.rustflags.is_empty() {
             let list = vec![format!("rustflags = {}", toml::Value::from(self.rustflags.clone()))];
-            steps.push(match self.home() {
-                Home::Variable(name, _) => {
+            steps.push(match self.rustflags_source() {
+                RustflagsSource::Variable(name, _) => {
                     Step { text: format!("Add to `{name}`"), lines: vec![self.rustflags.join(" ")] }
                 }
-                Home::Target(target) => in_file(".cargo/config.toml", format!("[target.{target}]"), list),
-                Home::Build => in_file(".cargo/config.toml", "[build]".to_owned(), list),
+                RustflagsSource::Target(target) => in_file(".cargo/config.toml", format!("[target.{target}]"), list),
+                RustflagsSource::Build => in_file(".cargo/config.toml", "[build]".to_owned(), list),
             });
         }
         steps
     }
 
-    fn home(&self) -> Home {
+    fn rustflags_source(&self) -> RustflagsSource {
         let invocation = &self.project.build.invocation;
         for (name, separator) in [("CARGO_ENCODED_RUSTFLAGS", "\x1f"), ("RUSTFLAGS", " ")] {
             if invocation.variable(name).is_some() {
-                return Home::Variable(name, separator);
+                return RustflagsSource::Variable(name, separator);
             }
         }
         // A table counts if the build's own commands have its flags.
@@ -117,9 +117,9 @@ impl<'a> Settings<'a> {
         let mut files = folders.cartesian_product(["config.toml", "config"]).map(|(folder, name)| folder.join(name));
         let is_in_variable = invocation.variables.iter().any(|(name, _)| name.starts_with("CARGO_TARGET_"));
         if is_in_variable || files.find_map(has_target_flags).is_some() {
-            Home::Target(self.target())
+            RustflagsSource::Target(self.target())
         } else {
-            Home::Build
+            RustflagsSource::Build
         }
     }
 

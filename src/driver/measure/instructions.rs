@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::bytes::Regex;
 
-use super::cargo_settings::Settings;
-use super::project::{Family, Project, System};
+use super::cargo_settings::CargoSettings;
+use super::project::{BuildSystem, CompilerFamily, Project};
 use super::recipe::{self, options};
 use crate::analysis::measured::Step;
 use crate::driver::program_name;
@@ -27,13 +27,13 @@ static PROJECT_CALL: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// Lines for build files, which optlens can also add in a copy.
-pub struct Addition {
+pub struct BuildFileAddition {
     pub files: Vec<PathBuf>,
     pub lines: Vec<String>,
     follows_project: bool,
 }
 
-impl Addition {
+impl BuildFileAddition {
     pub fn of(project: &Project, flags: &[String]) -> Option<Self> {
         let (to_compile, mut to_link) = (recipe::for_compiles(flags), recipe::for_links(flags));
         let is_for_link = |flag: &String| LINK_PREFIXES.iter().any(|prefix| flag.starts_with(prefix));
@@ -50,16 +50,16 @@ impl Addition {
             pairs.map(|(name, flags)| format!("{name}({})", arguments(flags))).collect_vec()
         };
         let (files, lines) = match &project.system {
-            System::Make(files) if !files.is_empty() => {
+            BuildSystem::Make(files) if !files.is_empty() => {
                 let variables = names(["CFLAGS", "CXXFLAGS", "FFLAGS"]).into_iter().map(|name| (name, &to_compile));
                 let variables = variables.chain([("LDFLAGS", &to_link)]).filter(|(_, flags)| !flags.is_empty());
                 (files.clone(), variables.map(|(name, flags)| make_line(project, name, flags)).collect())
             }
-            System::CMake(file) => {
+            BuildSystem::CMake(file) => {
                 let arguments = |flags: &[String]| options(flags).map(cmake_argument).join(" ");
                 (vec![file.clone()], calls(["add_compile_options", "add_link_options"], &arguments))
             }
-            System::Meson(file) => {
+            BuildSystem::Meson(file) => {
                 let quoted = |word: &str| format!("'{}'", word.replace('\\', r"\\").replace('\'', r"\'"));
                 let languages = names(["c", "cpp", "fortran"]).into_iter().map(quoted).join(", ");
                 let arguments = |flags: &[String]| {
@@ -69,7 +69,7 @@ impl Addition {
             }
             _ => return None,
         };
-        Some(Self { files, lines, follows_project: !matches!(project.system, System::Make(_)) })
+        Some(Self { files, lines, follows_project: !matches!(project.system, BuildSystem::Make(_)) })
     }
 
     /// The text of one of its files, with the lines.
@@ -90,10 +90,10 @@ impl Addition {
 }
 
 pub fn steps(project: &Project, flags: &[String]) -> Vec<Step> {
-    match Addition::of(project, flags) {
+    match BuildFileAddition::of(project, flags) {
         _ if flags.is_empty() => Vec::new(),
         Some(addition) => vec![addition.step()],
-        None if matches!(project.system, System::Cargo(_)) => Settings::of(project, flags).steps(),
+        None if matches!(project.system, BuildSystem::Cargo(_)) => CargoSettings::of(project, flags).steps(),
         None => vec![for_each_command(project, flags)],
     }
 }
@@ -103,7 +103,7 @@ pub fn for_each_command(project: &Project, flags: &[String]) -> Step {
     let is_alone = project.is_compiler(&program_name(project.build.invocation.words[0].as_ref()));
     let text = match project.family {
         _ if is_alone => "Add to the end of the compiler's command",
-        Family::Rustc => "Add to the end of each command of rustc",
+        CompilerFamily::Rustc => "Add to the end of each command of rustc",
         _ => "Add to the end of each of the build's compile and link commands, and build all again",
     };
     Step { text: text.to_owned(), lines: vec![for_shell(flags)] }
@@ -139,7 +139,7 @@ mod tests {
 
     #[test]
     fn lines_follow_the_whole_call_of_project() {
-        let addition = Addition { files: Vec::new(), lines: vec!["L".to_owned()], follows_project: true };
+        let addition = BuildFileAddition { files: Vec::new(), lines: vec!["L".to_owned()], follows_project: true };
         for (before, after) in [
             ("# project(x)\nPROJECT (p # it's (\n  DESCRIPTION \"a)\") # c\n", "add_library(a)\n"),
             ("project('p', 'c',\n  version: run_command('v)').stdout())\n", "executable('a')"),

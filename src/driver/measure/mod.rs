@@ -45,7 +45,7 @@ use training::Training;
 
 const LOG_FILE: &str = "try.log";
 /// Of the budget, the most that profiling may take, and the most for the trial compiles.
-const PREPARATIONS_PART: u32 = 5;
+const PREPARATION_BUDGET_DIVISOR: u32 = 5;
 
 /// Tells progress to the user, and to a file.
 pub struct Log<'a> {
@@ -114,11 +114,11 @@ impl<'a> Search<'a> {
         let command = BuildCommand::of(&words)?;
         let profile =
             || workload::profile(workload, choice.profiler, &command, &project.workspace, workload::Echo::Off);
-        process::within(self.budget / PREPARATIONS_PART, profile).unwrap_or(Ok(()))
+        process::within(self.budget / PREPARATION_BUDGET_DIVISOR, profile).unwrap_or(Ok(()))
     }
 
     pub fn deadline_of_trials(&self) -> Instant {
-        Instant::now() + (self.budget / PREPARATIONS_PART).min(self.rounds.time_left())
+        Instant::now() + (self.budget / PREPARATION_BUDGET_DIVISOR).min(self.rounds.time_left())
     }
 
     /// Measures `flags`, or without them the settings and what `tried` says mends. Also returns notes for the user.

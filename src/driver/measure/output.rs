@@ -25,7 +25,7 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 #[derive(PartialEq)]
-pub struct Output {
+pub struct WorkloadOutput {
     pub status: u8,
     /// Standard output, standard error, and each file that the workload writes.
     pub streams: Vec<Vec<u8>>,
@@ -40,12 +40,12 @@ pub struct Agreement {
 }
 
 /// What the unchanged program gives.
-pub struct Expected {
+pub struct ExpectedOutput {
     pub status: u8,
-    streams: Vec<Stream>,
+    streams: Vec<ExpectedStream>,
 }
 
-struct Stream {
+struct ExpectedStream {
     name: String,
     /// The distinct texts that the stream has had.
     samples: Vec<Vec<u8>>,
@@ -63,15 +63,15 @@ impl Agreement {
     }
 }
 
-impl Expected {
+impl ExpectedOutput {
     /// `names` are those of the streams.
-    pub fn new(first: Output, names: impl Iterator<Item = String>) -> Self {
-        let streams = names.zip(first.streams).map(|(name, text)| Stream { name, samples: vec![text] });
+    pub fn new(first: WorkloadOutput, names: impl Iterator<Item = String>) -> Self {
+        let streams = names.zip(first.streams).map(|(name, text)| ExpectedStream { name, samples: vec![text] });
         Self { status: first.status, streams: streams.collect() }
     }
 
-    pub fn add(&mut self, output: Output) {
-        for (Stream { samples, .. }, text) in self.streams.iter_mut().zip(output.streams) {
+    pub fn add(&mut self, output: WorkloadOutput) {
+        for (ExpectedStream { samples, .. }, text) in self.streams.iter_mut().zip(output.streams) {
             let has_room = samples.len() < MOST_SAMPLES && samples.len() * text.len() < MOST_SAMPLE_BYTES;
             if (samples.len() < 2 || has_room) && !samples.contains(&text) {
                 samples.push(text);
@@ -79,7 +79,7 @@ impl Expected {
         }
     }
 
-    pub fn compare(&self, output: &Output) -> Agreement {
+    pub fn compare(&self, output: &WorkloadOutput) -> Agreement {
         if output.status != self.status {
             return Agreement::differs(format!("it exits with status {}, not {}", output.status, self.status));
         }
@@ -90,7 +90,7 @@ impl Expected {
     /// Whether any of the output is the same in every run.
     pub fn verifies_anything(&self) -> bool {
         let is_steady =
-            |forms: &Vec<&[u8]>| Line::of(forms).is_some_and(|line| line.steady.iter().any(Option::is_some));
+            |forms: &Vec<&[u8]>| ExpectedLine::of(forms).is_some_and(|line| line.steady.iter().any(Option::is_some));
         self.streams.iter().any(|stream| match stream.by_position() {
             Some(lines) => lines.iter().any(is_steady),
             None => stream.common_lines().keys().any(|line| !line.is_empty()),
@@ -99,7 +99,7 @@ impl Expected {
 
     /// For each stream that varies, the first line that does.
     pub fn left_out(&self) -> Vec<String> {
-        let describe = |stream: &Stream| {
+        let describe = |stream: &ExpectedStream| {
             let (first, other) = stream.samples.iter().next_tuple()?;
             let line = lines(first).zip(lines(other)).find(|(one, other)| one != other);
             Some(format!("{} in {}", line.map_or("the end".to_owned(), |(line, _)| quoted(line)), stream.name))
@@ -108,7 +108,7 @@ impl Expected {
     }
 }
 
-impl Stream {
+impl ExpectedStream {
     /// The distinct forms of each line, unless the lines come in another order or number from run to run.
     fn by_position(&self) -> Option<Vec<Vec<&[u8]>>> {
         let texts = self.samples.iter().map(|text| lines(text).collect_vec()).collect_vec();
@@ -145,7 +145,7 @@ impl Stream {
         for (forms, line) in expected.iter().zip(lines(text)).filter(|(forms, line)| !forms.contains(line)) {
             let detail = || format!("{} became {} in {}", quoted(forms[0]), quoted(line), self.name);
             // A line whose very shape varies tells nothing.
-            let difference = Line::of(forms).map_or(Some(0.0), |expected| expected.difference(line));
+            let difference = ExpectedLine::of(forms).map_or(Some(0.0), |expected| expected.difference(line));
             match difference {
                 Some(0.0) if forms.len() > 1 => {}
                 None | Some(0.0) => return Agreement::differs(detail()),
@@ -164,12 +164,12 @@ impl Stream {
 }
 
 /// A line of the unchanged program's output.
-struct Line<'a> {
+struct ExpectedLine<'a> {
     /// The line's tokens, with `None` for those that vary.
     steady: Vec<Option<&'a [u8]>>,
 }
 
-impl<'a> Line<'a> {
+impl<'a> ExpectedLine<'a> {
     fn of(forms: &[&'a [u8]]) -> Option<Self> {
         let forms = forms.iter().map(|form| tokens(form)).collect_vec();
         let count = forms.iter().map(Vec::len).all_equal_value().ok()?;
@@ -230,12 +230,12 @@ fn quoted(line: &[u8]) -> String {
 mod tests {
     use super::*;
 
-    fn output(text: &str) -> Output {
-        Output { status: 0, streams: vec![text.into()] }
+    fn output(text: &str) -> WorkloadOutput {
+        WorkloadOutput { status: 0, streams: vec![text.into()] }
     }
 
-    fn expected(samples: &[&str]) -> Expected {
-        let mut expected = Expected::new(output(samples[0]), ["the output".to_owned()].into_iter());
+    fn expected(samples: &[&str]) -> ExpectedOutput {
+        let mut expected = ExpectedOutput::new(output(samples[0]), ["the output".to_owned()].into_iter());
         samples[1..].iter().for_each(|sample| expected.add(output(sample)));
         expected
     }
@@ -271,7 +271,7 @@ mod tests {
         let agreement = expected(&["1.0000\n2.0000\n3.0000\n"]).compare(&output("1.0001\n2.0010\n3.0001\n"));
         assert_eq!(agreement.detail.unwrap(), "`2.0000` became `2.0010` in the output");
         assert!((agreement.difference - 0.0005).abs() < 1e-6);
-        assert_eq!(expected(&["a"]).compare(&Output { status: 3, ..output("a") }).likeness, Likeness::Differs);
+        assert_eq!(expected(&["a"]).compare(&WorkloadOutput { status: 3, ..output("a") }).likeness, Likeness::Differs);
     }
 
     #[test]

@@ -9,7 +9,7 @@ use itertools::Itertools;
 
 use super::builder::Variant;
 use super::candidates;
-use super::instructions::{self, Addition};
+use super::instructions::{self, BuildFileAddition};
 use super::recipe::Recipe;
 use super::rounds::Timing;
 use super::search::{Search, is_promising};
@@ -47,7 +47,7 @@ impl Search<'_> {
         // The lines for the build files are yet to be tried.
         let until = self.rounds.deadline - self.build_time.min(self.rounds.time_left());
         let timing = self.rounds.time_for_claim(&self.base, &variant, until)?;
-        self.take(&mut plan, timing)?;
+        self.note_timing(&mut plan, timing)?;
         let (members, variant) = match plan.pace {
             Some(Pace::Faster) if plan.output <= Some(Likeness::Same) => (members, variant),
             // Without the time for new runs, only a change that was measured by itself has a figure.
@@ -58,7 +58,7 @@ impl Search<'_> {
             _ => return Ok(nothing),
         };
         members.iter().for_each(|&member| changes[member].is_in_plan = true);
-        self.hand_over(&mut plan, &variant)?;
+        self.add_steps_to_apply(&mut plan, &variant)?;
         if is_kept {
             self.keep_programs(&variant)?;
         }
@@ -79,7 +79,7 @@ impl Search<'_> {
                 are_edits && changes[*member].findings == changes[next].findings
             };
             if !plan.members.iter().any(is_second_fix)
-                && let Some((larger, Pace::Faster)) = self.against(&plan, changes, members)?
+                && let Some((larger, Pace::Faster)) = self.compare_with_plan(&plan, changes, members)?
             {
                 plan = larger;
             }
@@ -92,7 +92,8 @@ impl Search<'_> {
         let is_tried = matches!(idle[..], [only] if plan.members.is_empty() || promising.contains(&only));
         if !idle.is_empty()
             && !is_tried
-            && let Some((larger, Pace::Faster)) = self.against(&plan, changes, [&plan.members[..], &idle].concat())?
+            && let Some((larger, Pace::Faster)) =
+                self.compare_with_plan(&plan, changes, [&plan.members[..], &idle].concat())?
         {
             unproven = larger.members.len() - usize::from(idle.len() == 1);
             plan = larger;
@@ -100,7 +101,7 @@ impl Search<'_> {
         for member in plan.members.clone().into_iter().take(unproven).rev() {
             let members = plan.members.iter().copied().filter(|other| *other != member).collect_vec();
             if !members.is_empty()
-                && let Some((smaller, Pace::Same | Pace::Faster)) = self.against(&plan, changes, members)?
+                && let Some((smaller, Pace::Same | Pace::Faster)) = self.compare_with_plan(&plan, changes, members)?
             {
                 plan = smaller;
             }
@@ -109,7 +110,7 @@ impl Search<'_> {
     }
 
     /// How `members` together fare against `plan`. None if they cannot be built or timed, or change the output.
-    fn against(
+    fn compare_with_plan(
         &mut self,
         plan: &Combination,
         changes: &[Measured],
@@ -178,15 +179,15 @@ impl Search<'_> {
             Ok(variant) => self.rounds.time(&self.base, &[&variant], self.rounds.deadline)?.remove(0),
             Err(error) => Err(error),
         };
-        self.take(&mut both, timing)?;
+        self.note_timing(&mut both, timing)?;
         Ok(both.speedup.is_some().then_some(both))
     }
 
     /// Writes what the user needs to apply the plan, and tells how.
-    fn hand_over(&mut self, plan: &mut Measured, variant: &Variant) -> Result<()> {
+    fn add_steps_to_apply(&mut self, plan: &mut Measured, variant: &Variant) -> Result<()> {
         let (project, training) = (self.builder.project, Training(self.builder.project));
         plan.steps = instructions::steps(project, &plan.flags);
-        if let Some(addition) = Addition::of(project, &plan.flags).filter(|_| !plan.flags.is_empty()) {
+        if let Some(addition) = BuildFileAddition::of(project, &plan.flags).filter(|_| !plan.flags.is_empty()) {
             self.log.say("building the plan from its lines for the build files");
             match self.build_from(&addition, variant) {
                 Ok(built) if self.has_same_code(variant, &built) => {}
@@ -219,7 +220,7 @@ impl Search<'_> {
     }
 
     /// Builds `variant` again as the user would, with its flags in the build files.
-    fn build_from(&self, addition: &Addition, variant: &Variant) -> Result<Variant> {
+    fn build_from(&self, addition: &BuildFileAddition, variant: &Variant) -> Result<Variant> {
         let stage = &self.builder.stage;
         let tree = stage.duplicate(&stage.pristine, true)?;
         Training(self.builder.project).copy(&variant.tree, &tree)?;

@@ -20,10 +20,10 @@ pub struct Project {
     pub workspace: Workspace,
     pub build: Build,
     pub units: Vec<BuiltUnit>,
-    pub family: Family,
+    pub family: CompilerFamily,
     /// The command of a unit that `family` compiles.
     pub sample: CompileCommand,
-    pub system: System,
+    pub system: BuildSystem,
     /// The folders that the build writes to or takes its rules from. None is inside another.
     pub folders: Vec<PathBuf>,
     /// Other paths to `folders`, through links, that the build's files may use.
@@ -31,13 +31,13 @@ pub struct Project {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Family {
+pub enum CompilerFamily {
     Clang,
     Gcc,
     Rustc,
 }
 
-pub enum System {
+pub enum BuildSystem {
     /// With the Makefiles of the folders in which it compiles.
     Make(Vec<PathBuf>),
     /// With the top `CMakeLists.txt`.
@@ -58,7 +58,7 @@ impl Project {
         let invocation = &build.invocation;
         let (program, args) = invocation.words.split_first().context("the build's command is not known")?;
         let commands = units.iter().filter_map(|unit| unit.command.as_ref()).filter(|it| !it.is_assembly());
-        let by_family = commands.clone().into_group_map_by(|command| Family::of(command));
+        let by_family = commands.clone().into_group_map_by(|command| CompilerFamily::of(command));
         let most_used = by_family.into_iter().max_by_key(|(family, own)| (own.len(), *family as u8));
         let (family, own) = most_used.context("no compile command of the build is known")?;
         let sample = own[0].clone();
@@ -67,7 +67,7 @@ impl Project {
         let system = if program_name(program.as_ref()) == "cargo" {
             let target = real_path(&cargo::target_folder(program.as_ref(), workspace)?);
             folders.push(target.clone());
-            System::Cargo(target)
+            BuildSystem::Cargo(target)
         } else {
             let outputs = units.iter().filter_map(|unit| unit.object.as_ref()).chain(&build.programs);
             folders.extend(outputs.filter_map(|output| output.path.parent()).map(Path::to_owned));
@@ -81,9 +81,9 @@ impl Project {
                     system
                 }
                 None if ["make", "gmake"].contains(&&*program_name(program.as_ref())) => {
-                    System::Make(makefiles(&invocation.folder, args, &working))
+                    BuildSystem::Make(makefiles(&invocation.folder, args, &working))
                 }
-                None => System::Other,
+                None => BuildSystem::Other,
             }
         };
         folders.sort();
@@ -96,20 +96,20 @@ impl Project {
 
     /// The compile commands of the project's own code. Cargo's dependencies take what the workspace sets.
     pub fn commands(&self) -> impl Iterator<Item = &CompileCommand> {
-        let own = self.units.iter().filter(|unit| self.family != Family::Rustc || !unit.inputs.is_empty());
+        let own = self.units.iter().filter(|unit| self.family != CompilerFamily::Rustc || !unit.inputs.is_empty());
         own.filter_map(|unit| unit.command.as_ref()).filter(|command| !command.is_assembly())
     }
 
     pub fn is_compiler(&self, name: &str) -> bool {
         match (self.family, &self.system) {
-            (_, System::Cargo(_)) => false,
-            (Family::Rustc, _) => name == "rustc",
+            (_, BuildSystem::Cargo(_)) => false,
+            (CompilerFamily::Rustc, _) => name == "rustc",
             _ => native::Compiler::named(name).is_some_and(|compiler| compiler != Compiler::Swift),
         }
     }
 }
 
-impl Family {
+impl CompilerFamily {
     /// A command has the name of the real program, or for GCC that by which it was called.
     fn of(command: &CompileCommand) -> Self {
         let is_clang = |word: &String| program_name(real_path(word.as_ref()).as_os_str()).contains("lang");
@@ -124,17 +124,17 @@ impl Family {
 }
 
 /// If CMake or Meson generated `folder`: which, and its source folder and build folder as it spells them.
-fn generated_system(folder: &Path) -> Option<(System, [PathBuf; 2])> {
+fn generated_system(folder: &Path) -> Option<(BuildSystem, [PathBuf; 2])> {
     if let Ok(cache) = fs::read(folder.join("CMakeCache.txt")) {
         let cache = String::from_utf8_lossy(&cache);
         let value = |key: &str| cache.lines().find_map(|line| line.strip_prefix(key)).map(PathBuf::from);
         let (source, build) = (value("CMAKE_HOME_DIRECTORY:INTERNAL=")?, value("CMAKE_CACHEFILE_DIR:INTERNAL=")?);
-        return Some((System::CMake(real_path(&source.join("CMakeLists.txt"))), [source, build]));
+        return Some((BuildSystem::CMake(real_path(&source.join("CMakeLists.txt"))), [source, build]));
     }
     let info = fs::read(folder.join("meson-info/meson-info.json")).ok()?;
     let info: serde_json::Value = serde_json::from_slice(&info).ok()?;
     let [source, build] = ["source", "build"].map(|key| info["directories"][key].as_str().map(PathBuf::from));
-    Some((System::Meson(real_path(&source.as_ref()?.join("meson.build"))), [source?, build?]))
+    Some((BuildSystem::Meson(real_path(&source.as_ref()?.join("meson.build"))), [source?, build?]))
 }
 
 fn makefiles(start: &Path, args: &[String], working: &[&Path]) -> Vec<PathBuf> {

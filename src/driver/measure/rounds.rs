@@ -7,8 +7,8 @@ use anyhow::{Context, Result};
 use itertools::Itertools;
 
 use super::builder::Variant;
-use super::output::{Agreement, Expected, Output};
-use super::runner::{Runner, Unreached};
+use super::output::{Agreement, ExpectedOutput, WorkloadOutput};
+use super::runner::{Runner, VariantNotRun};
 use super::statistics::{self, FEWEST_ROUNDS, LAYOUT_NOISE};
 use crate::analysis::measured::{Likeness, Pace, Speedup};
 use crate::driver::process;
@@ -57,18 +57,18 @@ pub type TimingResult = Result<Option<Timing>>;
 
 pub struct Rounds<'a> {
     pub runner: Runner<'a>,
-    pub expected: Expected,
+    pub expected: ExpectedOutput,
     /// No run goes on past this time.
     pub deadline: Instant,
 }
 
 /// One variant's part in the rounds.
-struct Entrant<'a> {
+struct VariantRuns<'a> {
     variant: &'a Variant,
     ratios: Vec<f64>,
     verdict_of_user: Option<Agreement>,
     /// The outputs that looked wrong. They are judged again at the end, when more is known about what varies by itself.
-    odd_outputs: Vec<Output>,
+    odd_outputs: Vec<WorkloadOutput>,
     failure: Option<anyhow::Error>,
 }
 
@@ -126,19 +126,19 @@ impl Rounds<'_> {
         let tree = self.runner.builder.stage.duplicate(&reference.tree, true)?;
         let control = Variant { recipe: reference.recipe.clone(), tree, programs: reference.programs.clone() };
         let all = [reference, &control].into_iter().chain(variants.iter().copied());
-        let mut entrants = all.map(Entrant::new).collect_vec();
+        let mut all_runs = all.map(VariantRuns::new).collect_vec();
         // The first run is not timed. It brings the files into memory, and shows that the variant is what runs.
-        for entrant in &mut entrants[1..] {
-            let outcome = self.warm_up(entrant);
-            self.note_failure(entrant, outcome)?;
+        for variant_runs in &mut all_runs[1..] {
+            let outcome = self.warm_up(variant_runs);
+            self.note_failure(variant_runs, outcome)?;
         }
         loop {
-            let is_open = |it: &Entrant<'_>| {
+            let is_open = |it: &VariantRuns<'_>| {
                 it.failure.is_none()
                     && !effort.is_met_by(&it.ratios)
                     && (Instant::now() < until || it.ratios.len() < FEWEST_ROUNDS)
             };
-            let mut order = entrants.iter().positions(is_open).filter(|position| *position > 1).collect_vec();
+            let mut order = all_runs.iter().positions(is_open).filter(|position| *position > 1).collect_vec();
             if order.is_empty() || Instant::now() >= self.deadline {
                 break;
             }
@@ -146,79 +146,83 @@ impl Rounds<'_> {
             fastrand::shuffle(&mut order);
             let mut runs = Vec::new();
             for position in order {
-                let outcome = self.run(&mut entrants[position]);
-                runs.extend(self.note_failure(&mut entrants[position], outcome)?.map(|seconds| (position, seconds)));
+                let outcome = self.run(&mut all_runs[position]);
+                runs.extend(self.note_failure(&mut all_runs[position], outcome)?.map(|seconds| (position, seconds)));
             }
-            if let Some(error) = entrants[..2].iter_mut().find_map(|entrant| entrant.failure.take()) {
+            if let Some(error) = all_runs[..2].iter_mut().find_map(|variant_runs| variant_runs.failure.take()) {
                 return Err(error.context("the workload has stopped working"));
             }
             // A machine's speed drifts within a round, so each run is paired with the nearest unchanged one.
             for (turn, &(position, new)) in runs.iter().enumerate().filter(|(_, run)| run.0 > 0) {
                 let unchanged = runs.iter().enumerate().filter(|(_, run)| run.0 < position.min(2));
                 let nearest = unchanged.min_by_key(|(other, run)| (other.abs_diff(turn), run.0));
-                entrants[position].ratios.extend(nearest.map(|(_, (_, old))| old / new));
+                all_runs[position].ratios.extend(nearest.map(|(_, (_, old))| old / new));
             }
         }
-        let control = statistics::speedup(&entrants[1].ratios);
-        Ok(entrants.into_iter().skip(2).map(|entrant| self.judge(entrant, control)).collect())
+        let control = statistics::speedup(&all_runs[1].ratios);
+        Ok(all_runs.into_iter().skip(2).map(|variant_runs| self.judge(variant_runs, control)).collect())
     }
 
     pub fn time_left(&self) -> Duration {
         self.deadline.saturating_duration_since(Instant::now())
     }
 
-    fn warm_up(&mut self, entrant: &mut Entrant<'_>) -> Result<()> {
-        let (timed, _) = self.runner.run_watched(entrant.variant, self.runner.time_limit().min(self.time_left()))?;
-        entrant.verdict_of_user = self.runner.verify(entrant.variant, self.time_left())?;
-        self.take_output(entrant, timed.output);
+    fn warm_up(&mut self, variant_runs: &mut VariantRuns<'_>) -> Result<()> {
+        let (timed, _) =
+            self.runner.run_watched(variant_runs.variant, self.runner.time_limit().min(self.time_left()))?;
+        variant_runs.verdict_of_user = self.runner.verify(variant_runs.variant, self.time_left())?;
+        self.take_output(variant_runs, timed.output);
         Ok(())
     }
 
-    fn run(&mut self, entrant: &mut Entrant<'_>) -> Result<f64> {
-        let timed = self.runner.run_within(entrant.variant, self.runner.time_limit().min(self.time_left()))?;
-        self.take_output(entrant, timed.output);
+    fn run(&mut self, variant_runs: &mut VariantRuns<'_>) -> Result<f64> {
+        let timed = self.runner.run_within(variant_runs.variant, self.runner.time_limit().min(self.time_left()))?;
+        self.take_output(variant_runs, timed.output);
         Some(timed.seconds).filter(|seconds| *seconds > 0.0).context("the workload took no time")
     }
 
-    fn take_output(&mut self, entrant: &mut Entrant<'_>, output: Output) {
-        if entrant.variant.recipe == Default::default() && output.status == self.expected.status {
+    fn take_output(&mut self, variant_runs: &mut VariantRuns<'_>, output: WorkloadOutput) {
+        if variant_runs.variant.recipe == Default::default() && output.status == self.expected.status {
             return self.expected.add(output);
         }
-        if self.agreement(&output).likeness != Likeness::Same && !entrant.odd_outputs.contains(&output) {
-            entrant.odd_outputs.retain(|earlier| self.agreement(earlier).likeness != Likeness::Same);
-            entrant.odd_outputs.push(output);
-            if entrant.odd_outputs.len() > MOST_OUTPUTS_KEPT {
-                entrant.odd_outputs.remove(1);
+        if self.agreement(&output).likeness != Likeness::Same && !variant_runs.odd_outputs.contains(&output) {
+            variant_runs.odd_outputs.retain(|earlier| self.agreement(earlier).likeness != Likeness::Same);
+            variant_runs.odd_outputs.push(output);
+            if variant_runs.odd_outputs.len() > MOST_OUTPUTS_KEPT {
+                variant_runs.odd_outputs.remove(1);
             }
         }
     }
 
     /// With the user's own check, only the exit status is left to compare.
-    fn agreement(&self, output: &Output) -> Agreement {
+    fn agreement(&self, output: &WorkloadOutput) -> Agreement {
         let is_left_to_user = self.runner.has_verify() && output.status == self.expected.status;
         if is_left_to_user { Agreement::SAME } else { self.expected.compare(output) }
     }
 
     /// A variant's own failure ends its part, and the rest go on. The end of the budget is no failure.
-    fn note_failure<T>(&self, entrant: &mut Entrant<'_>, outcome: Result<T>) -> Result<Option<T>> {
+    fn note_failure<T>(&self, variant_runs: &mut VariantRuns<'_>, outcome: Result<T>) -> Result<Option<T>> {
         match outcome {
             Ok(value) => return Ok(Some(value)),
-            Err(error) if error.is::<Unreached>() || process::stopped().is_some() => return Err(error),
+            Err(error) if error.is::<VariantNotRun>() || process::stopped().is_some() => return Err(error),
             Err(_) if self.time_left().is_zero() => {}
-            Err(error) => entrant.failure = Some(error),
+            Err(error) => variant_runs.failure = Some(error),
         }
         Ok(None)
     }
 
-    fn judge(&self, entrant: Entrant<'_>, control: Option<Speedup>) -> TimingResult {
-        if let Some(failure) = entrant.failure {
+    fn judge(&self, variant_runs: VariantRuns<'_>, control: Option<Speedup>) -> TimingResult {
+        if let Some(failure) = variant_runs.failure {
             return Err(failure);
         }
-        let Some((speedup, control)) = statistics::speedup(&entrant.ratios).zip(control) else { return Ok(None) };
+        let Some((speedup, control)) = statistics::speedup(&variant_runs.ratios).zip(control) else { return Ok(None) };
         let by_default = self.expected.verifies_anything().then_some(Agreement::SAME);
-        let odd =
-            entrant.odd_outputs.iter().map(|output| self.agreement(output)).filter(|it| it.likeness != Likeness::Same);
-        let agreement = entrant.verdict_of_user.or(by_default).into_iter().chain(odd).reduce(Agreement::worse);
+        let odd = variant_runs
+            .odd_outputs
+            .iter()
+            .map(|output| self.agreement(output))
+            .filter(|it| it.likeness != Likeness::Same);
+        let agreement = variant_runs.verdict_of_user.or(by_default).into_iter().chain(odd).reduce(Agreement::worse);
         Ok(Some(Timing { speedup, pace: statistics::pace(speedup, control), control, agreement }))
     }
 }
@@ -231,7 +235,7 @@ impl Timing {
     }
 }
 
-impl<'a> Entrant<'a> {
+impl<'a> VariantRuns<'a> {
     fn new(variant: &'a Variant) -> Self {
         Self { variant, ratios: Vec::new(), verdict_of_user: None, odd_outputs: Vec::new(), failure: None }
     }

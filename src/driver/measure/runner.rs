@@ -14,8 +14,8 @@ use nix::sys::time::TimeValLike;
 use rustix::process::Signal;
 
 use super::builder::{Builder, Variant};
-use super::output::{Agreement, Expected, Output};
-use super::project::System;
+use super::output::{Agreement, ExpectedOutput, WorkloadOutput};
+use super::project::BuildSystem;
 use super::stage::copy_with_time;
 use crate::driver::process;
 use crate::driver::workload::Workload;
@@ -56,10 +56,10 @@ pub struct Runner<'a> {
     pub usual_time: Duration,
 }
 
-pub struct Timed {
+pub struct TimedRun {
     /// By the runner's clock.
     pub seconds: f64,
-    pub output: Output,
+    pub output: WorkloadOutput,
 }
 
 impl<'a> Runner<'a> {
@@ -69,7 +69,7 @@ impl<'a> Runner<'a> {
         workload: &'a Workload,
         base: &Variant,
         deadline: Instant,
-    ) -> Result<(Self, Expected)> {
+    ) -> Result<(Self, ExpectedOutput)> {
         let (written, used, clock, usual_time) = (Vec::new(), Vec::new(), Clock::Wall, Duration::ZERO);
         let mut runner = Self { builder, workload, written, used, clock, usual_time };
         let limit = || deadline.saturating_duration_since(Instant::now());
@@ -81,7 +81,7 @@ impl<'a> Runner<'a> {
         let written = paths.map(|path| (builder.stage.original_of(path), !before.contains_key(path)));
         // `cargo run` and Ninja keep notes of their own.
         let is_note = |path: &Path| {
-            matches!(&builder.project.system, System::Cargo(target) if path.starts_with(target))
+            matches!(&builder.project.system, BuildSystem::Cargo(target) if path.starts_with(target))
                 || path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".ninja_"))
         };
         runner.written = written.filter(|(path, _)| !is_note(path)).collect();
@@ -100,7 +100,7 @@ impl<'a> Runner<'a> {
             "the workload ends within {} ms, with status {status}, which is too short to time; give it about a second of \
              work{}",
             SHORTEST_RUN.as_millis(),
-            last_words(&first.output)
+            quote_of_stderr(&first.output)
         );
         let mean = threads.iter().sum::<usize>() as f64 / threads.len() as f64;
         runner.clock = if threads.is_empty() || ONE_THREAD.contains(&mean) { Clock::Cpu } else { Clock::Wall };
@@ -113,7 +113,7 @@ impl<'a> Runner<'a> {
                 other.output.status == status,
                 "the workload exits with status {status} and then with {}, so it cannot be repeated{}",
                 other.output.status,
-                last_words(&other.output)
+                quote_of_stderr(&other.output)
             );
         }
         if let Some(Agreement { detail: Some(detail), .. }) = runner.verify(base, limit())? {
@@ -121,12 +121,12 @@ impl<'a> Runner<'a> {
         }
         let files = runner.written.iter().map(|(path, _)| short_path(path).display().to_string());
         let names = ["the output", "standard error"].map(str::to_owned).into_iter().chain(files);
-        let mut expected = Expected::new(second.output, names);
+        let mut expected = ExpectedOutput::new(second.output, names);
         expected.add(third.output);
         Ok((runner, expected))
     }
 
-    fn run_with_pause(&self, variant: &Variant, limit: Duration) -> Result<Timed> {
+    fn run_with_pause(&self, variant: &Variant, limit: Duration) -> Result<TimedRun> {
         let mut has_paused = false;
         let pause = || {
             if !std::mem::replace(&mut has_paused, true) {
@@ -142,8 +142,8 @@ impl<'a> Runner<'a> {
         self.usual_time * MOST_SLOWDOWN + GRACE
     }
 
-    /// Runs the workload, and tells which of the variant's programs ran. Fails if none did, or if one of the user's did.
-    pub fn run_watched(&self, variant: &Variant, limit: Duration) -> Result<(Timed, Vec<PathBuf>)> {
+    /// Runs the workload, and tells which of the variant's programs ran. Fails if none did, or one of the user's did.
+    pub fn run_watched(&self, variant: &Variant, limit: Duration) -> Result<(TimedRun, Vec<PathBuf>)> {
         let inotify = Inotify::init(InitFlags::IN_NONBLOCK | InitFlags::IN_CLOEXEC).context("cannot watch files")?;
         let watch = |path: &Path| inotify.add_watch(path, AddWatchFlags::IN_OPEN | AddWatchFlags::IN_ONESHOT).ok();
         let own = variant.programs.iter().map(|path| (path, watch(&variant.tree.path_of(path)))).collect_vec();
@@ -158,7 +158,7 @@ impl<'a> Runner<'a> {
             watches.into_iter().filter(|(_, it)| opened.contains(it)).map(|(path, _)| path.clone()).collect_vec()
         });
         if let Some(path) = users.first() {
-            bail!(Unreached(format!(
+            bail!(VariantNotRun(format!(
                 "the workload runs your own {}, and not the copy that optlens built; name it by a relative path",
                 path.display()
             )));
@@ -166,16 +166,16 @@ impl<'a> Runner<'a> {
         if own.is_empty() {
             let made = variant.programs.iter().map(|path| short_path(path).display().to_string());
             let made = some_of(&made.sorted_by_key(String::len).collect_vec());
-            bail!(Unreached(format!(
+            bail!(VariantNotRun(format!(
                 "the workload ran no program that the build makes ({}), so no change can reach it{}",
                 if made.is_empty() { "it links none" } else { &made },
-                last_words(&timed.output)
+                quote_of_stderr(&timed.output)
             )));
         }
         Ok((timed, own))
     }
 
-    pub fn run_within(&self, variant: &Variant, limit: Duration) -> Result<Timed> {
+    pub fn run_within(&self, variant: &Variant, limit: Duration) -> Result<TimedRun> {
         let stage = &self.builder.stage;
         let _entered = stage.enter(&variant.tree)?;
         // Each run starts with the same files.
@@ -200,13 +200,15 @@ impl<'a> Runner<'a> {
         ensure!(process::stopped().is_none(), "the workload was stopped");
 
         let files = self.written.iter().map(|(path, _)| stage.path_of(path));
-        let output =
-            Output { status, streams: [stdout, stderr].into_iter().chain(files).map(|it| content(&it)).collect() };
+        let output = WorkloadOutput {
+            status,
+            streams: [stdout, stderr].into_iter().chain(files).map(|it| content(&it)).collect(),
+        };
         // A shell tells of a signal by adding 128 to its number.
         if let Some(signal) = signal_hook::low_level::signal_name(i32::from(status) - 128) {
-            bail!("the workload crashed with {signal}{}", last_words(&output));
+            bail!("the workload crashed with {signal}{}", quote_of_stderr(&output));
         }
-        Ok(Timed { seconds: if self.clock == Clock::Cpu { cpu } else { wall }, output })
+        Ok(TimedRun { seconds: if self.clock == Clock::Cpu { cpu } else { wall }, output })
     }
 
     pub fn has_verify(&self) -> bool {
@@ -222,7 +224,7 @@ impl<'a> Runner<'a> {
         shell.stdin(File::open(input)?).stdout(file.try_clone()?).stderr(file);
         let status =
             process::within(limit, || process::run(&mut shell)).context("the budget ended during --verify")??;
-        let said = last_words(&Output { status, streams: vec![Vec::new(), content(&log)] });
+        let said = quote_of_stderr(&WorkloadOutput { status, streams: vec![Vec::new(), content(&log)] });
         Ok(Some(match status {
             0 => Agreement::SAME,
             _ => Agreement::differs(format!("--verify exits with status {status}{said}")),
@@ -242,15 +244,15 @@ impl<'a> Runner<'a> {
 
 /// The workload does not run the variant, so nothing can be measured.
 #[derive(Debug)]
-pub struct Unreached(String);
+pub struct VariantNotRun(String);
 
-impl std::fmt::Display for Unreached {
+impl std::fmt::Display for VariantNotRun {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         formatter.write_str(&self.0)
     }
 }
 
-impl std::error::Error for Unreached {}
+impl std::error::Error for VariantNotRun {}
 
 /// A file that is missing holds nothing.
 fn content(path: &Path) -> Vec<u8> {
@@ -260,7 +262,7 @@ fn content(path: &Path) -> Vec<u8> {
 }
 
 /// The last line that a failed run wrote to standard error, worded for the end of a message.
-fn last_words(output: &Output) -> String {
+fn quote_of_stderr(output: &WorkloadOutput) -> String {
     let said = String::from_utf8_lossy(&output.streams[1]);
     let last = said.lines().rfind(|line| !line.trim().is_empty()).filter(|_| output.status != 0);
     last.map(|line| format!("; it said `{}`", clipped(line.trim(), LONGEST_QUOTE))).unwrap_or_default()

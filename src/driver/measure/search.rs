@@ -24,7 +24,7 @@ const TIMINGS_PER_CLAIM: u32 = 3;
 /// A build that records a profile runs this many times slower at most.
 const MOST_TRAINING_SLOWDOWN: u32 = 10;
 /// Of the budget, the most that is kept for combining the changes.
-const PLANS_PART: f64 = 0.45;
+const PLAN_PART_OF_BUDGET: f64 = 0.45;
 const NO_TIME: &str = "the budget ended before it";
 
 pub struct Search<'a> {
@@ -71,7 +71,7 @@ impl Search<'_> {
         while next < changes.len() {
             let promising = changes.iter().filter(|change| is_promising(change)).count() as u32;
             let for_plan = (self.build_time * 2 + self.cost_of_claim()) * (promising + 1);
-            let until = self.rounds.deadline - for_plan.min(self.budget.mul_f64(PLANS_PART));
+            let until = self.rounds.deadline - for_plan.min(self.budget.mul_f64(PLAN_PART_OF_BUDGET));
 
             let mut batch: Vec<(usize, Rc<Variant>)> = Vec::new();
             while next < changes.len() && batch.len() < MOST_IN_A_ROUND {
@@ -88,7 +88,7 @@ impl Search<'_> {
                             changes[next].pace = Some(Pace::Same)
                         }
                         Ok(variant) => batch.push((next, variant)),
-                        Err(error) => self.take(&mut changes[next], Err(error))?,
+                        Err(error) => self.note_timing(&mut changes[next], Err(error))?,
                     }
                     if let Some(second) = candidates::second_attempt(self.builder.project, &changes[next]) {
                         changes.insert(next + 1, second);
@@ -128,7 +128,7 @@ impl Search<'_> {
         for ((_, positions), timing) in groups.iter().zip(timings) {
             for &position in positions {
                 let timing = timing.as_ref().map(Option::clone).map_err(|error| anyhow::anyhow!("{error:#}"));
-                self.take(&mut changes[position], timing)?;
+                self.note_timing(&mut changes[position], timing)?;
             }
         }
         let is_needed = |(position, _): &&(usize, Rc<Variant>)| is_promising(&changes[*position]);
@@ -137,7 +137,7 @@ impl Search<'_> {
     }
 
     /// Notes a timing, or why there is none, on its change.
-    pub fn take(&mut self, change: &mut Measured, timing: TimingResult) -> Result<()> {
+    pub fn note_timing(&mut self, change: &mut Measured, timing: TimingResult) -> Result<()> {
         ensure!(process::stopped().is_none(), "the search was stopped");
         let relocation = &self.builder.stage.relocation;
         match timing {
@@ -165,13 +165,13 @@ impl Search<'_> {
         }
         let (stage, training) = (&self.builder.stage, Training(self.builder.project));
         let tree = if let Some(flags) = training.flags_to_record(&recipe.flags) {
-            let trainee = self.build(&Recipe { flags, ..recipe.clone() })?;
-            training.forget(&trainee.tree)?;
+            let instrumented = self.build(&Recipe { flags, ..recipe.clone() })?;
+            training.forget(&instrumented.tree)?;
             let limit = (self.rounds.runner.time_limit() * MOST_TRAINING_SLOWDOWN).min(self.rounds.time_left());
-            self.rounds.runner.run_watched(&trainee, limit)?;
-            training.finish(&trainee.tree)?;
+            self.rounds.runner.run_watched(&instrumented, limit)?;
+            training.finish(&instrumented.tree)?;
             let tree = stage.duplicate(&stage.pristine, true)?;
-            training.copy(&trainee.tree, &tree)?;
+            training.copy(&instrumented.tree, &tree)?;
             tree
         } else {
             // With the same flags, only what the edits touch is compiled again.

@@ -15,7 +15,7 @@ use regex::Regex;
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
-use super::project::{Project, System};
+use super::project::{BuildSystem, Project};
 use super::relocation::{Relocation, with_stand_ins};
 use super::training;
 use crate::driver::mirror::Mirror;
@@ -57,7 +57,7 @@ pub struct Stage {
 pub struct Tree(TempDir);
 
 /// Takes the copy off the stage when it is dropped.
-pub struct Entered<'a> {
+pub struct StagedTree<'a> {
     stage: &'a Stage,
     tree: &'a Tree,
 }
@@ -81,7 +81,7 @@ impl Stage {
         for path in entries {
             stage.copy_in(project, &path).with_context(|| format!("cannot copy {}", path.display()))?;
         }
-        if let System::Cargo(target) = &project.system {
+        if let BuildSystem::Cargo(target) = &project.system {
             symlink(stage.path_of(target), stage.path_of(&project.workspace.path("target")))?;
         }
         fs::rename(stage.root(), stage.pristine.root())?;
@@ -93,7 +93,7 @@ impl Stage {
         let objects = project.units.iter().filter_map(|unit| unit.object.as_ref());
         let mut left_out: BTreeSet<&Path> = objects.chain(&project.build.programs).map(|it| &*it.path).collect();
         left_out.insert(self.scratch.path());
-        if let System::Cargo(target) = &project.system {
+        if let BuildSystem::Cargo(target) = &project.system {
             left_out.insert(target);
         }
         let is_wanted = |path: &Path| {
@@ -196,9 +196,9 @@ impl Stage {
         Ok(new)
     }
 
-    pub fn enter<'a>(&'a self, tree: &'a Tree) -> Result<Entered<'a>> {
+    pub fn enter<'a>(&'a self, tree: &'a Tree) -> Result<StagedTree<'a>> {
         fs::rename(tree.root(), self.root()).context("cannot move a copy of the project into place")?;
-        Ok(Entered { stage: self, tree })
+        Ok(StagedTree { stage: self, tree })
     }
 }
 
@@ -213,7 +213,7 @@ impl Tree {
     }
 }
 
-impl Entered<'_> {
+impl StagedTree<'_> {
     /// Gives one of the user's files another text in this copy alone.
     pub fn write(&self, original: &Path, text: &[u8]) -> Result<()> {
         self.stage.mirror.detach(original)?;
@@ -229,7 +229,7 @@ impl Entered<'_> {
     }
 }
 
-impl Drop for Entered<'_> {
+impl Drop for StagedTree<'_> {
     fn drop(&mut self) {
         // If this fails, so does the next `enter`, which tells of it.
         let _ = fs::rename(self.stage.root(), self.tree.root());

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use walkdir::WalkDir;
 
 use super::ask;
-use super::project::{Family, Project};
+use super::project::{CompilerFamily, Project};
 use super::stage::{Stage, Tree};
 use crate::analysis::measured::Step;
 use crate::driver::process;
@@ -29,7 +29,7 @@ impl Training<'_> {
     fn flag_to_record(&self) -> String {
         format!(
             "-{}profile-generate={}",
-            if self.0.family == Family::Rustc { 'C' } else { 'f' },
+            if self.0.family == CompilerFamily::Rustc { 'C' } else { 'f' },
             self.folder().display()
         )
     }
@@ -38,10 +38,10 @@ impl Training<'_> {
     pub fn flags(&self) -> Vec<String> {
         let folder = self.folder();
         match self.0.family {
-            Family::Rustc => vec![format!("-Cprofile-use={}", folder.join(MERGED).display())],
-            Family::Clang => vec![format!("-fprofile-use={}", folder.display())],
+            CompilerFamily::Rustc => vec![format!("-Cprofile-use={}", folder.join(MERGED).display())],
+            CompilerFamily::Clang => vec![format!("-fprofile-use={}", folder.display())],
             // Threads lose counts, and a unit that never ran has none.
-            Family::Gcc => {
+            CompilerFamily::Gcc => {
                 vec![
                     format!("-fprofile-use={}", folder.display()),
                     "-fprofile-correction".into(),
@@ -62,15 +62,15 @@ impl Training<'_> {
     pub fn merger(&self) -> Result<Option<String>> {
         let sample = &self.0.sample;
         let names: Vec<String> = match self.0.family {
-            Family::Gcc => return Ok(None),
-            Family::Clang => {
+            CompilerFamily::Gcc => return Ok(None),
+            CompilerFamily::Clang => {
                 // flang lacks `-print-prog-name`, so the folder of the compiler is tried too.
                 let about = ask(sample, &["--version"]).unwrap_or_default();
                 let folder = about.lines().find_map(|line| line.strip_prefix("InstalledDir: "));
                 let beside = folder.map(|folder| format!("{folder}/llvm-profdata"));
                 ask(sample, &["-print-prog-name=llvm-profdata"]).into_iter().chain(beside).collect()
             }
-            Family::Rustc => {
+            CompilerFamily::Rustc => {
                 let bundled = ask(sample, &["--print=target-libdir"]);
                 let bundled = bundled.map(|folder| Path::new(&folder).with_file_name("bin/llvm-profdata"));
                 let about = ask(sample, &["-vV"]).unwrap_or_default();
@@ -80,7 +80,7 @@ impl Training<'_> {
             }
         };
         let is_there = |name: &String| process::output(Command::new(name).arg("--help")).is_ok();
-        let hint = if self.0.family == Family::Rustc { "; run `rustup component add llvm-tools`" } else { "" };
+        let hint = if self.0.family == CompilerFamily::Rustc { "; run `rustup component add llvm-tools`" } else { "" };
         names.into_iter().find(is_there).map(Some).with_context(|| format!("llvm-profdata is missing{hint}"))
     }
 

@@ -18,7 +18,7 @@ use crate::records::{has_record_name, is_object};
 use crate::sources::{CompileCommand, CompileCommands, Language, short_path};
 use crate::support::progress::Progress;
 use crate::support::wording::{counted, some_of};
-use crate::workspace::manifest::{BuiltUnit, State, changed};
+use crate::workspace::manifest::{BuiltUnit, UnitState, changed};
 use crate::workspace::{Stamp, UNITS_FOLDER, Workspace, empty, entries, move_folder, remove_folder};
 
 pub struct CatchUp<'a> {
@@ -47,7 +47,7 @@ impl CatchUp<'_> {
             let is_outdated = has_other_flags || unit.inputs.iter().any(|input| edited.contains(&input.path));
             let is_new = self.compiled.contains(&unit.output);
             let has_none = || unit.records.is_empty() && needs_records(unit);
-            unit.fault.is_some() || !is_new && (is_outdated || has_none() || unit.state() != State::Same)
+            unit.fault.is_some() || !is_new && (is_outdated || has_none() || unit.state() != UnitState::Same)
         };
         own.retain_mut(|unit| is_lacking(unit));
 

@@ -11,7 +11,7 @@ use foldhash::HashMap;
 use itertools::Itertools;
 
 use super::devices::Devices;
-use super::{Compile, FLAG};
+use super::{Compile, RECORD_FLAG};
 use crate::sources::{CompileCommand, DatabaseEntry, ListedUnit, real_path};
 use crate::support::file_state::modified;
 use crate::workspace::entries;
@@ -19,11 +19,11 @@ use crate::workspace::entries;
 const COMMANDS_FLAG: &str = "-gen-cdb-fragment-path";
 const DWARF_4: &str = "-fdebug-default-version=4";
 /// Line tables, which flang does not write for its records as clang does.
-pub const FLANG_FLAGS: &[&str] = &[FLAG, "-g1"];
+pub const FLANG_FLAGS: &[&str] = &[RECORD_FLAG, "-g1"];
 /// A word that means nothing, to Microsoft's compiler too, once it has a number.
 const CLANG_CL_MARK: &str = "-UOPTLENS_MARK_";
 /// These keep a link or an assembly step from warning of an unused flag between them.
-pub const BRACKETS: [&str; 2] = ["--start-no-unused-arguments", "--end-no-unused-arguments"];
+pub const NO_UNUSED_FLAGS: [&str; 2] = ["--start-no-unused-arguments", "--end-no-unused-arguments"];
 /// The variables that add folders of headers, and the flags that the driver turns them into.
 const PATH_VARIABLES: [(&str, &str); 3] =
     [("CPATH", "-I"), ("C_INCLUDE_PATH", "-c-isystem"), ("CPLUS_INCLUDE_PATH", "-cxx-isystem")];
@@ -35,7 +35,7 @@ pub struct Hook {
     devices: Devices,
 }
 
-pub struct Needs {
+pub struct HookOptions {
     /// No `--` is needed, and one would turn the words that we append into inputs.
     pub drops_dashes: bool,
     pub wants_dwarf_4: bool,
@@ -43,13 +43,13 @@ pub struct Needs {
 }
 
 impl Hook {
-    pub fn install(command: &mut Command, scratch: &Path, needs: &Needs) -> Result<Self> {
+    pub fn install(command: &mut Command, scratch: &Path, needs: &HookOptions) -> Result<Self> {
         let (commands, jobs) = (scratch.join("clang"), scratch.join("clang-jobs"));
         let context = || format!("cannot write to {}", scratch.display());
         let devices = Devices::prepare(scratch).with_context(context)?;
-        let mut flags = vec![FLAG.to_owned()];
+        let mut flags = vec![RECORD_FLAG.to_owned()];
         flags.extend(needs.wants_dwarf_4.then(|| DWARF_4.to_owned()));
-        let mut for_clang_cl = vec![format!("/clang:{FLAG}")];
+        let mut for_clang_cl = vec![format!("/clang:{RECORD_FLAG}")];
         // Without the commands, the units are still found by their records.
         let is_one_word = scratch.to_str().is_some_and(|folder| !folder.contains(' '));
         for word in [COMMANDS_FLAG, &commands.to_string_lossy()].into_iter().filter(|_| is_one_word) {
@@ -57,7 +57,7 @@ impl Hook {
             for_clang_cl.push(format!("/clang:{word}"));
         }
         if !needs.may_be_old {
-            [flags, for_clang_cl] = [flags, for_clang_cl].map(in_brackets);
+            [flags, for_clang_cl] = [flags, for_clang_cl].map(between_no_unused_flags);
         } else if is_one_word {
             // No flag of a configuration file counts as unused either. But before clang 16 it ousts the user's own.
             let file = scratch.join("clang.cfg");
@@ -131,7 +131,9 @@ impl Hook {
         if command.words.iter().any(is_no_unit) {
             return None;
         }
-        command.words.retain(|word| ![FLAG, DWARF_4, BRACKETS[0], BRACKETS[1]].contains(&word.as_str()));
+        command
+            .words
+            .retain(|word| ![RECORD_FLAG, DWARF_4, NO_UNUSED_FLAGS[0], NO_UNUSED_FLAGS[1]].contains(&word.as_str()));
         let by_source = command.folder.join(Path::new(&command.source).file_name()?);
         let only_compiles = command.has("-c") || command.has("-S");
         let named = command.words.iter().rev().find_map(|word| word.strip_prefix("-foptimization-record-file="));
@@ -158,8 +160,8 @@ fn program_of(command: &CompileCommand) -> PathBuf {
     real_path(&command.folder.join(name))
 }
 
-fn in_brackets(flags: Vec<String>) -> Vec<String> {
-    [vec![BRACKETS[0].to_owned()], flags, vec![BRACKETS[1].to_owned()]].concat()
+fn between_no_unused_flags(flags: Vec<String>) -> Vec<String> {
+    [vec![NO_UNUSED_FLAGS[0].to_owned()], flags, vec![NO_UNUSED_FLAGS[1].to_owned()]].concat()
 }
 
 /// Returns the edits that give each driver its own words. Only clang-cl puts `CL` before its command line and `_CL_`

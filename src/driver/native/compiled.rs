@@ -19,7 +19,7 @@ use crate::workspace::Stamp;
 use crate::workspace::manifest::BuiltUnit;
 
 /// What the build's folders held before it ran.
-pub struct Before {
+pub struct FoldersBeforeBuild {
     pub start: Start,
     folders: Vec<PathBuf>,
     /// When each record file was last written.
@@ -27,7 +27,7 @@ pub struct Before {
     folders_with_files: HashSet<PathBuf>,
 }
 
-impl Before {
+impl FoldersBeforeBuild {
     pub fn take(folders: &[PathBuf]) -> Self {
         let files: Vec<PathBuf> = crate::records::files_of_build(folders).collect();
         let records = files.iter().filter(|path| has_record_name(path)).map(|path| (path.clone(), modified(path)));
@@ -70,10 +70,10 @@ impl Before {
         };
         let (kept, probes): (Vec<_>, Vec<_>) = compiles.into_iter().partition(|(key, _)| is_kept(key));
         let claimed: HashSet<&PathBuf> = kept.iter().flat_map(|(_, compile)| &compile.records).collect();
-        let litter = probes.iter().flat_map(|(_, compile)| &compile.records).filter(|it| !claimed.contains(it));
+        let stray_records = probes.iter().flat_map(|(_, compile)| &compile.records).filter(|it| !claimed.contains(it));
         // clang-cl names a record after the source alone, so such units wrote over each other's.
         let shared = writers.iter().filter(|(_, count)| **count > 1).map(|(record, _)| record);
-        litter.chain(shared).filter(|record| self.build_wrote(record)).for_each(|it| drop(fs::remove_file(it)));
+        stray_records.chain(shared).filter(|record| self.build_wrote(record)).for_each(|it| drop(fs::remove_file(it)));
 
         let unit = |((output, source, _), Compile { command, records, started, .. }): ((PathBuf, PathBuf, _), _)| {
             let records = records.iter().filter(|record| self.build_wrote(record)).filter_map(|it| Stamp::of(it));

@@ -12,7 +12,7 @@ pub struct Devices {
     /// A folder of links that take the devices' place. It is read-only, because a linker that fails deletes its output.
     folder: Option<PathBuf>,
     /// Root can write to `/dev` and needs no links. These records were not there before, and are removed afterwards.
-    litter: Vec<PathBuf>,
+    stray_records: Vec<PathBuf>,
 }
 
 impl Devices {
@@ -29,20 +29,21 @@ impl Devices {
         use std::os::unix::fs::{PermissionsExt, symlink};
         let real = Path::new("/dev");
         if rustix::fs::access(real, rustix::fs::Access::WRITE_OK).is_ok() {
-            let litter = Self::record_names().map(|name| real.join(name)).filter(|path| !path.exists()).collect();
-            return Ok(Self { folder: None, litter });
+            let stray_records =
+                Self::record_names().map(|name| real.join(name)).filter(|path| !path.exists()).collect();
+            return Ok(Self { folder: None, stray_records });
         }
         let folder = crate::sources::real_path(&scratch.join("dev"));
         fs::create_dir(&folder)?;
         DEVICES.iter().try_for_each(|name| symlink(real.join(name), folder.join(name)))?;
         Self::record_names().try_for_each(|name| symlink(real.join("null"), folder.join(name)))?;
         fs::set_permissions(&folder, fs::Permissions::from_mode(0o555))?;
-        Ok(Self { folder: Some(folder), litter: Vec::new() })
+        Ok(Self { folder: Some(folder), stray_records: Vec::new() })
     }
 
     #[cfg(not(unix))]
     pub fn prepare(_: &Path) -> std::io::Result<Self> {
-        Ok(Self { folder: None, litter: Vec::new() })
+        Ok(Self { folder: None, stray_records: Vec::new() })
     }
 
     pub fn holds(&self, path: &Path) -> bool {
@@ -65,6 +66,6 @@ impl Drop for Devices {
         if let Some(folder) = &self.folder {
             let _ = fs::set_permissions(folder, std::os::unix::fs::PermissionsExt::from_mode(0o755));
         }
-        self.litter.iter().for_each(|path| drop(fs::remove_file(path)));
+        self.stray_records.iter().for_each(|path| drop(fs::remove_file(path)));
     }
 }

@@ -13,7 +13,7 @@ use std::time::SystemTime;
 use anyhow::{Context, Result};
 use itertools::Itertools;
 
-use super::{Compile, Compiler, FLAG};
+use super::{Compile, Compiler, RECORD_FLAG};
 use crate::driver::recompile::asks_for_debug_info;
 use crate::driver::{flag_value, process, program_name};
 use crate::sources::{CompileCommand, real_path};
@@ -133,7 +133,7 @@ fn stand_in(name: &str, args: &[OsString], folder: &Path) -> Result<u8> {
         && source.is_none()
         && driver_options().is_some_and(|options| options.iter().any(|word| word == "/dev/null"));
     if !makes_no_code && !is_probe {
-        compiler.args((!is_header).then_some(FLAG));
+        compiler.args((!is_header).then_some(RECORD_FLAG));
         // A header that was precompiled without optlens does not serve a unit with line tables, which then reads it anew.
         let lines =
             ["-g1"].into_iter().chain(words.iter().any(|it| it == "-Winvalid-pch").then_some("-Wno-invalid-pch"));

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
-use super::plan::Plan;
+use super::plan::BuildToolPlan;
 use crate::driver::code;
 use crate::program::binary::{is_bitcode, source_names};
 use crate::records::{has_record_name, is_object};
@@ -26,7 +26,7 @@ pub struct Members<'a> {
 
 impl Members<'_> {
     /// Gives `build` its outputs and its series. Returns the outputs of the units that it has dropped.
-    pub fn settle(&self, build: &mut Build, plan: &mut Plan) -> BTreeSet<PathBuf> {
+    pub fn settle(&self, build: &mut Build, plan: &mut BuildToolPlan) -> BTreeSet<PathBuf> {
         let units = self.manifest.units.iter();
         let sources: HashMap<&PathBuf, PathBuf> = units.filter_map(|it| Some((&it.output, it.source()?))).collect();
         let known: HashSet<&PathBuf> = self.manifest.units.iter().map(|unit| &unit.output).collect();
@@ -34,7 +34,7 @@ impl Members<'_> {
         let home = |output: &PathBuf| output_folder(output, sources.get(output).unwrap_or(output)).to_owned();
         let has_source = |output: &PathBuf| sources.get(output).is_none_or(|source| source.exists());
         let objects = || self.files.iter().filter(|path| is_object(path) || known.contains(path));
-        let planned = |plan: &Plan| -> BTreeSet<PathBuf> {
+        let planned = |plan: &BuildToolPlan| -> BTreeSet<PathBuf> {
             let is_own = |path: &PathBuf| self.files.contains(path) || plan.commands.with_object(path).is_some();
             let is_unit = |path: &&PathBuf| known.contains(path) || is_object(path) && is_own(path);
             plan.targets.iter().filter(is_unit).filter(|path| path.is_file()).cloned().collect()

@@ -34,12 +34,12 @@ use crate::support::wording::{counted, some_of};
 use crate::workspace::manifest::{Build, Manifest, neighbours_of};
 use crate::workspace::{Stamp, Workspace};
 use catch_up::CatchUp;
-use compiled::{Before, is_link};
+use compiled::{FoldersBeforeBuild, is_link};
 pub use gcc::wrap_gcc;
 use members::Members;
-use plan::Plan;
+use plan::BuildToolPlan;
 
-const FLAG: &str = "-fsave-optimization-record";
+const RECORD_FLAG: &str = "-fsave-optimization-record";
 
 const HOW_TO_ADD: &str = "\
 If it was up to date, rebuild all of it once: `make -B`, `ninja -t clean` or `cmake --build DIR --clean-first`.
@@ -69,7 +69,7 @@ pub fn build(
 ) -> Result<BuildResult> {
     let (program, args) = (command.program.to_owned(), command.args);
     let compiler = Compiler::named(&program_name(&program));
-    let before = Before::take(&output_folders(args));
+    let before = FoldersBeforeBuild::take(&output_folders(args));
     let (status, compiles) = run_with_records(process, command, compiler)?;
 
     // Folders such as CMake's may be new.
@@ -91,7 +91,7 @@ pub fn build(
 
     let mut build =
         Build { command: begun.command, programs: before.linked(files.iter().chain(&compiled)), ..Build::default() };
-    let (repeated, mut plan, mut notes) = (begun.outputs.clone(), Plan::default(), Vec::new());
+    let (repeated, mut plan, mut notes) = (begun.outputs.clone(), BuildToolPlan::default(), Vec::new());
     if compiler.is_some() {
         (build.series, build.outputs) = (digest::of(&compiled) as u64, compiled.clone());
     } else {
@@ -141,7 +141,7 @@ pub fn build(
 }
 
 /// Notes the build's own files, what lies beside its units, and the programs that earlier builds linked for it.
-fn note_surroundings(build: &mut Build, plan: &Plan, manifest: &Manifest) {
+fn note_surroundings(build: &mut Build, plan: &BuildToolPlan, manifest: &Manifest) {
     build.files = plan.written_files().unique().filter_map(|path| Stamp::of(path)).collect();
     let paths = manifest.units_of(build).flat_map(|unit| unit.source().into_iter().chain([unit.output.clone()]));
     build.neighbours = neighbours_of(paths.collect_vec().iter().map(PathBuf::as_path));
@@ -159,7 +159,7 @@ fn run_with_records(
     let scratch = scratch_folder().context("cannot make a temporary folder")?;
     without_compiler_caches(&mut process);
     let is_cl = program_name(process.get_program()).contains("-cl") || args.contains(&"--driver-mode=cl".into());
-    let needs = clang::Needs {
+    let needs = clang::HookOptions {
         drops_dashes: compiler.is_some() && !is_cl,
         wants_dwarf_4: matches!(compiler, None | Some(Compiler::Clang)) && Profiler::needs_dwarf_4(command.profiler),
         may_be_old: old_clang::may_run(command, &output_folders(args)),
@@ -217,7 +217,7 @@ impl Compiler {
         match self {
             Self::Swift => &["-save-optimization-record"],
             Self::Flang => clang::FLANG_FLAGS,
-            Self::Gcc if cfg!(not(unix)) => &[FLAG, "-g1"],
+            Self::Gcc if cfg!(not(unix)) => &[RECORD_FLAG, "-g1"],
             Self::Clang | Self::Gcc => &[],
         }
     }

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::Compiler;
-use super::clang::BRACKETS;
+use super::clang::NO_UNUSED_FLAGS;
 use crate::driver::{BuildCommand, process, program_name};
 use crate::workspace::entries;
 
@@ -19,7 +19,7 @@ pub fn may_run(command: &BuildCommand<'_>, folders: &[PathBuf]) -> bool {
         Some(_) => vec![PathBuf::from(command.program)],
         None => Some(named_by(command, folders)).filter(|named| !named.is_empty()).unwrap_or_else(on_path),
     };
-    candidates.par_iter().any(|program| may_be_clang(program) && rejects_brackets(program))
+    candidates.par_iter().any(|program| may_be_clang(program) && rejects_no_unused_flags(program))
 }
 
 /// The clangs that the build names: in its arguments, as in `make CC=clang`, in `CC` and `CXX`, or in CMake's cache.
@@ -45,11 +45,11 @@ fn may_be_clang(program: &Path) -> bool {
     Compiler::named(&name) == Some(Compiler::Clang) || name == "cc" || name == "c++"
 }
 
-/// Whether `program` is a clang that rejects `BRACKETS`. GCC rejects them too, but is never given them.
-fn rejects_brackets(program: &Path) -> bool {
-    let answer = process::output(Command::new(program).args([BRACKETS[0], "--version"]));
+/// Whether `program` is a clang that rejects `NO_UNUSED_FLAGS`. GCC rejects them too, but is never given them.
+fn rejects_no_unused_flags(program: &Path) -> bool {
+    let answer = process::output(Command::new(program).args([NO_UNUSED_FLAGS[0], "--version"]));
     answer.is_ok_and(|answer| {
         String::from_utf8_lossy(&answer.stdout).contains("clang")
-            && String::from_utf8_lossy(&answer.stderr).contains(BRACKETS[0])
+            && String::from_utf8_lossy(&answer.stderr).contains(NO_UNUSED_FLAGS[0])
     })
 }

@@ -18,7 +18,7 @@ const TIME_LIMIT: Duration = Duration::from_secs(120);
 
 /// Paths are absolute. A recipe can run any script, so a build may have more than its plan tells.
 #[derive(Default)]
-pub struct Plan {
+pub struct BuildToolPlan {
     pub targets: HashSet<PathBuf>,
     pub commands: CompileCommands,
     /// Makefiles and the like.
@@ -28,17 +28,21 @@ pub struct Plan {
 }
 
 /// A build tool with the user's arguments, to which ours are added.
-struct Tool<'a>(&'a OsStr, Vec<OsString>);
+struct BuildTool<'a> {
+    program: &'a OsStr,
+    args: Vec<OsString>,
+}
 
-impl Plan {
+impl BuildToolPlan {
     /// `folder` is the one that the command names, or the working directory.
     pub fn ask(&mut self, program: &OsStr, args: &[OsString], folder: &Path) {
-        let mut tool = Tool(program, args.iter().filter(|arg| *arg != "--clean-first").cloned().collect());
+        let mut tool =
+            BuildTool { program, args: args.iter().filter(|arg| *arg != "--clean-first").cloned().collect() };
         match program_name(program).as_str() {
             "make" | "gmake" => self.ask_make(&tool, folder),
             "ninja" | "ninja-build" => drop(self.ask_ninja(&tool)),
             "cmake" if args.first().is_some_and(|first| first == "--build") => {
-                tool.1.extend((!args.contains(&"--".into())).then(|| "--".into()));
+                tool.args.extend((!args.contains(&"--".into())).then(|| "--".into()));
                 self.ask_ninja(&tool).unwrap_or_else(|| self.ask_make(&tool, folder));
             }
             _ => {}
@@ -48,11 +52,11 @@ impl Plan {
     /// For a folder in which some script has run Ninja.
     pub fn ask_in(&mut self, folder: &Path) {
         if folder.join("build.ninja").is_file() {
-            self.ask_ninja(&Tool("ninja".as_ref(), vec!["-C".into(), folder.into()]));
+            self.ask_ninja(&BuildTool { program: "ninja".as_ref(), args: vec!["-C".into(), folder.into()] });
         }
     }
 
-    fn ask_ninja(&mut self, ninja: &Tool<'_>) -> Option<()> {
+    fn ask_ninja(&mut self, ninja: &BuildTool<'_>) -> Option<()> {
         #[derive(Deserialize)]
         struct Edge {
             directory: PathBuf,
@@ -77,7 +81,7 @@ impl Plan {
         Some(())
     }
 
-    fn ask_make(&mut self, make: &Tool<'_>, top: &Path) {
+    fn ask_make(&mut self, make: &BuildTool<'_>, top: &Path) {
         let (answer, has_passed) =
             make.answer(&["-nBkw", "-j1", "--debug=v", "MAKE=env MAKE_RESTARTS=1 $(MAKE_COMMAND)"]);
         let mut folders = Vec::new();
@@ -167,26 +171,26 @@ pub fn compiles_in(words: &[String], folder: &Path) -> Vec<ListedUnit> {
     sources.iter().map(unit).collect()
 }
 
-impl Tool<'_> {
+impl BuildTool<'_> {
     /// Ninja passes over the targets that stand before `-t`.
     fn without_targets(&self) -> (Self, Vec<&str>) {
         let (mut options, mut targets) = (Vec::<OsString>::new(), Vec::new());
-        for (previous, word) in [&OsString::new()].into_iter().chain(&self.1).zip(&self.1) {
-            let is_cmakes = self.1.contains(&"--".into()) && !options.contains(&"--".into());
+        for (previous, word) in [&OsString::new()].into_iter().chain(&self.args).zip(&self.args) {
+            let is_cmakes = self.args.contains(&"--".into()) && !options.contains(&"--".into());
             let takes_value = |last: &OsString| ["-C", "-f", "-j", "-k", "-l", "-d", "-w"].iter().any(|it| last == it);
             match word.to_str().filter(|word| !word.starts_with('-')) {
                 Some(target) if !is_cmakes && !takes_value(previous) => targets.push(target),
                 _ => options.push(word.clone()),
             }
         }
-        (Self(self.0, options), targets)
+        (Self { program: self.program, args: options }, targets)
     }
 
     /// What the tool prints, and whether it passed.
     fn answer(&self, question: &[&str]) -> (String, bool) {
         let Ok(scratch) = tempfile::tempdir() else { return Default::default() };
-        let mut command = Command::new(self.0);
-        command.args(&self.1).args(question).env("LANGUAGE", "C").env("TMPDIR", scratch.path());
+        let mut command = Command::new(self.program);
+        command.args(&self.args).args(question).env("LANGUAGE", "C").env("TMPDIR", scratch.path());
         // With `-B`, make would really remake its Makefiles, unless it thinks that it has done so once.
         command.env("MAKE_RESTARTS", "1");
         let output = sandbox::output_within(command, &[scratch.path()], TIME_LIMIT, scratch.path());

@@ -14,7 +14,7 @@ use crate::sources::{CompileCommand, Language};
 /// A compiler answers at once, unless it hangs.
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 /// The starts of the flags that choose a toolchain's parts. `-isystem` is none: projects give it for their own headers.
-const CHOICES: &[&str] = &[
+const TOOLCHAIN_FLAGS: &[&str] = &[
     "--sysroot",
     "-isysroot",
     "--target=",
@@ -28,8 +28,8 @@ const CHOICES: &[&str] = &[
     "-nostdinc",
     "-m32",
 ];
-/// The `CHOICES` whose value is the next word.
-const CHOICES_WITH_VALUE: &[&str] =
+/// The `TOOLCHAIN_FLAGS` whose value is the next word.
+const TOOLCHAIN_FLAGS_WITH_VALUE: &[&str] =
     &["--sysroot", "-isysroot", "-target", "-stdlib++-isystem", "-resource-dir", "--config"];
 /// These variables add the user's own folders.
 const PATH_VARIABLES: [&str; 4] = ["CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "OBJC_INCLUDE_PATH"];
@@ -49,7 +49,8 @@ fn question(command: &CompileCommand) -> Option<CompileCommand> {
     let command = command.with_response_files_read();
     let words = without_launchers(&command.words);
     let is_choice = |pair: &&[String]| {
-        CHOICES.iter().any(|start| pair[1].starts_with(start)) || CHOICES_WITH_VALUE.contains(&&*pair[0])
+        TOOLCHAIN_FLAGS.iter().any(|start| pair[1].starts_with(start))
+            || TOOLCHAIN_FLAGS_WITH_VALUE.contains(&&*pair[0])
     };
     let choices = words.windows(2).filter(is_choice).map(|pair| &*pair[1]);
     let words = [&**words.first()?].into_iter().chain(choices).chain([language, "-E", "-v", "-"]);

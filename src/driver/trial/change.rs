@@ -10,13 +10,13 @@ use crate::session::commands::settings_of;
 use crate::sources::CompileCommand;
 
 #[derive(Clone, Default)]
-pub struct Change {
+pub struct TrialChange {
     pub flags: Vec<String>,
     pub edit: Option<SourceEdit>,
     pub fixes: Vec<&'static Fix>,
 }
 
-impl Change {
+impl TrialChange {
     pub fn of_flags(flags: &[String]) -> Self {
         Self { flags: flags.to_vec(), ..Self::default() }
     }

@@ -9,10 +9,10 @@ use indicatif::ProgressBar;
 use object::{Object, ObjectSection, ObjectSymbol, SectionKind, SymbolKind};
 
 use super::Lab;
-use super::change::Change;
+use super::change::TrialChange;
 use super::crates;
 use super::edited_tree::EditedTree;
-use super::units::Unit;
+use super::units::TrialUnit;
 use crate::analysis::Analysis;
 use crate::driver::cargo::RustcArgs;
 use crate::driver::recompile::Recompile;
@@ -25,7 +25,7 @@ use crate::workspace::entries;
 const FLAGS_THAT_NEED_LTO: [&str; 3] = ["-fwhole-program-vtables", "-fvirtual-function-elimination", "-fsanitize=cfi"];
 
 /// What all compiles of one run share.
-pub struct Bench<'a> {
+pub struct TrialCompiler<'a> {
     pub lab: &'a Lab<'a>,
     /// The folder that the compiles' own folders go in.
     pub scratch: PathBuf,
@@ -33,7 +33,7 @@ pub struct Bench<'a> {
 }
 
 /// The result of one compile. Its files go when it is dropped.
-pub struct Compiled {
+pub struct TrialObject {
     folder: tempfile::TempDir,
     tree: Option<EditedTree>,
     /// Where the build runs the compiler, if its records' paths start there.
@@ -47,23 +47,23 @@ pub struct Compiled {
     pub exported: BTreeSet<String>,
 }
 
-impl Bench<'_> {
+impl TrialCompiler<'_> {
     /// `edited` is the new text of the file that the change edits.
-    pub fn compile(&self, unit: &Unit, change: &Change, edited: Option<&[u8]>) -> Result<Compiled> {
+    pub fn compile(&self, unit: &TrialUnit, change: &TrialChange, edited: Option<&[u8]>) -> Result<TrialObject> {
         let outcome = self.run_compiler(unit, change, edited);
         self.bar.inc(1);
         outcome
     }
 
-    fn run_compiler(&self, unit: &Unit, change: &Change, edited: Option<&[u8]>) -> Result<Compiled> {
+    fn run_compiler(&self, unit: &TrialUnit, change: &TrialChange, edited: Option<&[u8]>) -> Result<TrialObject> {
         let folder = tempfile::tempdir_in(&self.scratch)
             .with_context(|| format!("cannot write to {}", self.scratch.display()))?;
         let (object, rules) = (folder.path().join("unit.o"), folder.path().join("unit.d"));
         let mut command = alone(&unit.command);
         let tree = change.edit.as_ref().zip(edited).map(|(edit, text)| {
             let readers = if command.is_rustc() { &self.lab.units.all[..] } else { std::slice::from_ref(unit) };
-            let ways = readers.iter().flat_map(|reader| reader.ways_to(&edit.path)).cloned().collect();
-            EditedTree::new(&command, &edit.path, ways, text)
+            let paths_to_original = readers.iter().flat_map(|reader| reader.paths_to(&edit.path)).cloned().collect();
+            EditedTree::new(&command, &edit.path, paths_to_original, text)
         });
         let tree = tree.transpose()?;
         let mut flags: Vec<&str> = change.flags.iter().map(String::as_str).collect();
@@ -95,11 +95,11 @@ impl Bench<'_> {
         // rustc's paths are relative to each package, whatever folder it ran in.
         let compiler_folder = (!command.is_rustc()).then(|| unit.command.folder.clone());
         let flags = change.flags.clone();
-        Ok(Compiled { folder, tree, compiler_folder, records, command, flags, object, code_bytes, exported })
+        Ok(TrialObject { folder, tree, compiler_folder, records, command, flags, object, code_bytes, exported })
     }
 
     /// Compiles the crates below `unit` that the edit changes into folders of `folder`, and returns their libraries.
-    fn compile_libraries(&self, unit: &Unit, tree: &EditedTree, folder: &Path) -> Result<Vec<PathBuf>> {
+    fn compile_libraries(&self, unit: &TrialUnit, tree: &EditedTree, folder: &Path) -> Result<Vec<PathBuf>> {
         let mut libraries = Vec::new();
         for library in crates::changed_below(unit, &tree.original, &self.lab.units.all) {
             let own_folder = folder.join(libraries.len().to_string());
@@ -115,7 +115,7 @@ impl Bench<'_> {
     }
 
     /// Reads several compiles as one build, whose source files have the names that they have in the real build.
-    pub fn analyse(&self, compiles: &[&Compiled]) -> Result<Analysis> {
+    pub fn analyse(&self, compiles: &[&TrialObject]) -> Result<Analysis> {
         let mut locator = self.lab.options.locator()?;
         locator.published.clone_from(&self.lab.published);
         locator.system.clone_from(&self.lab.system);
@@ -157,9 +157,9 @@ fn measure(object: &Path) -> Result<(u64, BTreeSet<String>)> {
     Ok((code.map(|section| section.size()).sum(), names.collect()))
 }
 
-impl Compiled {
+impl TrialObject {
     /// A function that `control` gives other units and this does not, which would break the link.
-    pub fn lost_function<'a>(&self, control: &'a Compiled) -> Option<&'a str> {
+    pub fn lost_function<'a>(&self, control: &'a TrialObject) -> Option<&'a str> {
         let bytes = fs::read(&self.object).ok()?;
         let file = object::File::parse(&*bytes).ok()?;
         let is_defined = |name: &str| file.symbol_by_name(name).is_some_and(|symbol| !symbol.is_undefined());

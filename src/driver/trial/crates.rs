@@ -6,20 +6,20 @@ use std::path::{Path, PathBuf};
 use foldhash::HashMap;
 use pathfinding::prelude::topological_sort;
 
-use super::units::Unit;
+use super::units::TrialUnit;
 use crate::sources::CompileCommand;
 
 /// The crates that `unit` needs and that an edit to `file` changes, each after those that it needs.
-pub fn changed_below<'a>(unit: &'a Unit, file: &Path, all: &'a [Unit]) -> Vec<&'a Unit> {
+pub fn changed_below<'a>(unit: &'a TrialUnit, file: &Path, all: &'a [TrialUnit]) -> Vec<&'a TrialUnit> {
     let by_library: HashMap<&str, usize> =
         all.iter().zip(0..).filter_map(|(it, at)| Some((library_name(&it.object)?, at))).collect();
-    let needs = |unit: &Unit| -> Vec<usize> {
+    let needs = |unit: &TrialUnit| -> Vec<usize> {
         let named = unit.command.words.windows(2).filter(|pair| pair[0] == "--extern");
         named.filter_map(|pair| by_library.get(library_name(Path::new(pair[1].split_once('=')?.1))?)).copied().collect()
     };
     let mut changed = Vec::new();
     for at in topological_sort(&needs(unit), |&at| needs(&all[at])).unwrap_or_default().into_iter().rev() {
-        if all[at].ways_to(file).next().is_some() || needs(&all[at]).iter().any(|below| changed.contains(below)) {
+        if all[at].paths_to(file).next().is_some() || needs(&all[at]).iter().any(|below| changed.contains(below)) {
             changed.push(at);
         }
     }

@@ -20,11 +20,16 @@ pub struct EditedTree {
     pub original: PathBuf,
     pub copy: PathBuf,
     /// The paths by which the compiler reaches the original, some maybe through links.
-    ways: Vec<PathBuf>,
+    paths_to_original: Vec<PathBuf>,
 }
 
 impl EditedTree {
-    pub fn new(command: &CompileCommand, original: &Path, ways: Vec<PathBuf>, text: &[u8]) -> Result<Self> {
+    pub fn new(
+        command: &CompileCommand,
+        original: &Path,
+        paths_to_original: Vec<PathBuf>,
+        text: &[u8],
+    ) -> Result<Self> {
         let make = || -> io::Result<Self> {
             let (mirror, source) = (Mirror::new()?, command.source_path());
             for path in [original, &command.folder].into_iter().chain(source.parent()) {
@@ -32,7 +37,7 @@ impl EditedTree {
             }
             let copy = mirror.path_of(original);
             fs::write(&copy, text)?;
-            ways.iter().try_for_each(|way| mirror.lead(way, &copy))?;
+            paths_to_original.iter().try_for_each(|path_to_original| mirror.link_to(path_to_original, &copy))?;
             // The source of a unity build includes the others by their absolute paths.
             let (old, root) = (fs::read(mirror.path_of(&source))?, mirror.root().as_os_str().as_encoded_bytes());
             let new = ABSOLUTE_INCLUDE.replace_all(&old, |found: &Captures<'_>| [&found[1], root, b"/"].concat());
@@ -40,7 +45,7 @@ impl EditedTree {
                 mirror.detach(&source)?;
                 fs::write(mirror.path_of(&source), new)?;
             }
-            Ok(Self { mirror, original: original.to_owned(), copy, ways })
+            Ok(Self { mirror, original: original.to_owned(), copy, paths_to_original })
         };
         make().context("cannot make an edited copy of the source")
     }
@@ -49,7 +54,11 @@ impl EditedTree {
     pub fn command(&self, command: &CompileCommand) -> CompileCommand {
         let moved = |path: &str, is_source: bool| {
             let real = dunce::canonicalize(path).ok().filter(|real| is_source || self.original.starts_with(real));
-            let through_link = self.ways.iter().any(|way| way.starts_with(path)).then(|| PathBuf::from(path));
+            let through_link = self
+                .paths_to_original
+                .iter()
+                .any(|path_to_original| path_to_original.starts_with(path))
+                .then(|| PathBuf::from(path));
             let leads_to_copy = real.or(through_link).filter(|_| Path::new(path).is_absolute());
             leads_to_copy
                 .map_or_else(|| path.to_owned(), |real| self.mirror.path_of(&real).to_string_lossy().into_owned())

@@ -4,10 +4,10 @@ use anyhow::{Context, Result, bail};
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::change::Change;
-use super::compile::{Bench, Compiled, has_lto};
-use super::judge::Target;
-use super::units::Unit;
+use super::change::TrialChange;
+use super::compile::{TrialCompiler, TrialObject, has_lto};
+use super::judge::TrackedMiss;
+use super::units::TrialUnit;
 use super::{LTO_NOTE, PatchFile};
 use crate::analysis::code::extract::Extract;
 use crate::analysis::diff::{ChangeKind, Comparison};
@@ -26,14 +26,14 @@ const MOST_FIXES_TOGETHER: usize = 3;
 const PATCH_NAME_DIGITS: usize = 8;
 const OTHER_CODE_NOTE: &str = "The unit now compiles to other code than the build's object has; \
     its source or flags may have changed since, or it may use a profile.";
-const TWIN_NOTE: &str =
+const CODEGEN_UNITS_NOTE: &str =
     "A trial compiles the crate as one codegen unit, without thin LTO. Build again to see what ships.";
 
 pub struct Miss<'a> {
     /// The position among the findings that were asked for.
     pub position: usize,
-    pub target: Target<'a>,
-    pub changes: Vec<Change>,
+    pub target: TrackedMiss<'a>,
+    pub changes: Vec<TrialChange>,
 }
 
 pub struct UnitResults {
@@ -44,48 +44,48 @@ pub struct UnitResults {
 
 /// The unit without a change, compiled in the same way as with one.
 struct Control<'a> {
-    compiled: &'a Compiled,
+    compiled: &'a TrialObject,
     analysis: &'a Analysis,
-    targets: Vec<Target<'a>>,
+    targets: Vec<TrackedMiss<'a>>,
     note: Option<&'static str>,
 }
 
 /// One compile, and the misses that it is for: their positions, with the change as each words it.
-struct Job {
-    askers: Vec<(usize, Change)>,
+struct SharedCompile {
+    askers: Vec<(usize, TrialChange)>,
 }
 
 struct Attempt {
     miss: usize,
     trial: Trial,
     /// Where the change uncovered another obstacle: that, and the change with each of its fixes.
-    next: Option<(Reason, Vec<Change>)>,
+    next: Option<(Reason, Vec<TrialChange>)>,
 }
 
 /// `misses` are of `build`.
 pub fn run(
-    bench: &Bench<'_>,
+    compiler: &TrialCompiler<'_>,
     build: &Analysis,
-    unit: &Unit,
+    unit: &TrialUnit,
     misses: &[Miss<'_>],
     adds_fixes: bool,
 ) -> Result<UnitResults> {
-    let compiled = bench.compile(unit, &Change::default(), None).context("it does not compile as it is")?;
-    let analysis = bench.analyse(&[&compiled])?;
+    let compiled = compiler.compile(unit, &TrialChange::default(), None).context("it does not compile as it is")?;
+    let analysis = compiler.analyse(&[&compiled])?;
     let matching = Matching::of(build, &analysis);
     let targets = misses.iter().map(|miss| miss.target.followed(&matching).on_line_of(&miss.target)).collect();
     let control = Control { compiled: &compiled, analysis: &analysis, targets, note: note_on(unit, &compiled) };
 
     let trials = control.targets.iter().map(|target| target.miss().map(|_| Vec::new())).collect();
     let mut results = UnitResults { trials, patches: Vec::new() };
-    let mut wanted: Vec<(usize, Change)> = Vec::new();
+    let mut wanted: Vec<(usize, TrialChange)> = Vec::new();
     for (position, miss) in misses.iter().enumerate().filter(|(position, _)| results.trials[*position].is_some()) {
         wanted.extend(miss.changes.iter().map(|change| (position, change.clone())));
     }
     for _ in 0..if adds_fixes { MOST_FIXES_TOGETHER } else { 1 } {
         let jobs = share_compiles(&wanted);
-        bench.bar.inc_length(jobs.len() as u64);
-        let done: Vec<_> = jobs.par_iter().with_max_len(1).map(|job| job.run(bench, unit, &control)).collect();
+        compiler.bar.inc_length(jobs.len() as u64);
+        let done: Vec<_> = jobs.par_iter().with_max_len(1).map(|job| job.run(compiler, unit, &control)).collect();
         let mut attempts = Vec::new();
         for (of_job, patch) in done {
             attempts.extend(of_job);
@@ -105,31 +105,31 @@ pub fn run(
     Ok(results)
 }
 
-fn note_on(unit: &Unit, control: &Compiled) -> Option<&'static str> {
+fn note_on(unit: &TrialUnit, control: &TrialObject) -> Option<&'static str> {
     if has_lto(&unit.command) {
         return Some(LTO_NOTE);
     }
     if RustcArgs::of(&unit.command).is_some_and(|args| !args.records_all()) {
-        return Some(TWIN_NOTE);
+        return Some(CODEGEN_UNITS_NOTE);
     }
     let built = Some(&unit.object).filter(|path| is_object(path) && path.is_file() && !unit.command.is_rustc());
     built.is_some_and(|built| !code::have_same_code(built, &control.object)).then_some(OTHER_CODE_NOTE)
 }
 
-fn share_compiles(wanted: &[(usize, Change)]) -> Vec<Job> {
-    let mut jobs: Vec<Job> = Vec::new();
+fn share_compiles(wanted: &[(usize, TrialChange)]) -> Vec<SharedCompile> {
+    let mut jobs: Vec<SharedCompile> = Vec::new();
     for asker in wanted {
         match jobs.iter_mut().find(|job| job.change().compiles_like(&asker.1)) {
             Some(job) if job.askers.iter().any(|(miss, _)| *miss == asker.0) => {}
             Some(job) => job.askers.push(asker.clone()),
-            None => jobs.push(Job { askers: vec![asker.clone()] }),
+            None => jobs.push(SharedCompile { askers: vec![asker.clone()] }),
         }
     }
     jobs
 }
 
 /// For each miss that nothing has mended, goes on from the narrowest change that uncovered each other obstacle.
-fn follow_ups(attempts: &[Attempt], unit: &Unit) -> Vec<(usize, Change)> {
+fn follow_ups(attempts: &[Attempt], unit: &TrialUnit) -> Vec<(usize, TrialChange)> {
     let mut wanted = Vec::new();
     for of_miss in attempts.chunk_by(|a, b| a.miss == b.miss) {
         if of_miss.iter().all(|attempt| attempt.trial.outcome != TrialResult::Mends) {
@@ -141,12 +141,17 @@ fn follow_ups(attempts: &[Attempt], unit: &Unit) -> Vec<(usize, Change)> {
     wanted
 }
 
-impl Job {
-    fn change(&self) -> &Change {
+impl SharedCompile {
+    fn change(&self) -> &TrialChange {
         &self.askers[0].1
     }
 
-    fn run(&self, bench: &Bench<'_>, unit: &Unit, control: &Control<'_>) -> (Vec<Attempt>, Option<PatchFile>) {
+    fn run(
+        &self,
+        compiler: &TrialCompiler<'_>,
+        unit: &TrialUnit,
+        control: &Control<'_>,
+    ) -> (Vec<Attempt>, Option<PatchFile>) {
         let (mut patch, mut patch_file) = (None, None);
         let mut compile_and_judge = || -> Result<Vec<Attempt>> {
             let mut edited = None;
@@ -158,15 +163,15 @@ impl Job {
                 patch = Some(Patch { text: shown, file: name.clone(), folder, source, replacement });
                 (edited, patch_file) = (Some(text), Some(PatchFile { name, bytes, source: edit.path.clone() }));
             }
-            let compiled = bench.compile(unit, self.change(), edited.as_deref())?;
+            let compiled = compiler.compile(unit, self.change(), edited.as_deref())?;
             let is_c_edit = edited.is_some() && !unit.command.is_rustc();
             if let Some(lost) = is_c_edit.then(|| compiled.lost_function(control.compiled)).flatten() {
                 bail!("the unit would no longer define `{}` for other units", demangle(lost));
             }
-            Ok(self.judge(&compiled, &bench.analyse(&[&compiled])?, control))
+            Ok(self.judge(&compiled, &compiler.analyse(&[&compiled])?, control))
         };
         let mut attempts = compile_and_judge().unwrap_or_else(|error| {
-            let failed = |(miss, change): &(usize, Change)| Attempt {
+            let failed = |(miss, change): &(usize, TrialChange)| Attempt {
                 miss: *miss,
                 trial: control.failed_trial(change, format!("{error:#}")),
                 next: None,
@@ -177,11 +182,11 @@ impl Job {
         (attempts, patch_file)
     }
 
-    fn judge(&self, compiled: &Compiled, analysis: &Analysis, control: &Control<'_>) -> Vec<Attempt> {
+    fn judge(&self, compiled: &TrialObject, analysis: &Analysis, control: &Control<'_>) -> Vec<Attempt> {
         let [old, new] = [control.analysis, analysis].map(|it| View::new(it, &Filter::default()));
         let comparison = Comparison::of(&old, &new);
         let has_new_code = !code::have_same_code(&control.compiled.object, &compiled.object);
-        let attempt = |(miss, change): &(usize, Change)| {
+        let attempt = |(miss, change): &(usize, TrialChange)| {
             let before = &control.targets[*miss];
             let edit = change.edit.as_ref();
             let after = before.followed(&comparison.matching);
@@ -224,7 +229,7 @@ impl Job {
 }
 
 impl Control<'_> {
-    fn failed_trial(&self, change: &Change, effect: String) -> Trial {
+    fn failed_trial(&self, change: &TrialChange, effect: String) -> Trial {
         Trial {
             change: change.description(),
             fixes: change.fixes.iter().map(|fix| fix.name.clone()).collect(),

@@ -12,7 +12,7 @@ use crate::model::{Basis, FunctionId, Location};
 use crate::support::symbols::stable_symbol;
 
 /// What one compile has of a miss.
-pub struct Target<'a> {
+pub struct TrackedMiss<'a> {
     analysis: &'a Analysis,
     /// Absent where this compile has no such site.
     pub finding: Option<&'a Finding>,
@@ -20,7 +20,7 @@ pub struct Target<'a> {
     function: String,
 }
 
-pub struct Verdict {
+pub struct TrialVerdict {
     pub is_mended: bool,
     pub effect: String,
     pub form: Option<Form>,
@@ -31,7 +31,7 @@ fn name_of(analysis: &Analysis, function: FunctionId) -> String {
     stable_symbol(analysis.index.symbol(analysis.code.original(function))).into_owned()
 }
 
-impl<'a> Target<'a> {
+impl<'a> TrackedMiss<'a> {
     /// Only the machine code can prove a change, and it tells nothing of reloads, spills or ignored pragmas.
     pub fn can_be(finding: &Finding) -> bool {
         !finding.lead().is_in_code()
@@ -44,13 +44,13 @@ impl<'a> Target<'a> {
     }
 
     /// The same miss in the new build of `matching`, whose old build must be this one's.
-    pub fn followed<'b>(&self, matching: &Matching<'b>) -> Target<'b> {
+    pub fn followed<'b>(&self, matching: &Matching<'b>) -> TrackedMiss<'b> {
         let finding = self.finding.and_then(|finding| matching.successor(finding));
-        Target { analysis: matching.new.analysis, finding, function: self.function.clone() }
+        TrackedMiss { analysis: matching.new.analysis, finding, function: self.function.clone() }
     }
 
-    /// Drops the finding unless it is on the line of `earlier`. In an unchanged source, a site elsewhere is another site.
-    pub fn on_line_of(self, earlier: &Target<'_>) -> Self {
+    /// Drops the finding unless it is on the line of `earlier`. In the same source, a site elsewhere is another.
+    pub fn on_line_of(self, earlier: &TrackedMiss<'_>) -> Self {
         let line = earlier.finding.map(|finding| finding.location.line);
         Self { finding: self.finding.filter(|finding| Some(finding.location.line) == line), ..self }
     }
@@ -91,11 +91,11 @@ impl<'a> Target<'a> {
     }
 
     /// `None` if the new code does not show what became of the miss.
-    pub fn verdict(&self, before: &Target<'_>) -> Option<Verdict> {
+    pub fn verdict(&self, before: &TrackedMiss<'_>) -> Option<TrialVerdict> {
         let plain = |is_mended: bool, effect: &str| {
-            Some(Verdict { is_mended, effect: effect.to_owned(), form: None, vector_bits: None })
+            Some(TrialVerdict { is_mended, effect: effect.to_owned(), form: None, vector_bits: None })
         };
-        let is_in_loop = |target: &Target<'_>| {
+        let is_in_loop = |target: &TrackedMiss<'_>| {
             target.instances().iter().any(|it| matches!(it.seen, Seen::Check { position: CheckPosition::InLoop, .. }))
         };
         match before.finding?.subject {
@@ -114,8 +114,8 @@ impl<'a> Target<'a> {
         }
     }
 
-    fn verdict_on_loop(&self, before: &Target<'_>) -> Option<Verdict> {
-        let reason = |target: &Target<'_>| target.analysis.reason(target.miss()?.1);
+    fn verdict_on_loop(&self, before: &TrackedMiss<'_>) -> Option<TrialVerdict> {
+        let reason = |target: &TrackedMiss<'_>| target.analysis.reason(target.miss()?.1);
         let in_code = self.instances().into_iter().filter(|instance| instance.basis() == Basis::Code);
         let best = in_code.max_by_key(|instance| (instance.fate().vector_bits(), instance.fate() == Fate::Replaced));
         let vector_bits = best.and_then(|instance| instance.fate().vector_bits());
@@ -127,7 +127,12 @@ impl<'a> Target<'a> {
                 }
                 _ => "the loop stays scalar".to_owned(),
             };
-            return Some(Verdict { is_mended: false, effect, form: Some(miss.loop_state()?.form), vector_bits: None });
+            return Some(TrialVerdict {
+                is_mended: false,
+                effect,
+                form: Some(miss.loop_state()?.form),
+                vector_bits: None,
+            });
         }
         let effect = match best?.fate() {
             Fate::Vector(Some(bits)) => format!("this loop is vector code, {bits} bits"),
@@ -135,7 +140,7 @@ impl<'a> Target<'a> {
             Fate::Replaced => "this loop is a call of `memset` or the like".to_owned(),
             _ => "this loop is removed".to_owned(),
         };
-        Some(Verdict { is_mended: true, effect, form: Some(best?.loop_state()?.form), vector_bits })
+        Some(TrialVerdict { is_mended: true, effect, form: Some(best?.loop_state()?.form), vector_bits })
     }
 
     /// The machine code of the site. `line` stands in where this compile has no such site.

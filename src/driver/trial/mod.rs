@@ -27,24 +27,24 @@ use crate::sources::{SystemCode, short_path};
 use crate::support::progress::Progress;
 use crate::support::wording::{counted, some_of};
 use crate::workspace::Workspace;
-use change::Change;
+use change::TrialChange;
 pub use compile::has_lto;
-use compile::{Bench, Compiled};
+use compile::{TrialCompiler, TrialObject};
 use in_unit::Miss;
-use judge::Target;
+use judge::TrackedMiss;
 use store::PatchFile;
-use units::{HOW_TO_GET_COMMANDS, Unit, Units};
+use units::{HOW_TO_GET_COMMANDS, TrialUnit, TrialUnits};
 
 const LTO_NOTE: &str = "The build uses link-time optimization, and a trial compiles one unit without it. \
     So it cannot show inlining between units, or what the linker's optimizer makes of the change.";
 
 /// A loaded build, ready for trials.
 pub struct Lab<'a> {
-    units: Units,
+    units: TrialUnits,
     /// The files that a patch may quote.
     published: HashSet<PathBuf>,
     system: SystemCode,
-    work: Workspace,
+    workspace: Workspace,
     options: &'a InputOptions,
     time_limit: Duration,
     /// No compile goes on past this time.
@@ -74,13 +74,13 @@ pub struct FlagTrial {
 
 /// Whether a trial can judge the finding, and has a change to make: `flags`, or without them a fix of its reason.
 pub fn can_try(analysis: &Analysis, finding: &Finding, flags: &[String]) -> bool {
-    Target::can_be(finding) && !changes_for(analysis, finding, flags).is_empty()
+    TrackedMiss::can_be(finding) && !changes_for(analysis, finding, flags).is_empty()
 }
 
-fn changes_for(analysis: &Analysis, finding: &Finding, flags: &[String]) -> Vec<Change> {
+fn changes_for(analysis: &Analysis, finding: &Finding, flags: &[String]) -> Vec<TrialChange> {
     match flags {
-        [] => Change::default().extended(analysis, finding, finding.lead()),
-        _ => vec![Change::of_flags(flags)],
+        [] => TrialChange::default().extended(analysis, finding, finding.lead()),
+        _ => vec![TrialChange::of_flags(flags)],
     }
 }
 
@@ -92,11 +92,11 @@ impl<'a> Lab<'a> {
         progress: &'a Progress,
     ) -> Result<Self> {
         sandbox::ensure_available()?;
-        let units = Units::of(snapshot);
+        let units = TrialUnits::of(snapshot);
         ensure!(!units.all.is_empty(), "no compile command is known for these records; {HOW_TO_GET_COMMANDS}");
         let published = snapshot.published_files();
         Ok(Self {
-            work: Workspace::create(&snapshot.workspace().root)?,
+            workspace: Workspace::create(&snapshot.workspace().root)?,
             units,
             published,
             system: snapshot.locator.system.clone(),
@@ -111,9 +111,9 @@ impl<'a> Lab<'a> {
         self.deadline.map_or(self.time_limit, |end| end.saturating_duration_since(Instant::now()).min(self.time_limit))
     }
 
-    fn bench(&self, compiles: usize) -> Result<Bench<'_>> {
-        let (scratch, bar) = (self.work.folder("trials")?, self.progress.bar("Trying changes", compiles as u64));
-        Ok(Bench { lab: self, scratch, bar })
+    fn compiler(&self, compiles: usize) -> Result<TrialCompiler<'_>> {
+        let (scratch, bar) = (self.workspace.folder("trials")?, self.progress.bar("Trying changes", compiles as u64));
+        Ok(TrialCompiler { lab: self, scratch, bar })
     }
 
     /// Tries each fix that fits each finding, or `flags` in their place. The results of fixes are stored.
@@ -122,12 +122,12 @@ impl<'a> Lab<'a> {
             let at = findings[position].location;
             format!("{}:{}", view.index[at.file].shown_name(), at.line)
         };
-        let homes = self.units.of_findings(view, findings);
+        let unit_of_finding = self.units.of_findings(view, findings);
         let mut by_unit: BTreeMap<usize, Vec<Miss<'_>>> = BTreeMap::new();
-        let (mut homeless, mut redundant) = (Vec::new(), Vec::new());
-        for (position, (finding, home)) in findings.iter().zip(&homes).enumerate() {
-            let Some((unit, _)) = home else {
-                homeless.push(place(position));
+        let (mut without_command, mut redundant) = (Vec::new(), Vec::new());
+        for (position, (finding, found)) in findings.iter().zip(&unit_of_finding).enumerate() {
+            let Some((unit, _)) = found else {
+                without_command.push(place(position));
                 continue;
             };
             let mut changes = changes_for(view, finding, flags);
@@ -136,20 +136,20 @@ impl<'a> Lab<'a> {
                 redundant.push(place(position));
                 continue;
             }
-            by_unit.entry(*unit).or_default().push(Miss { position, target: Target::of(view, finding), changes });
+            by_unit.entry(*unit).or_default().push(Miss { position, target: TrackedMiss::of(view, finding), changes });
         }
         ensure!(
-            homeless.len() < findings.len(),
+            without_command.len() < findings.len(),
             "no compile command is known for {}; {HOW_TO_GET_COMMANDS}",
-            some_of(&homeless)
+            some_of(&without_command)
         );
 
-        let (bench, jobs) = (self.bench(by_unit.len())?, Vec::from_iter(by_unit));
+        let (compiler, jobs) = (self.compiler(by_unit.len())?, Vec::from_iter(by_unit));
         let try_unit = |(unit, misses): &(usize, Vec<Miss<'_>>)| {
-            in_unit::run(&bench, view, &self.units.all[*unit], misses, flags.is_empty())
+            in_unit::run(&compiler, view, &self.units.all[*unit], misses, flags.is_empty())
         };
         let outcomes: Vec<_> = jobs.par_iter().with_max_len(1).map(try_unit).collect();
-        drop(bench);
+        drop(compiler);
         self.progress.stage("try");
         ensure!(process::stopped().is_none(), "the trials were stopped");
 
@@ -164,13 +164,13 @@ impl<'a> Lab<'a> {
                     continue;
                 }
             };
-            let mut entry = store::Entry::new(unit, results.patches);
+            let mut entry = store::UnitToStore::new(unit, results.patches);
             for (&Miss { position, .. }, trials) in misses.iter().zip(results.trials) {
                 let Some(trials) = trials else {
                     absent.push(place(position));
                     continue;
                 };
-                let records = homes[position].iter().flat_map(|(_, records)| records);
+                let records = unit_of_finding[position].iter().flat_map(|(_, records)| records);
                 entry.add(view, findings[position], records, &trials);
                 tried.insert(position, (findings[position], trials));
             }
@@ -182,14 +182,14 @@ impl<'a> Lab<'a> {
 
         let mut notes: Vec<String> = broken.iter().map(|failure| format!("nothing was tried in {failure}")).collect();
         let causes = [
-            (homeless, format!("no compile command is known; {HOW_TO_GET_COMMANDS}")),
+            (without_command, format!("no compile command is known; {HOW_TO_GET_COMMANDS}")),
             (redundant, "the unit already has the flags that could help".to_owned()),
             (absent, "compiled alone, the unit has no such miss; its source may have changed since the build, or the miss may come from link-time optimization or from several codegen units".to_owned()),
         ];
         for (places, cause) in causes.into_iter().filter(|(places, _)| !places.is_empty()) {
             notes.push(format!("not tried at {}: {cause}", some_of(&places)));
         }
-        let patches = store::save(&self.work, entries)?;
+        let patches = store::save(&self.workspace, entries)?;
         Ok(Tried { findings: tried.into_values().collect(), patches, notes })
     }
 
@@ -199,14 +199,17 @@ impl<'a> Lab<'a> {
         let unknown: Vec<String> = unknown.iter().map(|record| short_path(record).display().to_string()).collect();
         ensure!(!positions.is_empty() || !unknown.is_empty(), "the filters leave no unit to compile");
         ensure!(!positions.is_empty(), "no compile command is known for {}; {HOW_TO_GET_COMMANDS}", some_of(&unknown));
-        let units: Vec<&Unit> = positions.iter().map(|&position| &self.units.all[position]).collect();
+        let units: Vec<&TrialUnit> = positions.iter().map(|&position| &self.units.all[position]).collect();
 
-        let (bench, change) = (self.bench(2 * units.len())?, Change::of_flags(flags));
-        let both = |unit: &&Unit| {
-            rayon::join(|| bench.compile(unit, &Change::default(), None), || bench.compile(unit, &change, None))
+        let (compiler, change) = (self.compiler(2 * units.len())?, TrialChange::of_flags(flags));
+        let both = |unit: &&TrialUnit| {
+            rayon::join(
+                || compiler.compile(unit, &TrialChange::default(), None),
+                || compiler.compile(unit, &change, None),
+            )
         };
         let outcomes: Vec<_> = units.par_iter().with_max_len(1).map(both).collect();
-        bench.bar.finish_and_clear();
+        compiler.bar.finish_and_clear();
         self.progress.stage("try");
         ensure!(process::stopped().is_none(), "the trials were stopped");
 
@@ -235,8 +238,8 @@ impl<'a> Lab<'a> {
         } else if flags.iter().any(|flag| flag.starts_with("-flto") || flag.starts_with("-Clinker-plugin-lto")) {
             notes.push("a trial links nothing, so it cannot show what link-time optimization would do".to_owned());
         }
-        let bytes = |compiles: &[&Compiled]| compiles.iter().map(|compiled| compiled.code_bytes).sum();
-        let (old, new) = rayon::join(|| bench.analyse(&before), || bench.analyse(&after));
+        let bytes = |compiles: &[&TrialObject]| compiles.iter().map(|compiled| compiled.code_bytes).sum();
+        let (old, new) = rayon::join(|| compiler.analyse(&before), || compiler.analyse(&after));
         Ok(FlagTrial {
             before: old?,
             after: new?,
@@ -248,6 +251,6 @@ impl<'a> Lab<'a> {
     }
 }
 
-fn name_of(unit: &Unit) -> String {
+fn name_of(unit: &TrialUnit) -> String {
     short_path(&unit.source).display().to_string()
 }

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use foldhash::HashSet;
 
-use super::units::Unit;
+use super::units::TrialUnit;
 use crate::analysis::Analysis;
 use crate::analysis::findings::Finding;
 use crate::analysis::measured::PLAN_PATCH;
@@ -23,15 +23,15 @@ pub struct PatchFile {
 }
 
 /// One unit's new results, with the files that they rest on.
-pub struct Entry {
+pub struct UnitToStore {
     records: BTreeSet<PathBuf>,
     inputs: BTreeSet<PathBuf>,
     findings: Vec<(TrialKey, Vec<Trial>)>,
     patches: Vec<PatchFile>,
 }
 
-impl Entry {
-    pub fn new(unit: &Unit, patches: Vec<PatchFile>) -> Self {
+impl UnitToStore {
+    pub fn new(unit: &TrialUnit, patches: Vec<PatchFile>) -> Self {
         let edited = patches.iter().map(|patch| &patch.source);
         let inputs = edited.chain([&unit.source, &unit.object]).chain(&unit.inputs).cloned().collect();
         Self { records: BTreeSet::new(), inputs, findings: Vec::new(), patches }
@@ -52,9 +52,9 @@ impl Entry {
 
 /// The new results take the place of earlier ones for the same findings of the same records. Returns the folder of
 /// the patches.
-pub fn save(work: &Workspace, new: Vec<Entry>) -> Result<PathBuf> {
-    let (mut stored, folder) = (StoredTrials::current(work), work.folder(PATCHES_FOLDER)?);
-    for Entry { records, inputs, findings, patches } in new {
+pub fn save(workspace: &Workspace, new: Vec<UnitToStore>) -> Result<PathBuf> {
+    let (mut stored, folder) = (StoredTrials::current(workspace), workspace.folder(PATCHES_FOLDER)?);
+    for UnitToStore { records, inputs, findings, patches } in new {
         let keys: HashSet<TrialKey> = findings.iter().map(|(key, _)| *key).collect();
         let is_same_unit = |unit: &&mut TriedUnit| unit.records.iter().any(|record| records.contains(&record.path));
         for earlier in stored.units.iter_mut().filter(is_same_unit) {
@@ -72,6 +72,6 @@ pub fn save(work: &Workspace, new: Vec<Entry>) -> Result<PathBuf> {
         // A patch that stays behind does no harm.
         let _ = fs::remove_file(lapsed);
     }
-    replace_file(&work.path(FILE_NAME), &serde_json::to_vec(&stored)?)?;
+    replace_file(&workspace.path(FILE_NAME), &serde_json::to_vec(&stored)?)?;
     Ok(folder)
 }

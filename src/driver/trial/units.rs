@@ -15,7 +15,7 @@ use crate::workspace::Stamp;
 pub const HOW_TO_GET_COMMANDS: &str = "build with `optlens build -- YOUR BUILD COMMAND`, or give \
     --compile-commands a compile_commands.json, which CMake writes with -DCMAKE_EXPORT_COMPILE_COMMANDS=ON";
 
-pub struct Unit {
+pub struct TrialUnit {
     pub command: CompileCommand,
     pub source: PathBuf,
     /// What the build made of the source.
@@ -25,21 +25,21 @@ pub struct Unit {
 }
 
 #[derive(Default)]
-pub struct Units {
-    pub all: Vec<Unit>,
+pub struct TrialUnits {
+    pub all: Vec<TrialUnit>,
     /// By `UnitId`: the record's absolute path, and its position in `all`.
     records: Vec<(PathBuf, Option<usize>)>,
     by_source: HashMap<PathBuf, usize>,
 }
 
-impl Unit {
+impl TrialUnit {
     /// The paths by which the unit reaches `file`, whose links are resolved.
-    pub fn ways_to(&self, file: &Path) -> impl Iterator<Item = &PathBuf> {
+    pub fn paths_to(&self, file: &Path) -> impl Iterator<Item = &PathBuf> {
         self.inputs.iter().filter(move |input| dunce::canonicalize(input).is_ok_and(|real| real == file))
     }
 }
 
-impl Units {
+impl TrialUnits {
     pub fn of(snapshot: &Snapshot) -> Self {
         let (contents, mut units) = (&snapshot.reading.contents, Self::default());
         for (number, file) in contents.files.iter().enumerate() {
@@ -65,7 +65,7 @@ impl Units {
         if self.all.last().is_none_or(|last| last.command != *command) {
             let (source, inputs) = (command.source_path(), inputs.iter().map(|it| it.path.clone()).collect());
             self.by_source.entry(source.clone()).or_insert(self.all.len());
-            self.all.push(Unit { command: command.clone(), source, object: object.to_owned(), inputs });
+            self.all.push(TrialUnit { command: command.clone(), source, object: object.to_owned(), inputs });
         }
         self.all.len() - 1
     }
@@ -111,8 +111,8 @@ impl Units {
         let (mut positions, mut unplaced, mut placed) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
         for id in view.shown_remarks().filter(is_new) {
             for record in index.units_of(id) {
-                let home = index[index[id].function].definition.file;
-                if let Some(position) = self.records[record.index()].1.or_else(|| self.compiling(view, home)) {
+                let defining_file = index[index[id].function].definition.file;
+                if let Some(position) = self.records[record.index()].1.or_else(|| self.compiling(view, defining_file)) {
                     positions.insert(position);
                     placed.insert(record);
                 } else {

@@ -7,7 +7,7 @@ use std::process::Command;
 
 use anyhow::{Result, bail, ensure};
 
-use super::Run;
+use super::ProfiledRun;
 use crate::driver::process;
 use crate::program::callgrind;
 use crate::support::warnings::Warnings;
@@ -37,7 +37,7 @@ pub fn lacks_dwarf_5() -> bool {
     version().is_some_and(|version| version < FIRST_WITH_DWARF_5)
 }
 
-pub fn run(mut valgrind: Command, workload: &str, scratch: &Path, warnings: &mut Warnings) -> Result<Run> {
+pub fn run(mut valgrind: Command, workload: &str, scratch: &Path, warnings: &mut Warnings) -> Result<ProfiledRun> {
     let folder = scratch.display().to_string().replace('%', "%%");
     valgrind.args(OPTIONS).arg(format!("--callgrind-out-file={folder}/counts.%p"));
     valgrind.arg(format!("--log-file={folder}/log.%p"));
@@ -61,5 +61,5 @@ pub fn run(mut valgrind: Command, workload: &str, scratch: &Path, warnings: &mut
         "Valgrind does not know an instruction of the program, such as one of AVX-512; build for an older processor"
     );
     ensure!(callgrind::is_in_format(&counts), "Callgrind wrote nothing, and exited with status {status}");
-    Ok(Run { status, recording: callgrind::parse(&counts, "Callgrind", warnings)? })
+    Ok(ProfiledRun { status, recording: callgrind::parse(&counts, "Callgrind", warnings)? })
 }

@@ -50,7 +50,7 @@ pub struct Choice {
 }
 
 /// How a run ended, and what it recorded.
-struct Run {
+struct ProfiledRun {
     status: u8,
     recording: Recording,
 }
@@ -115,7 +115,7 @@ pub fn profile(
         return Ok(());
     }
     match outcome {
-        Ok(Run { status, mut recording }) => {
+        Ok(ProfiledRun { status, mut recording }) => {
             kept.faults.extend((status != 0).then(|| format!("the workload exited with status {status}")));
             let folders =
                 if command.is_cargo() { cargo::folders_of(build) } else { folders_of(build, command, workspace) };
@@ -141,7 +141,7 @@ fn run(
     build: &Build,
     echo: Echo,
     faults: &mut Vec<String>,
-) -> Result<Run> {
+) -> Result<ProfiledRun> {
     let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
     let mut process = Command::new(if profiler == Profiler::Perf { "sh" } else { "valgrind" });
     process.env(BUILDING_VARIABLE, &workspace.root);

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 
 use anyhow::{Result, ensure};
 
-use super::Run;
+use super::ProfiledRun;
 use crate::driver::process;
 use crate::program::perf;
 use crate::support::warnings::Warnings;
@@ -47,7 +47,7 @@ pub fn may_count() -> bool {
     process::output(perf.args(["stat", "-e", "cpu-clock", "sh", "-c", ""])).is_ok_and(|output| output.status.success())
 }
 
-pub fn run(mut shell: Command, workload: &str, scratch: &Path, warnings: &mut Warnings) -> Result<Run> {
+pub fn run(mut shell: Command, workload: &str, scratch: &Path, warnings: &mut Warnings) -> Result<ProfiledRun> {
     let pipe = scratch.join("samples");
     ensure!(process::run(Command::new("mkfifo").arg(&pipe))? == 0, "cannot make {}", pipe.display());
     // perf writes only to its standard output, and puts folders of its own first in `PATH`. The workload gets ours back.
@@ -60,5 +60,5 @@ pub fn run(mut shell: Command, workload: &str, scratch: &Path, warnings: &mut Wa
         let recording = perf::follow(File::open(&pipe)?, wrapper, warnings);
         Ok((recording, child.wait()?))
     })?;
-    Ok(Run { status: process::exit_status(status), recording: recording? })
+    Ok(ProfiledRun { status: process::exit_status(status), recording: recording? })
 }

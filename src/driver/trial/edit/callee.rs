@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::{Splice, Text, indentation, is_in_macro, literal, pattern};
+use super::{SourceText, Splice, indentation, is_in_macro, literal, pattern};
 use crate::analysis::reasons::Compiler;
 use crate::sources::Language;
 
@@ -34,7 +34,7 @@ pub struct Callee<'a> {
 }
 
 /// Replaces the function's own `#[inline]` attribute, if it has one.
-pub fn mark_rust(text: &Text<'_>, line: u32, name: &str, attribute: &str) -> Option<Splice> {
+pub fn mark_rust(text: &SourceText<'_>, line: u32, name: &str, attribute: &str) -> Option<Splice> {
     let qualifiers = r#"(?:(?:pub(?:\([^)]*\))?|const|unsafe|async|extern|"[^"]*")\s+)*"#;
     let (start, signature) = text.line(line)?;
     if !pattern(&format!(r"^\s*{qualifiers}fn\s+{}\s*[(<]", literal(name.as_bytes()))).is_match(signature) {
@@ -57,7 +57,7 @@ pub fn mark_rust(text: &Text<'_>, line: u32, name: &str, attribute: &str) -> Opt
 }
 
 /// `attribute` may end in ` inline`. It takes the place of any `noinline`.
-pub fn mark_c(text: &Text<'_>, callee: &Callee<'_>, attribute: &str) -> Option<Splice> {
+pub fn mark_c(text: &SourceText<'_>, callee: &Callee<'_>, attribute: &str) -> Option<Splice> {
     let number = line_of_name(text, callee)?;
     let (line_start, line) = text.line(number)?;
     let name = callee.pattern().find(line)?;
@@ -89,12 +89,12 @@ impl Callee<'_> {
 }
 
 /// The offset just after the parenthesis that follows the function's name.
-pub fn start_of_parameters(text: &Text<'_>, callee: &Callee<'_>) -> Option<usize> {
+pub fn start_of_parameters(text: &SourceText<'_>, callee: &Callee<'_>) -> Option<usize> {
     let (start, line) = text.line(line_of_name(text, callee)?)?;
     callee.pattern().find(line).filter(|_| !is_in_macro(line)).map(|name| start + name.end())
 }
 
-fn line_of_name(text: &Text<'_>, callee: &Callee<'_>) -> Option<u32> {
+fn line_of_name(text: &SourceText<'_>, callee: &Callee<'_>) -> Option<u32> {
     let name = callee.pattern();
     for number in (1..=callee.line).rev().take(MOST_LINES_OF_PARAMETERS) {
         let (_, line) = text.line(number)?;
@@ -110,7 +110,7 @@ fn line_of_name(text: &Text<'_>, callee: &Callee<'_>) -> Option<u32> {
 }
 
 /// The offset just after whatever precedes the declaration whose name is at `column` of `line`.
-fn start_of_declaration(text: &Text<'_>, line: u32, column: usize) -> usize {
+fn start_of_declaration(text: &SourceText<'_>, line: u32, column: usize) -> usize {
     let Some((mut start, own)) = text.line(line) else { return 0 };
     if let Some(end) = own[..column].iter().rposition(|byte| b";{}".contains(byte)) {
         return start + end + 1;

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::bytes::Regex;
 
-use super::{Splice, Text, indentation, is_in_macro, literal, pattern};
+use super::{SourceText, Splice, indentation, is_in_macro, literal, pattern};
 use crate::model::Location;
 
 /// What a fix writes for the names of the loop's sums.
@@ -25,7 +25,7 @@ static ENDS_STATEMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:[;{}:]|\b
 static ADDITION: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?:^|[;{})]|\belse)\s*([A-Za-z_]\w*)\s*(?:[-+]=|=\s*(\w+)\s*[-+])"));
 
-pub fn put_above(text: &Text<'_>, at: Location, pragma: &str) -> Option<Splice> {
+pub fn put_above(text: &SourceText<'_>, at: Location, pragma: &str) -> Option<Splice> {
     let (start, line) = text.line(at.line)?;
     let keyword = keyword_of_loop(text, at)?;
     if would_part_pragma(&text.bytes[..keyword], pragma) {
@@ -69,7 +69,7 @@ fn would_part_pragma(before: &[u8], pragma: &str) -> bool {
     false
 }
 
-pub fn put_above_sum(text: &Text<'_>, at: Location, pragma: &str) -> Option<Splice> {
+pub fn put_above_sum(text: &SourceText<'_>, at: Location, pragma: &str) -> Option<Splice> {
     let rest = &text.bytes[keyword_of_loop(text, at)?..];
     let code = COMMENT_OR_LITERAL.replace_all(&rest[..rest.len().min(LONGEST_LOOP_BYTES)], &b" "[..]);
     let (head, body) = code.strip_prefix(b"for").and_then(head_and_body)?;
@@ -81,7 +81,7 @@ pub fn put_above_sum(text: &Text<'_>, at: Location, pragma: &str) -> Option<Spli
 }
 
 /// Replaces the first `from` on the line, or else in the chain of method calls that the line is part of.
-pub fn replace(text: &Text<'_>, line: u32, from: &str, to: &str) -> Option<Splice> {
+pub fn replace(text: &SourceText<'_>, line: u32, from: &str, to: &str) -> Option<Splice> {
     let continues = |number: &u32| text.line(*number).is_some_and(|(_, it)| it.trim_ascii_start().starts_with(b"."));
     let above = (2..=line).rev().take_while(continues).map(|number| number - 1);
     let below = (line.saturating_add(1)..).take_while(continues);
@@ -115,7 +115,7 @@ fn exclusive_range(offset: usize, rest: &[u8]) -> Option<Splice> {
 }
 
 /// The offset of the `for`, `while` or `do`. GCC's column is that of the loop's test, which comes after it.
-fn keyword_of_loop(text: &Text<'_>, at: Location) -> Option<usize> {
+fn keyword_of_loop(text: &SourceText<'_>, at: Location) -> Option<usize> {
     let (start, line) = text.line(at.line)?;
     if is_in_macro(line) || text.line(at.line - 1).is_some_and(|(_, above)| above.ends_with(b"\\")) {
         return None;

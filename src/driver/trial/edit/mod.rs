@@ -43,7 +43,7 @@ struct Splice {
 }
 
 /// A file's bytes, by line.
-struct Text<'a> {
+struct SourceText<'a> {
     bytes: &'a [u8],
     /// The start of each line, and the end of the last.
     bounds: Vec<usize>,
@@ -65,7 +65,7 @@ impl SourceEdit {
         read_source(file).ok().filter(|_| at.has_line() && !file.is_external())?;
         let path = file.disk_path.clone()?;
         let bytes = std::fs::read(&path).ok()?;
-        let text = Text::new(&bytes);
+        let text = SourceText::new(&bytes);
 
         let qualified = function.map(|function| bare_name(index.name(function).full())).unwrap_or_default();
         let Toolchain { language, compiler, .. } = analysis.toolchain(finding, finding.lead());
@@ -147,7 +147,7 @@ impl Splice {
     }
 }
 
-impl<'a> Text<'a> {
+impl<'a> SourceText<'a> {
     fn new(bytes: &'a [u8]) -> Self {
         // A byte order mark stays first.
         let mut bounds = vec![if bytes.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 }];

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use regex::bytes::Regex;
 
 use super::callee::{Callee, start_of_parameters};
-use super::{Splice, Text, pattern};
+use super::{SourceText, Splice, pattern};
 use crate::sources::Language;
 
 /// `*name`, `&name` or `(*name)[N]`, at the end of a parameter. The keyword goes ahead of the name.
@@ -18,7 +18,7 @@ static ARRAY: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[^(\[]*\b([A-Za-z_]\
 static IS_MARKED: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)restrict"));
 
 /// The splice shows the names of the parameters that it marks.
-pub fn mark(text: &Text<'_>, function: &Callee<'_>, keyword: &str) -> Option<Splice> {
+pub fn mark(text: &SourceText<'_>, function: &Callee<'_>, keyword: &str) -> Option<Splice> {
     let start = start_of_parameters(text, function)?;
     let (mut with, mut names, mut length) = (Vec::new(), Vec::new(), 0);
     for (number, parameter) in split(&text.bytes[start..])?.into_iter().enumerate() {

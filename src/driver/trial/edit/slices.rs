@@ -5,7 +5,7 @@ use std::str::FromStr;
 use itertools::Itertools;
 use proc_macro2::{Delimiter, Group, Spacing, TokenStream, TokenTree};
 
-use super::{Splice, Text, indentation};
+use super::{SourceText, Splice, indentation};
 
 /// `for counter in START..end { body }`, as a statement.
 struct CountingLoop {
@@ -24,7 +24,7 @@ struct Access {
     is_write: bool,
 }
 
-pub fn cut(text: &Text<'_>, line: u32) -> Option<Splice> {
+pub fn cut(text: &SourceText<'_>, line: u32) -> Option<Splice> {
     let source = str::from_utf8(text.bytes).ok()?;
     let found = loop_around(TokenStream::from_str(source).ok()?, line)?;
     let (first, last) = (found.end.first()?.span().byte_range(), found.end.last()?.span().byte_range());

@@ -2,8 +2,9 @@ use super::*;
 use crate::analysis::reasons::Compiler;
 use crate::model::FileId;
 
-fn edited(source: &str, edit: impl Fn(&Text<'_>) -> Option<Splice>) -> Option<String> {
-    edit(&Text::new(source.as_bytes())).map(|splice| String::from_utf8(splice.applied_to(source.as_bytes())).unwrap())
+fn edited(source: &str, edit: impl Fn(&SourceText<'_>) -> Option<Splice>) -> Option<String> {
+    edit(&SourceText::new(source.as_bytes()))
+        .map(|splice| String::from_utf8(splice.applied_to(source.as_bytes())).unwrap())
 }
 
 fn at(line: u32, column: u32) -> Location {
@@ -54,7 +55,7 @@ fn only_what_is_merely_added_to_counts_as_a_sum() {
         ("while (n--) t += 1;", None),
         ("for (;;) { t += 1;", None),
     ] {
-        let splice = loops::put_above_sum(&Text::new(source.as_bytes()), at(1, 1), "r(+:sum)");
+        let splice = loops::put_above_sum(&SourceText::new(source.as_bytes()), at(1, 1), "r(+:sum)");
         assert_eq!(splice.map(|it| it.shown), wanted.map(|names| format!("r(+:{names})")), "{source}");
     }
 }
@@ -161,6 +162,10 @@ fn a_slice_is_cut_only_where_nothing_else_sees_its_length() {
         ("0..n", "t += a[j] + row(j)[i];", "", None),
     ] {
         let source = format!("fn f() {{\n  for i in {head} {{\n    {body}\n  }}\n  {rest}\n}}\n");
-        assert_eq!(slices::cut(&Text::new(source.as_bytes()), 3).map(|it| it.shown).as_deref(), wanted, "{source}");
+        assert_eq!(
+            slices::cut(&SourceText::new(source.as_bytes()), 3).map(|it| it.shown).as_deref(),
+            wanted,
+            "{source}"
+        );
     }
 }
