@@ -16,8 +16,9 @@ pub struct Start(SystemTime);
 
 impl Start {
     pub fn now() -> Self {
-        // File times come from a coarser clock.
-        Self(SystemTime::now() - Duration::from_millis(10))
+        // File times come from a coarser clock, which lags by up to one tick.
+        const FILE_CLOCK_TICK: Duration = Duration::from_millis(10);
+        Self(SystemTime::now() - FILE_CLOCK_TICK)
     }
 
     pub fn precedes(self, file: &Path) -> bool {
@@ -25,7 +26,7 @@ impl Start {
     }
 }
 
-/// Whether it is an ELF or Mach-O program or shared library.
+/// Whether `path` is an ELF or Mach-O program or shared library.
 pub fn is_linked(path: &Path) -> bool {
     let mut header = [0; 18];
     if File::open(path).and_then(|mut file| file.read_exact(&mut header)).is_err() {

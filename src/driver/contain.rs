@@ -13,14 +13,13 @@ use anyhow::{Context, Result, bail};
 use regex::Regex;
 
 use super::mirror::Mirror;
-use super::process;
 use super::sandbox::{self, DENIAL};
 use crate::sources::{CompileCommand, outside_mirror};
 
 pub struct Containment<'a> {
     /// The compile's own folder.
     pub folder: &'a Path,
-    /// The one that the command runs in already.
+    /// The mirror that the command already runs in, if any.
     pub mirror: Option<&'a Mirror>,
     pub time_limit: Duration,
 }
@@ -56,8 +55,7 @@ impl Containment<'_> {
         // clang keeps its implicit modules in the user's cache. gettext's `LANGUAGE` keeps complaints in English.
         compiler.env("TMPDIR", scratch.path()).env("XDG_CACHE_HOME", scratch.path()).env("LANGUAGE", "C");
         let writable: Vec<&Path> = [self.folder].into_iter().chain(mirror.map(Mirror::root)).collect();
-        let run = |compiler: &mut Command| process::output_within(compiler, self.time_limit, scratch.path());
-        let output = sandbox::confine(compiler, &writable, run)?;
+        let output = sandbox::output_within(compiler, &writable, self.time_limit, scratch.path())?;
         Ok((!output.status.success()).then(|| String::from_utf8_lossy(&output.stderr).into_owned()))
     }
 }
@@ -95,8 +93,8 @@ fn redirect_words(words: &mut [String], mirror: &Mirror, file: &Path) {
     }
 }
 
-/// What may be a file's name: all that is quoted, and the last words of each clause. A wrong one costs nothing, since
-/// the mirror holds the same as the original.
+/// What may be a file's name: all that is quoted, and the last words of each clause. A wrong guess costs nothing,
+/// since the mirror holds the same as the original.
 fn named_files(complaints: &str) -> BTreeSet<PathBuf> {
     // Beyond these, a compiler is listing the errors in a source.
     const MOST_LINES: usize = 100;

@@ -8,8 +8,8 @@ use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::Workspace;
-use super::manifest::{Build, BuiltUnit, KeptProfile, Manifest, State, changed};
+use super::manifest::{Build, BuiltUnit, KeptProfile, Manifest, UnitState, changed};
+use super::{UNITS_FOLDER, Workspace};
 use crate::model::Stage;
 use crate::program::binary::was_compiled_without_records;
 use crate::records::{
@@ -35,7 +35,7 @@ pub struct Contents {
     pub programs: BTreeSet<PathBuf>,
     pub system_headers: BTreeSet<PathBuf>,
     pub profile: Option<KeptProfile>,
-    /// The innermost comes first.
+    /// The workspaces that the records lie in, innermost first.
     pub workspaces: Vec<Workspace>,
     pub outputs: BuildOutputs,
     /// Saved listings that lay among a build's own records.
@@ -61,13 +61,13 @@ impl Contents {
 
         let commands = commands.map(CompileCommands::named).transpose()?.unwrap_or_default();
         let mut contents = Self { commands, workspaces: vec![workspace.clone()], ..Self::default() };
-        contents.sift(files, units, &[build, newest], warnings);
+        contents.keep_current_records(files, units, &[build, newest], warnings);
         contents.edited.extend(build.new_neighbours());
         contents.outputs.folders.clone_from(&manifest.made_folders);
         Ok(contents)
     }
 
-    /// Of `other_builds`, those inside a path are left out.
+    /// The records under `paths`, without the folders of `other_builds` that lie inside them.
     pub fn of_paths(
         paths: &[PathBuf],
         other_builds: &[PathBuf],
@@ -106,14 +106,14 @@ impl Contents {
         contents.commands = CompileCommands::find(commands, found.iter().chain(&places), warnings)?;
         let mut known: HashSet<PathBuf> = units.iter().map(|unit| unit.output.clone()).collect();
         known.extend(found.iter().filter_map(|record| object_beside(record)));
-        contents.sift(files, units, &builds, warnings);
+        contents.keep_current_records(files, units, &builds, warnings);
         let objects = objects.iter().map(|object| real_path(object)).filter(is_own).collect_vec();
         contents.find_missing(objects, &known, &places);
         contents.outputs.folders = manifests.iter().flat_map(|manifest| manifest.made_folders.clone()).collect();
         Ok(Self { passed_over, ..contents })
     }
 
-    /// The unit of one of `files`, if `optlens build` made that.
+    /// The unit of one of `files`, if `optlens build` made that file.
     pub fn unit(&self, file: usize) -> Option<&BuiltUnit> {
         self.unit_of_file[file].map(|position| &self.units[position])
     }
@@ -124,7 +124,8 @@ impl Contents {
         noted.or_else(|| self.commands.with_record(&self.files[file].path).map(|it| (&it.command, &*it.object)))
     }
 
-    /// The object of one of `files`, or for a linker's records the program. Those in `.optlens` have theirs beside them.
+    /// The object of one of `files`, or for a linker's records the program. A record in `.optlens` has its own object
+    /// beside it.
     pub fn code(&self, file: usize) -> Option<PathBuf> {
         let (path, is_of_link) = (&self.files[file].path, self.files[file].stage() == Stage::Link);
         let namesakes =
@@ -153,17 +154,23 @@ impl Contents {
     }
 
     /// Keeps those of `files` that are current. `units` are what `builds` left here.
-    fn sift(&mut self, files: Vec<RecordFile>, units: Vec<BuiltUnit>, builds: &[&Build], warnings: &mut Warnings) {
-        let mut units: Vec<(State, BuiltUnit)> = units.into_par_iter().map(|unit| (unit.state(), unit)).collect();
+    fn keep_current_records(
+        &mut self,
+        files: Vec<RecordFile>,
+        units: Vec<BuiltUnit>,
+        builds: &[&Build],
+        warnings: &mut Warnings,
+    ) {
+        let mut units: Vec<(UnitState, BuiltUnit)> = units.into_par_iter().map(|unit| (unit.state(), unit)).collect();
         // Where two workspaces know a unit, the one that is right about it counts.
         units.sort_by(|one, other| one.0.cmp(&other.0));
         let mut by_record: HashMap<&Path, usize> = HashMap::default();
         for (position, (state, unit)) in units.iter().enumerate().rev() {
-            // Flags of the user's own have written the others again, along with the object.
-            let own = unit.records.iter().filter(|record| *state != State::Rebuilt || record.is_same());
+            // A rebuilt unit does not own the records that changed: the user's own flags wrote those with the object.
+            let own = unit.records.iter().filter(|record| *state != UnitState::Rebuilt || record.is_same());
             by_record.extend(own.map(|record| (&*record.path, position)));
         }
-        let with_records = units.iter().filter(|(state, unit)| *state == State::Same && !unit.records.is_empty());
+        let with_records = units.iter().filter(|(state, unit)| *state == UnitState::Same && !unit.records.is_empty());
         let mut covered: HashSet<PathBuf> = with_records.map(|(_, unit)| unit.output.clone()).collect();
         let is_plain = |file: &RecordFile| {
             let object = object_beside(&file.path).filter(|_| !by_record.contains_key(&*real_path(&file.path)));
@@ -176,7 +183,7 @@ impl Contents {
             let record = real_path(&file.path);
             let position = by_record.get(&*record).copied();
             match (position.map(|position| &units[position]), object_beside(&record)) {
-                (Some((State::Rebuilt, unit)), _) => stale.push((file, unit.output.clone())),
+                (Some((UnitState::Rebuilt, unit)), _) => stale.push((file, unit.output.clone())),
                 (None, Some(object)) if covered.contains(&object) => {}
                 (None, Some(object)) if is_plain => stale.push((file, object)),
                 (None, _) if self.commands.has_dropped(&record) => {
@@ -199,13 +206,13 @@ impl Contents {
         let read: HashSet<usize> = self.unit_of_file.iter().flatten().copied().collect();
         for (position, (state, unit)) in units.iter().enumerate() {
             let is_built = builds.iter().any(|build| build.outputs.contains(&unit.output));
-            let is_replaced = *state == State::Rebuilt && covered.contains(&unit.output);
+            let is_replaced = *state == UnitState::Rebuilt && covered.contains(&unit.output);
             let name = || short_path(&unit.output).display();
             match (state, &unit.fault) {
-                _ if is_replaced || !is_built && !read.contains(&position) && *state != State::Rebuilt => {}
+                _ if is_replaced || !is_built && !read.contains(&position) && *state != UnitState::Rebuilt => {}
                 (_, Some(fault)) => self.gaps.add("a unit has no current records", name(), None, fault),
-                (State::Same, None) => {}
-                (State::Rebuilt, None) if unit.records.is_empty() => self.bare_objects.push(unit.output.clone()),
+                (UnitState::Same, None) => {}
+                (UnitState::Rebuilt, None) if unit.records.is_empty() => self.bare_objects.push(unit.output.clone()),
                 _ => self.gaps.add("the records of a unit are missing or damaged", name(), None, BUILD_AGAIN),
             }
         }
@@ -222,7 +229,7 @@ impl Contents {
         self.units = units.into_iter().map(|(_, unit)| unit).collect();
     }
 
-    /// Looks for the units that neither a manifest nor a record tells of. The objects of the others are `known`.
+    /// Looks for the units that neither a manifest nor a record tells of. `known` are the objects of all other units.
     fn find_missing(&mut self, objects: Vec<PathBuf>, known: &HashSet<PathBuf>, places: &[PathBuf]) {
         // Records can have another name than their object's: clang-cl's, and those of `-foptimization-record-file`.
         let records = self.files.iter().map(|file| real_path(&file.path)).collect_vec();
@@ -251,7 +258,7 @@ impl Contents {
 }
 
 fn is_caught_up(record: &Path) -> bool {
-    record.ancestors().nth(2).is_some_and(|folder| folder.ends_with(Path::new(WORK_FOLDER).join("units")))
+    record.ancestors().nth(2).is_some_and(|folder| folder.ends_with(Path::new(WORK_FOLDER).join(UNITS_FOLDER)))
 }
 
 /// The folder that CMake or Meson gives an object's target, or else the object's own.

@@ -15,12 +15,12 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 
-use super::cargo_settings::{self, Settings};
-use super::project::{Family, Project, System};
+use super::cargo_settings::{self, CargoSettings};
+use super::project::{BuildSystem, CompilerFamily, Project};
 use super::recipe::{self, Recipe};
 use super::stage::{Stage, Tree};
 use crate::driver::recompile::{LAUNCHERS, without_compiler_caches};
-use crate::driver::{code, process, program_name, sandbox};
+use crate::driver::{code, program_name, sandbox};
 use crate::workspace::{Invocation, entries, replace_file};
 
 /// A stand-in makes this file when it runs.
@@ -33,7 +33,7 @@ pub struct Builder<'a> {
     variables: Vec<(String, String)>,
     /// By name, the compilers on `PATH`.
     on_path: BTreeMap<OsString, PathBuf>,
-    /// Not every Makefile can bear it.
+    /// Whether make runs several jobs at once, which not every Makefile can bear.
     pub is_parallel: Cell<bool>,
 }
 
@@ -54,13 +54,13 @@ impl<'a> Builder<'a> {
         };
         let mut words = invocation.words.iter().map(&mut moved).collect_vec();
         let mut variables = invocation.variables.iter().map(|(name, value)| (name.clone(), moved(value))).collect_vec();
-        if let System::Cargo(target) = &project.system {
+        if let BuildSystem::Cargo(target) = &project.system {
             words = [vec![words[0].clone()], cargo_settings::without_running(&words[1..])].concat();
             let target = stage.path_of(target).to_string_lossy().into_owned();
             let ours = [("CARGO_TARGET_DIR", &*target), ("CARGO_BUILD_BUILD_DIR", &target)];
             let manners = [("CARGO_NET_OFFLINE", "true"), ("CARGO_TERM_QUIET", "true")];
             variables.extend(ours.iter().chain(&manners).map(|(name, value)| (name.to_string(), value.to_string())));
-            // rustup may have chosen it by the project's folder.
+            // rustup may have chosen the toolchain by the project's folder.
             variables.extend(project.sample.environment.iter().find(|(name, _)| name == "RUSTUP_TOOLCHAIN").cloned());
         }
         let mut on_path = BTreeMap::new();
@@ -82,7 +82,7 @@ impl<'a> Builder<'a> {
             let reads_it = |input: &crate::workspace::Stamp| crate::sources::real_path(&input.path) == source;
             let units = self.project.units.iter().filter(|unit| unit.inputs.iter().any(reads_it));
             let objects =
-                units.filter_map(|unit| unit.object.as_ref()).filter(|_| self.project.family != Family::Rustc);
+                units.filter_map(|unit| unit.object.as_ref()).filter(|_| self.project.family != CompilerFamily::Rustc);
             objects.for_each(|object| drop(fs::remove_file(stage.path_of(&object.path))));
         }
         self.write_stand_ins(&recipe.flags).context("cannot write the stand-ins for the compilers")?;
@@ -96,14 +96,13 @@ impl<'a> Builder<'a> {
         without_compiler_caches(&mut command);
         // For the build alone: with an empty wrapper, each `cargo run` would spend time on asking rustc about itself.
         command.env("RUSTC_WRAPPER", "");
-        let run = |command: &mut Command| process::output_within(command, limit, scratch.path());
-        let output = sandbox::confine(command, &[stage.root()], run)?;
+        let output = sandbox::output_within(command, &[stage.root()], limit, scratch.path())?;
         if !output.status.success() {
             let said = [output.stderr, output.stdout].concat();
             bail!("{}", stage.relocation.restored(complaint(&String::from_utf8_lossy(&said))));
         }
         let files = entered.files();
-        if let System::Cargo(_) = self.project.system {
+        if let BuildSystem::Cargo(_) = self.project.system {
             cargo_settings::forget_warnings(files.keys());
         } else {
             ensure!(
@@ -118,8 +117,8 @@ impl<'a> Builder<'a> {
         Ok(Variant { recipe: recipe.clone(), tree, programs })
     }
 
-    /// With the build's variables, and with every path in the environment led to the stage. So a workload's `cargo run`
-    /// finds the variant up to date.
+    /// `program` with the build's variables, and with every path in the environment moved to the stage. So a workload's
+    /// `cargo run` finds the variant up to date.
     pub fn command(&self, program: &str, recipe: &Recipe, compiles: bool) -> Command {
         let (mut command, relocation) = (Command::new(program), &self.stage.relocation);
         for (name, value) in env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value))) {
@@ -132,8 +131,8 @@ impl<'a> Builder<'a> {
         command
             .envs(self.variables.iter().cloned())
             .env(crate::driver::BUILDING_VARIABLE, &self.project.workspace.root);
-        if let System::Cargo(_) = self.project.system {
-            let variables = Settings::of(self.project, &recipe.flags).variables();
+        if let BuildSystem::Cargo(_) = self.project.system {
+            let variables = CargoSettings::of(self.project, &recipe.flags).variables();
             command.envs(variables.into_iter().map(|(name, value)| (name, relocation.moved_text(&value))));
         } else if compiles {
             let path = relocation.moved_text(&env::var("PATH").unwrap_or_default());
@@ -158,7 +157,7 @@ impl<'a> Builder<'a> {
         for (stand_in, real) in by_name.chain(by_path) {
             let name = program_name(real.as_os_str());
             let mut own = Vec::new();
-            if self.project.family != Family::Rustc && !name.contains("fortran") && !name.contains("flang") {
+            if self.project.family != CompilerFamily::Rustc && !name.contains("fortran") && !name.contains("flang") {
                 // `__FILE__` must be what the user's build has.
                 own.push(format!("-fmacro-prefix-map={}/=/", self.stage.root().display()));
             }

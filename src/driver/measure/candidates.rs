@@ -1,8 +1,8 @@
-//! The changes that are worth building, best prospects first.
+//! The changes that are worth building, those most likely to help first.
 
 use itertools::Itertools;
 
-use super::project::{Family, Project};
+use super::project::{CompilerFamily, Project};
 use super::training::Training;
 use crate::analysis::View;
 use crate::analysis::code::Body;
@@ -30,9 +30,28 @@ const GENERAL_KINDS: [&str; 9] =
 /// Below this share of the run, floating-point arithmetic or loops leave a flag nothing to gain.
 const SMALLEST_PERCENT: f64 = 3.0;
 
+/// The general settings, then the fixes in `tried`, then the special settings. A setting is left out if one of the
+/// project's compilers does not take its flags.
+pub fn all(project: &Project, view: &View<'_>, tried: &Tried<'_>) -> Vec<Measured> {
+    let (index, bodies) = (&view.index, view.code.bodies().filter(Body::has_project_code));
+    let toolchain = |body: Body<'_>| {
+        let toolchain = view.compilers.toolchain(index, &view.code, body.function, index[body.function].definition);
+        (toolchain.compiler, toolchain.settings.platform)
+    };
+    let toolchains = bodies.map(toolchain).unique().collect_vec();
+    let is_taken = |flag: &String| toolchains.iter().all(|(compiler, platform)| platform.takes(*compiler, flag));
+    let is_accepted = |change: &Measured| change.flags.iter().all(is_taken);
+
+    let mut changes = general_settings(project).into_iter().filter(is_accepted).collect_vec();
+    let position_of_fixes = changes.len();
+    changes.extend(special_settings(project, view).into_iter().filter(is_accepted));
+    add_fixes(&mut changes, position_of_fixes, view, tried);
+    changes
+}
+
 /// The settings that need no profile to be worth a try.
-pub fn settings(project: &Project) -> Vec<Measured> {
-    let is_rust = project.family == Family::Rustc;
+fn general_settings(project: &Project) -> Vec<Measured> {
+    let is_rust = project.family == CompilerFamily::Rustc;
     let all = |holds: &dyn Fn(&CompileCommand) -> bool| project.commands().all(holds);
     let codegen = |command: &CompileCommand, name: &str| Some(RustcArgs::of(command)?.codegen(name)?.to_owned());
     let has_any = |part: &str| project.commands().any(|command| command.words.iter().any(|word| word.contains(part)));
@@ -59,7 +78,7 @@ pub fn settings(project: &Project) -> Vec<Measured> {
         }
         changes.extend((!has_one_unit).then(|| setting("-Ccodegen-units=1")));
     } else if !all(&has_lto) {
-        changes.push(setting(if project.family == Family::Gcc { "-flto=auto" } else { "-flto" }));
+        changes.push(setting(if project.family == CompilerFamily::Gcc { "-flto=auto" } else { "-flto" }));
     }
     if !has_any("profile-use") && !has_any("profile-instr-use") {
         let (training, change) = (Training(project), "profile-guided optimization (PGO)".to_owned());
@@ -80,7 +99,7 @@ pub fn settings(project: &Project) -> Vec<Measured> {
 }
 
 /// The settings that help only certain code. Where the profile shows none of it, they are passed over.
-pub fn special_settings(project: &Project, view: &View<'_>) -> Vec<Measured> {
+fn special_settings(project: &Project, view: &View<'_>) -> Vec<Measured> {
     let is_lacking = |samples: u64| view.heat.whole_run.is_some() && view.heat.percent(samples) < SMALLEST_PERCENT;
     let unless = |is_useless: bool, why: &str, change: Measured| Measured {
         detail: is_useless.then(|| why.to_owned()),
@@ -90,7 +109,7 @@ pub fn special_settings(project: &Project, view: &View<'_>) -> Vec<Measured> {
     let mut changes = Vec::new();
 
     let is_fast = project.commands().all(|command| command.has("-ffast-math") || command.has("-Ofast"));
-    if project.family != Family::Rustc && !is_fast {
+    if project.family != CompilerFamily::Rustc && !is_fast {
         let has_floats = |body: &Body<'_>| body.work().iter().any(|work| work.is_float);
         let sampled = view.code.bodies().filter(|body| body.samples().next().is_some());
         let own: u64 = sampled.filter(has_floats).map(|body| body.sample_count(&body.machine.parts)).sum();
@@ -106,9 +125,9 @@ pub fn special_settings(project: &Project, view: &View<'_>) -> Vec<Measured> {
     }
     let in_loops = view.hot.iter().filter(|row| row.spender == Spender::Loop).map(|row| row.samples).sum();
     let for_nests: &[&str] = match project.family {
-        Family::Clang => &["-mllvm -enable-loopinterchange", "-mllvm -polly"],
-        Family::Gcc => &["-floop-interchange", "-floop-nest-optimize"],
-        Family::Rustc => &["-Cllvm-args=-enable-loopinterchange"],
+        CompilerFamily::Clang => &["-mllvm -enable-loopinterchange", "-mllvm -polly"],
+        CompilerFamily::Gcc => &["-floop-interchange", "-floop-nest-optimize"],
+        CompilerFamily::Rustc => &["-Cllvm-args=-enable-loopinterchange"],
     };
     for flags in for_nests.iter().filter(|flags| is_new(flags)) {
         changes.push(unless(is_lacking(in_loops), "the run spends hardly any time in loops", setting(flags)));
@@ -116,20 +135,9 @@ pub fn special_settings(project: &Project, view: &View<'_>) -> Vec<Measured> {
     changes
 }
 
-/// Leaves out the settings with a flag that one of the project's compilers does not take.
-pub fn keep_accepted(changes: &mut Vec<Measured>, view: &View<'_>) {
-    let (index, bodies) = (&view.index, view.code.bodies().filter(Body::has_project_code));
-    let toolchain = |body: Body<'_>| {
-        let toolchain = view.compilers.toolchain(index, &view.code, body.function, index[body.function].definition);
-        (toolchain.compiler, toolchain.settings.platform)
-    };
-    let toolchains = bodies.map(toolchain).unique().collect_vec();
-    let is_taken = |flag: &String| toolchains.iter().all(|(compiler, platform)| platform.takes(*compiler, flag));
-    changes.retain(|change| change.flags.iter().all(is_taken));
-}
-
-/// Adds each change that mends a finding in a trial compile. One that is among `changes` already only gains the finding.
-pub fn add_fixes(changes: &mut Vec<Measured>, mut position: usize, view: &View<'_>, tried: &Tried<'_>) {
+/// Inserts at `position` each change that mends a finding in a trial compile. A change that is among `changes` already
+/// only gains the finding.
+fn add_fixes(changes: &mut Vec<Measured>, mut position: usize, view: &View<'_>, tried: &Tried<'_>) {
     for (finding, trials) in &tried.findings {
         let place = format!("{}:{}", view.index[finding.location.file].shown_name(), finding.location.line);
         for trial in trials.iter().filter(|trial| trial.outcome == TrialResult::Mends) {
@@ -157,7 +165,9 @@ pub fn second_attempt(project: &Project, change: &Measured) -> Option<Measured> 
     let is_of_level = change.flags.len() == 1 && change.flags[0].starts_with("-march=") && change.patch.is_none();
     let added = match change.output {
         // The system's linker may lack LLVM's plugin.
-        _ if change.has_failed && project.family == Family::Clang && change.flags == ["-flto"] => "-fuse-ld=lld",
+        _ if change.has_failed && project.family == CompilerFamily::Clang && change.flags == ["-flto"] => {
+            "-fuse-ld=lld"
+        }
         Some(output) if is_of_level && output > Likeness::Same => "-ffp-contract=off",
         _ => return None,
     };
@@ -173,7 +183,7 @@ fn setting(flags: &str) -> Measured {
     of_flags(&flags.split(' ').map(str::to_owned).collect_vec())
 }
 
-/// Those that this machine can run. The widest vectors can be slower, so both are tried.
+/// The processor levels that this machine can run. The widest vectors can be slower, so both are tried.
 fn processor_levels() -> Vec<&'static str> {
     #[cfg(target_arch = "x86_64")]
     {

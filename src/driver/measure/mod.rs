@@ -19,13 +19,13 @@ mod training;
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::Write;
-use std::process::Command;
 use std::rc::Rc;
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail};
 use itertools::Itertools;
 
+use super::recompile::{process_for, without_launchers};
 use super::trial::{Tried, has_lto};
 use super::workload::{self, Profiler, Workload};
 use super::{BuildCommand, code, process, sandbox};
@@ -33,7 +33,7 @@ use crate::analysis::View;
 use crate::analysis::measured::{Measured, Measurements, Step};
 use crate::sources::{CompileCommand, short_path};
 use crate::support::wording::{counted, one_line, some_of};
-use crate::workspace::Workspace;
+use crate::workspace::{PATCHES_FOLDER, Workspace};
 pub use builder::Builder;
 use builder::Variant;
 pub use project::Project;
@@ -45,7 +45,7 @@ use training::Training;
 
 const LOG_FILE: &str = "try.log";
 /// Of the budget, the most that profiling may take, and the most for the trial compiles.
-const PREPARATIONS_PART: u32 = 5;
+const PREPARATION_BUDGET_DIVISOR: u32 = 5;
 
 /// Tells progress to the user, and to a file.
 pub struct Log<'a> {
@@ -114,25 +114,18 @@ impl<'a> Search<'a> {
         let command = BuildCommand::of(&words)?;
         let profile =
             || workload::profile(workload, choice.profiler, &command, &project.workspace, workload::Echo::Off);
-        process::within(self.budget / PREPARATIONS_PART, profile).unwrap_or(Ok(()))
+        process::within(self.budget / PREPARATION_BUDGET_DIVISOR, profile).unwrap_or(Ok(()))
     }
 
     pub fn deadline_of_trials(&self) -> Instant {
-        Instant::now() + (self.budget / PREPARATIONS_PART).min(self.time_left())
+        Instant::now() + (self.budget / PREPARATION_BUDGET_DIVISOR).min(self.rounds.time_left())
     }
 
     /// Measures `flags`, or without them the settings and what `tried` says mends. Also returns notes for the user.
     pub fn run(mut self, view: &View<'_>, tried: &Tried<'_>, flags: &[String]) -> Result<(Measurements, Vec<String>)> {
         let project = self.builder.project;
-        let mut changes = vec![candidates::of_flags(flags)];
-        if flags.is_empty() {
-            changes = candidates::settings(project);
-            let mut special = candidates::special_settings(project, view);
-            [&mut changes, &mut special].into_iter().for_each(|settings| candidates::keep_accepted(settings, view));
-            let position = changes.len();
-            changes.extend(special);
-            candidates::add_fixes(&mut changes, position, view, tried);
-        }
+        let mut changes =
+            if flags.is_empty() { candidates::all(project, view, tried) } else { vec![candidates::of_flags(flags)] };
         self.survey(&mut changes)?;
         let plan = self.plan(&mut changes, flags.is_empty())?;
         changes.sort_by(Measured::best_first);
@@ -140,7 +133,7 @@ impl<'a> Search<'a> {
             change.steps = instructions::steps(project, &change.flags);
             let training = Training(project);
             change.steps.extend(training.flags_to_record(&change.flags).map(|_| training.step(false)));
-            let apply = change.patch.as_ref().map(|patch| patch.apply_command(&project.workspace.path("patches")));
+            let apply = change.patch.as_ref().map(|patch| patch.apply_command(&project.workspace.path(PATCHES_FOLDER)));
             change.steps.extend(apply.map(|command| Step { text: "Run".to_owned(), lines: vec![command] }));
         }
         self.log.say("done");
@@ -193,7 +186,7 @@ impl<'a> Search<'a> {
     }
 }
 
-/// Only plain objects can be compared.
+/// The units whose code in `base` differs from the user's own. Only objects without LTO can be compared.
 fn units_unlike_users(project: &Project, base: &Variant) -> Vec<String> {
     let is_plain = |command: &CompileCommand| command.has("-c") && !has_lto(command);
     let units =
@@ -204,8 +197,7 @@ fn units_unlike_users(project: &Project, base: &Variant) -> Vec<String> {
 
 /// What the compiler of `command` answers to `args`.
 fn ask(command: &CompileCommand, args: &[&str]) -> Option<String> {
-    let mut compiler = Command::new(super::recompile::without_launchers(&command.words).first()?);
-    compiler.args(args).current_dir(&command.folder).envs(command.environment.iter().cloned());
-    let output = process::output(&mut compiler).ok().filter(|output| output.status.success())?;
+    let mut compiler = process_for(command, without_launchers(&command.words).first()?);
+    let output = process::output(compiler.args(args)).ok().filter(|output| output.status.success())?;
     Some(String::from_utf8_lossy(&output.stdout).trim_end().to_owned())
 }

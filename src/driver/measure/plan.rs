@@ -9,7 +9,7 @@ use itertools::Itertools;
 
 use super::builder::Variant;
 use super::candidates;
-use super::instructions::{self, Addition};
+use super::instructions::{self, BuildFileAddition};
 use super::recipe::Recipe;
 use super::rounds::Timing;
 use super::search::{Search, is_promising};
@@ -17,7 +17,7 @@ use super::training::Training;
 use crate::analysis::measured::{Likeness, Measured, PLAN_PATCH, Pace, Scope, Step};
 use crate::session::trials::MEASUREMENTS_FILE;
 use crate::sources::short_path;
-use crate::workspace::{empty, replace_file};
+use crate::workspace::{PATCHES_FOLDER, empty, replace_file};
 
 /// The folder of `.optlens` with the programs that were measured.
 const PROGRAMS_FOLDER: &str = "plan";
@@ -32,7 +32,9 @@ impl Search<'_> {
     /// `changes` are in the order of the candidates. Marks those of the plan, and may add one beside it.
     /// `is_kept`: its files take the place of the last plan's in `.optlens`.
     pub fn plan(&mut self, changes: &mut Vec<Measured>, is_kept: bool) -> Result<Measured> {
-        is_kept.then(|| self.remove_earlier_plan()).transpose()?;
+        if is_kept {
+            self.remove_earlier_plan()?;
+        }
         let nothing = Measured {
             scope: Scope::Plan,
             pace: Some(Pace::Same),
@@ -43,9 +45,9 @@ impl Search<'_> {
         let mut plan = together(changes, &members);
         self.log.say(&format!("measuring the plan: {}", plan.change));
         // The lines for the build files are yet to be tried.
-        let until = self.rounds.deadline - self.build_time.min(self.time_left());
+        let until = self.rounds.deadline - self.build_time.min(self.rounds.time_left());
         let timing = self.rounds.time_for_claim(&self.base, &variant, until)?;
-        self.take(&mut plan, timing)?;
+        self.note_timing(&mut plan, timing)?;
         let (members, variant) = match plan.pace {
             Some(Pace::Faster) if plan.output <= Some(Likeness::Same) => (members, variant),
             // Without the time for new runs, only a change that was measured by itself has a figure.
@@ -56,8 +58,10 @@ impl Search<'_> {
             _ => return Ok(nothing),
         };
         members.iter().for_each(|&member| changes[member].is_in_plan = true);
-        self.hand_over(&mut plan, &variant)?;
-        is_kept.then(|| self.keep_programs(&variant)).transpose()?;
+        self.add_steps_to_apply(&mut plan, &variant)?;
+        if is_kept {
+            self.keep_programs(&variant)?;
+        }
         changes.extend(self.with_rounding(changes, &members)?);
         Ok(plan)
     }
@@ -66,7 +70,7 @@ impl Search<'_> {
     fn combine(&mut self, changes: &[Measured]) -> Result<Option<Combination>> {
         let promising = in_order_of_merit(changes);
         let members = Vec::from_iter(promising.first().copied());
-        let variant = self.build(&Recipe::of(members.iter().map(|&member| &changes[member])))?;
+        let variant = self.build(&recipe_of(changes, &members))?;
         let mut plan = Combination { members, variant };
         for &next in promising.iter().skip(1) {
             let members = [&plan.members[..], &[next]].concat();
@@ -75,12 +79,12 @@ impl Search<'_> {
                 are_edits && changes[*member].findings == changes[next].findings
             };
             if !plan.members.iter().any(is_second_fix)
-                && let Some((larger, Pace::Faster)) = self.against(&plan, changes, members)?
+                && let Some((larger, Pace::Faster)) = self.compare_with_plan(&plan, changes, members)?
             {
                 plan = larger;
             }
         }
-        // The last one was measured to add something to all the others.
+        // The last member was measured to add something to all the others.
         let mut unproven = plan.members.len().saturating_sub(1);
 
         // Wider vectors gain nothing until a loop is vector code, and a profile gains most with LTO.
@@ -88,7 +92,8 @@ impl Search<'_> {
         let is_tried = matches!(idle[..], [only] if plan.members.is_empty() || promising.contains(&only));
         if !idle.is_empty()
             && !is_tried
-            && let Some((larger, Pace::Faster)) = self.against(&plan, changes, [&plan.members[..], &idle].concat())?
+            && let Some((larger, Pace::Faster)) =
+                self.compare_with_plan(&plan, changes, [&plan.members[..], &idle].concat())?
         {
             unproven = larger.members.len() - usize::from(idle.len() == 1);
             plan = larger;
@@ -96,7 +101,7 @@ impl Search<'_> {
         for member in plan.members.clone().into_iter().take(unproven).rev() {
             let members = plan.members.iter().copied().filter(|other| *other != member).collect_vec();
             if !members.is_empty()
-                && let Some((smaller, Pace::Same | Pace::Faster)) = self.against(&plan, changes, members)?
+                && let Some((smaller, Pace::Same | Pace::Faster)) = self.compare_with_plan(&plan, changes, members)?
             {
                 plan = smaller;
             }
@@ -105,14 +110,14 @@ impl Search<'_> {
     }
 
     /// How `members` together fare against `plan`. None if they cannot be built or timed, or change the output.
-    fn against(
+    fn compare_with_plan(
         &mut self,
         plan: &Combination,
         changes: &[Measured],
         members: Vec<usize>,
     ) -> Result<Option<(Combination, Pace)>> {
-        let recipe = Recipe::of(members.iter().map(|&member| &changes[member]));
-        let until = self.rounds.deadline - (self.cost(None, 1) * 3 + self.build_time).min(self.time_left());
+        let recipe = recipe_of(changes, &members);
+        let until = self.rounds.deadline - (self.cost_of_claim() + self.build_time).min(self.rounds.time_left());
         if recipe.is_at_odds() || Instant::now() + self.cost(Some(&recipe), 1) > until {
             return Ok(None);
         }
@@ -143,7 +148,7 @@ impl Search<'_> {
         let has_same_output = agreement.is_none_or(|agreement| agreement.likeness == Likeness::Same);
         let output = if has_same_output { "" } else { ", but the output changes" };
         self.log.say(&format!("against the plan so far: {}{output}", speedup.text(pace)));
-        // A change has earned its place. Noise that hides its part is no reason to drop it.
+        // Each member was measured to help. So it stays if the plan looks slower without it, even within the noise.
         let is_in_doubt = is_smaller && speedup.ratio < 1.0 - super::statistics::LAYOUT_NOISE;
         Ok((has_same_output && !is_in_doubt).then_some((Combination { members, variant }, pace)))
     }
@@ -158,8 +163,8 @@ impl Search<'_> {
         // A plan may hold `-ffp-contract=off` for the very reason that this one was left out.
         let others = members.iter().copied().filter(|&member| !changes[member].flags.starts_with(&changes[best].flags));
         let members = others.chain([best]).collect_vec();
-        let recipe = Recipe::of(members.iter().map(|&member| &changes[member]));
-        if members.len() == 1 || recipe.is_at_odds() || self.cost(Some(&recipe), 1) > self.time_left() {
+        let recipe = recipe_of(changes, &members);
+        if members.len() == 1 || recipe.is_at_odds() || self.cost(Some(&recipe), 1) > self.rounds.time_left() {
             return Ok(None);
         }
         let change = format!("the plan with {}", changes[best].change);
@@ -174,19 +179,21 @@ impl Search<'_> {
             Ok(variant) => self.rounds.time(&self.base, &[&variant], self.rounds.deadline)?.remove(0),
             Err(error) => Err(error),
         };
-        self.take(&mut both, timing)?;
+        self.note_timing(&mut both, timing)?;
         Ok(both.speedup.is_some().then_some(both))
     }
 
     /// Writes what the user needs to apply the plan, and tells how.
-    fn hand_over(&mut self, plan: &mut Measured, variant: &Variant) -> Result<()> {
+    fn add_steps_to_apply(&mut self, plan: &mut Measured, variant: &Variant) -> Result<()> {
         let (project, training) = (self.builder.project, Training(self.builder.project));
         plan.steps = instructions::steps(project, &plan.flags);
-        if let Some(addition) = Addition::of(project, &plan.flags).filter(|_| !plan.flags.is_empty()) {
+        if let Some(addition) = BuildFileAddition::of(project, &plan.flags).filter(|_| !plan.flags.is_empty()) {
             self.log.say("building the plan from its lines for the build files");
             match self.build_from(&addition, variant) {
                 Ok(built) if self.has_same_code(variant, &built) => {}
-                _ if self.time_left().is_zero() => plan.steps[0].text += " (the budget ended before this was tried)",
+                _ if self.rounds.time_left().is_zero() => {
+                    plan.steps[0].text += " (the budget ended before this was tried)"
+                }
                 _ => plan.steps = vec![instructions::for_each_command(project, &plan.flags)],
             }
         }
@@ -194,7 +201,7 @@ impl Search<'_> {
             plan.steps.push(training.step(training.keep(&self.builder.stage, &variant.tree)?));
         }
         if let Some((patch, bytes)) = variant.recipe.patch()? {
-            let folder = project.workspace.folder("patches")?;
+            let folder = project.workspace.folder(PATCHES_FOLDER)?;
             replace_file(&folder.join(PLAN_PATCH), &bytes)?;
             plan.steps.push(Step { text: "Run".to_owned(), lines: vec![patch.apply_command(&folder)] });
             plan.patch = Some(patch);
@@ -213,7 +220,7 @@ impl Search<'_> {
     }
 
     /// Builds `variant` again as the user would, with its flags in the build files.
-    fn build_from(&self, addition: &Addition, variant: &Variant) -> Result<Variant> {
+    fn build_from(&self, addition: &BuildFileAddition, variant: &Variant) -> Result<Variant> {
         let stage = &self.builder.stage;
         let tree = stage.duplicate(&stage.pristine, true)?;
         Training(self.builder.project).copy(&variant.tree, &tree)?;
@@ -222,14 +229,14 @@ impl Search<'_> {
             entered.write(file, &addition.added_to(&fs::read(stage.path_of(file))?))?;
         }
         drop(entered);
-        self.builder.build(tree, &Recipe { flags: Vec::new(), ..variant.recipe.clone() }, self.time_left())
+        self.builder.build(tree, &Recipe { flags: Vec::new(), ..variant.recipe.clone() }, self.rounds.time_left())
     }
 
-    /// An earlier plan's files must not pass for this one's. Its profile stays, since the user's build may use it.
+    /// An earlier plan's files must not pass for this one's. The PGO profile stays, since the user's build may use it.
     fn remove_earlier_plan(&self) -> Result<()> {
         let workspace = &self.builder.project.workspace;
         let _ = fs::remove_file(workspace.path(MEASUREMENTS_FILE));
-        let _ = fs::remove_file(workspace.folder("patches")?.join(PLAN_PATCH));
+        let _ = fs::remove_file(workspace.folder(PATCHES_FOLDER)?.join(PLAN_PATCH));
         empty(&workspace.folder(PROGRAMS_FOLDER)?)
     }
 }
@@ -255,6 +262,10 @@ fn idle_settings(changes: &[Measured], members: &[usize]) -> Vec<usize> {
         |it: &Measured| it.pace.is_some_and(|pace| pace != Pace::Slower) && it.output <= Some(Likeness::Same);
     let is_lacking = |position: &usize| kind(position).is_some() && !members.iter().map(kind).contains(&kind(position));
     changes.iter().positions(is_harmless).filter(is_lacking).unique_by(kind).collect()
+}
+
+fn recipe_of(changes: &[Measured], members: &[usize]) -> Recipe {
+    Recipe::of(members.iter().map(|&member| &changes[member]))
 }
 
 fn together(changes: &[Measured], members: &[usize]) -> Measured {

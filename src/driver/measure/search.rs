@@ -15,14 +15,16 @@ use super::{Log, candidates};
 use crate::analysis::measured::{Likeness, Measured, Pace, Speedup};
 use crate::driver::{code, process};
 
-/// More in one round would put a variant's run far from that of its reference.
+/// More variants in one round would put a variant's run far from that of its reference.
 const MOST_IN_A_ROUND: usize = 4;
 /// How many runs of one variant a timing is expected to take.
 const USUAL_RUNS: u32 = 10;
+/// The figure of a plan needs a narrow interval, which takes as long as this many usual timings.
+const TIMINGS_PER_CLAIM: u32 = 3;
 /// A build that records a profile runs this many times slower at most.
 const MOST_TRAINING_SLOWDOWN: u32 = 10;
 /// Of the budget, the most that is kept for combining the changes.
-const PLANS_PART: f64 = 0.45;
+const PLAN_PART_OF_BUDGET: f64 = 0.45;
 const NO_TIME: &str = "the budget ended before it";
 
 pub struct Search<'a> {
@@ -32,10 +34,10 @@ pub struct Search<'a> {
     pub base: Rc<Variant>,
     /// The variants that the plan may need again.
     pub kept: Vec<Rc<Variant>>,
-    /// Of a whole build.
+    /// How long a whole build takes.
     pub build_time: Duration,
     pub budget: Duration,
-    /// Of each timing so far.
+    /// What the unchanged copy measured in each timing so far.
     pub controls: Vec<Speedup>,
 }
 
@@ -48,10 +50,6 @@ pub fn is_promising(change: &Measured) -> bool {
 }
 
 impl Search<'_> {
-    pub fn time_left(&self) -> Duration {
-        self.rounds.deadline.saturating_duration_since(Instant::now())
-    }
-
     /// The time to build `recipe`, and to time this many variants.
     pub fn cost(&self, recipe: Option<&Recipe>, variants: usize) -> Duration {
         let builds = match recipe {
@@ -62,13 +60,18 @@ impl Search<'_> {
         self.build_time * builds + self.rounds.runner.usual_time * USUAL_RUNS * (variants as u32 + 2)
     }
 
+    /// The time to keep for measuring a plan.
+    pub fn cost_of_claim(&self) -> Duration {
+        self.cost(None, 1) * TIMINGS_PER_CLAIM
+    }
+
     /// Fills in the result of each of `changes`, and adds the second attempts.
     pub fn survey(&mut self, changes: &mut Vec<Measured>) -> Result<()> {
         let mut next = 0;
         while next < changes.len() {
             let promising = changes.iter().filter(|change| is_promising(change)).count() as u32;
-            let for_plan = (self.build_time * 2 + self.cost(None, 1) * 3) * (promising + 1);
-            let until = self.rounds.deadline - for_plan.min(self.budget.mul_f64(PLANS_PART));
+            let for_plan = (self.build_time * 2 + self.cost_of_claim()) * (promising + 1);
+            let until = self.rounds.deadline - for_plan.min(self.budget.mul_f64(PLAN_PART_OF_BUDGET));
 
             let mut batch: Vec<(usize, Rc<Variant>)> = Vec::new();
             while next < changes.len() && batch.len() < MOST_IN_A_ROUND {
@@ -85,14 +88,15 @@ impl Search<'_> {
                             changes[next].pace = Some(Pace::Same)
                         }
                         Ok(variant) => batch.push((next, variant)),
-                        Err(error) => self.take(&mut changes[next], Err(error))?,
+                        Err(error) => self.note_timing(&mut changes[next], Err(error))?,
                     }
-                    let second = candidates::second_attempt(self.builder.project, &changes[next]);
-                    second.into_iter().for_each(|second| changes.insert(next + 1, second));
+                    if let Some(second) = candidates::second_attempt(self.builder.project, &changes[next]) {
+                        changes.insert(next + 1, second);
+                    }
                 }
                 next += 1;
             }
-            // The best prospects come first, and may take half of the time that is left.
+            // Earlier candidates are more likely to help, so a batch may take half of the time that is left.
             let (now, has_more) = (Instant::now(), changes[next..].iter().any(|change| change.detail.is_none()));
             self.time_batch(
                 changes,
@@ -100,9 +104,11 @@ impl Search<'_> {
                 if has_more { now + until.saturating_duration_since(now) / 2 } else { until },
             )?;
             for (position, _) in batch.iter().rev() {
-                let second = candidates::second_attempt(self.builder.project, &changes[*position]);
-                let is_worth_it = changes[*position].pace != Some(Pace::Slower);
-                second.into_iter().filter(|_| is_worth_it).for_each(|second| changes.insert(next, second));
+                if changes[*position].pace != Some(Pace::Slower)
+                    && let Some(second) = candidates::second_attempt(self.builder.project, &changes[*position])
+                {
+                    changes.insert(next, second);
+                }
             }
         }
         Ok(())
@@ -122,7 +128,7 @@ impl Search<'_> {
         for ((_, positions), timing) in groups.iter().zip(timings) {
             for &position in positions {
                 let timing = timing.as_ref().map(Option::clone).map_err(|error| anyhow::anyhow!("{error:#}"));
-                self.take(&mut changes[position], timing)?;
+                self.note_timing(&mut changes[position], timing)?;
             }
         }
         let is_needed = |(position, _): &&(usize, Rc<Variant>)| is_promising(&changes[*position]);
@@ -131,7 +137,7 @@ impl Search<'_> {
     }
 
     /// Notes a timing, or why there is none, on its change.
-    pub fn take(&mut self, change: &mut Measured, timing: TimingResult) -> Result<()> {
+    pub fn note_timing(&mut self, change: &mut Measured, timing: TimingResult) -> Result<()> {
         ensure!(process::stopped().is_none(), "the search was stopped");
         let relocation = &self.builder.stage.relocation;
         match timing {
@@ -142,7 +148,7 @@ impl Search<'_> {
                 change.difference = agreement.as_ref().map(|it| it.difference).filter(|difference| *difference > 0.0);
                 change.detail = agreement.and_then(|agreement| Some(relocation.restored(&agreement.detail?)));
             }
-            Err(error) if !self.time_left().is_zero() => {
+            Err(error) if !self.rounds.time_left().is_zero() => {
                 (change.has_failed, change.detail) = (true, Some(relocation.restored(&format!("{error:#}"))));
             }
             _ => change.detail = Some(NO_TIME.to_owned()),
@@ -159,13 +165,13 @@ impl Search<'_> {
         }
         let (stage, training) = (&self.builder.stage, Training(self.builder.project));
         let tree = if let Some(flags) = training.flags_to_record(&recipe.flags) {
-            let trainee = self.build(&Recipe { flags, ..recipe.clone() })?;
-            training.forget(&trainee.tree)?;
-            let limit = (self.rounds.runner.time_limit() * MOST_TRAINING_SLOWDOWN).min(self.time_left());
-            self.rounds.runner.run_watched(&trainee, limit)?;
-            training.finish(&trainee.tree)?;
+            let instrumented = self.build(&Recipe { flags, ..recipe.clone() })?;
+            training.forget(&instrumented.tree)?;
+            let limit = (self.rounds.runner.time_limit() * MOST_TRAINING_SLOWDOWN).min(self.rounds.time_left());
+            self.rounds.runner.run_watched(&instrumented, limit)?;
+            training.finish(&instrumented.tree)?;
             let tree = stage.duplicate(&stage.pristine, true)?;
-            training.copy(&trainee.tree, &tree)?;
+            training.copy(&instrumented.tree, &tree)?;
             tree
         } else {
             // With the same flags, only what the edits touch is compiled again.
@@ -174,12 +180,13 @@ impl Search<'_> {
             stage.duplicate(unedited.map_or(&stage.pristine, |variant| &variant.tree), true)?
         };
         let start = Instant::now();
-        let variant = self.builder.build(tree, recipe, self.time_left()).context("it does not build")?;
+        let variant = self.builder.build(tree, recipe, self.rounds.time_left()).context("it does not build")?;
         self.build_time = self.build_time.max((self.build_time + start.elapsed()) / 2);
         Ok(Rc::new(variant))
     }
 
-    /// Of the programs that the workload runs. Cargo puts a hash of the settings in the names of some.
+    /// Whether the programs that the workload runs are the same in both. A program that one variant lacks is passed
+    /// over, since Cargo puts a hash of the settings in some names.
     pub fn has_same_code(&self, one: &Variant, other: &Variant) -> bool {
         let used = self.rounds.runner.used.iter().map(|path| [one, other].map(|variant| variant.tree.path_of(path)));
         let mut pairs = used.filter(|pair| pair.iter().all(|path| path.is_file())).peekable();

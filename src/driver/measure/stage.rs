@@ -15,7 +15,7 @@ use regex::Regex;
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
-use super::project::{Project, System};
+use super::project::{BuildSystem, Project};
 use super::relocation::{Relocation, with_stand_ins};
 use super::training;
 use crate::driver::mirror::Mirror;
@@ -24,6 +24,7 @@ use crate::records::{WORK_FOLDER, has_record_name};
 use crate::report::site::holds_site;
 use crate::sources::Language;
 
+/// A larger project is refused, since each variant is a copy of it.
 const MOST_FILES: usize = 300_000;
 const MOST_BYTES: u64 = 8 << 30;
 /// Copies share the project's files from this size on.
@@ -39,13 +40,13 @@ static RULES: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 pub struct Stage {
-    /// Its root is the stage.
+    /// The mirror whose root is the stage.
     mirror: Mirror,
     pub scratch: TempDir,
     pub relocation: Relocation,
     /// The project without what its build makes.
     pub pristine: Tree,
-    /// Those that the build's files name by an absolute path.
+    /// The compilers that the build's files name by an absolute path.
     pub compilers: BTreeSet<PathBuf>,
     folders: Vec<PathBuf>,
     /// A file that is newer was written by a build or a run.
@@ -56,7 +57,7 @@ pub struct Stage {
 pub struct Tree(TempDir);
 
 /// Takes the copy off the stage when it is dropped.
-pub struct Entered<'a> {
+pub struct StagedTree<'a> {
     stage: &'a Stage,
     tree: &'a Tree,
 }
@@ -80,19 +81,19 @@ impl Stage {
         for path in entries {
             stage.copy_in(project, &path).with_context(|| format!("cannot copy {}", path.display()))?;
         }
-        if let System::Cargo(target) = &project.system {
+        if let BuildSystem::Cargo(target) = &project.system {
             symlink(stage.path_of(target), stage.path_of(&project.workspace.path("target")))?;
         }
         fs::rename(stage.root(), stage.pristine.root())?;
         Ok(stage)
     }
 
-    /// All but what the build makes anew, and what is optlens's own.
+    /// The project's files and folders, without what the build makes anew and what is optlens's own.
     fn entries_to_copy(&self, project: &Project) -> Result<Vec<PathBuf>> {
         let objects = project.units.iter().filter_map(|unit| unit.object.as_ref());
         let mut left_out: BTreeSet<&Path> = objects.chain(&project.build.programs).map(|it| &*it.path).collect();
         left_out.insert(self.scratch.path());
-        if let System::Cargo(target) = &project.system {
+        if let BuildSystem::Cargo(target) = &project.system {
             left_out.insert(target);
         }
         let is_wanted = |path: &Path| {
@@ -168,7 +169,7 @@ impl Stage {
         self.mirror.path_of(path)
     }
 
-    /// The reverse.
+    /// The user's path for a path on the stage.
     pub fn original_of(&self, path: &Path) -> PathBuf {
         Path::new("/").join(path.strip_prefix(self.root()).unwrap_or(path))
     }
@@ -195,9 +196,9 @@ impl Stage {
         Ok(new)
     }
 
-    pub fn enter<'a>(&'a self, tree: &'a Tree) -> Result<Entered<'a>> {
+    pub fn enter<'a>(&'a self, tree: &'a Tree) -> Result<StagedTree<'a>> {
         fs::rename(tree.root(), self.root()).context("cannot move a copy of the project into place")?;
-        Ok(Entered { stage: self, tree })
+        Ok(StagedTree { stage: self, tree })
     }
 }
 
@@ -206,13 +207,13 @@ impl Tree {
         self.0.path().join("root")
     }
 
-    /// Where one of the user's absolute paths is in it.
+    /// Where one of the user's absolute paths is in this copy.
     pub fn path_of(&self, path: &Path) -> PathBuf {
         self.root().join(path.strip_prefix("/").unwrap_or(path))
     }
 }
 
-impl Entered<'_> {
+impl StagedTree<'_> {
     /// Gives one of the user's files another text in this copy alone.
     pub fn write(&self, original: &Path, text: &[u8]) -> Result<()> {
         self.stage.mirror.detach(original)?;
@@ -228,7 +229,7 @@ impl Entered<'_> {
     }
 }
 
-impl Drop for Entered<'_> {
+impl Drop for StagedTree<'_> {
     fn drop(&mut self) {
         // If this fails, so does the next `enter`, which tells of it.
         let _ = fs::rename(self.stage.root(), self.tree.root());

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use walkdir::WalkDir;
 
 use super::ask;
-use super::project::{Family, Project};
+use super::project::{CompilerFamily, Project};
 use super::stage::{Stage, Tree};
 use crate::analysis::measured::Step;
 use crate::driver::process;
@@ -29,19 +29,19 @@ impl Training<'_> {
     fn flag_to_record(&self) -> String {
         format!(
             "-{}profile-generate={}",
-            if self.0.family == Family::Rustc { 'C' } else { 'f' },
+            if self.0.family == CompilerFamily::Rustc { 'C' } else { 'f' },
             self.folder().display()
         )
     }
 
-    /// The first names the profile.
+    /// The flags that use the profile. The first of them names it.
     pub fn flags(&self) -> Vec<String> {
         let folder = self.folder();
         match self.0.family {
-            Family::Rustc => vec![format!("-Cprofile-use={}", folder.join(MERGED).display())],
-            Family::Clang => vec![format!("-fprofile-use={}", folder.display())],
+            CompilerFamily::Rustc => vec![format!("-Cprofile-use={}", folder.join(MERGED).display())],
+            CompilerFamily::Clang => vec![format!("-fprofile-use={}", folder.display())],
             // Threads lose counts, and a unit that never ran has none.
-            Family::Gcc => {
+            CompilerFamily::Gcc => {
                 vec![
                     format!("-fprofile-use={}", folder.display()),
                     "-fprofile-correction".into(),
@@ -62,15 +62,15 @@ impl Training<'_> {
     pub fn merger(&self) -> Result<Option<String>> {
         let sample = &self.0.sample;
         let names: Vec<String> = match self.0.family {
-            Family::Gcc => return Ok(None),
-            Family::Clang => {
-                // flang lacks the first question.
+            CompilerFamily::Gcc => return Ok(None),
+            CompilerFamily::Clang => {
+                // flang lacks `-print-prog-name`, so the folder of the compiler is tried too.
                 let about = ask(sample, &["--version"]).unwrap_or_default();
                 let folder = about.lines().find_map(|line| line.strip_prefix("InstalledDir: "));
                 let beside = folder.map(|folder| format!("{folder}/llvm-profdata"));
                 ask(sample, &["-print-prog-name=llvm-profdata"]).into_iter().chain(beside).collect()
             }
-            Family::Rustc => {
+            CompilerFamily::Rustc => {
                 let bundled = ask(sample, &["--print=target-libdir"]);
                 let bundled = bundled.map(|folder| Path::new(&folder).with_file_name("bin/llvm-profdata"));
                 let about = ask(sample, &["-vV"]).unwrap_or_default();
@@ -80,11 +80,11 @@ impl Training<'_> {
             }
         };
         let is_there = |name: &String| process::output(Command::new(name).arg("--help")).is_ok();
-        let hint = if self.0.family == Family::Rustc { "; run `rustup component add llvm-tools`" } else { "" };
+        let hint = if self.0.family == CompilerFamily::Rustc { "; run `rustup component add llvm-tools`" } else { "" };
         names.into_iter().find(is_there).map(Some).with_context(|| format!("llvm-profdata is missing{hint}"))
     }
 
-    /// What a build's own tools recorded is no part of the workload's profile.
+    /// Removes what the build's own tools recorded in `tree`, which is no part of the workload's profile.
     pub fn forget(&self, tree: &Tree) -> Result<()> {
         remove_folder(&tree.path_of(&self.folder()))
     }
@@ -111,7 +111,7 @@ impl Training<'_> {
             if self.0.commands().any(|command| command.words.iter().any(is_absolute)) {
                 return Ok(false);
             }
-            // It names each record after its object, with `#` for `/`.
+            // GCC names each record after its object, with `#` for `/`.
             let root = stage.root().to_string_lossy();
             let renamed =
                 |name: &str| name.replace(&root.replace('/', "#"), "").replace(&format!("{}/", &root[1..]), "");

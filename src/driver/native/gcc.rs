@@ -13,7 +13,7 @@ use std::time::SystemTime;
 use anyhow::{Context, Result};
 use itertools::Itertools;
 
-use super::{Compile, Compiler, FLAG};
+use super::{Compile, Compiler, RECORD_FLAG};
 use crate::driver::recompile::asks_for_debug_info;
 use crate::driver::{flag_value, process, program_name};
 use crate::sources::{CompileCommand, real_path};
@@ -23,7 +23,7 @@ use crate::workspace::entries;
 /// The programs that GCC's driver runs to compile.
 const COMPILERS: &[&str] = &["cc1", "cc1plus", "cc1obj", "f951", "lto1"];
 const ASSEMBLER: &str = "as";
-/// Those that a build may set for the compiler. The rest of its environment may hold secrets.
+/// The variables that a build may set for the compiler. The rest of its environment may hold secrets.
 const VARIABLES: &[&str] = &[
     "PATH",
     "LD_LIBRARY_PATH",
@@ -73,7 +73,7 @@ impl Hook {
         Ok(Self { folder })
     }
 
-    /// In the order in which they ended.
+    /// The build's compiles, in the order in which they ended.
     pub fn compiles(&self) -> Vec<Compile> {
         let mut notes = entries(&self.folder);
         notes.retain(|path| path.extension().is_some_and(|extension| extension == "json"));
@@ -95,7 +95,7 @@ pub fn wrap_gcc(own_name: &str, args: &[OsString]) -> Option<Result<u8>> {
     }
 }
 
-/// clang looks for its assembler here too.
+/// Runs the real assembler, and notes the command of the GCC that called it. clang may be the caller too.
 fn assemble(args: &[OsString], folder: &Path) -> Result<u8> {
     #[cfg(unix)]
     let parent = PathBuf::from(format!("/proc/{}", std::os::unix::process::parent_id()));
@@ -133,7 +133,7 @@ fn stand_in(name: &str, args: &[OsString], folder: &Path) -> Result<u8> {
         && source.is_none()
         && driver_options().is_some_and(|options| options.iter().any(|word| word == "/dev/null"));
     if !makes_no_code && !is_probe {
-        compiler.args((!is_header).then_some(FLAG));
+        compiler.args((!is_header).then_some(RECORD_FLAG));
         // A header that was precompiled without optlens does not serve a unit with line tables, which then reads it anew.
         let lines =
             ["-g1"].into_iter().chain(words.iter().any(|it| it == "-Winvalid-pch").then_some("-Wno-invalid-pch"));
@@ -150,7 +150,7 @@ fn stand_in(name: &str, args: &[OsString], folder: &Path) -> Result<u8> {
     Ok(status)
 }
 
-/// `driver` is its command, or only its name.
+/// Asks the driver where the program `name` is. `driver` is the driver's command, or only its name.
 fn real_program(name: &str, driver: &[String], stand_ins: &Path) -> Result<String> {
     let inherited = env::var_os("COMPILER_PATH").unwrap_or_default();
     let path = env::join_paths(env::split_paths(&inherited).filter(|folder| folder != stand_ins))?;

@@ -1,4 +1,4 @@
-//! Asks each compiler of a build where it looks for headers by itself. Those are the toolchain's and the system's.
+//! Asks each compiler of a build where it looks for headers by itself: the toolchain's and the system's folders.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -8,12 +8,13 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use crate::driver::recompile::{process_for, without_launchers};
-use crate::driver::{process, sandbox};
+use crate::driver::sandbox;
 use crate::sources::{CompileCommand, Language};
 
+/// A compiler answers at once, unless it hangs.
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 /// The starts of the flags that choose a toolchain's parts. `-isystem` is none: projects give it for their own headers.
-const CHOICES: &[&str] = &[
+const TOOLCHAIN_FLAGS: &[&str] = &[
     "--sysroot",
     "-isysroot",
     "--target=",
@@ -27,13 +28,13 @@ const CHOICES: &[&str] = &[
     "-nostdinc",
     "-m32",
 ];
-/// Of those, the ones whose value is the next word.
-const CHOICES_WITH_VALUE: &[&str] =
+/// The `TOOLCHAIN_FLAGS` whose value is the next word.
+const TOOLCHAIN_FLAGS_WITH_VALUE: &[&str] =
     &["--sysroot", "-isysroot", "-target", "-stdlib++-isystem", "-resource-dir", "--config"];
-/// These add the user's own folders.
+/// These variables add the user's own folders.
 const PATH_VARIABLES: [&str; 4] = ["CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "OBJC_INCLUDE_PATH"];
 
-/// With their links resolved. A compiler that does not answer adds none.
+/// The compilers' folders of headers, with their links resolved. A compiler that does not answer adds none.
 pub fn of<'a>(commands: impl Iterator<Item = &'a CompileCommand>) -> BTreeSet<PathBuf> {
     let questions = commands.filter_map(question).unique_by(|question| question.words.clone()).collect_vec();
     questions.par_iter().filter_map(ask).flatten().collect()
@@ -48,7 +49,8 @@ fn question(command: &CompileCommand) -> Option<CompileCommand> {
     let command = command.with_response_files_read();
     let words = without_launchers(&command.words);
     let is_choice = |pair: &&[String]| {
-        CHOICES.iter().any(|start| pair[1].starts_with(start)) || CHOICES_WITH_VALUE.contains(&&*pair[0])
+        TOOLCHAIN_FLAGS.iter().any(|start| pair[1].starts_with(start))
+            || TOOLCHAIN_FLAGS_WITH_VALUE.contains(&&*pair[0])
     };
     let choices = words.windows(2).filter(is_choice).map(|pair| &*pair[1]);
     let words = [&**words.first()?].into_iter().chain(choices).chain([language, "-E", "-v", "-"]);
@@ -62,8 +64,7 @@ fn ask(question: &CompileCommand) -> Option<Vec<PathBuf>> {
     for name in PATH_VARIABLES {
         compiler.env_remove(name);
     }
-    let run = |compiler: &mut _| process::output_within(compiler, TIME_LIMIT, scratch.path());
-    let answer = sandbox::confine(compiler, &[scratch.path()], run).ok()?;
+    let answer = sandbox::output_within(compiler, &[scratch.path()], TIME_LIMIT, scratch.path()).ok()?;
     let answer = String::from_utf8_lossy(&answer.stderr);
     Some(folders_in(&answer).flat_map(|folder| dunce::canonicalize(question.folder.join(folder))).collect())
 }

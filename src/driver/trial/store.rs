@@ -7,31 +7,31 @@ use std::path::PathBuf;
 use anyhow::Result;
 use foldhash::HashSet;
 
-use super::units::Unit;
+use super::units::TrialUnit;
 use crate::analysis::Analysis;
 use crate::analysis::findings::Finding;
 use crate::analysis::measured::PLAN_PATCH;
 use crate::analysis::trials::{Trial, TrialKey};
 use crate::session::trials::{FILE_NAME, StoredTrials, TriedUnit};
-use crate::workspace::{Stamp, Workspace, entries, replace_file};
+use crate::workspace::{PATCHES_FOLDER, Stamp, Workspace, entries, replace_file};
 
 pub struct PatchFile {
     pub name: String,
     pub bytes: Vec<u8>,
-    /// The file that it edits.
+    /// The file that the patch edits.
     pub source: PathBuf,
 }
 
 /// One unit's new results, with the files that they rest on.
-pub struct Entry {
+pub struct UnitToStore {
     records: BTreeSet<PathBuf>,
     inputs: BTreeSet<PathBuf>,
     findings: Vec<(TrialKey, Vec<Trial>)>,
     patches: Vec<PatchFile>,
 }
 
-impl Entry {
-    pub fn new(unit: &Unit, patches: Vec<PatchFile>) -> Self {
+impl UnitToStore {
+    pub fn new(unit: &TrialUnit, patches: Vec<PatchFile>) -> Self {
         let edited = patches.iter().map(|patch| &patch.source);
         let inputs = edited.chain([&unit.source, &unit.object]).chain(&unit.inputs).cloned().collect();
         Self { records: BTreeSet::new(), inputs, findings: Vec::new(), patches }
@@ -52,9 +52,9 @@ impl Entry {
 
 /// The new results take the place of earlier ones for the same findings of the same records. Returns the folder of
 /// the patches.
-pub fn save(work: &Workspace, new: Vec<Entry>) -> Result<PathBuf> {
-    let (mut stored, folder) = (StoredTrials::current(work), work.folder("patches")?);
-    for Entry { records, inputs, findings, patches } in new {
+pub fn save(workspace: &Workspace, new: Vec<UnitToStore>) -> Result<PathBuf> {
+    let (mut stored, folder) = (StoredTrials::current(workspace), workspace.folder(PATCHES_FOLDER)?);
+    for UnitToStore { records, inputs, findings, patches } in new {
         let keys: HashSet<TrialKey> = findings.iter().map(|(key, _)| *key).collect();
         let is_same_unit = |unit: &&mut TriedUnit| unit.records.iter().any(|record| records.contains(&record.path));
         for earlier in stored.units.iter_mut().filter(is_same_unit) {
@@ -69,9 +69,9 @@ pub fn save(work: &Workspace, new: Vec<Entry>) -> Result<PathBuf> {
     let names = trials.filter_map(|trial| Some(trial.patch.as_ref()?.file.as_str())).chain([PLAN_PATCH]);
     let used: HashSet<PathBuf> = names.map(|name| folder.join(name)).collect();
     for lapsed in entries(&folder).into_iter().filter(|path| !used.contains(path)) {
-        // One that stays behind does no harm.
+        // A patch that stays behind does no harm.
         let _ = fs::remove_file(lapsed);
     }
-    replace_file(&work.path(FILE_NAME), &serde_json::to_vec(&stored)?)?;
+    replace_file(&workspace.path(FILE_NAME), &serde_json::to_vec(&stored)?)?;
     Ok(folder)
 }

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::{Splice, Text, indentation, literal, pattern};
+use super::{SourceText, Splice, indentation, is_in_macro, literal, pattern};
 use crate::analysis::reasons::Compiler;
 use crate::sources::Language;
 
@@ -23,9 +23,9 @@ static IS_INLINE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)inline|\bcons
 static IS_STATIC: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)static|\blocal\b"));
 
 pub struct Callee<'a> {
-    /// Without its scope.
+    /// The function's name without its scope.
     pub name: &'a str,
-    /// The line of its name, or in clang's records that of its opening brace.
+    /// The line of the name, or in clang's records that of its opening brace.
     pub line: u32,
     /// Whether each unit that uses it has a copy, as of a template.
     pub is_weak: bool,
@@ -34,7 +34,7 @@ pub struct Callee<'a> {
 }
 
 /// Replaces the function's own `#[inline]` attribute, if it has one.
-pub fn mark_rust(text: &Text<'_>, line: u32, name: &str, attribute: &str) -> Option<Splice> {
+pub fn mark_rust(text: &SourceText<'_>, line: u32, name: &str, attribute: &str) -> Option<Splice> {
     let qualifiers = r#"(?:(?:pub(?:\([^)]*\))?|const|unsafe|async|extern|"[^"]*")\s+)*"#;
     let (start, signature) = text.line(line)?;
     if !pattern(&format!(r"^\s*{qualifiers}fn\s+{}\s*[(<]", literal(name.as_bytes()))).is_match(signature) {
@@ -57,11 +57,11 @@ pub fn mark_rust(text: &Text<'_>, line: u32, name: &str, attribute: &str) -> Opt
 }
 
 /// `attribute` may end in ` inline`. It takes the place of any `noinline`.
-pub fn mark_c(text: &Text<'_>, callee: &Callee<'_>, attribute: &str) -> Option<Splice> {
+pub fn mark_c(text: &SourceText<'_>, callee: &Callee<'_>, attribute: &str) -> Option<Splice> {
     let number = line_of_name(text, callee)?;
     let (line_start, line) = text.line(number)?;
     let name = callee.pattern().find(line)?;
-    if line.trim_ascii_start().starts_with(b"#") || line.ends_with(b"\\") {
+    if is_in_macro(line) {
         return None;
     }
     let range = start_of_declaration(text, number, name.start())..line_start + name.start();
@@ -82,20 +82,19 @@ pub fn mark_c(text: &Text<'_>, callee: &Callee<'_>, attribute: &str) -> Option<S
 }
 
 impl Callee<'_> {
-    /// Its name before its parameters, with the character ahead of it.
+    /// Matches the function's name before its parameters, with the character ahead of it.
     fn pattern(&self) -> Regex {
         pattern(&format!(r"(?:^|[^\w.>]){}\s*\)?\s*\(", literal(self.name.as_bytes())))
     }
 }
 
-/// The offset just after the parenthesis that follows its name.
-pub fn start_of_parameters(text: &Text<'_>, callee: &Callee<'_>) -> Option<usize> {
+/// The offset just after the parenthesis that follows the function's name.
+pub fn start_of_parameters(text: &SourceText<'_>, callee: &Callee<'_>) -> Option<usize> {
     let (start, line) = text.line(line_of_name(text, callee)?)?;
-    let is_in_macro = line.trim_ascii_start().starts_with(b"#") || line.ends_with(b"\\");
-    callee.pattern().find(line).filter(|_| !is_in_macro).map(|name| start + name.end())
+    callee.pattern().find(line).filter(|_| !is_in_macro(line)).map(|name| start + name.end())
 }
 
-fn line_of_name(text: &Text<'_>, callee: &Callee<'_>) -> Option<u32> {
+fn line_of_name(text: &SourceText<'_>, callee: &Callee<'_>) -> Option<u32> {
     let name = callee.pattern();
     for number in (1..=callee.line).rev().take(MOST_LINES_OF_PARAMETERS) {
         let (_, line) = text.line(number)?;
@@ -111,7 +110,7 @@ fn line_of_name(text: &Text<'_>, callee: &Callee<'_>) -> Option<u32> {
 }
 
 /// The offset just after whatever precedes the declaration whose name is at `column` of `line`.
-fn start_of_declaration(text: &Text<'_>, line: u32, column: usize) -> usize {
+fn start_of_declaration(text: &SourceText<'_>, line: u32, column: usize) -> usize {
     let Some((mut start, own)) = text.line(line) else { return 0 };
     if let Some(end) = own[..column].iter().rposition(|byte| b";{}".contains(byte)) {
         return start + end + 1;
