@@ -97,12 +97,12 @@ impl Layout {
         let RelocationTarget::Symbol(index) = relocation.target() else { return None };
         let address_of = |index| Some(self.symbol_address(&object.symbol_by_index(index).ok()?));
         let symbol = address_of(index)?;
-        let target = |through_slot| if through_slot { self.slot(index) } else { symbol };
         if object.architecture() == object::Architecture::Aarch64
             && let Some((field, through_slot)) = arm_field(relocation.flags())
         {
             let word = bytes.first_chunk_mut()?;
-            let target = target(through_slot).wrapping_add_signed(relocation.addend());
+            let target = if through_slot { self.slot(index) } else { symbol };
+            let target = target.wrapping_add_signed(relocation.addend());
             *word = fill(u32::from_le_bytes(*word), field, target, place).to_le_bytes();
             return Some(());
         }
@@ -126,7 +126,7 @@ impl Layout {
         let mut value = match kind {
             RelocationKind::Absolute => symbol,
             RelocationKind::Relative | RelocationKind::PltRelative => symbol.wrapping_sub(place),
-            RelocationKind::GotRelative => target(true).wrapping_sub(place),
+            RelocationKind::GotRelative => self.slot(index).wrapping_sub(place),
             _ => return None,
         };
         if let Some(subtractor) = relocation.subtractor() {

@@ -164,7 +164,7 @@ fn origin_of(path: &Path) -> Option<Origin> {
     }
     const LIKELY: &[&str] = &[".yaml", ".yml", ".bitstream", ".remarks", ".opt"];
     let name = path.file_name()?.to_string_lossy();
-    let name = name.trim_end_matches(".gz").trim_end_matches(".zst");
+    let name = name_when_unpacked(&name);
     let has_listing_name = has_listing_name(path);
     if !has_listing_name && !LIKELY.iter().any(|end| name.ends_with(end)) && !name.contains(".thin.") {
         return None;
@@ -185,8 +185,12 @@ fn origin_of(path: &Path) -> Option<Origin> {
 
 pub fn has_listing_name(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let name = name.trim_end_matches(".gz").trim_end_matches(".zst");
+    let name = name_when_unpacked(&name);
     !name.starts_with("._") && [".jsonl", ".ndjson", saved::EXTENSION].iter().any(|end| name.ends_with(end))
+}
+
+fn name_when_unpacked(name: &str) -> &str {
+    name.trim_end_matches(".gz").trim_end_matches(".zst")
 }
 
 /// Whether it is some other program's JSON Lines, and not a listing that ends within its first line.

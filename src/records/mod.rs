@@ -25,6 +25,8 @@ pub use layout::{
 pub use stream::{Format, Stream, read_text};
 pub use unit::Unit;
 
+const REBUILD: &str = "rebuild with -fsave-optimization-record=yaml";
+
 /// Takes the batches of one file, each with its position in the file, from any thread and in any order.
 pub type Sink<'a> = &'a (dyn Fn(u32, Batch) + Sync);
 

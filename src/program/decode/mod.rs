@@ -94,6 +94,13 @@ pub enum Operation {
     Other,
 }
 
+impl Operation {
+    /// Whether the result is the operand again, perhaps widened.
+    pub fn is_copy(self) -> bool {
+        matches!(self, Self::Move | Self::ZeroExtend | Self::SignExtend)
+    }
+}
+
 /// Work that is slow, or that vector code does badly.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Costly {
@@ -104,7 +111,6 @@ pub enum Costly {
     Atomic,
     FloatToInteger,
     Rounding,
-    BitCount,
     /// By an amount that is not a constant.
     Shift,
     /// Of 64-bit integers.
@@ -206,6 +212,10 @@ impl Instruction {
 
     pub fn is_padding(&self) -> bool {
         self.operation == Operation::Padding
+    }
+
+    pub fn is_indirect_jump(&self) -> bool {
+        self.flow == Flow::Jump && self.target.is_none()
     }
 
     pub fn loads(&self) -> bool {

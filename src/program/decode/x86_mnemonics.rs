@@ -59,7 +59,6 @@ const COSTLY: &[(Costly, &str)] = &[
     (Costly::SquareRoot, "sqrt* fsqrt"),
     (Costly::FloatToInteger, "cvttss2* cvttsd2*"),
     (Costly::Rounding, "rounds* rndscales*"),
-    (Costly::BitCount, "popcnt lzcnt tzcnt bsf bsr"),
     (Costly::Shift, "shlx shrx sarx"),
 ];
 

@@ -144,11 +144,10 @@ fn get(state: &State, register: Register) -> Value {
 
 fn step(state: &mut State, instruction: &Instruction, image: &Image) {
     let written = decode::Registers(instruction.writes.0 & u128::from(u32::MAX));
-    let is_copy = matches!(instruction.operation, Operation::Move | Operation::ZeroExtend | Operation::SignExtend);
     let mut value = match (instruction.sum, instruction.memory) {
         _ if written.only().is_none() => Value::Unknown,
         (Some(sum), _) => add(state, sum, instruction.extends_sign),
-        (None, Some(memory)) if is_copy && memory.loads => load(state, instruction, &memory, image),
+        (None, Some(memory)) if instruction.operation.is_copy() && memory.loads => load(state, instruction, &memory, image),
         _ => Value::Unknown,
     };
     if let (Value::Known(number), true) = (&mut value, instruction.is_narrow) {

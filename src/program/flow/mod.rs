@@ -139,17 +139,19 @@ impl<'a> ControlFlow<'a> {
         self.callees.retain(|position, _| !cases.contains_key(position));
     }
 
+    pub fn code_of(&self, block: usize) -> &'a [Instruction] {
+        &self.code[self.graph.blocks[block].code.clone()]
+    }
+
     pub fn last_of(&self, block: usize) -> &Instruction {
         &self.code[self.graph.blocks[block].last()]
     }
 
-    /// The addresses of these blocks, joined where they touch.
+    /// The addresses of these blocks, which are in order, joined where they touch.
     pub fn ranges(&self, blocks: &[usize]) -> Vec<Range<u64>> {
-        let mut blocks = blocks.to_vec();
-        blocks.sort_unstable();
         let mut ranges: Vec<Range<u64>> = Vec::new();
-        for block in blocks {
-            let (start, end) = (self.code[self.graph.blocks[block].code.start].address, self.last_of(block).end());
+        for &block in blocks {
+            let (start, end) = (self.code_of(block)[0].address, self.last_of(block).end());
             match ranges.last_mut() {
                 Some(last) if last.end == start => last.end = end,
                 _ => ranges.push(start..end),

@@ -10,7 +10,7 @@ pub fn most_bytes(flow: &ControlFlow<'_>) -> Option<u64> {
     let mut deepest = 0;
     for &block in graph.order.iter().take_while(|block| graph.roots[**block] == graph.entry) {
         let mut depth = depths[block].unwrap_or(0);
-        for instruction in &flow.code[graph.blocks[block].code.clone()] {
+        for instruction in flow.code_of(block) {
             depth = depth.saturating_sub(step(instruction)?);
             // A function that calls no other may use the bytes below the stack pointer.
             let access = instruction.memory.filter(|it| it.base == Some(STACK_POINTER) && it.write_back.is_none());

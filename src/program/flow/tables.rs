@@ -78,7 +78,6 @@ fn checked_count(code: &[Instruction], jump: usize) -> Option<u64> {
     let mut index = earlier.find_map(|instruction| instruction.memory?.index)?;
     let mut has_branched = false;
     for instruction in earlier {
-        let is_copy = matches!(instruction.operation, Operation::Move | Operation::ZeroExtend | Operation::SignExtend);
         if instruction.branches_if_above && !has_branched {
             has_branched = true;
         } else if instruction.flow != Flow::Next {
@@ -90,7 +89,7 @@ fn checked_count(code: &[Instruction], jump: usize) -> Option<u64> {
                 .map(|last| last + 1);
         } else if instruction.writes.contains(index) {
             let is_mask = instruction.operation == Operation::Bitwise;
-            index = instruction.reads.only().filter(|_| is_copy || is_mask)?;
+            index = instruction.reads.only().filter(|_| instruction.operation.is_copy() || is_mask)?;
         }
     }
     None

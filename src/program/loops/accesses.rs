@@ -8,7 +8,7 @@ use super::shapes::{Shape, Shapes, Step};
 use super::values::{self, SlotKey};
 use super::ways::Ways;
 use super::{Access, Context, Stride};
-use crate::program::decode::{Flow, Operation, REGISTER_COUNT};
+use crate::program::decode::{Operation, REGISTER_COUNT};
 
 /// Strides are worked out for so many loops around a loop.
 const MOST_LOOPS_AROUND: usize = 4;
@@ -34,7 +34,7 @@ pub fn of(context: &Context<'_>, rounds: &[Round<'_>], current: usize, ways: &Wa
             let Some(operands) = id.and_then(|&id| round.values.all[id].access) else { continue };
             let (shape, linear) = (round.shapes.address(&operands), round.linears.address(&operands));
             let is_table_jump =
-                || flow.code[position..].iter().take(4).any(|it| it.flow == Flow::Jump && it.target.is_none());
+                || flow.code[position..].iter().take(4).any(|it| it.is_indirect_jump());
             let is_constant = flow.constant_loads.contains(&position) && (shape.is_fixed() || is_table_jump());
             if is_constant || instruction.operation == Operation::Control {
                 continue;

@@ -33,7 +33,7 @@ pub fn all(context: &Context<'_>) -> Vec<MachineLoop> {
         let is_tail_call = flow.last_of(number).flow == Flow::Branch && flow.callees.contains_key(&block.last());
         for current in nest.around(number) {
             let mut outside =
-                block.successors.iter().filter(|next| nest.around(**next).all(|it| it != current)).peekable();
+                block.successors.iter().filter(|next| !nest.contains(current, **next)).peekable();
             if is_tail_call {
                 exits[current].push((number, flow.dead_ends.contains(&block.last())));
             } else if outside.peek().is_some() {
@@ -77,10 +77,10 @@ fn describe(context: &Context<'_>, rounds: &[Round<'_>], current: usize, exits: 
         operations: own.iter().fold(0, |bits, (position, _)| bits | width::operation_bit(&flow.code[*position])),
         stride_bytes: width::stride_bytes(values, shapes),
         reaches: later_siblings(context, current, exits),
+        dispatches: dispatches(flow, found.header),
         ..MachineLoop::default()
     };
-    out.dispatches = dispatches(flow, found.header);
-    let is_outside = |block: usize| found.parent.is_some_and(|parent| nest.around(block).all(|it| it != parent));
+    let is_outside = |block: usize| found.parent.is_some_and(|parent| !nest.contains(parent, block));
     out.is_tangled = blocks.iter().any(|&it| it != found.header && flow.graph.predecessors(it).any(is_outside));
     for &(position, id) in &own {
         add_instruction(context, round, position, id, &mut out);
@@ -90,7 +90,7 @@ fn describe(context: &Context<'_>, rounds: &[Round<'_>], current: usize, exits: 
     }
     let ways = Ways::of(context, current);
     for &(block, is_skipped) in &ways.own_blocks {
-        for instruction in &flow.code[flow.graph.blocks[block].code.clone()] {
+        for instruction in flow.code_of(block) {
             use Operation::*;
             let is_arithmetic = matches!(instruction.operation, Add | Multiply | MultiplyAdd | Divide | SquareRoot);
             if is_skipped && is_arithmetic && instruction.is_float {
@@ -152,7 +152,7 @@ fn would_fit_without_calls(context: &Context<'_>, own: &[(usize, usize)]) -> boo
 
 /// An instruction whose count is its block's. Callgrind adds the instructions of a call's stub to the call.
 fn counted_in(flow: &ControlFlow<'_>, block: usize) -> u64 {
-    let mut code = flow.code[flow.graph.blocks[block].code.clone()].iter();
+    let mut code = flow.code_of(block).iter();
     code.rfind(|instruction| instruction.flow != Flow::Call).unwrap_or(flow.last_of(block)).address
 }
 
@@ -160,8 +160,8 @@ fn entrances(context: &Context<'_>, current: usize) -> Option<Vec<Entrance>> {
     let (nest, flow) = (context.nest, context.flow);
     let mut entrances = Vec::new();
     for &node in &nest.loops[current].nodes {
-        let start = flow.code[flow.graph.blocks[node].code.start].address;
-        for before in flow.graph.predecessors(node).filter(|&before| nest.around(before).all(|it| it != current)) {
+        let start = flow.code_of(node)[0].address;
+        for before in flow.graph.predecessors(node).filter(|&before| !nest.contains(current, before)) {
             let last = flow.last_of(before);
             entrances.push(match last.flow {
                 Flow::Branch if last.target == Some(start) => Entrance::WhenTaken(last.address),
@@ -219,9 +219,9 @@ fn has_fixed_divisor(Round { values, shapes, .. }: &Round<'_>, id: usize) -> boo
 fn add_fork(context: &Context<'_>, round: &Round<'_>, current: usize, number: usize, out: &mut MachineLoop) {
     let (nest, flow) = (context.nest, context.flow);
     let (block, last) = (&flow.graph.blocks[number], flow.last_of(number));
-    let stays = |next: &usize| nest.around(*next).any(|it| it == current);
+    let stays = |next: &usize| nest.contains(current, *next);
     let is_fork = block.successors.len() > 1;
-    out.forks.extend((is_fork || last.flow == Flow::Jump && last.target.is_none()).then_some(last.address));
+    out.forks.extend((is_fork || last.is_indirect_jump()).then_some(last.address));
     if is_fork && last.flow == Flow::Jump {
         out.facts.switch.get_or_insert(last.address);
     } else if is_fork && block.successors.iter().all(stays) {
@@ -255,7 +255,7 @@ fn dispatches(flow: &ControlFlow<'_>, header: usize) -> Vec<u64> {
     const MOST_SHARED_BLOCKS: usize = 4;
     let graph = &flow.graph;
     let is_table_jump =
-        |block: &usize| flow.last_of(*block).flow == Flow::Jump && flow.last_of(*block).target.is_none();
+        |block: &usize| flow.last_of(*block).is_indirect_jump();
     let only_successor = |block: &usize| graph.blocks[*block].successors.iter().copied().exactly_one().ok();
     let first = std::iter::successors(Some(header), only_successor).take(MOST_SHARED_BLOCKS).find(is_table_jump);
     let Some(first) = first.filter(|&first| graph.predecessors(first).any(|it| is_table_jump(&it))) else {

@@ -52,6 +52,11 @@ impl Nest {
         std::iter::successors(self.loop_of[block], |inner| self.loops[*inner].parent)
     }
 
+    /// Whether the block is in the loop `outer`, or in a loop inside it.
+    pub fn contains(&self, outer: usize, block: usize) -> bool {
+        self.around(block).any(|it| it == outer)
+    }
+
     /// What stands for a block among the nodes of a loop, or of the function: itself, or the header of a child.
     pub fn node_in(&self, outer: Option<usize>, block: usize) -> Option<usize> {
         if self.loop_of[block] == outer {

@@ -161,8 +161,7 @@ impl<'a> Values<'a> {
     /// Whether the value is its one input again.
     pub fn is_copy(&self, value: usize) -> bool {
         let Value { inputs, access, terms, .. } = &self.all[value];
-        let is_move =
-            |it: &Instruction| matches!(it.operation, Operation::Move | Operation::SignExtend | Operation::ZeroExtend);
+        let is_move = |it: &Instruction| it.operation.is_copy();
         let is_scaled = terms.as_ref().is_some_and(|(terms, _)| terms.iter().any(|(_, factor)| *factor != 1));
         inputs.len() == 1 && access.is_none() && !is_scaled && self.instruction(value).is_some_and(is_move)
     }
@@ -276,11 +275,9 @@ impl<'a> Values<'a> {
 /// the first in the loop around it.
 fn final_equality(context: &Context<'_>, child: usize, exits: &[(usize, bool)]) -> Option<(Register, Register)> {
     let &[(block, _)] = exits else { return None };
-    let [.., comparison, branch] = &context.flow.code[context.flow.graph.blocks[block].code.clone()] else {
-        return None;
-    };
-    let header = &context.flow.graph.blocks[context.nest.loops[child].header];
-    let goes_round = branch.branches_if_unequal && branch.target == Some(context.flow.code[header.code.start].address);
+    let [.., comparison, branch] = context.flow.code_of(block) else { return None };
+    let start = context.flow.code_of(context.nest.loops[child].header)[0].address;
+    let goes_round = branch.branches_if_unequal && branch.target == Some(start);
     let sum = comparison.sum.filter(|_| goes_round && comparison.operation == Operation::Compare)?;
     let [Some((first, 1)), Some((second, -1))] = sum.terms else { return None };
     match [first, second].map(|register| context.effects[child].registers.contains(register)) {
@@ -307,7 +304,7 @@ impl<'c, 'a> Slots<'c, 'a> {
     fn of(context: &'c Context<'a>, current: usize) -> Self {
         let mut slots = Self { context, effects: &context.effects[current], places: Vec::new() };
         let own = context.nest.loops[current].nodes.iter().filter(|&&node| context.nest.loop_of[node] == Some(current));
-        let code = own.flat_map(|&node| &context.flow.code[context.flow.graph.blocks[node].code.clone()]);
+        let code = own.flat_map(|&node| context.flow.code_of(node));
         let written = code.filter_map(|it| it.memory).filter(|it| context.is_stack_slot(it) && slots.is_written(it));
         let distinct = written.unique_by(|slot| (slot.base, slot.offset));
         slots.places = distinct.take(PLACE_COUNT - usize::from(REGISTER_COUNT)).collect();

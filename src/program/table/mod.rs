@@ -15,6 +15,7 @@ use cells::Separator;
 use row::{Headings, Reading};
 
 const SKIPPED: &str = "skipped a row of the profile";
+const NO_PLACE: &str = "it has no `file:line`";
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Row {
@@ -99,7 +100,7 @@ impl Attempt {
             Reading::Row(row) => {
                 // A title that is shaped like the row below it is more likely a damaged row.
                 if self.numbered_title == Some((line - 1, cells.len())) {
-                    self.fault(line - 1, SKIPPED, "it has no `file:line`".to_owned());
+                    self.fault(line - 1, SKIPPED, NO_PLACE.to_owned());
                 }
                 self.rows.push(row);
             }
@@ -111,7 +112,7 @@ impl Attempt {
             Reading::NoPlace if may_be_title => {
                 self.numbered_title = cells.iter().any(|cell| row::is_number(cell)).then_some((line, cells.len()));
             }
-            Reading::NoPlace => self.fault(line, SKIPPED, "it has no `file:line`".to_owned()),
+            Reading::NoPlace => self.fault(line, SKIPPED, NO_PLACE.to_owned()),
         }
     }
 

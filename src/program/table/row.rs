@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::cells::Separator;
-use super::{Place, Row};
+use super::{NO_PLACE, Place, Row};
 use crate::support::wording::{clipped, counted};
 
 /// Headings are compared by their letters alone, in lower case.
@@ -91,11 +91,11 @@ fn place_and_count(cells: &[&str], places: Vec<usize>, files: Vec<usize>, headin
     let count_columns = headings.columns(COUNT_HEADINGS);
     let mut numbers = cells.iter().positions(|cell| is_number(cell)).collect_vec();
     let (file, line) = match headings.prefer(&[PLACE_HEADINGS, LINE_HEADINGS, FILE_HEADINGS], places)[..] {
-        [at] => place(cell(at)).ok_or("it has no `file:line`")?,
+        [at] => place(cell(at)).ok_or(NO_PLACE)?,
         [_, _, ..] => return Err("it has several places; head the right column `place`".to_owned()),
         [] => {
             let file = headings.columns(FILE_HEADINGS).first().or(files.first()).copied();
-            let file = file.filter(|at| !is_label(cell(*at))).ok_or("it has no `file:line`")?;
+            let file = file.filter(|at| !is_label(cell(*at))).ok_or(NO_PLACE)?;
             let others = numbers.iter().copied().filter(|at| !count_columns.contains(at)).collect_vec();
             let line = match (&headings.columns(LINE_HEADINGS)[..], &others[..]) {
                 (&[line], _) => line,

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use object::{Object, ObjectSection};
 use rayon::prelude::*;
 
-use super::Sink;
+use super::{REBUILD, Sink};
 use bits::{Block, Damage, Decoder, Fields};
 use remark::RemarkReader;
 
@@ -24,7 +24,6 @@ const STRING_TABLE: u64 = 3;
 const EXTERNAL_FILE: u64 = 4;
 
 const REMARKS_PER_BATCH: usize = 8192;
-const REBUILD: &str = "rebuild with -fsave-optimization-record=yaml";
 
 /// A stream's meta blocks, and its remark blocks still undecoded.
 #[derive(Default)]

@@ -7,7 +7,7 @@ mod scanner;
 #[cfg(test)]
 mod tests;
 
-use super::Batch;
+use super::{Batch, REBUILD};
 use super::chunks::{Chunk, count_line_breaks};
 use scanner::Scanner;
 
@@ -86,8 +86,7 @@ fn is_string_table_form(batch: &Batch) -> bool {
 
 fn refuse_string_table_form(file: &str, line: u64) -> Batch {
     let mut batch = Batch::default();
-    let remedy = "rebuild with -fsave-optimization-record=yaml";
-    batch.warnings.add("skipped yaml-strtab records, whose string table is not in the file", file, Some(line), remedy);
+    batch.warnings.add("skipped yaml-strtab records, whose string table is not in the file", file, Some(line), REBUILD);
     batch
 }
 
