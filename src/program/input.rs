@@ -15,11 +15,11 @@ const BITCODE_MAGICS: [&[u8]; 2] = [b"BC\xc0\xde", b"\xde\xc0\x17\x0b"];
 
 pub type ObjectFile<'a> = object::File<'a, &'a Input>;
 
-trait Source: Read + Seek {}
-impl<T: Read + Seek> Source for T {}
+trait ReadSeek: Read + Seek {}
+impl<T: Read + Seek> ReadSeek for T {}
 
 pub struct Input {
-    cache: ReadCache<Box<dyn Source>>,
+    cache: ReadCache<Box<dyn ReadSeek>>,
     start: u64,
     pub size: u64,
 }

@@ -7,7 +7,7 @@ use crate::support::warnings::Warnings;
 
 /// A location whose path is still as the record spells it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Place {
+pub struct RawLocation {
     pub path: Text,
     pub line: u32,
     pub column: u32,
@@ -17,7 +17,7 @@ pub struct Place {
 pub struct RawArg {
     pub key: Text,
     pub value: Text,
-    pub place: Option<Place>,
+    pub place: Option<RawLocation>,
 }
 
 #[derive(Debug, Clone)]
@@ -26,21 +26,21 @@ pub struct Record {
     pub pass: Text,
     pub name: Text,
     pub function: Text,
-    pub place: Option<Place>,
+    pub place: Option<RawLocation>,
     pub hotness: Option<u64>,
     pub added: Option<bool>,
-    pub settled: Option<Box<Settled>>,
+    pub listing_facts: Option<Box<ListingFacts>>,
 }
 
 /// What a saved listing states outright, because the record file that implied it is gone.
 #[derive(Debug, Clone)]
-pub struct Settled {
+pub struct ListingFacts {
     pub count: u32,
     /// Whether the hotness is a number of samples, not the compiler's count.
     pub is_sampled: bool,
     pub provenance: Provenance,
-    pub definition: Option<Place>,
-    pub loops: Vec<Place>,
+    pub definition: Option<RawLocation>,
+    pub loops: Vec<RawLocation>,
 }
 
 #[derive(Default)]
@@ -62,7 +62,7 @@ pub struct Batch {
 
 impl Record {
     pub fn new(kind: Kind, pass: Text, name: Text, function: Text) -> Self {
-        Self { kind, pass, name, function, place: None, hotness: None, added: None, settled: None }
+        Self { kind, pass, name, function, place: None, hotness: None, added: None, listing_facts: None }
     }
 }
 
@@ -72,12 +72,12 @@ impl Batch {
         Self { args, arg_numbers, records: Vec::with_capacity(records), ..Self::default() }
     }
 
-    pub fn place(&mut self, path: &str, line: u32, column: u32) -> Place {
-        Place { path: self.texts.intern(path), line, column }
+    pub fn place(&mut self, path: &str, line: u32, column: u32) -> RawLocation {
+        RawLocation { path: self.texts.intern(path), line, column }
     }
 
     /// The number of an arg, for [`Batch::push_arg`].
-    pub fn intern_arg(&mut self, key: Text, value: Text, place: Option<Place>) -> u32 {
+    pub fn intern_arg(&mut self, key: Text, value: Text, place: Option<RawLocation>) -> u32 {
         let arg = RawArg { key, value, place };
         if let Some(&number) = self.known_args.get(&arg) {
             return number;
@@ -100,7 +100,7 @@ impl Batch {
         self.arg_numbers.push(number);
     }
 
-    pub fn push_text_arg(&mut self, key: &str, value: &str, place: Option<Place>) {
+    pub fn push_text_arg(&mut self, key: &str, value: &str, place: Option<RawLocation>) {
         let (key, value) = (self.texts.intern(key), self.texts.intern(value));
         let number = self.intern_arg(key, value, place);
         self.push_arg(number);
@@ -147,7 +147,7 @@ impl Batch {
     #[cfg(any(test, fuzzing))]
     pub fn spelled(&self) -> Vec<String> {
         let text = |text: Text| &self.texts[text];
-        let place = |place: Option<Place>| place.map(|place| (text(place.path), place.line, place.column));
+        let place = |place: Option<RawLocation>| place.map(|place| (text(place.path), place.line, place.column));
         let spell = |(record, args): (&Record, &[u32])| {
             let args = args.iter().map(|&number| self.args()[number as usize]);
             let args: Vec<_> = args.map(|arg| (text(arg.key), text(arg.value), place(arg.place))).collect();

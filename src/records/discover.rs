@@ -28,9 +28,10 @@ pub struct Discovery {
 }
 
 #[derive(PartialEq)]
-enum Origin {
+enum RecordWriter {
     Compiler,
-    Listing,
+    /// The file is a listing or a saved baseline.
+    Optlens,
 }
 
 impl RecordFile {
@@ -86,27 +87,27 @@ fn identity(file: &RecordFile) -> PathBuf {
 }
 
 #[derive(Default)]
-struct Contents {
+struct FolderContents {
     records: Vec<RecordFile>,
     listings: Vec<RecordFile>,
     objects: Vec<PathBuf>,
 }
 
-impl Contents {
+impl FolderContents {
     fn add(&mut self, path: PathBuf) {
         if is_object(&path) {
             self.objects.extend((!is_probe(&path)).then_some(path));
-        } else if let Some(origin) = origin_of(&path) {
+        } else if let Some(writer) = writer_of(&path) {
             let size = path.metadata().map_or(0, |metadata| metadata.len());
-            let files = if origin == Origin::Compiler { &mut self.records } else { &mut self.listings };
+            let files = if writer == RecordWriter::Compiler { &mut self.records } else { &mut self.listings };
             files.push(RecordFile { path, size });
         }
     }
 }
 
 /// Enters each folder once, however many links lead to it. Linked folders wait, so files keep their shortest names.
-fn walk(folder: &Path, warnings: &mut Warnings) -> Contents {
-    let mut found = Contents::default();
+fn walk(folder: &Path, warnings: &mut Warnings) -> FolderContents {
+    let mut found = FolderContents::default();
     let mut entered = BTreeSet::new();
     let mut waiting = VecDeque::from([folder.to_owned()]);
     let mut warn = |path: &Path, cause: &std::io::Error| {
@@ -158,9 +159,9 @@ pub fn has_record_name(path: &Path) -> bool {
 }
 
 /// `-foptimization-record-file` allows any name, so likely ones are decided by content.
-fn origin_of(path: &Path) -> Option<Origin> {
+fn writer_of(path: &Path) -> Option<RecordWriter> {
     if has_record_name(path) {
-        return Some(Origin::Compiler);
+        return Some(RecordWriter::Compiler);
     }
     const LIKELY: &[&str] = &[".yaml", ".yml", ".bitstream", ".remarks", ".opt"];
     let name = path.file_name()?.to_string_lossy();
@@ -171,15 +172,15 @@ fn origin_of(path: &Path) -> Option<Origin> {
     }
     // A shard that is damaged is read all the same, so that the reader reports it.
     let Ok(stream) = File::open(path).and_then(|file| Stream::open(file, 0)) else {
-        return has_listing_name.then_some(Origin::Listing);
+        return has_listing_name.then_some(RecordWriter::Optlens);
     };
     let has_all = |words: [&str; 3]| words.iter().all(|word| stream.opening.contains(word));
     match stream.format {
-        Format::Bitstream => Some(Origin::Compiler),
-        Format::Yaml if has_all(["--- !", "\nPass:", "\nName:"]) => Some(Origin::Compiler),
-        Format::JsonLines if has_all(["\"kind\"", "\"pass\"", "\"name\""]) => Some(Origin::Listing),
+        Format::Bitstream => Some(RecordWriter::Compiler),
+        Format::Yaml if has_all(["--- !", "\nPass:", "\nName:"]) => Some(RecordWriter::Compiler),
+        Format::JsonLines if has_all(["\"kind\"", "\"pass\"", "\"name\""]) => Some(RecordWriter::Optlens),
         Format::JsonLines if is_other_json(&stream.opening) => None,
-        _ => has_listing_name.then_some(Origin::Listing),
+        _ => has_listing_name.then_some(RecordWriter::Optlens),
     }
 }
 

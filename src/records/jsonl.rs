@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde::Deserialize;
 
 use super::chunks::Chunk;
-use super::{Batch, Place, Record, Settled};
+use super::{Batch, RawLocation, Record, ListingFacts};
 use crate::model::{Kind, Provenance, Stage, Standing};
 use crate::support::wording::clipped;
 
@@ -104,14 +104,14 @@ fn push(line: Line<'_>, batch: &mut Batch) {
     let loops = line.loops.into_iter().flatten().filter_map(|at| place(batch, at.file, at.line, at.column)).collect();
     let definition = place(batch, line.function_file, line.function_line, None);
     let is_sampled = line.hotness_source.as_deref() == Some(SAMPLES);
-    let settled =
-        Some(Box::new(Settled { count: line.count.unwrap_or(1).max(1), is_sampled, provenance, definition, loops }));
+    let listing_facts =
+        Some(Box::new(ListingFacts { count: line.count.unwrap_or(1).max(1), is_sampled, provenance, definition, loops }));
     let place = place(batch, line.file, line.line, line.column);
     let [pass, name, function] = [line.pass, line.name, line.function].map(|text| batch.texts.intern(&text));
     let record = Record::new(Kind::parse(&line.kind).unwrap_or(Kind::Unknown), pass, name, function);
-    batch.push(Record { place, hotness: line.hotness, added: line.added, settled, ..record });
+    batch.push(Record { place, hotness: line.hotness, added: line.added, listing_facts, ..record });
 }
 
-fn place(batch: &mut Batch, file: Option<String>, line: Option<u32>, column: Option<u32>) -> Option<Place> {
+fn place(batch: &mut Batch, file: Option<String>, line: Option<u32>, column: Option<u32>) -> Option<RawLocation> {
     Some(batch.place(&file?, line.unwrap_or(0), column.unwrap_or(0)))
 }

@@ -16,7 +16,7 @@ use std::io::{self, Read};
 
 use rayon::prelude::*;
 
-pub use batch::{Batch, Place, RawArg, Record, Settled};
+pub use batch::{Batch, RawLocation, RawArg, Record, ListingFacts};
 use chunks::{Chunk, Chunks};
 pub use discover::{Discovery, RecordFile, discover, has_listing_name, has_record_name};
 pub use layout::{

@@ -52,14 +52,14 @@ enum NameKind {
 }
 
 #[derive(Default, Clone, Copy)]
-struct Position {
+struct CostPosition {
     process: usize,
     object: usize,
     address: Option<u64>,
     place: SourcePlace,
 }
 
-impl Position {
+impl CostPosition {
     fn function(self) -> Function {
         Function { process: self.process, object: self.object, name: self.place.function }
     }
@@ -67,7 +67,7 @@ impl Position {
 
 /// What a line of numbers tells of.
 #[derive(Default)]
-enum Line {
+enum NumbersKind {
     #[default]
     Cost,
     Call,
@@ -84,12 +84,12 @@ struct Parser<'a> {
     /// What each of the first numbers of a line is, and its last value.
     columns: Vec<(&'a str, u64)>,
     event: Option<&'a str>,
-    current: Position,
+    current: CostPosition,
     called_object: Option<usize>,
     called_function: usize,
-    next_line: Line,
+    next_line: NumbersKind,
     /// Each call's place and callee, and its cost with all that the callee called in turn.
-    calls: Vec<(Position, Function, u64)>,
+    calls: Vec<(CostPosition, Function, u64)>,
     /// A point in each function, and its own cost.
     own_by_function: HashMap<Function, (u32, u64)>,
     stated_total: Option<u64>,
@@ -128,9 +128,9 @@ impl<'a> Parser<'a> {
             // These matter only because they may introduce a short form.
             "cfi=" | "cfl=" | "jfi=" => drop(self.name(NameKind::File, value)?),
             "jfn=" => drop(self.name(NameKind::Function, value)?),
-            "calls=" => self.next_line = Line::Call,
+            "calls=" => self.next_line = NumbersKind::Call,
             // Callgrind writes how often it was taken, a slash, and how often it ran.
-            "jcnd=" => self.next_line = Line::Branch(value.split_once('/').and_then(|(taken, _)| taken.parse().ok())),
+            "jcnd=" => self.next_line = NumbersKind::Branch(value.split_once('/').and_then(|(taken, _)| taken.parse().ok())),
             // The rest of a command may hold secrets.
             "cmd:" => self.current.process = self.intern(last_part(value.split(' ').next().unwrap_or(value))),
             "positions:" => self.columns = value.split_whitespace().take(3).map(|column| (column, 0)).collect(),
@@ -168,12 +168,12 @@ impl<'a> Parser<'a> {
         }
         let cost = words.next().map_or(Ok(0), number)?;
         match std::mem::take(&mut self.next_line) {
-            Line::Call => {
+            NumbersKind::Call => {
                 let object = self.called_object.take().unwrap_or(position.object);
                 let callee = Function { process: position.process, object, name: self.called_function };
                 self.calls.extend((cost > 0).then_some((position, callee, cost)));
             }
-            Line::Branch(Some(jumps)) => {
+            NumbersKind::Branch(Some(jumps)) => {
                 self.recording.has_jumps = true;
                 self.add(position, Hits { jumps, ..Hits::default() });
             }
@@ -190,7 +190,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Returns the position's point. Without addresses, a function has only one.
-    fn add(&mut self, position: Position, more: Hits) -> u32 {
+    fn add(&mut self, position: CostPosition, more: Hits) -> u32 {
         let add = |hits: &mut Hits| {
             hits.own += more.own;
             hits.events += more.events;

@@ -9,7 +9,7 @@ use yaxpeax_arm::armv8::a64::Opcode;
 use super::{Costly, Operation};
 
 #[derive(Clone, Copy)]
-pub struct Class {
+pub struct OpcodeClass {
     pub operation: Operation,
     pub is_float: bool,
     pub loads: bool,
@@ -23,9 +23,9 @@ pub struct Class {
     pub costly: Option<Costly>,
 }
 
-pub fn class_of(opcode: Opcode) -> Class {
+pub fn class_of(opcode: Opcode) -> OpcodeClass {
     thread_local! {
-        static CLASSES: RefCell<HashMap<Discriminant<Opcode>, Class>> = RefCell::default();
+        static CLASSES: RefCell<HashMap<Discriminant<Opcode>, OpcodeClass>> = RefCell::default();
     }
     let classify = || classify(format!("{opcode:?}").to_lowercase().split('(').next().unwrap_or_default());
     CLASSES.with_borrow_mut(|classes| *classes.entry(discriminant(&opcode)).or_insert_with(classify))
@@ -54,11 +54,11 @@ const OPERATIONS: &[(Operation, &str)] = &[
     (Operation::Select, "csel csinc csinv csneg fcsel bsl bit bif"),
 ];
 
-fn classify(name: &str) -> Class {
+fn classify(name: &str) -> OpcodeClass {
     let fits = |patterns: &str| super::name_fits(name, patterns);
     let updates = fits("swp* cas* ldadd* ldclr* ldeor* ldset* ldsm* ldumax* ldumin*");
     let operation = OPERATIONS.iter().find(|(_, patterns)| fits(patterns)).map_or(Operation::Other, |(it, _)| *it);
-    Class {
+    OpcodeClass {
         operation,
         // Every AArch64 processor has vector instructions for the other kinds.
         costly: match operation {

@@ -57,7 +57,7 @@ fn convert(raw: &Raw, info: &InstructionInfo) -> Instruction {
         out.memory = Some(Memory { loads: is_read(access), stores: is_written(access), addition, ..memory(raw) });
     }
     add_registers(raw, info, &mut out);
-    if class.merges {
+    if class.keeps_other_bits {
         let kept = if raw.op_count() >= 3 && raw.encoding() != iced_x86::EncodingKind::Legacy { 1 } else { 0 };
         let source = operand(kept + 1);
         if let Some(kept) = operand(kept).filter(|kept| Some(*kept) != source) {

@@ -7,21 +7,21 @@ use iced_x86::Mnemonic;
 use super::{Costly, Operation};
 
 #[derive(Clone, Copy)]
-pub struct Class {
+pub struct MnemonicClass {
     pub operation: Operation,
     pub is_float: bool,
     /// With vector registers, it works on one lane only.
     pub is_one_lane: bool,
     /// It keeps the other lanes or bits of a register, which compilers do not use.
-    pub merges: bool,
+    pub keeps_other_bits: bool,
     /// The position of the operand that a multiply-add adds to.
     pub accumulator: u32,
     pub costly: Option<Costly>,
     pub lane_bytes: u8,
 }
 
-pub fn class_of(mnemonic: Mnemonic) -> Class {
-    static CLASSES: LazyLock<Vec<Class>> = LazyLock::new(|| {
+pub fn class_of(mnemonic: Mnemonic) -> MnemonicClass {
+    static CLASSES: LazyLock<Vec<MnemonicClass>> = LazyLock::new(|| {
         Mnemonic::values().map(|mnemonic| classify(&format!("{mnemonic:?}").to_lowercase())).collect()
     });
     CLASSES[mnemonic as usize]
@@ -83,7 +83,7 @@ fn lane_bytes(name: &str) -> u8 {
     }
 }
 
-fn classify(name: &str) -> Class {
+fn classify(name: &str) -> MnemonicClass {
     let name = name.strip_prefix('v').unwrap_or(name);
     let fits_any = |patterns: &str| super::name_fits(name, patterns);
     let operation = OPERATIONS.iter().find(|(_, patterns)| fits_any(patterns)).map_or(Operation::Other, |(it, _)| *it);
@@ -93,13 +93,13 @@ fn classify(name: &str) -> Class {
     let is_x87 = fits_any("fadd* fsub* fmul* fdiv* fsqrt fcomi* fucomi*");
     let unimportant_bits = "cvtsi2* cvtusi2* cvtss2sd cvtsd2ss sqrtss sqrtsd rcpss rsqrtss roundss roundsd rndscaless \
                             rndscalesd set* bsf bsr movzx movsx mov";
-    Class {
+    MnemonicClass {
         operation,
         is_float: is_scalar_float || is_x87 || ends_with(["ps", "pd", "ph"]),
         is_one_lane: is_scalar_float || fits_any("movd movq movw movlp* movhp* pextr* pinsr* extractps insertps"),
         costly: COSTLY.iter().find(|(_, patterns)| fits_any(patterns)).map(|(costly, _)| *costly),
         lane_bytes: lane_bytes(name),
-        merges: fits_any(unimportant_bits),
+        keeps_other_bits: fits_any(unimportant_bits),
         accumulator: match () {
             () if name.contains("231") => 0,
             () if name.contains("132") => 1,

@@ -18,7 +18,7 @@ const MOST_DEPTH: usize = 1024;
 const MOST_RANGES_PER_BYTE: usize = 16;
 
 pub type Reader<'a> = EndianSlice<'a, RunTimeEndian>;
-type Entry<'a> = DebuggingInformationEntry<Reader<'a>>;
+type DebugEntry<'a> = DebuggingInformationEntry<Reader<'a>>;
 
 /// The units that a reference can lead to.
 pub struct Units<'u, 'a> {
@@ -190,13 +190,13 @@ impl UnitInfo {
 }
 
 impl<'u, 'a> Units<'u, 'a> {
-    fn entry(&self, offset: usize) -> Option<(UnitRef<'u, Reader<'a>>, Entry<'a>)> {
+    fn entry(&self, offset: usize) -> Option<(UnitRef<'u, Reader<'a>>, DebugEntry<'a>)> {
         let unit = last_up_to(self.all, offset, |unit| unit.header.offset().0)?;
         Some((unit.unit_ref(self.dwarf), unit.entry(UnitOffset(offset - unit.header.offset().0)).ok()?))
     }
 }
 
-fn compiler<'a>(unit: UnitRef<'_, Reader<'a>>, entry: &Entry<'a>) -> Compiler {
+fn compiler<'a>(unit: UnitRef<'_, Reader<'a>>, entry: &DebugEntry<'a>) -> Compiler {
     let producer = entry.attr_value(gimli::DW_AT_producer).and_then(|value| text(unit, value)).unwrap_or_default();
     let name = match entry.attr_value(gimli::DW_AT_language) {
         Some(AttributeValue::Language(language)) => language.static_string(),
@@ -216,7 +216,7 @@ pub fn text<'a>(unit: UnitRef<'_, Reader<'a>>, value: AttributeValue<Reader<'a>>
     Some(unit.attr_string(value).ok()?.to_string_lossy().into_owned())
 }
 
-fn link<'a>(unit: UnitRef<'_, Reader<'a>>, entry: &Entry<'a>, name: gimli::DwAt) -> Option<usize> {
+fn link<'a>(unit: UnitRef<'_, Reader<'a>>, entry: &DebugEntry<'a>, name: gimli::DwAt) -> Option<usize> {
     match entry.attr_value(name)? {
         AttributeValue::UnitRef(offset) => unit.header.offset().0.checked_add(offset.0),
         AttributeValue::DebugInfoRef(offset) => Some(offset.0),
@@ -224,7 +224,7 @@ fn link<'a>(unit: UnitRef<'_, Reader<'a>>, entry: &Entry<'a>, name: gimli::DwAt)
     }
 }
 
-fn number(entry: &Entry<'_>, name: gimli::DwAt) -> Option<u64> {
+fn number(entry: &DebugEntry<'_>, name: gimli::DwAt) -> Option<u64> {
     match entry.attr_value(name)? {
         AttributeValue::FileIndex(index) => Some(index),
         value => value.udata_value(),

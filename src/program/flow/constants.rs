@@ -18,7 +18,7 @@ enum Value {
     Unreached,
     Known(u64),
     /// Some entry of this table.
-    Entry(Table),
+    TableEntry(Table),
     Unknown,
 }
 
@@ -66,7 +66,7 @@ pub fn propagate(code: &[Instruction], graph: &Graph, image: &Image) -> Resolved
             if matches!(instruction.flow, Flow::Call | Flow::Jump) && instruction.target.is_none() {
                 match indirect_target(&state, instruction, image) {
                     Value::Known(target) => drop(resolved.targets.insert(position, target)),
-                    Value::Entry(table) if instruction.flow == Flow::Jump => resolved.tables.push((position, table)),
+                    Value::TableEntry(table) if instruction.flow == Flow::Jump => resolved.tables.push((position, table)),
                     _ => {}
                 }
             }
@@ -166,13 +166,13 @@ fn add(state: &State, sum: Sum, extends_sign: bool) -> Value {
     for (register, factor) in sum.terms() {
         match get(state, register) {
             Value::Known(number) => total = total.wrapping_add(number.wrapping_mul(factor as u64)),
-            Value::Entry(table) if entry.is_none() && table.origin == 0 && (1..=4).contains(&factor) => {
+            Value::TableEntry(table) if entry.is_none() && table.origin == 0 && (1..=4).contains(&factor) => {
                 entry = Some(Table { factor: factor as u8, is_signed: table.is_signed || extends_sign, ..table });
             }
             _ => return Value::Unknown,
         }
     }
-    entry.map_or(Value::Known(total), |table| Value::Entry(Table { origin: total, ..table }))
+    entry.map_or(Value::Known(total), |table| Value::TableEntry(Table { origin: total, ..table }))
 }
 
 /// The address without its index.
@@ -189,7 +189,7 @@ fn load(state: &State, instruction: &Instruction, memory: &Memory, image: &Image
         (None, 8) => image.constant(address, 8).filter(|pointer| *pointer != 0).map_or(Value::Unknown, Value::Known),
         (Some(_), 1 | 2 | 4 | 8) if image.is_constant(address) => {
             let is_signed = instruction.operation == Operation::SignExtend;
-            Value::Entry(Table { address, entry_bytes: memory.bytes as u8, is_signed, factor: 1, origin: 0 })
+            Value::TableEntry(Table { address, entry_bytes: memory.bytes as u8, is_signed, factor: 1, origin: 0 })
         }
         _ => Value::Unknown,
     }

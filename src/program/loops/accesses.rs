@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::describe::Round;
 use super::shapes::{Shape, Shapes, Step};
-use super::values::{self, SlotKey};
+use super::values::{MemoryOperand, SlotKey};
 use super::ways::Ways;
 use super::{Access, Context, Stride};
 use crate::program::decode::{Operation, REGISTER_COUNT};
@@ -18,10 +18,10 @@ const MOST_BLOCKS_OF_ADDRESS: usize = 8;
 const WIDEST_VECTOR_BYTES: u64 = 64;
 
 /// An access, with its block and its values.
-struct Found {
+struct AccessInBlock {
     access: Access,
     block: usize,
-    operands: values::Access,
+    operands: MemoryOperand,
 }
 
 pub fn of(context: &Context<'_>, rounds: &[Round<'_>], current: usize, ways: &Ways) -> Vec<Access> {
@@ -61,7 +61,7 @@ pub fn of(context: &Context<'_>, rounds: &[Round<'_>], current: usize, ways: &Wa
                 is_to_packed_bits: linear.terms.iter().any(selects_word),
                 array: *arrays.entry(linear.terms).or_insert(next_array),
             };
-            all.push(Found { access, block, operands });
+            all.push(AccessInBlock { access, block, operands });
         }
     }
     settle_conditions(&mut all, ways);
@@ -91,19 +91,19 @@ fn may_leave_gaps(stride: Stride) -> bool {
 }
 
 /// Compilers copy an access into each arm of a branch, and then every round has it.
-fn settle_conditions(all: &mut [Found], ways: &Ways) {
+fn settle_conditions(all: &mut [AccessInBlock], ways: &Ways) {
     let mut blocks: HashMap<(u32, i64, bool), Vec<usize>> = HashMap::default();
-    for Found { access, block, .. } in all.iter() {
+    for AccessInBlock { access, block, .. } in all.iter() {
         let kinds = [false].into_iter().chain(access.stores.then_some(true));
         kinds.for_each(|is_store| blocks.entry((access.array, access.offset, is_store)).or_default().push(*block));
     }
-    for Found { access, .. } in all.iter_mut().filter(|found| found.access.is_conditional) {
+    for AccessInBlock { access, .. } in all.iter_mut().filter(|found| found.access.is_conditional) {
         let alike = &blocks[&(access.array, access.offset, access.stores)];
         access.is_conditional = alike.len() == 1 || alike.len() <= MOST_BLOCKS_OF_ADDRESS && ways.can_avoid(alike);
     }
 }
 
-fn add_strides_around(context: &Context<'_>, rounds: &[Round<'_>], current: usize, all: &mut [Found]) {
+fn add_strides_around(context: &Context<'_>, rounds: &[Round<'_>], current: usize, all: &mut [AccessInBlock]) {
     let outwards = std::iter::successors(Some(current), |&inner| context.nest.loops[inner].parent);
     let nest: Vec<usize> = outwards.take(1 + MOST_LOOPS_AROUND).collect();
     for depth in 2..=nest.len() {

@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use super::describe::Round;
 use super::linear::Linear;
 use super::shapes::Step;
-use super::values::{PLACE_COUNT, Source};
+use super::values::{PLACE_COUNT, ValueSource};
 use super::{Carried, CarriedKind};
 use crate::program::decode::{FLAGS, Flow, Instruction, Operation, STACK_POINTER};
 
@@ -138,7 +138,7 @@ impl<'r, 'a> Chain<'r, 'a> {
             let has_fixed_operand = value.access.is_none_or(|it| shapes.address(&it).is_fixed());
             let is_fixed = |&input: &usize| self.contains[input] || shapes.all[input].is_fixed();
             id == self.start && id < PLACE_COUNT
-                || value.source != Source::Join && has_fixed_operand && value.inputs.iter().all(is_fixed)
+                || value.source != ValueSource::Join && has_fixed_operand && value.inputs.iter().all(is_fixed)
         })
     }
 

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::linear::Linears;
 use super::shapes::{Shape, Shapes, Step};
-use super::values::{Source, Values};
+use super::values::{ValueSource, Values};
 use super::ways::Ways;
 use super::{Branch, Context, Entrance, Exit, MachineLoop, Test, accesses, carried, width};
 use crate::program::decode::{Costly, FIRST_VECTOR, Flow, Operation};
@@ -118,7 +118,7 @@ fn test_of(Round { values, shapes, .. }: &Round<'_>, flow: &ControlFlow<'_>, blo
     // libc++'s string has its size in one of two places, and picks anew after each store.
     let is_either_bound = |&input: &usize| {
         let is_reload = |&way: &usize| shapes.all[way].is_reload();
-        values.all[input].source == Source::Join && values.all[input].inputs.iter().all(is_reload)
+        values.all[input].source == ValueSource::Join && values.all[input].inputs.iter().all(is_reload)
     };
     let counts_to_either = |&test: &usize| {
         let operands = &values.all[test].inputs;

@@ -1,6 +1,6 @@
 //! Each value as a sum of others, so that two ways of working out one address come out equal.
 
-use super::values::{Access, Source, Values};
+use super::values::{MemoryOperand, ValueSource, Values};
 
 /// A value with more terms than this stands for itself.
 const MOST_TERMS: usize = 8;
@@ -21,7 +21,7 @@ impl Linears {
         for (id, value) in values.all.iter().enumerate() {
             let first = value.inputs.first().map(|&input| &linears.0[input]);
             let is_same_on_all_ways =
-                value.source == Source::Join && value.inputs.iter().all(|&input| Some(&linears.0[input]) == first);
+                value.source == ValueSource::Join && value.inputs.iter().all(|&input| Some(&linears.0[input]) == first);
             let linear = match &value.terms {
                 Some((terms, constant)) => Some(linears.sum(terms.iter().copied(), *constant)),
                 None => first.filter(|_| is_same_on_all_ways || values.is_copy(id)).cloned(),
@@ -36,7 +36,7 @@ impl Linears {
         self.0[first] == self.0[second]
     }
 
-    pub fn address(&self, access: &Access) -> Linear {
+    pub fn address(&self, access: &MemoryOperand) -> Linear {
         let index = access.index.map(|index| (index, access.memory.scale.into()));
         self.sum(access.base.map(|base| (base, 1)).into_iter().chain(index), access.memory.offset)
     }

@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 
 use super::linear::{Linear, Linears};
-use super::values::{Access, PLACE_COUNT, SlotKey, Source, Values};
+use super::values::{MemoryOperand, PLACE_COUNT, SlotKey, ValueSource, Values};
 use crate::program::decode::{FLAGS, Flow, Instruction, Operation};
 
 #[derive(Debug, Clone, Copy, PartialEq, Default)]
@@ -85,7 +85,7 @@ impl Shapes {
         // A register can be loaded again at the end of each round, or only after a call, for the next one.
         for place in 0..PLACE_COUNT {
             let next = values.original(values.next[place]);
-            let ways = if values.all[next].source == Source::Join { &values.all[next].inputs[..] } else { &[next] };
+            let ways = if values.all[next].source == ValueSource::Join { &values.all[next].inputs[..] } else { &[next] };
             let is_reload = |&way: &usize| shapes.all[way].is_reload();
             if ways.iter().any(is_reload) && ways.iter().all(|way| is_reload(way) || linears.are_equal(*way, place)) {
                 shapes.all[place] = Shape { is_reloaded: true, ..Shape::INVARIANT };
@@ -128,7 +128,7 @@ impl Shapes {
         shapes
     }
 
-    pub fn address(&self, access: &Access) -> Shape {
+    pub fn address(&self, access: &MemoryOperand) -> Shape {
         let shape = |value: Option<usize>| value.map_or(Shape::INVARIANT, |value| self.all[value]);
         let mut index = shape(access.index);
         index.is_narrow = index.is_induction()
@@ -143,7 +143,7 @@ impl Shapes {
 
     fn derive(&mut self, values: &Values<'_>, constant_loads: &HashSet<usize>, of_slot: &dyn Fn(SlotKey) -> Shape) {
         for (id, value) in values.all.iter().enumerate().skip(PLACE_COUNT) {
-            if let Source::Slot(key) = value.source {
+            if let ValueSource::Slot(key) = value.source {
                 self.all[id] = of_slot(key);
                 continue;
             }
@@ -151,8 +151,8 @@ impl Shapes {
             let moving = || value.inputs.iter().map(|input| self.all[*input].step).filter(|step| *step != Step::By(0));
             let instruction = values.instruction(id);
             shape.step = match (&value.terms, instruction) {
-                _ if value.source == Source::Unknown => Step::Irregular,
-                _ if value.source == Source::Join => {
+                _ if value.source == ValueSource::Unknown => Step::Irregular,
+                _ if value.source == ValueSource::Join => {
                     let first = value.inputs[0];
                     let moves_alike = |other: usize| self.joins_loosely && self.all[other].step == self.all[first].step;
                     let is_same = |other: &usize| moves_alike(*other) || is_same_sum(values, first, *other);
@@ -192,10 +192,10 @@ impl Shapes {
                 },
                 _ => Step::Irregular,
             };
-            let is_chosen = value.source == Source::Join && shape.step == Step::Irregular;
+            let is_chosen = value.source == ValueSource::Join && shape.step == Step::Irregular;
             shape.is_foreseeable &=
-                value.source != Source::Unknown && !is_chosen && !instruction.is_some_and(is_opaque);
-            if let (Some(access), Source::Instruction(position)) =
+                value.source != ValueSource::Unknown && !is_chosen && !instruction.is_some_and(is_opaque);
+            if let (Some(access), ValueSource::Instruction(position)) =
                 (value.access.filter(|it| it.memory.loads), value.source)
             {
                 let address = self.address(&access);
@@ -226,7 +226,7 @@ impl Shapes {
                 values.instruction(id).is_some_and(|it| it.operation == Operation::Add && !it.is_float);
             let has_fixed_operand = value.access.is_none_or(|it| self.address(&it).is_fixed() && !self.is_stored(id));
             let offset = match (&value.terms, only) {
-                _ if value.source == Source::Join => {
+                _ if value.source == ValueSource::Join => {
                     let first = offsets[value.inputs[0]];
                     first.filter(|_| value.inputs.iter().all(|other| offsets[*other] == first))
                 }

@@ -18,7 +18,7 @@ pub type State = [u32; PLACE_COUNT];
 pub type SlotKey = (Option<Register>, i64);
 
 #[derive(Clone, Copy, PartialEq, Default)]
-pub enum Source {
+pub enum ValueSource {
     Header,
     #[default]
     Unknown,
@@ -34,7 +34,7 @@ pub enum Source {
 
 #[derive(Default)]
 pub struct Value {
-    pub source: Source,
+    pub source: ValueSource,
     /// Values always come after their inputs.
     pub inputs: Vec<usize>,
     /// The inputs with their factors, where the value is just their sum and a constant.
@@ -44,13 +44,13 @@ pub struct Value {
     /// What a call, or an instruction that fills memory, is given first.
     pub argument: Option<usize>,
     /// An access that is not to a slot of the stack.
-    pub access: Option<Access>,
+    pub access: Option<MemoryOperand>,
     /// The places whose values at the header it depends on.
     pub carried: Registers,
 }
 
 #[derive(Clone, Copy)]
-pub struct Access {
+pub struct MemoryOperand {
     pub base: Option<usize>,
     pub index: Option<usize>,
     pub memory: Memory,
@@ -99,7 +99,7 @@ impl<'a> Values<'a> {
     pub fn of(context: &Context<'a>, current: usize, exits: &[Vec<(usize, bool)>]) -> Self {
         let (nest, graph) = (context.nest, &context.flow.graph);
         let header =
-            |place: usize| Value { source: Source::Header, carried: Registers(1 << place), ..Value::default() };
+            |place: usize| Value { source: ValueSource::Header, carried: Registers(1 << place), ..Value::default() };
         let all = (0..PLACE_COUNT).map(header).chain([Value::default()]).collect();
         let (code, next) = (context.flow.code, [UNKNOWN; PLACE_COUNT]);
         let (of_position, before_child, followed_slots, unchanged_slots) = Default::default();
@@ -146,14 +146,14 @@ impl<'a> Values<'a> {
     fn unchanged_slot(&mut self, memory: &Memory) -> usize {
         let key = (memory.base, memory.offset);
         *self.unchanged_slots.entry(key).or_insert_with(|| {
-            self.all.push(Value { source: Source::Slot(key), ..Value::default() });
+            self.all.push(Value { source: ValueSource::Slot(key), ..Value::default() });
             self.all.len() - 1
         })
     }
 
     pub fn instruction(&self, value: usize) -> Option<&'a Instruction> {
         match self.all[value].source {
-            Source::Instruction(position) => Some(&self.code[position]),
+            ValueSource::Instruction(position) => Some(&self.code[position]),
             _ => None,
         }
     }
@@ -200,7 +200,7 @@ impl<'a> Values<'a> {
             let mut inputs: Vec<usize> = states.iter().map(held).collect();
             inputs.sort_unstable();
             inputs.dedup();
-            self.add(Value { source: Source::Join, inputs, ..Value::default() })
+            self.add(Value { source: ValueSource::Join, inputs, ..Value::default() })
         })
     }
 
@@ -212,7 +212,7 @@ impl<'a> Values<'a> {
         let held = |register: Register| state[usize::from(register)] as usize;
         let terms = |sum: Sum| (sum.terms().map(|(it, factor)| (held(it), factor)).collect::<Vec<_>>(), sum.constant);
         let mut value = Value {
-            source: Source::Instruction(position),
+            source: ValueSource::Instruction(position),
             inputs: instruction.reads.iter().map(held).collect(),
             terms: instruction.sum.map(terms),
             accumulator: instruction.accumulator.map(held),
@@ -252,13 +252,13 @@ impl<'a> Values<'a> {
                 }
             }
             Some(memory) => {
-                value.access = Some(Access { base: memory.base.map(held), index: memory.index.map(held), memory })
+                value.access = Some(MemoryOperand { base: memory.base.map(held), index: memory.index.map(held), memory })
             }
             None => {}
         }
         let stepped = instruction.memory.and_then(|memory| memory.base.zip(memory.write_back)).map(|(base, sum)| {
             let inputs = sum.terms().map(|(register, _)| held(register)).collect();
-            (base, Value { source: Source::WriteBack, inputs, terms: Some(terms(sum)), ..Value::default() })
+            (base, Value { source: ValueSource::WriteBack, inputs, terms: Some(terms(sum)), ..Value::default() })
         });
         let id = self.add(value);
         self.of_position.insert(position, id as usize);

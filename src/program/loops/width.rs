@@ -12,13 +12,13 @@ fn takes_vectors(function: &str) -> bool {
 }
 
 #[derive(Default)]
-struct Tally {
+struct PackedCounts {
     packed: usize,
     scalar: usize,
     bits: u16,
 }
 
-impl Tally {
+impl PackedCounts {
     fn add(&mut self, bits: u16) {
         *(if bits > 0 { &mut self.packed } else { &mut self.scalar }) += 1;
         self.bits = self.bits.max(bits);
@@ -35,7 +35,7 @@ pub fn vector_bits(context: &Context<'_>, values: &Values<'_>, shapes: &Shapes, 
     let is_scalar_float = |it: &Instruction| it.is_float && it.packed_bits == 0 && is_arithmetic(it);
     let masks_are_work = widest_move.is_some() && !own.iter().any(|(position, _)| is_scalar_float(&code[*position]));
 
-    let (mut work, mut stores) = (Tally::default(), Tally::default());
+    let (mut work, mut stores) = (PackedCounts::default(), PackedCounts::default());
     for &(position, id) in own {
         let (instruction, shape) = (&code[position], shapes.all[id]);
         let store = values.all[id].access.filter(|access| access.memory.stores);

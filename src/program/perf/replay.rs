@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use itertools::Itertools;
 
 use super::event::{Event, Map, Sample};
-use super::unwind::{Place, Unwinder};
+use super::unwind::{ObjectOffset, Unwinder};
 use crate::model::Interner;
 use crate::program::recording::{KERNEL, ProfiledObject, Recording, Rounder, Stack};
 use crate::program::symbols;
@@ -31,7 +31,7 @@ struct Process {
 }
 
 impl Process {
-    fn locate(&self, address: u64) -> Option<Place> {
+    fn locate(&self, address: u64) -> Option<ObjectOffset> {
         let (start, mapping) = self.mappings.range(..=address).next_back().filter(|(_, it)| address < it.end)?;
         Some((mapping.object, (address - start).checked_add(mapping.offset)?))
     }

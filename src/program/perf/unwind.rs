@@ -30,7 +30,7 @@ mod native {
 const OBJECT_SPAN: u64 = 1 << 32;
 
 /// An object's position in the recording, and an offset in its file.
-pub type Place = (usize, u64);
+pub type ObjectOffset = (usize, u64);
 
 pub struct UserStack {
     /// The stack pointer is the second.
@@ -63,11 +63,11 @@ impl Unwinder {
     /// The calls that led to `sampled`, innermost first. `locate` finds an address of the process.
     pub fn callers(
         &mut self,
-        sampled: Place,
+        sampled: ObjectOffset,
         stack: &UserStack,
         objects: &[ProfiledObject],
-        locate: impl Fn(u64) -> Option<Place>,
-    ) -> Vec<Place> {
+        locate: impl Fn(u64) -> Option<ObjectOffset>,
+    ) -> Vec<ObjectOffset> {
         let [first, stack_pointer, frame_pointer] = stack.registers;
         let mut registers = native::Registers::new(first, stack_pointer, frame_pointer);
         let mut callers = Vec::new();
@@ -85,7 +85,7 @@ impl Unwinder {
         callers
     }
 
-    fn address_of(&mut self, (object, offset): Place, objects: &[ProfiledObject]) -> Option<u64> {
+    fn address_of(&mut self, (object, offset): ObjectOffset, objects: &[ProfiledObject]) -> Option<u64> {
         let base = (object as u64 + 1) * OBJECT_SPAN;
         // The kernel's own library has no file, but has frame pointers, which serve where there are no tables.
         if objects[object].path.as_os_str() == "[vdso]" {

@@ -12,7 +12,7 @@ use anyhow::{Result, bail};
 
 use crate::support::warnings::Warnings;
 use cells::Separator;
-use row::{Headings, Reading};
+use row::{Headings, RowReading};
 
 const SKIPPED: &str = "skipped a row of the profile";
 const NO_PLACE: &str = "it has no `file:line`";
@@ -20,12 +20,12 @@ const NO_PLACE: &str = "it has no `file:line`";
 #[derive(Debug, PartialEq, Eq)]
 pub struct Row {
     /// Absent for samples that perf could give no line.
-    pub place: Option<Place>,
+    pub place: Option<SourceLine>,
     pub count: u64,
 }
 
 #[derive(Debug, PartialEq, Eq)]
-pub struct Place {
+pub struct SourceLine {
     pub file: String,
     pub line: u32,
 }
@@ -97,22 +97,22 @@ impl Attempt {
         }
         let may_be_title = self.rows.is_empty() && self.faults.is_empty();
         match row::read(cells, separator, headings.as_ref()) {
-            Reading::Row(row) => {
+            RowReading::Row(row) => {
                 // A title that is shaped like the row below it is more likely a damaged row.
                 if self.numbered_title == Some((line - 1, cells.len())) {
                     self.fault(line - 1, SKIPPED, NO_PLACE.to_owned());
                 }
                 self.rows.push(row);
             }
-            Reading::ShortRow(row, detail) => {
+            RowReading::ShortRow(row, detail) => {
                 self.rows.push(row);
                 self.fault(line, "a row of the profile may be misread", detail);
             }
-            Reading::Fault(detail) => self.fault(line, SKIPPED, detail),
-            Reading::NoPlace if may_be_title => {
+            RowReading::Fault(detail) => self.fault(line, SKIPPED, detail),
+            RowReading::NoPlace if may_be_title => {
                 self.numbered_title = cells.iter().any(|cell| row::is_number(cell)).then_some((line, cells.len()));
             }
-            Reading::NoPlace => self.fault(line, SKIPPED, NO_PLACE.to_owned()),
+            RowReading::NoPlace => self.fault(line, SKIPPED, NO_PLACE.to_owned()),
         }
     }
 

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 
 use super::cells::GAP;
-use super::{Place, Row, SKIPPED, row};
+use super::{SourceLine, Row, SKIPPED, row};
 use crate::support::warnings::Warnings;
 
 /// Where a row's share of the samples and of the events differ by more than this, the samples mislead.
@@ -48,7 +48,7 @@ pub fn parse(text: &str, name: &str, warnings: &mut Warnings) -> Result<Option<V
             warnings.add(SKIPPED, name, Some(number), "it has other cells than the headings name");
             continue;
         };
-        let place = row::place(cell(columns.place)).map(|(file, line)| Place { file: file.to_owned(), line });
+        let place = row::place(cell(columns.place)).map(|(file, line)| SourceLine { file: file.to_owned(), line });
         rows.push(Row { place, count });
         shares.push(share);
     }

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::cells::Separator;
-use super::{NO_PLACE, Place, Row};
+use super::{NO_PLACE, SourceLine, Row};
 use crate::support::wording::{clipped, counted};
 
 /// Headings are compared by their letters alone, in lower case.
@@ -12,7 +12,7 @@ const FILE_HEADINGS: &[&str] = &["file", "filename", "filepath", "path", "source
 const LINE_HEADINGS: &[&str] = &["line", "lineno", "linenumber", "sourceline"];
 const PLACE_HEADINGS: &[&str] = &["place", "location", "fileline", "srcline"];
 
-pub enum Reading {
+pub enum RowReading {
     Row(Row),
     /// It has its place and count, but fewer cells than there are headings.
     ShortRow(Row, String),
@@ -58,30 +58,30 @@ impl Headings {
     }
 }
 
-pub fn read(cells: &[&str], separator: Separator, headings: Option<&Headings>) -> Reading {
+pub fn read(cells: &[&str], separator: Separator, headings: Option<&Headings>) -> RowReading {
     // Cut at its spaces, `1,500,a.c:3` would be a place.
     let is_cut_wrongly = |cell: &&str| cell.contains(['\t', ';', '|']) || !separator.is_mark() && cell.contains(',');
     let places = cells.iter().positions(|cell| place(cell).is_some() && !is_cut_wrongly(cell)).collect_vec();
     let files = cells.iter().positions(|cell| looks_like_file(cell) && !is_cut_wrongly(cell)).collect_vec();
     let has_numbers = cells.iter().any(|cell| is_number(cell));
     if places.is_empty() && !(has_numbers && (headings.is_some() || !files.is_empty())) {
-        return Reading::NoPlace;
+        return RowReading::NoPlace;
     }
     let Some(headings) = headings else {
-        return place_and_count(cells, places, files, &Headings::default()).map_or_else(Reading::Fault, Reading::Row);
+        return place_and_count(cells, places, files, &Headings::default()).map_or_else(RowReading::Fault, RowReading::Row);
     };
     let (found, named) = (without_empty_end(cells).len(), headings.names.len());
     let mismatch = |found: usize| format!("it has {}, but the headings name {named}", counted(found, "cell"));
     if found > named {
         let hint = if separator == Separator::Mark(b',') { "; write 1,500 as 1500, or in quotes" } else { "" };
-        return Reading::Fault(mismatch(found) + hint);
+        return RowReading::Fault(mismatch(found) + hint);
     }
     match place_and_count(cells, places, files, headings) {
-        Ok(row) if cells.len() >= named => Reading::Row(row),
+        Ok(row) if cells.len() >= named => RowReading::Row(row),
         // Some programs leave out the marks between empty cells at the end of a row.
-        Ok(row) if separator.is_mark() => Reading::ShortRow(row, mismatch(cells.len())),
-        Err(fault) if cells.len() >= named => Reading::Fault(fault),
-        _ => Reading::Fault(mismatch(cells.len())),
+        Ok(row) if separator.is_mark() => RowReading::ShortRow(row, mismatch(cells.len())),
+        Err(fault) if cells.len() >= named => RowReading::Fault(fault),
+        _ => RowReading::Fault(mismatch(cells.len())),
     }
 }
 
@@ -119,7 +119,7 @@ fn place_and_count(cells: &[&str], places: Vec<usize>, files: Vec<usize>, headin
         [] | [_] => return Err("it has no count".to_owned()),
         _ => return Err("it has several numbers; head the right column, and only that, `count`".to_owned()),
     };
-    Ok(Row { place: Some(Place { file: file.to_owned(), line }), count })
+    Ok(Row { place: Some(SourceLine { file: file.to_owned(), line }), count })
 }
 
 fn without_empty_end<'a>(cells: &'a [&'a str]) -> &'a [&'a str] {

@@ -91,7 +91,7 @@ pub struct Records<'d, 'a> {
 
 /// A record's raw bits, by which it is known again in a block of the same kind if it is short.
 #[derive(Clone, Copy)]
-pub struct Spelling {
+pub struct RecordBits {
     bits: u64,
     length: usize,
     width: u32,
@@ -100,7 +100,7 @@ pub struct Spelling {
 impl<'a> Records<'_, 'a> {
     /// Reads the next record into `fields`; `None` at the block's end.
     #[inline]
-    pub fn read(&mut self, fields: &mut Fields<'a>) -> Result<Option<Spelling>, Damage> {
+    pub fn read(&mut self, fields: &mut Fields<'a>) -> Result<Option<RecordBits>, Damage> {
         let (start, bits) = (self.bits.position, self.bits.peek());
         match self.bits.fixed(self.width)? as usize {
             0 => return Ok(None),
@@ -112,12 +112,12 @@ impl<'a> Records<'_, 'a> {
                 self.bits.record(abbreviation, fields)?;
             }
         }
-        Ok(Some(Spelling { bits, length: self.bits.position - start, width: self.width }))
+        Ok(Some(RecordBits { bits, length: self.bits.position - start, width: self.width }))
     }
 
     /// Passes over the next record if it has this spelling.
     #[inline]
-    pub fn skip_same(&mut self, Spelling { bits, length, width }: Spelling) -> bool {
+    pub fn skip_same(&mut self, RecordBits { bits, length, width }: RecordBits) -> bool {
         length <= PEEKED_BITS
             && width == self.width
             && (self.bits.peek() ^ bits) & ((1 << length) - 1) == 0

@@ -4,9 +4,9 @@ use std::borrow::Cow;
 
 use foldhash::{HashMap, HashMapExt};
 
-use super::bits::{Damage, Fields, Records, Spelling};
+use super::bits::{Damage, Fields, Records, RecordBits};
 use crate::model::{Kind, Text};
-use crate::records::{Batch, Place, Record};
+use crate::records::{Batch, RawLocation, Record};
 
 const HEADER: u64 = 5;
 const LOCATION: u64 = 6;
@@ -18,7 +18,7 @@ pub struct RemarkReader<'a> {
     strings: &'a [Cow<'a, str>],
     known: HashMap<u64, Text>,
     /// For each remark name, the args that its last remark had. Most of the next one's are the same.
-    last_args: HashMap<Text, Vec<(Spelling, u32)>>,
+    last_args: HashMap<Text, Vec<(RecordBits, u32)>>,
     pub batch: Batch,
 }
 
@@ -30,13 +30,13 @@ impl<'a> RemarkReader<'a> {
 
     pub fn remark<'b>(&mut self, mut records: Records<'_, 'b>, fields: &mut Fields<'b>) -> Result<(), Damage> {
         let (mut header, mut place, mut hotness) = (None, None, None);
-        let (mut guesses, mut count) = (Vec::<(Spelling, u32)>::new(), 0);
+        let (mut guesses, mut count) = (Vec::<(RecordBits, u32)>::new(), 0);
         loop {
             while let Some(&(_, number)) = guesses.get(count).filter(|guess| records.skip_same(guess.0)) {
                 self.batch.push_arg(number);
                 count += 1;
             }
-            let Some(spelling) = records.read(fields)? else { break };
+            let Some(bits) = records.read(fields)? else { break };
             let mut arg = None;
             match fields.numbers[..] {
                 [HEADER, kind, name, pass, function] => {
@@ -56,8 +56,8 @@ impl<'a> RemarkReader<'a> {
             if let Some(number) = arg {
                 self.batch.push_arg(number);
                 match guesses.get_mut(count) {
-                    Some(guess) => *guess = (spelling, number),
-                    None => guesses.push((spelling, number)),
+                    Some(guess) => *guess = (bits, number),
+                    None => guesses.push((bits, number)),
                 }
                 count += 1;
             }
@@ -80,12 +80,12 @@ impl<'a> RemarkReader<'a> {
         Ok(text)
     }
 
-    fn place(&mut self, file: u64, line: u64, column: u64) -> Result<Place, Damage> {
+    fn place(&mut self, file: u64, line: u64, column: u64) -> Result<RawLocation, Damage> {
         let small = |number: u64| u32::try_from(number).map_err(|_| "a line or column is over 32 bits");
-        Ok(Place { path: self.text(file)?, line: small(line)?, column: small(column)? })
+        Ok(RawLocation { path: self.text(file)?, line: small(line)?, column: small(column)? })
     }
 
-    fn arg(&mut self, key: u64, value: u64, place: Option<Place>) -> Result<u32, Damage> {
+    fn arg(&mut self, key: u64, value: u64, place: Option<RawLocation>) -> Result<u32, Damage> {
         let (key, value) = (self.text(key)?, self.text(value)?);
         Ok(self.batch.intern_arg(key, value, place))
     }

@@ -23,8 +23,8 @@ pub fn read(reader: impl Read, file: &str, sink: Sink<'_>) -> io::Result<()> {
     // serde_json reads byte by byte, which is only fast from a `BufReader` that it owns.
     let mut deserializer = serde_json::Deserializer::from_reader(BufReader::with_capacity(1 << 16, reader));
     loop {
-        let result = deserializer.deserialize_seq(File(&mut translator));
-        translator.finish();
+        let result = deserializer.deserialize_seq(UnitVisitor(&mut translator));
+        translator.send_batch();
         result.map_err(io::Error::other)?;
         match deserializer.end() {
             Ok(()) => return Ok(()),
@@ -34,9 +34,9 @@ pub fn read(reader: impl Read, file: &str, sink: Sink<'_>) -> io::Result<()> {
     }
 }
 
-struct File<'a, 'b>(&'a mut Translator<'b>);
+struct UnitVisitor<'a, 'b>(&'a mut Translator<'b>);
 
-impl<'de> Visitor<'de> for File<'_, '_> {
+impl<'de> Visitor<'de> for UnitVisitor<'_, '_> {
     type Value = ();
 
     fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -48,16 +48,16 @@ impl<'de> Visitor<'de> for File<'_, '_> {
         let metadata: Value = parts.next_element()?.ok_or_else(missing)?;
         let is_fortran = metadata["generator"]["name"].as_str().is_some_and(|name| name.contains("Fortran"));
         self.0.learn_passes(parts.next_element()?.ok_or_else(missing)?);
-        parts.next_element_seed(Records { translator: self.0, is_fortran })?.ok_or_else(missing)
+        parts.next_element_seed(RecordsVisitor { translator: self.0, is_fortran })?.ok_or_else(missing)
     }
 }
 
-struct Records<'a, 'b> {
+struct RecordsVisitor<'a, 'b> {
     translator: &'a mut Translator<'b>,
     is_fortran: bool,
 }
 
-impl<'de> DeserializeSeed<'de> for Records<'_, '_> {
+impl<'de> DeserializeSeed<'de> for RecordsVisitor<'_, '_> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
@@ -65,7 +65,7 @@ impl<'de> DeserializeSeed<'de> for Records<'_, '_> {
     }
 }
 
-impl<'de> Visitor<'de> for Records<'_, '_> {
+impl<'de> Visitor<'de> for RecordsVisitor<'_, '_> {
     type Value = ();
 
     fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {

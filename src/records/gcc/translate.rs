@@ -6,7 +6,7 @@ use super::clues::Clues;
 use super::decision::Decision;
 use super::wire::{self, Item};
 use crate::model::{Detail, Kind, NOTE_PREFIX, Text};
-use crate::records::{Batch, Place, Record, Sink};
+use crate::records::{Batch, RawLocation, Record, Sink};
 use crate::support::redact::without_strings;
 use crate::support::wording::clipped;
 
@@ -63,12 +63,12 @@ impl<'a> Translator<'a> {
             }
         }
         if self.batch.record_count() >= RECORDS_PER_BATCH {
-            self.finish();
+            self.send_batch();
         }
     }
 
     /// Sends what has been read so far.
-    pub fn finish(&mut self) {
+    pub fn send_batch(&mut self) {
         (self.sink)(self.batches_sent, std::mem::take(&mut self.batch));
         self.batches_sent += 1;
     }
@@ -77,11 +77,11 @@ impl<'a> Translator<'a> {
     fn push(&mut self, record: &wire::Record, scope: Option<&wire::Record>) {
         let pass = record.pass.as_ref().and_then(|id| self.pass_names.get(id)).cloned().unwrap_or_default();
         let text = record.text();
-        let outcome = self.outcome(record, &pass, text.trim_start()).filter(|_| scope.is_none());
+        let decision = self.decision(record, &pass, text.trim_start()).filter(|_| scope.is_none());
         let origin = record.impl_location.as_ref().and_then(|origin| origin.function.as_deref()).unwrap_or("unknown");
         let is_note = scope.is_some() || text.trim().is_empty() || matches!(record.kind.as_str(), "note" | "scope");
-        let name = match outcome {
-            Some(outcome) => outcome.name().to_owned(),
+        let name = match decision {
+            Some(decision) => decision.name().to_owned(),
             None if is_note => format!("{NOTE_PREFIX}{origin}"),
             None => origin.to_owned(),
         };
@@ -92,8 +92,8 @@ impl<'a> Translator<'a> {
             _ => Kind::Unknown,
         };
 
-        let caller = self.push_message(record, outcome);
-        if matches!(outcome, Some(Decision::Vectorized | Decision::NotVectorized)) {
+        let caller = self.push_message(record, decision);
+        if matches!(decision, Some(Decision::Vectorized | Decision::NotVectorized)) {
             for key in self.clues.take().into_iter().filter_map(Detail::clue_key) {
                 self.batch.push_text_arg(key, "", None);
             }
@@ -105,7 +105,7 @@ impl<'a> Translator<'a> {
             self.batch.push_text_arg("String", " ", None);
             self.batch.push_text_arg("At", &format!("(line {})", own.line), Some(own));
         }
-        if !is_note || outcome.is_some() {
+        if !is_note || decision.is_some() {
             self.push_chain(record);
         }
 
@@ -122,24 +122,24 @@ impl<'a> Translator<'a> {
         }
     }
 
-    fn outcome(&mut self, record: &wire::Record, pass: &str, text: &str) -> Option<Decision> {
-        let outcome = Decision::of(record, pass, text)?;
-        if !outcome.is_inlining() {
-            return Some(outcome);
+    fn decision(&mut self, record: &wire::Record, pass: &str, text: &str) -> Option<Decision> {
+        let decision = Decision::of(record, pass, text)?;
+        if !decision.is_inlining() {
+            return Some(decision);
         }
         let callee = record.message.iter().find(|item| matches!(item, Item::Node { .. }))?;
         let is_first = self.inlined.insert((callee.text().to_owned(), record.location.clone()));
-        (is_first || outcome != Decision::Expanded).then_some(outcome)
+        (is_first || decision != Decision::Expanded).then_some(decision)
     }
 
     /// Pushes the message's items as args, and returns the caller that it names.
-    fn push_message<'r>(&mut self, record: &'r wire::Record, outcome: Option<Decision>) -> Option<&'r str> {
-        let mut node_keys = outcome.map_or(&[][..], Decision::node_keys).iter();
+    fn push_message<'r>(&mut self, record: &'r wire::Record, decision: Option<Decision>) -> Option<&'r str> {
+        let mut node_keys = decision.map_or(&[][..], Decision::node_keys).iter();
         let mut caller = None;
         for (position, item) in record.message.iter().enumerate() {
             let mut text = if position == 0 { item.text().trim_start() } else { item.text() };
             // Statistics of the whole unit, or the next loop's heading, can be glued on to an outcome.
-            let line_end = text.find('\n').filter(|_| outcome.is_some());
+            let line_end = text.find('\n').filter(|_| decision.is_some());
             text = &text[..line_end.unwrap_or(text.len())];
             if position + 1 == record.message.len() {
                 text = text.trim_end();
@@ -147,7 +147,7 @@ impl<'a> Translator<'a> {
             let key = match item {
                 Item::Node { .. } => node_keys.next().copied().unwrap_or("Symbol"),
                 Item::Code { .. } => "Code",
-                Item::Text(_) => match text.strip_prefix(", ").filter(|_| outcome.is_some_and(Decision::is_refusal)) {
+                Item::Text(_) => match text.strip_prefix(", ").filter(|_| decision.is_some_and(Decision::is_refusal)) {
                     Some(reason) => {
                         self.batch.push_text_arg("String", ", ", None);
                         text = reason;
@@ -156,7 +156,7 @@ impl<'a> Translator<'a> {
                     None => "String",
                 },
             };
-            if let Some((before, bytes, after)) = vector_bytes(text).filter(|_| outcome == Some(Decision::Vectorized)) {
+            if let Some((before, bytes, after)) = vector_bytes(text).filter(|_| decision == Some(Decision::Vectorized)) {
                 self.batch.push_text_arg("String", before, None);
                 self.batch.push_text_arg("VectorBytes", bytes, None);
                 text = after;
@@ -205,7 +205,7 @@ impl<'a> Translator<'a> {
         function
     }
 
-    fn place(&mut self, location: Option<&wire::Location>) -> Option<Place> {
+    fn place(&mut self, location: Option<&wire::Location>) -> Option<RawLocation> {
         let location = location?;
         let file = location.file.as_deref().filter(|file| *file != "<built-in>")?;
         Some(self.batch.place(file, location.line, location.column))

@@ -1,9 +1,9 @@
 //! The move from a batch's numbers to those of its unit.
 
 use super::Builder;
-use super::sequence::{Naming, Sequence};
+use super::sequence::{NamedFunctions, Sequence};
 use crate::model::{Arg, ArgsId, Detail, FileId, Lists, Location, Meaning, Remark, Role, Text, TypeId};
-use crate::records::{Batch, Place, RawArg, Record};
+use crate::records::{Batch, RawLocation, RawArg, Record};
 use crate::support::symbols::looks_mangled;
 
 pub(super) fn add_batch(unit: &mut Builder, sequence: &mut Sequence, batch_position: u32, mut batch: Batch) {
@@ -21,14 +21,14 @@ pub(super) fn add_batch(unit: &mut Builder, sequence: &mut Sequence, batch_posit
 
     for ((remark, position), (record, _)) in remarks.iter().zip(positions).zip(batch.records()) {
         let meaning = import.unit.meanings[remark.ty.index()];
-        let naming = import.naming(remark, meaning, lists.get(remark.args.0));
-        if let Some(settled) = &record.settled {
-            for &place in &settled.loops {
+        let named = import.named_functions(remark, meaning, lists.get(remark.args.0));
+        if let Some(listing_facts) = &record.listing_facts {
+            for &place in &listing_facts.loops {
                 let start = import.location(Some(place));
                 import.unit.loops.push((position, start));
             }
         } else {
-            sequence.observe(remark, meaning, naming, (batch_position, remark.args.0), position);
+            sequence.observe(remark, meaning, named, (batch_position, remark.args.0), position);
         }
     }
 }
@@ -47,16 +47,16 @@ impl Import<'_> {
         let mut remark = Remark::new(self.remark_type(record), self.location(record.place), symbol, args);
         remark.added = record.added;
         remark.set_hotness(record.hotness);
-        if record.settled.as_ref().is_some_and(|settled| settled.is_sampled) {
+        if record.listing_facts.as_ref().is_some_and(|listing_facts| listing_facts.is_sampled) {
             self.unit.hotness_sources.samples = true;
         } else {
             self.unit.hotness_sources.compiler |= record.hotness.is_some();
         }
-        if let Some(settled) = &record.settled {
-            let definition = self.location(settled.definition);
+        if let Some(listing_facts) = &record.listing_facts {
+            let definition = self.location(listing_facts.definition);
             self.unit.is_listing = true;
             remark.function = self.unit.functions.add(symbol, definition);
-            (remark.count, remark.provenance) = (settled.count, settled.provenance);
+            (remark.count, remark.provenance) = (listing_facts.count, listing_facts.provenance);
         }
         remark
     }
@@ -84,22 +84,22 @@ impl Import<'_> {
     }
 
     /// Notes the definitions that a record gives.
-    fn naming(&mut self, remark: &Remark, meaning: Meaning, list: &[u32]) -> Naming {
-        let mut naming = Naming { callee: Text::EMPTY, definition: None };
+    fn named_functions(&mut self, remark: &Remark, meaning: Meaning, list: &[u32]) -> NamedFunctions {
+        let mut named = NamedFunctions { callee: Text::EMPTY, definition: None };
         if meaning.role.is_call() {
             let args = list.iter().map(|&number| self.unit.args.values()[number as usize]);
             let [callee, caller] = [Text::CALLEE, Text::CALLER].map(|key| args.clone().find(|arg| arg.key == key));
-            naming.callee = callee.map_or(Text::EMPTY, |arg| arg.value);
-            naming.definition = caller.map(|arg| arg.location);
+            named.callee = callee.map_or(Text::EMPTY, |arg| arg.value);
+            named.definition = caller.map(|arg| arg.location);
             // The place of a callee whose body was not seen is a declaration, or even a call.
             let saw_body = meaning.role != Role::CallCandidate && meaning.detail != Detail::NoDefinition;
             for arg in callee.filter(|_| saw_body).into_iter().chain(caller).filter(|arg| arg.location.has_line()) {
                 self.unit.functions.add(arg.value, arg.location);
             }
         } else if meaning.role.locates_function() {
-            naming.definition = Some(remark.location);
+            named.definition = Some(remark.location);
         }
-        Naming { definition: naming.definition.filter(|location| location.has_line()), ..naming }
+        NamedFunctions { definition: named.definition.filter(|location| location.has_line()), ..named }
     }
 
     /// Constructors have several symbols for one readable name; the first in order stands for all.
@@ -117,8 +117,8 @@ impl Import<'_> {
     }
 
     #[inline]
-    fn location(&mut self, place: Option<Place>) -> Location {
-        let Some(Place { path, line, column }) = place else { return Location::NONE };
+    fn location(&mut self, place: Option<RawLocation>) -> Location {
+        let Some(RawLocation { path, line, column }) = place else { return Location::NONE };
         let file = self.files[path.index()].unwrap_or_else(|| {
             // flang places a declaration in the module file that it generated, which is no one's source.
             let path = if self.batch.texts[path].ends_with(".mod") { Text::EMPTY } else { self.text(path) };

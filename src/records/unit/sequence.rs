@@ -6,26 +6,26 @@ use foldhash::{HashMap, HashSet};
 use super::Builder;
 use crate::model::{Detail, FunctionId, Location, Meaning, Provenance, Remark, Role, Stage, Standing, Text};
 
-pub struct Naming {
+pub struct NamedFunctions {
     pub callee: Text,
     /// Where the record's own function is defined.
     pub definition: Option<Location>,
 }
 
 /// A record's place in its file: the batch, then the position in it.
-type Turn = (u32, u32);
+type RecordOrder = (u32, u32);
 
 #[derive(Default, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct CallVerdict {
     /// Without an order, a success counts as the last word.
     is_unordered_success: bool,
-    turn: Turn,
+    order: RecordOrder,
     position: u32,
 }
 
 /// A reason or a verdict of the vectorizer.
 struct VectorizerStep {
-    turn: Turn,
+    order: RecordOrder,
     position: u32,
     is_verdict: bool,
     /// Whether the vectorizer says no more about the loop.
@@ -36,7 +36,7 @@ struct VectorizerStep {
 pub struct Sequence {
     /// Whether the records stand as the compiler wrote them.
     keeps_order: bool,
-    definitions: HashMap<Text, (Turn, Location)>,
+    definitions: HashMap<Text, (RecordOrder, Location)>,
     emitted: HashSet<Text>,
     /// By caller, callee and place.
     last_verdicts: HashMap<(Text, Text, Location), CallVerdict>,
@@ -50,12 +50,12 @@ impl Sequence {
     }
 
     /// `position` is that of the record's remark in the unit.
-    pub fn observe(&mut self, remark: &Remark, meaning: Meaning, naming: Naming, turn: Turn, position: u32) {
+    pub fn observe(&mut self, remark: &Remark, meaning: Meaning, named: NamedFunctions, order: RecordOrder, position: u32) {
         // opt-diff.py writes its records in no order.
         let (role, is_ordered) = (meaning.role, self.keeps_order && remark.added.is_none());
-        if let Some(location) = naming.definition {
-            let first = self.definitions.entry(remark.symbol).or_insert((turn, location));
-            *first = (turn, location).min(*first);
+        if let Some(location) = named.definition {
+            let first = self.definitions.entry(remark.symbol).or_insert((order, location));
+            *first = (order, location).min(*first);
         }
         if role.locates_function() {
             self.emitted.insert(remark.symbol);
@@ -64,13 +64,13 @@ impl Sequence {
             if self.call_verdicts.last() < Some(&position) {
                 self.call_verdicts.push(position);
             }
-            let last = self.last_verdicts.entry((remark.symbol, naming.callee, remark.location)).or_default();
+            let last = self.last_verdicts.entry((remark.symbol, named.callee, remark.location)).or_default();
             let is_unordered_success = !is_ordered && role == Role::CallInlined;
-            *last = CallVerdict { is_unordered_success, turn, position }.max(*last);
+            *last = CallVerdict { is_unordered_success, order, position }.max(*last);
         } else if is_ordered && (role.is_vectorizer_verdict() || role == Role::LoopObstacle) {
             let is_verdict = role.is_vectorizer_verdict();
             let is_last = is_verdict || meaning.detail == Detail::UnsafeSearch;
-            self.vectorizer_steps.push(VectorizerStep { turn, position, is_verdict, is_last });
+            self.vectorizer_steps.push(VectorizerStep { order, position, is_verdict, is_last });
         }
     }
 
@@ -92,7 +92,7 @@ impl Sequence {
         for &superseded in self.call_verdicts.iter().filter(|&&position| !is_last[position as usize]) {
             remarks[superseded as usize].provenance.standing = Standing::Superseded;
         }
-        self.vectorizer_steps.sort_unstable_by_key(|step| step.turn);
+        self.vectorizer_steps.sort_unstable_by_key(|step| step.order);
         unit.loops = join_reasons_to_loops(&self.vectorizer_steps, remarks);
     }
 

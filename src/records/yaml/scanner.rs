@@ -10,7 +10,7 @@ use foldhash::{HashMap, HashMapExt};
 
 use super::{SMALL_RECORD_BYTES, place, scalar};
 use crate::model::{Kind, Text};
-use crate::records::{Batch, Place, RawArg, Record};
+use crate::records::{Batch, RawLocation, RawArg, Record};
 
 const ARG_START: &[u8] = b"  - ";
 const ARG_LOCATION: &[u8] = b"    DebugLoc: ";
@@ -51,7 +51,7 @@ impl<'a> Scanner<'a> {
         self.position = start;
         let tag =
             self.line_after(b"--- !").filter(|tag| !tag.is_empty() && tag.iter().all(u8::is_ascii_alphanumeric))?;
-        let title = self.again(self.last_title, |this| {
+        let title = self.guess_or_read(self.last_title, |this| {
             Some((this.scalar_after(b"Pass: ", batch)?, this.scalar_after(b"Name: ", batch)?))
         })?;
         let (_, (pass, name)) = *self.last_title.insert(title);
@@ -59,7 +59,7 @@ impl<'a> Scanner<'a> {
             true => Some(self.entry().and_then(|raw| self.place(raw, batch))?),
             false => None,
         };
-        let function = self.again(self.last_function, |this| this.scalar_after(b"Function: ", batch))?;
+        let function = self.guess_or_read(self.last_function, |this| this.scalar_after(b"Function: ", batch))?;
         let (_, function) = *self.last_function.insert(function);
         let hotness = match self.line_after(b"Hotness: ") {
             Some(raw) => Some(scalar::number(raw.trim_ascii_start())?),
@@ -119,7 +119,7 @@ impl<'a> Scanner<'a> {
 
     /// The `guess`, if its lines stand here once more; else what `read` finds, with the lines that it took.
     #[inline]
-    fn again<T>(
+    fn guess_or_read<T>(
         &mut self,
         guess: Option<(&'a [u8], T)>,
         read: impl FnOnce(&mut Self) -> Option<T>,
@@ -181,7 +181,7 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    fn place(&mut self, raw: &'a [u8], batch: &mut Batch) -> Option<Place> {
+    fn place(&mut self, raw: &'a [u8], batch: &mut Batch) -> Option<RawLocation> {
         let (file, line, column) = place::split(after_spaces(raw))?;
         let path = match self.last_path {
             Some((last, path)) if last == file => path,
@@ -191,7 +191,7 @@ impl<'a> Scanner<'a> {
             },
         };
         self.last_path = Some((file, path));
-        Some(Place { path, line, column })
+        Some(RawLocation { path, line, column })
     }
 
     #[inline]
