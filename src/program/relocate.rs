@@ -10,6 +10,10 @@ use super::input::{Input, ObjectFile};
 
 /// Where an ELF object's first section goes. It is far enough from 0 that small numbers are not addresses.
 const FIRST_ADDRESS: u64 = 0x10_0000;
+/// No section may end beyond this, so that sums of addresses and sizes cannot overflow.
+const ADDRESS_LIMIT: u64 = 1 << 48;
+/// Enough for the widest vector constant.
+const SECTION_ALIGNMENT: u64 = 64;
 /// Each symbol has a slot in a made-up GOT, and after it the address that stands for the symbol if it is undefined.
 const BYTES_PER_SYMBOL: u64 = 16;
 
@@ -39,8 +43,8 @@ impl Layout {
         let after = |start: u64, size: u64| {
             start
                 .checked_add(size)
-                .filter(|end| *end < 1 << 48)
-                .map(|end| end.next_multiple_of(64))
+                .filter(|end| *end < ADDRESS_LIMIT)
+                .map(|end| end.next_multiple_of(SECTION_ALIGNMENT))
                 .ok_or_else(too_large)
         };
         let mut shifts = vec![0; object.sections().count() + 1];

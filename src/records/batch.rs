@@ -5,6 +5,9 @@ use foldhash::HashMap;
 use crate::model::{Kind, Provenance, Text, Texts};
 use crate::support::warnings::Warnings;
 
+/// Only for reserving room. A record may have any number.
+const EXPECTED_ARGS_PER_RECORD: usize = 12;
+
 /// A location whose path is still as the record spells it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct RawLocation {
@@ -68,7 +71,7 @@ impl Record {
 
 impl Batch {
     pub fn with_room_for(records: usize) -> Self {
-        let (args, arg_numbers) = (Vec::with_capacity(records), Vec::with_capacity(records * 12));
+        let (args, arg_numbers) = (Vec::with_capacity(records), Vec::with_capacity(records * EXPECTED_ARGS_PER_RECORD));
         Self { args, arg_numbers, records: Vec::with_capacity(records), ..Self::default() }
     }
 

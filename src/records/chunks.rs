@@ -11,6 +11,8 @@ use crate::support::limits;
 const CHUNK_BYTES: usize = 2 << 20;
 /// Lines are counted after each read of this size, while its bytes are still in the nearest cache.
 const READ_BYTES: usize = 256 << 10;
+/// How much of a chunk is searched for a carriage return. A file that has them has one on each line.
+const LINE_END_SAMPLE_BYTES: usize = 4096;
 
 /// Whole records, with `\n` line ends.
 pub struct Chunk {
@@ -119,7 +121,7 @@ pub fn count_line_breaks(bytes: &[u8]) -> u64 {
 /// Compilers escape a carriage return in a value, so a raw one is always part of a line end.
 fn with_plain_line_ends(bytes: Vec<u8>) -> Vec<u8> {
     // A document with a stray one further on is read by serde_yaml, which knows them too.
-    if memchr::memchr(b'\r', &bytes[..bytes.len().min(4096)]).is_none() {
+    if memchr::memchr(b'\r', &bytes[..bytes.len().min(LINE_END_SAMPLE_BYTES)]).is_none() {
         return bytes;
     }
     let mut plain = Vec::with_capacity(bytes.len());

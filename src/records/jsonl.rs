@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde::Deserialize;
 
 use super::chunks::Chunk;
-use super::{Batch, RawLocation, Record, ListingFacts};
+use super::{Batch, MOST_CAUSE_CHARACTERS, RawLocation, Record, ListingFacts};
 use crate::model::{Kind, Provenance, Stage, Standing};
 use crate::support::wording::clipped;
 
@@ -85,7 +85,7 @@ pub fn parse(chunk: &Chunk, file: &str) -> Batch {
             }
             Err(error) => {
                 let cause = error.to_string().replace(" at line 1 column", " at column");
-                batch.warnings.add("skipped a damaged record", file, Some(number), clipped(&cause, 200));
+                batch.warnings.add("skipped a damaged record", file, Some(number), clipped(&cause, MOST_CAUSE_CHARACTERS));
             }
         }
     }

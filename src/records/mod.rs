@@ -25,6 +25,8 @@ pub use layout::{
 pub use stream::{Format, Stream, read_text};
 pub use unit::Unit;
 
+/// How much of a parser's error a warning quotes. The error can repeat a value of any length.
+const MOST_CAUSE_CHARACTERS: usize = 200;
 const REBUILD: &str = "rebuild with -fsave-optimization-record=yaml";
 
 /// Takes the batches of one file, each with its position in the file, from any thread and in any order.

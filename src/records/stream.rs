@@ -8,6 +8,7 @@ use super::{bitstream, saved};
 use crate::sources::decode_text;
 use crate::support::limits;
 
+/// How much of a file's start tells its format.
 const SNIFFED_BYTES: u64 = 4096;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

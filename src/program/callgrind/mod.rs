@@ -14,7 +14,10 @@ use stacks::{Call, Function};
 
 /// Real runs stay far below this. Sums and small multiples of counts cannot overflow under it.
 const MOST_EVENTS: u64 = 1 << 53;
+/// How many lines are searched for `events:`, which is in the header.
 const HEADER_LINES: usize = 100;
+/// The format has three kinds of position: `instr`, `bb` and `line`.
+const MOST_COLUMNS: usize = 3;
 
 pub fn is_in_format(text: &str) -> bool {
     text.lines().take(HEADER_LINES).any(|line| line.starts_with("events:"))
@@ -133,7 +136,7 @@ impl<'a> Parser<'a> {
             "jcnd=" => self.next_line = NumbersKind::Branch(value.split_once('/').and_then(|(taken, _)| taken.parse().ok())),
             // The rest of a command may hold secrets.
             "cmd:" => self.current.process = self.intern(last_part(value.split(' ').next().unwrap_or(value))),
-            "positions:" => self.columns = value.split_whitespace().take(3).map(|column| (column, 0)).collect(),
+            "positions:" => self.columns = value.split_whitespace().take(MOST_COLUMNS).map(|column| (column, 0)).collect(),
             "events:" => {
                 let event = value.split_whitespace().next().context("it names no event")?;
                 ensure!(*self.event.get_or_insert(event) == event, "this part counts another event than the first");

@@ -14,6 +14,8 @@ type Raw = iced_x86::Instruction;
 
 /// `rax`, `rcx`, `rdx`, `rsi`, `rdi`, `r8` to `r11`, and everything that is not a general register.
 const CALL_CLOBBERS: Registers = Registers(0x0fc7 | ((1 << 49) - 1) << FIRST_VECTOR);
+/// Stands for `fs` or `gs` as a base. x86-64 has no such register, so nothing writes it.
+const THREAD_SEGMENT: Register = 16;
 
 pub fn decode(bytes: &[u8], start: u64, has_tables: bool, code: &mut Vec<Instruction>) {
     let mut decoder = Decoder::with_ip(64, bytes, start, DecoderOptions::NONE);
@@ -172,8 +174,7 @@ fn memory(raw: &Raw) -> Memory {
     let is_thread_local = matches!(raw.segment_prefix(), iced_x86::Register::FS | iced_x86::Register::GS);
     let base = register(raw.memory_base());
     Memory {
-        // A register that nothing writes stands for the segment.
-        base: if is_thread_local { base.or(Some(16)) } else { base },
+        base: if is_thread_local { base.or(Some(THREAD_SEGMENT)) } else { base },
         index: register(raw.memory_index()),
         scale: raw.memory_index_scale() as u8,
         offset: raw.memory_displacement64() as i64,

@@ -16,6 +16,8 @@ const MOST_LINKS: usize = 8;
 const MOST_DEPTH: usize = 1024;
 /// Damaged entries can all share one long list of ranges.
 const MOST_RANGES_PER_BYTE: usize = 16;
+/// How many ranges any unit may have. The lists lie outside the unit, so a small one can have many.
+const RANGES_ALWAYS_READ: usize = 1 << 16;
 
 pub type Reader<'a> = EndianSlice<'a, RunTimeEndian>;
 type DebugEntry<'a> = DebuggingInformationEntry<Reader<'a>>;
@@ -91,7 +93,7 @@ impl UnitInfo {
 
     pub fn read_scopes<'a>(&mut self, unit: UnitRef<'_, Reader<'a>>, units: &Units<'_, 'a>) -> gimli::Result<()> {
         (self.scopes, self.scope_ranges, self.origin_ids) = Default::default();
-        let mut ranges_left = unit.header.unit_length().saturating_mul(MOST_RANGES_PER_BYTE).max(1 << 16);
+        let mut ranges_left = unit.header.unit_length().saturating_mul(MOST_RANGES_PER_BYTE).max(RANGES_ALWAYS_READ);
         // The depth of each function entry around this one, with its scope if it has code.
         let mut open: Vec<(isize, Option<u32>)> = Vec::new();
         let (mut entries, mut ranges) = (unit.entries(), Vec::new());

@@ -8,8 +8,9 @@ use crate::program::Architecture;
 use crate::program::decode::{self, Flow, GENERAL_COUNT, Instruction, Memory, Operation, Register, Sum};
 use crate::program::image::Image;
 
-/// Compiled code settles in three or four.
+/// How many passes over a function the values get to settle. Compiled code needs three or four.
 const MOST_PASSES: usize = 32;
+/// The longest PLT entry: six instructions of AArch64.
 const STUB_BYTES: u64 = 24;
 
 #[derive(Clone, Copy, PartialEq)]

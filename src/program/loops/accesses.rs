@@ -14,6 +14,8 @@ use crate::program::decode::{Operation, REGISTER_COUNT};
 const MOST_LOOPS_AROUND: usize = 4;
 /// An address that more blocks than this touch counts as touched in every round.
 const MOST_BLOCKS_OF_ADDRESS: usize = 8;
+/// How many instructions, from the load of a table's entry on, are searched for the jump that uses it.
+const MOST_STEPS_TO_JUMP: usize = 4;
 /// No vector is wider, so an access that moves further leaves gaps or was unrolled.
 const WIDEST_VECTOR_BYTES: u64 = 64;
 
@@ -34,7 +36,7 @@ pub fn of(context: &Context<'_>, rounds: &[Round<'_>], current: usize, ways: &Wa
             let Some(operands) = id.and_then(|&id| round.values.all[id].access) else { continue };
             let (shape, linear) = (round.shapes.address(&operands), round.linears.address(&operands));
             let is_table_jump =
-                || flow.code[position..].iter().take(4).any(|it| it.is_indirect_jump());
+                || flow.code[position..].iter().take(MOST_STEPS_TO_JUMP).any(|it| it.is_indirect_jump());
             let is_constant = flow.constant_loads.contains(&position) && (shape.is_fixed() || is_table_jump());
             if is_constant || instruction.operation == Operation::Control {
                 continue;

@@ -15,6 +15,8 @@ use crate::program::flow::ControlFlow;
 
 /// How many edges the search for a loop's later siblings follows. A remainder loop is only a few blocks away.
 const MOST_SIBLING_STEPS: usize = 512;
+/// How many blocks from a loop's header on are searched for an interpreter's jump. A shared end is short.
+const MOST_SHARED_BLOCKS: usize = 4;
 /// How many general registers, and how many vector registers, a call may overwrite on x86-64. AArch64 has more.
 const OVERWRITTEN_BY_CALL: [usize; 2] = [9, 16];
 
@@ -252,7 +254,6 @@ fn later_siblings(context: &Context<'_>, current: usize, exits: &[(usize, bool)]
 
 /// GCC merges the ends of handlers, so the header can be a shared end that runs on into the jump.
 fn dispatches(flow: &ControlFlow<'_>, header: usize) -> Vec<u64> {
-    const MOST_SHARED_BLOCKS: usize = 4;
     let graph = &flow.graph;
     let is_table_jump =
         |block: &usize| flow.last_of(*block).is_indirect_jump();

@@ -11,6 +11,13 @@ use crate::program::decode::{Costly, Flow, Instruction, Memory, Operation, REGIS
 pub const PLACE_COUNT: usize = 128;
 /// The value that stands for anything that is not followed. Those before it are what each place holds at the header.
 pub const UNKNOWN: usize = PLACE_COUNT;
+/// How many copies in a row are followed back to a value. Compiled code has far fewer.
+const MOST_COPIES: usize = 8;
+/// The widest vector. A wider access to the stack, such as `fxsave`, holds no value of the loop.
+const MOST_SLOT_BYTES: u16 = 64;
+/// The register of a call's first argument, on AArch64 and on x86-64.
+const X0: Register = 0;
+const RDI: Register = 7;
 
 /// The value that each place holds.
 pub type State = [u32; PLACE_COUNT];
@@ -91,7 +98,7 @@ pub struct Effects {
 
 pub fn stack_words(memory: &Memory) -> impl Iterator<Item = SlotKey> + use<> {
     let (base, first) = (memory.base, memory.offset >> 2);
-    (first..=memory.offset.saturating_add(i64::from(memory.bytes.clamp(1, 64)) - 1) >> 2).map(move |word| (base, word))
+    (first..=memory.offset.saturating_add(i64::from(memory.bytes.clamp(1, MOST_SLOT_BYTES)) - 1) >> 2).map(move |word| (base, word))
 }
 
 impl<'a> Values<'a> {
@@ -168,7 +175,7 @@ impl<'a> Values<'a> {
 
     /// The value that this one is a copy of.
     pub fn original(&self, mut value: usize) -> usize {
-        for _ in 0..8 {
+        for _ in 0..MOST_COPIES {
             if self.is_copy(value) {
                 value = self.all[value].inputs[0];
             }
@@ -220,9 +227,8 @@ impl<'a> Values<'a> {
             ..Value::default()
         };
         if instruction.flow == Flow::Call || instruction.costly == Some(Costly::Fill) {
-            // `x0`, or `rdi`.
-            value.argument =
-                Some(held(if slots.context.image.architecture == Some(Architecture::Aarch64) { 0 } else { 7 }));
+            let is_arm = slots.context.image.architecture == Some(Architecture::Aarch64);
+            value.argument = Some(held(if is_arm { X0 } else { RDI }));
         }
         let (mut writes, mut lost) = (instruction.writes, Vec::new());
         match instruction.memory {

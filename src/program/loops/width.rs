@@ -7,6 +7,9 @@ use crate::program::MachineFunction;
 use crate::program::decode::{FIRST_MASK, FRAME_POINTER, Flow, Instruction, Operation, STACK_POINTER};
 use crate::support::sorted;
 
+/// The width that is assumed for a call of a vector function, where nothing else tells.
+const NARROWEST_VECTOR_BITS: u16 = 128;
+
 fn takes_vectors(function: &str) -> bool {
     ["_ZGV", "__svml_", "Sleef_", "armpl_v", "_simd_"].iter().any(|start| function.starts_with(start))
 }
@@ -45,7 +48,7 @@ pub fn vector_bits(context: &Context<'_>, values: &Values<'_>, shapes: &Shapes, 
         }
         if instruction.flow == Flow::Call {
             let name = context.callee_name(position).unwrap_or_default();
-            work.add(if takes_vectors(name) { widest_move.unwrap_or(128) } else { 0 });
+            work.add(if takes_vectors(name) { widest_move.unwrap_or(NARROWEST_VECTOR_BITS) } else { 0 });
         } else if instruction.packed_bits == 0 && store.is_some_and(|store| shapes.address(&store).is_loaded) {
             // A scatter that is done lane by lane may still compute its addresses in vectors.
             work.add(0);
@@ -128,7 +131,7 @@ pub fn work_in(code: &[Instruction], function: &MachineFunction) -> Vec<Work> {
             is_float: it.is_float && store.is_none(),
             is_on_data: call.is_some() || it.is_float && store.is_none(),
             packed_bits: if call.and_then(|call| call.callee.as_deref()).is_some_and(takes_vectors) {
-                128
+                NARROWEST_VECTOR_BITS
             } else {
                 packed_bits
             },

@@ -12,6 +12,9 @@ const FILE_HEADINGS: &[&str] = &["file", "filename", "filepath", "path", "source
 const LINE_HEADINGS: &[&str] = &["line", "lineno", "linenumber", "sourceline"];
 const PLACE_HEADINGS: &[&str] = &["place", "location", "fileline", "srcline"];
 
+/// How much of a cell a warning quotes. The warning can end up in a published report.
+const MOST_QUOTED_CHARACTERS: usize = 20;
+
 pub enum RowReading {
     Row(Row),
     /// It has its place and count, but fewer cells than there are headings.
@@ -115,7 +118,7 @@ fn place_and_count(cells: &[&str], places: Vec<usize>, files: Vec<usize>, headin
     }
     let count = match candidates[..] {
         [at] if is_number(cell(at)) => whole_number(cell(at))
-            .ok_or_else(|| format!("`{}` is not a whole number of samples", clipped(cell(at), 20)))?,
+            .ok_or_else(|| format!("`{}` is not a whole number of samples", clipped(cell(at), MOST_QUOTED_CHARACTERS)))?,
         [] | [_] => return Err("it has no count".to_owned()),
         _ => return Err("it has several numbers; head the right column, and only that, `count`".to_owned()),
     };

@@ -17,11 +17,13 @@ use super::Sink;
 use fortran::Procedures;
 use translate::Translator;
 
+const BUFFER_BYTES: usize = 1 << 16;
+
 /// Reads to the end of the file, where gzip has its checksum and where another file may have been joined on.
 pub fn read(reader: impl Read, file: &str, sink: Sink<'_>) -> io::Result<()> {
     let mut translator = Translator::new(file, sink);
     // serde_json reads byte by byte, which is only fast from a `BufReader` that it owns.
-    let mut deserializer = serde_json::Deserializer::from_reader(BufReader::with_capacity(1 << 16, reader));
+    let mut deserializer = serde_json::Deserializer::from_reader(BufReader::with_capacity(BUFFER_BYTES, reader));
     loop {
         let result = deserializer.deserialize_seq(UnitVisitor(&mut translator));
         translator.send_batch();

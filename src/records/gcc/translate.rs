@@ -6,7 +6,7 @@ use super::clues::Clues;
 use super::decision::Decision;
 use super::wire::{self, Item};
 use crate::model::{Detail, Kind, NOTE_PREFIX, Text};
-use crate::records::{Batch, RawLocation, Record, Sink};
+use crate::records::{Batch, MOST_CAUSE_CHARACTERS, RawLocation, Record, Sink};
 use crate::support::redact::without_strings;
 use crate::support::wording::clipped;
 
@@ -59,7 +59,7 @@ impl<'a> Translator<'a> {
             Ok(record) => self.push(&record, None),
             Err(error) => {
                 let detail = format!("record {}: {error}", self.records_seen);
-                self.batch.warnings.add("skipped a damaged record", self.file, None, clipped(&detail, 200));
+                self.batch.warnings.add("skipped a damaged record", self.file, None, clipped(&detail, MOST_CAUSE_CHARACTERS));
             }
         }
         if self.batch.record_count() >= RECORDS_PER_BATCH {

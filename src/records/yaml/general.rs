@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde::de::{Deserializer, Error, MapAccess, Visitor};
 
 use crate::model::Kind;
-use crate::records::{Batch, Record};
+use crate::records::{Batch, MOST_CAUSE_CHARACTERS, Record};
 use crate::support::limits;
 
 /// Strings make serde_yaml hand over a scalar as written, so `007` and `on` stay what they are.
@@ -81,7 +81,7 @@ fn split_tag(mut text: &str) -> Option<(&str, &str)> {
 /// serde_yaml counts lines from the start of the document, which would mislead beside the file's line.
 fn without_position(error: &serde_yaml::Error) -> String {
     let message = error.to_string();
-    crate::support::wording::clipped(message.split(" at line ").next().unwrap_or_default(), 200).into_owned()
+    crate::support::wording::clipped(message.split(" at line ").next().unwrap_or_default(), MOST_CAUSE_CHARACTERS).into_owned()
 }
 
 impl<'de> Deserialize<'de> for Arg {
