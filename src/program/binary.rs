@@ -13,7 +13,7 @@ use super::relocate::Layout;
 
 const SYSTEM_DEBUG_DIR: &str = "/usr/lib/debug";
 
-/// Whether it is LLVM's bitcode, or one of GCC's slim LTO objects.
+/// Whether the file is LLVM's bitcode, or one of GCC's slim LTO objects.
 pub fn is_bitcode(path: &Path) -> bool {
     Input::open(path).is_ok_and(|input| input.parse().is_err_and(|cause| cause == Unusable::Bitcode))
 }

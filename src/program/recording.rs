@@ -14,7 +14,7 @@ pub const MOST_CALLERS: usize = 32;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Recording {
-    /// Of the whole run, the kernel and unknown code too.
+    /// The hits of the whole run, the kernel and unknown code too.
     pub total: Hits,
     pub unit: Unit,
     pub objects: Vec<ProfiledObject>,
@@ -22,7 +22,7 @@ pub struct Recording {
     /// The files, functions and processes that the other tables refer to by position.
     pub names: Vec<String>,
     pub points: Vec<Point>,
-    /// Each event of the run is in one of them.
+    /// Each event of the run is in one of the stacks.
     pub stacks: Vec<Stack>,
     /// Whether [`Hits::jumps`] were counted.
     pub has_jumps: bool,
@@ -36,7 +36,7 @@ pub enum Unit {
     #[default]
     Samples,
     Instructions,
-    /// Of another kind, in Callgrind's format.
+    /// Any other event of a profile in Callgrind's format.
     Events,
 }
 
@@ -70,13 +70,13 @@ pub struct SourcePlace {
 pub struct Hits {
     /// In samples of the run's average weight, or in Callgrind's counts.
     pub own: u64,
-    /// The same, in the function that the instruction here had called.
+    /// The samples in the function that the instruction here had called, in the same unit.
     pub in_callee: u64,
     /// The events that `own` stands for. Shares that are worked out from these have no rounding in them.
     pub events: u64,
     /// How often the conditional branch here was taken.
     pub jumps: u64,
-    /// Its position in [`Recording::points`], by which stacks name it.
+    /// The instruction's position in [`Recording::points`], by which stacks name it.
     pub point: Option<u32>,
 }
 
@@ -84,7 +84,7 @@ pub struct Hits {
 #[derive(Serialize, Deserialize)]
 pub struct Point {
     pub object: usize,
-    /// The symbol that holds it, where the object has one.
+    /// The symbol that holds the instruction, where the object has one.
     pub function: Option<usize>,
 }
 
@@ -107,7 +107,7 @@ impl Unit {
 }
 
 impl Recording {
-    /// Makes them, with their point, if they are the first here.
+    /// The point and the hits at a position of an object. Both are made on first use.
     pub fn hits_at(&mut self, object: usize, position: u64, function: Option<usize>) -> (u32, &mut Hits) {
         let hits = self.objects[object].hits.entry(position).or_default();
         let point = *hits.point.get_or_insert_with(|| {
@@ -117,7 +117,7 @@ impl Recording {
         (point, hits)
     }
 
-    /// Whether each table names only what the others have. One that was read from a file may not.
+    /// Whether each table names only what the others have. A recording that was read from a file may not.
     pub fn is_whole(&self) -> bool {
         let is_name = |name: usize| name < self.names.len();
         let is_point = |point: &u32| (*point as usize) < self.points.len();
@@ -132,12 +132,12 @@ impl Recording {
 }
 
 impl ProfiledObject {
-    /// The kernel is none, and neither is code that was made during the run.
+    /// Whether the object is a file, unlike the kernel and code that was made during the run.
     pub fn is_file(&self) -> bool {
         self.path.has_root() && !self.path.starts_with("//anon")
     }
 
-    /// Says how they differ, if the profile has a build-id and `found` is not that.
+    /// A message that gives both build-ids, if the profile has one and `found` is another.
     pub fn other_build_id(&self, found: Option<&[u8]>) -> Option<String> {
         let (wanted, found) = (hex(self.build_id.as_deref()?), found.map_or("none".to_owned(), hex));
         // perf pads a short build-id with zeros.

@@ -8,7 +8,7 @@ use object::{
 use super::Unusable;
 use super::input::{Input, ObjectFile};
 
-/// Where an ELF object's first section goes. It is far enough from 0 that small numbers are not addresses.
+/// Where an ELF object's first section goes: far enough from 0 that small numbers are not addresses.
 const FIRST_ADDRESS: u64 = 0x10_0000;
 /// No section may end beyond this, so that sums of addresses and sizes cannot overflow.
 const ADDRESS_LIMIT: u64 = 1 << 48;
@@ -86,7 +86,7 @@ impl Layout {
         }
     }
 
-    /// Applies a section's relocations to its bytes. Those that say nothing about control flow or DWARF are skipped.
+    /// Applies a section's relocations to its bytes. Skips any that say nothing about control flow or DWARF.
     pub fn relocate<'a>(&self, object: &ObjectFile<'a>, section: &Section<'a, '_>, bytes: &mut [u8]) {
         let start = section.address().wrapping_add(self.shift(section.index()));
         for (offset, relocation) in section.relocations() {

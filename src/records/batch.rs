@@ -90,7 +90,7 @@ impl Batch {
         number
     }
 
-    /// The same for an arg that is unlikely to have been met.
+    /// Numbers an arg without looking for an equal one. For a reader that keeps track of the args it has met.
     pub fn new_arg(&mut self, arg: RawArg) -> u32 {
         let value = if arg.key.is_symbol_key() { self.plain_symbol(arg.value) } else { arg.value };
         self.args.push(RawArg { value, ..arg });

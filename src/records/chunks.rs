@@ -19,7 +19,7 @@ pub struct Chunk {
     pub bytes: Vec<u8>,
     pub position: u32,
     pub first_line: u64,
-    /// Where records were left out just before this chunk.
+    /// The first lines of the oversized records that were left out just before this chunk.
     pub oversized_lines: Vec<u64>,
 }
 
@@ -120,7 +120,7 @@ pub fn count_line_breaks(bytes: &[u8]) -> u64 {
 
 /// Compilers escape a carriage return in a value, so a raw one is always part of a line end.
 fn with_plain_line_ends(bytes: Vec<u8>) -> Vec<u8> {
-    // A document with a stray one further on is read by serde_yaml, which knows them too.
+    // A document with a stray carriage return further on goes to serde_yaml, which takes it as a line end too.
     if memchr::memchr(b'\r', &bytes[..bytes.len().min(LINE_END_SAMPLE_BYTES)]).is_none() {
         return bytes;
     }

@@ -39,7 +39,7 @@ impl RecordFile {
         self.path.strip_prefix(".").unwrap_or(&self.path).display().to_string()
     }
 
-    /// dsymutil sorts the records that it gathers.
+    /// Whether the records stand as the compiler wrote them. dsymutil sorts those that it gathers.
     pub fn keeps_order(&self) -> bool {
         !is_in_dsym(&self.path)
     }
@@ -194,7 +194,7 @@ fn name_when_unpacked(name: &str) -> &str {
     name.trim_end_matches(".gz").trim_end_matches(".zst")
 }
 
-/// Whether it is some other program's JSON Lines, and not a listing that ends within its first line.
+/// Whether `opening` starts some other program's JSON Lines, and not a listing that ends within its first line.
 fn is_other_json(opening: &str) -> bool {
     const START: &str = "{\"kind\":";
     let opening = opening.trim();

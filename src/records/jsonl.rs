@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde::Deserialize;
 
 use super::chunks::Chunk;
-use super::{Batch, MOST_CAUSE_CHARACTERS, RawLocation, Record, ListingFacts};
+use super::{Batch, ListingFacts, MOST_CAUSE_CHARACTERS, RawLocation, Record};
 use crate::model::{Kind, Provenance, Stage, Standing};
 use crate::support::wording::clipped;
 
@@ -85,7 +85,12 @@ pub fn parse(chunk: &Chunk, file: &str) -> Batch {
             }
             Err(error) => {
                 let cause = error.to_string().replace(" at line 1 column", " at column");
-                batch.warnings.add("skipped a damaged record", file, Some(number), clipped(&cause, MOST_CAUSE_CHARACTERS));
+                batch.warnings.add(
+                    "skipped a damaged record",
+                    file,
+                    Some(number),
+                    clipped(&cause, MOST_CAUSE_CHARACTERS),
+                );
             }
         }
     }
@@ -104,8 +109,13 @@ fn push(line: Line<'_>, batch: &mut Batch) {
     let loops = line.loops.into_iter().flatten().filter_map(|at| place(batch, at.file, at.line, at.column)).collect();
     let definition = place(batch, line.function_file, line.function_line, None);
     let is_sampled = line.hotness_source.as_deref() == Some(SAMPLES);
-    let listing_facts =
-        Some(Box::new(ListingFacts { count: line.count.unwrap_or(1).max(1), is_sampled, provenance, definition, loops }));
+    let listing_facts = Some(Box::new(ListingFacts {
+        count: line.count.unwrap_or(1).max(1),
+        is_sampled,
+        provenance,
+        definition,
+        loops,
+    }));
     let place = place(batch, line.file, line.line, line.column);
     let [pass, name, function] = [line.pass, line.name, line.function].map(|text| batch.texts.intern(&text));
     let record = Record::new(Kind::parse(&line.kind).unwrap_or(Kind::Unknown), pass, name, function);

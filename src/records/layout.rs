@@ -8,11 +8,11 @@ use crate::sources::unit_of;
 
 /// Where `optlens build` keeps what it makes.
 pub const WORK_FOLDER: &str = ".optlens";
-/// How the names end of a crate's records from its twin, and of the twin's object.
+/// The endings of the names of a twin's records and of its object. A twin is a second compile of a crate.
 pub const TWIN_RECORDS: &str = ".optlens-twin.opt.yaml";
 pub const TWIN_OBJECT: &str = ".small-functions.o";
 
-/// Whether it holds what `optlens build` keeps for itself, such as the records of other builds.
+/// Whether the folder holds what `optlens build` keeps for itself, such as the records of other builds.
 pub fn is_private(path: &Path) -> bool {
     let is_named = |name: &&str| path.ends_with(name);
     path.parent().is_some_and(|folder| folder.ends_with(WORK_FOLDER))
@@ -23,7 +23,7 @@ pub fn is_object(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "o" || extension == "obj")
 }
 
-/// Whether CMake or Meson made it to learn about the compiler.
+/// Whether CMake or Meson made the file to learn about the compiler.
 pub fn is_probe(path: &Path) -> bool {
     const MARKS: &[&str] = &["CompilerId", "CMakeScratch", "CMakeTmp", "CMakeDetermineCompilerABI", "meson-private"];
     path.iter().any(|part| MARKS.iter().any(|mark| part.as_encoded_bytes().starts_with(mark.as_bytes())))
@@ -48,7 +48,7 @@ pub fn linked_program_name(record: &Path) -> Option<&str> {
     ["-opt.ld.", ".opt.ld.", ".ltrans"].iter().find_map(|mark| Some(name.split_once(mark)?.0))
 }
 
-/// Without probes, and without hidden folders but libtool's.
+/// The files under `folders`, without probes and without hidden folders other than libtool's.
 pub fn files_of_build(folders: &[PathBuf]) -> impl Iterator<Item = PathBuf> {
     let is_wanted = |entry: &DirEntry| {
         let name = entry.file_name();

@@ -16,7 +16,7 @@ use std::io::{self, Read};
 
 use rayon::prelude::*;
 
-pub use batch::{Batch, RawLocation, RawArg, Record, ListingFacts};
+pub use batch::{Batch, ListingFacts, RawArg, RawLocation, Record};
 use chunks::{Chunk, Chunks};
 pub use discover::{Discovery, RecordFile, discover, has_listing_name, has_record_name};
 pub use layout::{

@@ -1,7 +1,8 @@
 //! The baseline that `optlens save` writes. Users store these files, so every version must keep loading.
 //!
-//! It is one zstd frame with a checksum, which holds a line of JSON, the files of machine code that this names, and
-//! a listing of the remarks. The code is kept as it was, so that one release of optlens judges both sides of a diff.
+//! A baseline is one zstd frame with a checksum. The frame holds a header line of JSON, the files of machine code that
+//! the header names, and a listing of the remarks. The code is kept as it was, so that one release of optlens judges
+//! both sides of a diff.
 
 use std::collections::BTreeMap;
 use std::io::{self, BufRead, BufReader, Read, Write};
@@ -28,7 +29,7 @@ pub struct Header {
     pub saved_by: String,
     pub compilers: Vec<String>,
     pub targets: Vec<String>,
-    /// What was wrong with the build that it was saved from.
+    /// What was wrong with the build that the baseline was saved from.
     pub incomplete: Vec<Doubt>,
     /// The folders that the names of sources start from.
     pub source_dirs: Vec<String>,
@@ -37,7 +38,7 @@ pub struct Header {
     pub system_files: Vec<String>,
     /// The symbols of functions that the code says nothing about, as opposed to those that it shows to be gone.
     pub without_code: Vec<String>,
-    /// The number of samples in the profile that it was saved with.
+    /// The number of samples in the profile that the baseline was saved with.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub samples: Option<u64>,
     pub code: Vec<CodeEntry>,
@@ -58,7 +59,7 @@ pub struct CodeEntry {
 #[derive(Debug, Default)]
 pub struct Saved {
     pub header: Header,
-    /// One for each of the header's entries.
+    /// The bytes of each file in [`Header::code`].
     pub code: Vec<Arc<[u8]>>,
 }
 

@@ -12,7 +12,7 @@ use crate::sources::last_part;
 use crate::support::warnings::Warnings;
 use stacks::{Call, Function};
 
-/// Real runs stay far below this. Sums and small multiples of counts cannot overflow under it.
+/// The largest total that is read, far above real runs. Under it, sums and small multiples of counts cannot overflow.
 const MOST_EVENTS: u64 = 1 << 53;
 /// How many lines are searched for `events:`, which is in the header.
 const HEADER_LINES: usize = 100;
@@ -46,7 +46,7 @@ pub fn parse(text: &str, name: &str, warnings: &mut Warnings) -> Result<Recordin
     Ok(parser.finish())
 }
 
-/// Each kind has its own short forms, such as `(12)`.
+/// Each kind of name has its own short forms, such as `(12)`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum NameKind {
     Object,
@@ -133,10 +133,14 @@ impl<'a> Parser<'a> {
             "jfn=" => drop(self.name(NameKind::Function, value)?),
             "calls=" => self.next_line = NumbersKind::Call,
             // Callgrind writes how often it was taken, a slash, and how often it ran.
-            "jcnd=" => self.next_line = NumbersKind::Branch(value.split_once('/').and_then(|(taken, _)| taken.parse().ok())),
+            "jcnd=" => {
+                self.next_line = NumbersKind::Branch(value.split_once('/').and_then(|(taken, _)| taken.parse().ok()))
+            }
             // The rest of a command may hold secrets.
             "cmd:" => self.current.process = self.intern(last_part(value.split(' ').next().unwrap_or(value))),
-            "positions:" => self.columns = value.split_whitespace().take(MOST_COLUMNS).map(|column| (column, 0)).collect(),
+            "positions:" => {
+                self.columns = value.split_whitespace().take(MOST_COLUMNS).map(|column| (column, 0)).collect()
+            }
             "events:" => {
                 let event = value.split_whitespace().next().context("it names no event")?;
                 ensure!(*self.event.get_or_insert(event) == event, "this part counts another event than the first");

@@ -1,4 +1,4 @@
-//! Callgrind tells what each call cost, but keeps no stacks. These are worked out from the calls.
+//! Callgrind tells what each call cost, but keeps no stacks. This module works them out from the calls.
 
 use foldhash::HashMap;
 
@@ -18,7 +18,7 @@ pub struct Function {
 pub struct Call {
     pub caller: Function,
     pub point: u32,
-    /// With all that the callee called in turn.
+    /// The call's cost, with all that the callee called in turn.
     pub inclusive: u64,
 }
 

@@ -1,4 +1,4 @@
-//! What each AArch64 opcode does. Their names are regular enough to tell.
+//! What each AArch64 opcode does, told from its name.
 
 use std::cell::RefCell;
 use std::mem::{Discriminant, discriminant};
@@ -14,7 +14,7 @@ pub struct OpcodeClass {
     pub is_float: bool,
     pub loads: bool,
     pub stores: bool,
-    /// What it moves for each register, where that is less than the register.
+    /// The bytes that the opcode moves for each register, where that is less than the register.
     pub access_bytes: Option<u16>,
     pub reads_destination: bool,
     pub has_no_destination: bool,
@@ -33,7 +33,7 @@ pub fn class_of(opcode: Opcode) -> OpcodeClass {
 
 const CONTROL: &str = "b br* bl* bcc cbz cbnz tbz tbnz ret* udf hlt hint prf* pac* aut* xpac* isb msr svc";
 
-/// The first that fits counts. A pattern that ends in `*` fits any name that starts so.
+/// Patterns for [`super::name_fits`]. The first row that fits counts.
 const OPERATIONS: &[(Operation, &str)] = &[
     (Operation::Control, CONTROL),
     (

@@ -104,16 +104,16 @@ impl Operation {
 /// Work that is slow, or that vector code does badly.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Costly {
-    /// Of integers, by a value that is the same in each round.
+    /// An integer division by a value that is the same in each round.
     DivisionByFixed,
     Division,
     SquareRoot,
     Atomic,
     FloatToInteger,
     Rounding,
-    /// By an amount that is not a constant.
+    /// A shift by an amount that is not a constant.
     Shift,
-    /// Of 64-bit integers.
+    /// A product of 64-bit integers.
     WideProduct,
     /// x86's `rep stos`.
     Fill,
@@ -171,13 +171,13 @@ pub struct Instruction {
     pub address: u64,
     pub length: u8,
     pub flow: Flow,
-    /// Of a direct jump, branch or call.
+    /// Where a direct jump, branch or call leads.
     pub target: Option<u64>,
     /// A branch that is taken on "unsigned greater", as before a jump table.
     pub branches_if_above: bool,
     pub branches_if_unequal: bool,
     pub operation: Operation,
-    /// Without the registers that only form the address.
+    /// The registers that are read, without those that only form the address.
     pub reads: Registers,
     pub writes: Registers,
     pub memory: Option<Memory>,
@@ -185,23 +185,23 @@ pub struct Instruction {
     pub sum: Option<Sum>,
     /// What a multiply-add adds to.
     pub accumulator: Option<Register>,
-    /// Of an integer division.
+    /// What an integer division divides by.
     pub divisor: Option<Register>,
     pub is_float: bool,
-    /// It writes the low half of a general register and clears the rest.
+    /// The instruction writes the low half of a general register and clears the rest.
     pub is_narrow: bool,
-    /// It widens an operand with its sign, besides what else it does.
+    /// The instruction widens an operand with its sign, besides what else it does.
     pub extends_sign: bool,
-    /// The width of the vectors that it works on, or 0.
+    /// The width of the vectors that the instruction works on, or 0.
     pub packed_bits: u16,
     /// The size of the narrowest elements of those vectors, or 0 where the instruction does not tell.
     pub lane_bytes: u8,
     pub costly: Option<Costly>,
-    /// The constant by which it shifts to the right, or 0.
+    /// The constant by which the instruction shifts to the right, or 0.
     pub right_shift: u8,
-    /// Of x86's `push`, or less than zero of its `pop`.
+    /// What x86's `push` adds to the stack. Negative for `pop`.
     pub pushed_bytes: i16,
-    /// It is data, or newer than the decoder.
+    /// The bytes are data, or an instruction that is newer than the decoder.
     pub is_undecoded: bool,
 }
 
@@ -223,7 +223,7 @@ impl Instruction {
     }
 }
 
-/// `patterns` are separated by spaces. One that ends in `*` fits any name that starts so.
+/// `patterns` are separated by spaces. A pattern that ends in `*` fits any name that starts so.
 pub fn name_fits(name: &str, patterns: &str) -> bool {
     patterns
         .split(' ')

@@ -1,4 +1,4 @@
-//! What each x86 mnemonic does. Their names are regular enough to tell.
+//! What each x86 mnemonic does, told from its name.
 
 use std::sync::LazyLock;
 
@@ -10,9 +10,9 @@ use super::{Costly, Operation};
 pub struct MnemonicClass {
     pub operation: Operation,
     pub is_float: bool,
-    /// With vector registers, it works on one lane only.
+    /// With vector registers, the instruction works on one lane only.
     pub is_one_lane: bool,
-    /// It keeps the other lanes or bits of a register, which compilers do not use.
+    /// The instruction keeps the other lanes or bits of a register. Compilers do not use those, so this is no read.
     pub keeps_other_bits: bool,
     /// The position of the operand that a multiply-add adds to.
     pub accumulator: u32,
@@ -27,7 +27,7 @@ pub fn class_of(mnemonic: Mnemonic) -> MnemonicClass {
     CLASSES[mnemonic as usize]
 }
 
-/// The first that fits counts. A pattern that ends in `*` fits any name that starts so. AVX's `v` is left out.
+/// Patterns for [`super::name_fits`]. The first row that fits counts. AVX's `v` is left out.
 const OPERATIONS: &[(Operation, &str)] = &[
     (Operation::Padding, "nop reservednop int3"),
     (Operation::Control, "endbr* prefetch* zeroupper pause lfence sfence push pop leave fxch"),

@@ -14,7 +14,7 @@ use crate::support::sorted::last_up_to;
 const MOST_LINKS: usize = 8;
 /// Copies that are inlined more deeply than this count as code of their parent.
 const MOST_DEPTH: usize = 1024;
-/// Damaged entries can all share one long list of ranges.
+/// How many ranges are read for each byte of a unit. Damaged entries can all share one long list of ranges.
 const MOST_RANGES_PER_BYTE: usize = 16;
 /// How many ranges any unit may have. The lists lie outside the unit, so a small one can have many.
 const RANGES_ALWAYS_READ: usize = 1 << 16;
@@ -30,7 +30,7 @@ pub struct Units<'u, 'a> {
     pub skeleton: Option<&'u dyn Fn(u64) -> Option<String>>,
 }
 
-/// Its ids and positions are local to the unit.
+/// What one unit says, with ids and positions that are local to the unit.
 #[derive(Default)]
 pub struct UnitInfo {
     /// `FileId(1)` is the first.

@@ -67,7 +67,9 @@ pub fn propagate(code: &[Instruction], graph: &Graph, image: &Image) -> Resolved
             if matches!(instruction.flow, Flow::Call | Flow::Jump) && instruction.target.is_none() {
                 match indirect_target(&state, instruction, image) {
                     Value::Known(target) => drop(resolved.targets.insert(position, target)),
-                    Value::TableEntry(table) if instruction.flow == Flow::Jump => resolved.tables.push((position, table)),
+                    Value::TableEntry(table) if instruction.flow == Flow::Jump => {
+                        resolved.tables.push((position, table))
+                    }
                     _ => {}
                 }
             }
@@ -148,7 +150,9 @@ fn step(state: &mut State, instruction: &Instruction, image: &Image) {
     let mut value = match (instruction.sum, instruction.memory) {
         _ if written.only().is_none() => Value::Unknown,
         (Some(sum), _) => add(state, sum, instruction.extends_sign),
-        (None, Some(memory)) if instruction.operation.is_copy() && memory.loads => load(state, instruction, &memory, image),
+        (None, Some(memory)) if instruction.operation.is_copy() && memory.loads => {
+            load(state, instruction, &memory, image)
+        }
         _ => Value::Unknown,
     };
     if let (Value::Known(number), true) = (&mut value, instruction.is_narrow) {

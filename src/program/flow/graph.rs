@@ -97,7 +97,8 @@ impl Graph {
         self.visits[above].contains(&self.visits[block].start)
     }
 
-    /// Without the edges by which a landing pad rejoins other code, as they would look like a second way into a loop.
+    /// A block's predecessors, without the edges by which a landing pad rejoins other code. Such an edge would look
+    /// like a second way into a loop.
     pub fn predecessors(&self, block: usize) -> impl Iterator<Item = usize> {
         self.blocks[block].predecessors.iter().copied().filter(move |before| self.roots[*before] == self.roots[block])
     }

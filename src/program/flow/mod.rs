@@ -20,7 +20,7 @@ use super::image::Image;
 use constants::Resolved;
 use tables::Cases;
 
-/// A table can be found only once the jumps that lead to it are known.
+/// How often the graph is built anew. A jump table can be found only once the jumps that lead to it are known.
 const MOST_ROUNDS: usize = 6;
 /// How the names of functions start that stand in for a jump through a register.
 const JUMP_THUNKS: [&str; 3] = ["__x86_indirect_thunk", "__llvm_retpoline", "__llvm_external_retpoline"];
@@ -28,13 +28,13 @@ const JUMP_THUNKS: [&str; 3] = ["__x86_indirect_thunk", "__llvm_retpoline", "__l
 /// Why a function may have loops or calls beside those that were found.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Unread {
-    /// Some of its bytes are data, or instructions that the decoder does not know. Nothing in it can be trusted.
+    /// Some bytes are data, or instructions that the decoder does not know. Nothing in the function can be trusted.
     Bytes,
-    /// It is not known where one of its jumps leads.
+    /// A jump has targets that are not known.
     Jump,
-    /// One of its callees only seems never to return.
+    /// A callee only seems never to return.
     Return,
-    /// Its loops nest too deeply.
+    /// The loops nest too deeply.
     Depth,
 }
 
@@ -191,7 +191,7 @@ pub fn position_of(code: &[Instruction], address: u64) -> Option<usize> {
     code.binary_search_by_key(&address, |instruction| instruction.address).ok()
 }
 
-/// Whether a jump to this address leaves the function. One to the end of a part is to a case that cannot happen.
+/// Whether a jump to this address leaves the function. A jump to the end of a part is to a case that cannot happen.
 fn is_outside(code: &[Instruction], image: &Image, address: u64) -> bool {
     let before = code[..code.partition_point(|instruction| instruction.address <= address)].last();
     let starts_function = || image.symbol_at(address).is_some_and(|symbol| symbol.range.start == address);

@@ -3,7 +3,7 @@
 use super::ControlFlow;
 use crate::program::decode::{FRAME_POINTER, Flow, Instruction, STACK_POINTER};
 
-/// Without the return address. `None` where it has no bound, as with `alloca`.
+/// The deepest stack, without the return address. `None` where there is no bound, as with `alloca`.
 pub fn most_bytes(flow: &ControlFlow<'_>) -> Option<u64> {
     let graph = &flow.graph;
     let mut depths: Vec<Option<i64>> = vec![None; graph.blocks.len()];

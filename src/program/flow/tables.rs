@@ -8,7 +8,7 @@ use crate::program::image::Image;
 
 /// How far before the jump its range check is looked for.
 const MOST_STEPS_BACK: usize = 16;
-/// As many as an index of 16 bits can reach.
+/// How many entries of a table are read: as many as an index of 16 bits can reach.
 const MOST_ENTRIES: u64 = 1 << 16;
 
 /// Where indirect jumps lead. All numbers are positions of instructions.

@@ -18,7 +18,7 @@ struct Chain<'r, 'a> {
     start: usize,
     end: usize,
     contains: Vec<bool>,
-    /// Those that compute something.
+    /// The values of the chain that compute something, each with its instruction.
     links: Vec<(usize, &'a Instruction)>,
     /// The instructions outside the chain that use its running value.
     users: Vec<&'a Instruction>,
@@ -123,7 +123,7 @@ impl<'r, 'a> Chain<'r, 'a> {
         })
     }
 
-    /// Whether some way replaces the value with a counter's. A register that is merely dead on some way has no such.
+    /// Whether some way replaces the value with a counter's. A register that is merely dead on some way fails this.
     fn is_chosen(&self) -> bool {
         let Round { values, shapes, .. } = self.round;
         let members = values.all.iter().enumerate().filter(|(id, _)| self.contains[*id]);

@@ -34,8 +34,7 @@ pub fn all(context: &Context<'_>) -> Vec<MachineLoop> {
     for (number, block) in flow.graph.blocks.iter().enumerate() {
         let is_tail_call = flow.last_of(number).flow == Flow::Branch && flow.callees.contains_key(&block.last());
         for current in nest.around(number) {
-            let mut outside =
-                block.successors.iter().filter(|next| !nest.contains(current, **next)).peekable();
+            let mut outside = block.successors.iter().filter(|next| !nest.contains(current, **next)).peekable();
             if is_tail_call {
                 exits[current].push((number, flow.dead_ends.contains(&block.last())));
             } else if outside.peek().is_some() {
@@ -252,11 +251,11 @@ fn later_siblings(context: &Context<'_>, current: usize, exits: &[(usize, bool)]
     siblings
 }
 
-/// GCC merges the ends of handlers, so the header can be a shared end that runs on into the jump.
+/// See [`MachineLoop::dispatches`]. GCC merges the ends of handlers, so the header can be a shared end that runs on
+/// into the jump.
 fn dispatches(flow: &ControlFlow<'_>, header: usize) -> Vec<u64> {
     let graph = &flow.graph;
-    let is_table_jump =
-        |block: &usize| flow.last_of(*block).is_indirect_jump();
+    let is_table_jump = |block: &usize| flow.last_of(*block).is_indirect_jump();
     let only_successor = |block: &usize| graph.blocks[*block].successors.iter().copied().exactly_one().ok();
     let first = std::iter::successors(Some(header), only_successor).take(MOST_SHARED_BLOCKS).find(is_table_jump);
     let Some(first) = first.filter(|&first| graph.predecessors(first).any(|it| is_table_jump(&it))) else {

@@ -4,10 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::program::decode::Costly;
 
-/// Of the loop's own instructions. Absence proves nothing.
+/// The facts of a loop's own instructions. The absence of a fact proves nothing.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct LoopFacts {
-    /// Without those to slots of the stack and to constants.
+    /// The loads and stores, without those to slots of the stack and to constants.
     pub accesses: Vec<Access>,
     pub carried: Vec<Carried>,
     pub costly: Vec<(Costly, u64)>,
@@ -32,18 +32,18 @@ pub struct Access {
     pub loads: bool,
     pub stores: bool,
     pub stride: Stride,
-    /// Its stride in each loop around this one, from the inside out. Empty unless the loop leaves gaps in memory.
+    /// The stride in each loop around this one, from the inside out. Empty unless the loop leaves gaps in memory.
     pub strides_around: Vec<Stride>,
     /// Accesses with the same number lie a known distance apart, which their offsets give.
     pub array: u32,
     pub offset: i64,
     /// Some rounds do not touch this address, or for a store, do not store there.
     pub is_conditional: bool,
-    /// The pointer that it indexes is itself loaded again in each round.
+    /// The pointer that the access indexes is itself loaded again in each round.
     pub has_reloaded_base: bool,
-    /// Its index is stepped in 32 bits and then widened without a sign.
+    /// The index is stepped in 32 bits and then widened without a sign.
     pub has_narrow_index: bool,
-    /// Its index is a counter divided by the number of bits that it reads.
+    /// The index is a counter divided by the number of bits that the access reads.
     pub is_to_packed_bits: bool,
 }
 
@@ -54,11 +54,11 @@ pub enum Stride {
     Bytes(i64),
     /// By the same amount each time, which is no constant of the code.
     Variable,
-    /// It is made from a value that the round loaded from a moving address.
+    /// The address is made from a value that the round loaded from a moving address.
     Loaded,
-    /// It is worked out from counters alone, but not evenly.
+    /// The address is worked out from counters alone, but not evenly.
     Computed,
-    /// It is made from a carried value, or from what was not followed.
+    /// The address is made from a carried value, or from what was not followed.
     #[default]
     Irregular,
 }
@@ -71,27 +71,27 @@ pub struct Carried {
     pub kind: CarriedKind,
     pub is_float: bool,
     pub is_packed: bool,
-    /// Values that the loop loads from moving addresses go into it.
+    /// Values that the loop loads from moving addresses go into this one.
     pub takes_data: bool,
-    /// The store that keeps it in memory in each round.
+    /// The store that keeps the value in memory in each round.
     pub store: Option<u64>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum CarriedKind {
-    /// It grows by the same amount in each round.
+    /// The value grows by the same amount in each round.
     Counter,
     /// One associative operation folds new values in, and nothing else looks at the running value.
     Sum,
-    /// The same with `and`, `or` or `xor`.
+    /// Like a sum, with `and`, `or` or `xor`.
     Bits,
     /// A minimum or maximum.
     Extreme,
-    /// Each round keeps it or replaces it, and only the last one counts.
+    /// Each round keeps the value or replaces it, and only the last one counts.
     Chosen,
-    /// Each round uses it, and keeps it or replaces it.
+    /// Each round uses the value, and keeps it or replaces it.
     State,
-    /// Each round uses it, and replaces it with something that is not made from it.
+    /// Each round uses the value, and replaces it with something that is not made from it.
     Previous,
     /// A pointer that is loaded through the one before.
     Link,
@@ -109,7 +109,7 @@ pub struct Branch {
 pub struct Exit {
     pub address: u64,
     pub test: Test,
-    /// Every way on from it ends in a trap or a call that does not return.
+    /// Every way on from the exit ends in a trap or a call that does not return.
     pub leads_to_failure: bool,
 }
 

@@ -34,25 +34,25 @@ pub struct MachineLoop {
     pub head: u64,
     /// The ways in. Empty where they cannot all be counted.
     pub entrances: Vec<Entrance>,
-    /// With those by which a nested loop leaves this one too.
+    /// The ways out, with those by which a nested loop leaves this one too.
     pub exits: Vec<Exit>,
     /// Arithmetic, calls, branches, and accesses that are not to the stack. Moves often have stale lines.
     pub work: Vec<u64>,
     pub instruction_count: u32,
-    /// The width, if most of its arithmetic, or with none most of its stores, is packed.
+    /// The width of the vectors, if most of the loop's arithmetic is packed. Without arithmetic, its stores decide.
     pub vector_bits: Option<u16>,
     pub lane_bytes: Option<u8>,
     /// A bit for each kind of arithmetic. Vector code has those of the scalar code that it was made from.
     pub operations: u32,
-    /// How far its fastest access advances in one iteration.
+    /// How far the loop's fastest access advances in one iteration.
     pub stride_bytes: Option<u64>,
-    /// The siblings that can run after it within one iteration of the parent.
+    /// The siblings that can run after the loop within one iteration of the parent.
     pub reaches: Vec<u32>,
-    /// Its own conditional branches and indirect jumps.
+    /// The loop's own conditional branches and indirect jumps.
     pub forks: Vec<u64>,
     /// For an interpreter whose handlers each jump through the same table: those jumps, and the one that starts it.
     pub dispatches: Vec<u64>,
-    /// Whether code outside its parent leads into its middle. The two are then one loop with two ways in.
+    /// Whether code outside the loop's parent leads into the loop's middle. The two are then one loop with two ways in.
     pub is_tangled: bool,
     pub calls_in_each_round: Vec<u64>,
     pub stack_accesses: Vec<u64>,
@@ -61,7 +61,7 @@ pub struct MachineLoop {
     pub facts: LoopFacts,
 }
 
-/// Each has the address of an instruction before the loop.
+/// A way into a loop, with the address of an instruction before the loop.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub enum Entrance {
     Always(u64),
@@ -79,11 +79,11 @@ struct Context<'a> {
     lowest_escaped: [i64; 2],
     /// By loop.
     effects: Vec<Effects>,
-    /// By block.
+    /// By block, whether every way on ends in a trap or a call that does not return.
     fails: Vec<bool>,
 }
 
-/// `None` where they nest too deeply.
+/// A function's loops, or `None` where they nest too deeply.
 pub fn find(flow: &ControlFlow<'_>, image: &Image) -> Option<Vec<MachineLoop>> {
     let nest = Nest::of(&flow.graph)?;
     Some(if nest.loops.is_empty() { Vec::new() } else { describe::all(&Context::new(flow, image, &nest)) })

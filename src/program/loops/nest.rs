@@ -1,4 +1,4 @@
-//! The loops of a graph, and how they nest. It is Havlak's method, so a cycle with several ways in is a loop too.
+//! The loops of a graph, and how they nest. By Havlak's method, a cycle with several ways in is a loop too.
 
 use crate::program::flow::Graph;
 
@@ -6,13 +6,13 @@ use crate::program::flow::Graph;
 const MOST_DEPTH: usize = 64;
 
 pub struct Loop {
-    /// The block at which the search first entered it.
+    /// The block at which the search first entered the loop.
     pub header: usize,
     pub parent: Option<usize>,
     pub latches: Vec<usize>,
-    /// Its own blocks and the headers of its children, in reverse postorder.
+    /// The loop's own blocks and the headers of its children, in reverse postorder.
     pub nodes: Vec<usize>,
-    /// The blocks outside it that lead into it.
+    /// The blocks outside the loop that lead into it.
     entries: Vec<usize>,
 }
 

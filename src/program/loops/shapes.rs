@@ -8,9 +8,9 @@ use crate::program::decode::{FLAGS, Flow, Instruction, Operation};
 
 #[derive(Debug, Clone, Copy, PartialEq, Default)]
 pub enum Step {
-    /// It grows by this much. With 0, it is invariant.
+    /// The value grows by this much. With 0, it is invariant.
     By(i64),
-    /// It grows by an invariant amount.
+    /// The value grows by an invariant amount.
     Steady,
     #[default]
     Irregular,
@@ -21,11 +21,11 @@ pub struct Shape {
     pub step: Step,
     /// The step holds only if what is loaded again from an invariant address stays the same.
     pub is_reloaded: bool,
-    /// It depends on something that this iteration loaded from a varying address.
+    /// The value depends on something that this iteration loaded from a varying address.
     pub is_loaded: bool,
-    /// It was stepped in 32 bits and then widened without a sign.
+    /// The value was stepped in 32 bits and then widened without a sign.
     pub is_narrow: bool,
-    /// It follows from counters and invariants alone.
+    /// The value follows from counters and invariants alone.
     pub is_foreseeable: bool,
 }
 
@@ -37,7 +37,7 @@ impl Shape {
         self.step == Step::By(0)
     }
 
-    /// The same in each iteration, as long as the memory that it is loaded from again stays the same.
+    /// Whether the value is loaded again in each iteration, and is fixed as long as that memory stays the same.
     pub fn is_reload(self) -> bool {
         self.is_fixed() && self.is_reloaded
     }
@@ -85,7 +85,8 @@ impl Shapes {
         // A register can be loaded again at the end of each round, or only after a call, for the next one.
         for place in 0..PLACE_COUNT {
             let next = values.original(values.next[place]);
-            let ways = if values.all[next].source == ValueSource::Join { &values.all[next].inputs[..] } else { &[next] };
+            let ways =
+                if values.all[next].source == ValueSource::Join { &values.all[next].inputs[..] } else { &[next] };
             let is_reload = |&way: &usize| shapes.all[way].is_reload();
             if ways.iter().any(is_reload) && ways.iter().all(|way| is_reload(way) || linears.are_equal(*way, place)) {
                 shapes.all[place] = Shape { is_reloaded: true, ..Shape::INVARIANT };
@@ -177,7 +178,7 @@ impl Shapes {
                         shape.step
                     }
                     Operation::Compare | Operation::Control => Step::Steady,
-                    // Its other operand is in memory.
+                    // The other operand is in memory.
                     Operation::Add if !it.reads.contains(FLAGS) && it.loads() => shape.step,
                     Operation::Add if !it.reads.contains(FLAGS) => Step::Steady,
                     Operation::Multiply | Operation::MultiplyAdd if moving().count() == 1 => {
@@ -250,7 +251,7 @@ impl Shapes {
     }
 }
 
-/// Its result does not follow from the registers that it reads.
+/// Whether the result of an instruction does not follow from the registers that it reads.
 fn is_opaque(instruction: &Instruction) -> bool {
     let has_no_input = instruction.reads.0 == 0 && instruction.memory.is_none();
     instruction.flow == Flow::Call

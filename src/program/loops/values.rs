@@ -7,9 +7,9 @@ use super::Context;
 use crate::program::Architecture;
 use crate::program::decode::{Costly, Flow, Instruction, Memory, Operation, REGISTER_COUNT, Register, Registers, Sum};
 
-/// Registers, and the stack slots that are followed like registers.
+/// The number of places. A place is a register, or a stack slot that is followed like one.
 pub const PLACE_COUNT: usize = 128;
-/// The value that stands for anything that is not followed. Those before it are what each place holds at the header.
+/// The value that stands for anything that is not followed. Lower numbers are what each place holds at the header.
 pub const UNKNOWN: usize = PLACE_COUNT;
 /// How many copies in a row are followed back to a value. Compiled code has far fewer.
 const MOST_COPIES: usize = 8;
@@ -31,7 +31,7 @@ pub enum ValueSource {
     Unknown,
     /// What a slot holds that the loop does not write.
     Slot(SlotKey),
-    /// One of its inputs, according to the way taken.
+    /// One of the value's inputs, according to the way taken.
     Join,
     /// The result of the instruction at this position.
     Instruction(usize),
@@ -52,7 +52,7 @@ pub struct Value {
     pub argument: Option<usize>,
     /// An access that is not to a slot of the stack.
     pub access: Option<MemoryOperand>,
-    /// The places whose values at the header it depends on.
+    /// The places whose values at the header this value depends on.
     pub carried: Registers,
 }
 
@@ -82,7 +82,7 @@ pub struct Values<'a> {
     pub of_position: HashMap<usize, usize>,
     /// What each place holds when a child is entered, by the child's number.
     pub before_child: HashMap<usize, State>,
-    /// The slots that are places, in the order of those.
+    /// The slots that are places, in the order of their places.
     pub followed_slots: Vec<Memory>,
     unchanged_slots: HashMap<SlotKey, usize>,
 }
@@ -91,14 +91,15 @@ pub struct Values<'a> {
 #[derive(Default, Clone)]
 pub struct Effects {
     pub registers: Registers,
-    /// In words of 4 bytes.
+    /// The words of the stack that are written, each of 4 bytes.
     pub stack: HashSet<SlotKey>,
     pub has_call: bool,
 }
 
 pub fn stack_words(memory: &Memory) -> impl Iterator<Item = SlotKey> + use<> {
     let (base, first) = (memory.base, memory.offset >> 2);
-    (first..=memory.offset.saturating_add(i64::from(memory.bytes.clamp(1, MOST_SLOT_BYTES)) - 1) >> 2).map(move |word| (base, word))
+    (first..=memory.offset.saturating_add(i64::from(memory.bytes.clamp(1, MOST_SLOT_BYTES)) - 1) >> 2)
+        .map(move |word| (base, word))
 }
 
 impl<'a> Values<'a> {
@@ -258,7 +259,8 @@ impl<'a> Values<'a> {
                 }
             }
             Some(memory) => {
-                value.access = Some(MemoryOperand { base: memory.base.map(held), index: memory.index.map(held), memory })
+                value.access =
+                    Some(MemoryOperand { base: memory.base.map(held), index: memory.index.map(held), memory })
             }
             None => {}
         }

@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use super::Context;
 
 pub struct Ways {
-    /// In the order of the ways, each with whether some way passes it by.
+    /// The loop's own blocks in reverse postorder, each with whether some way round the loop skips it.
     pub own_blocks: Vec<(usize, bool)>,
     /// Each of the loop's nodes, with the positions of those that lead to it.
     nodes: Vec<(usize, Vec<usize>)>,
@@ -23,7 +23,7 @@ impl Ways {
         };
         let nodes: Vec<(usize, Vec<usize>)> = found.nodes.iter().enumerate().map(with_earlier).collect();
         let latches: Vec<usize> = found.latches.iter().filter_map(|&latch| rank_of(latch)).collect();
-        // The nodes are in the order of the ways, so an edge passes by all that lie between its ends.
+        // The nodes are in reverse postorder, so an edge skips all that lie between its ends.
         let (mut earliest, mut own_blocks) = (latches.iter().copied().min().unwrap_or(0), Vec::new());
         for (rank, (node, before)) in nodes.iter().enumerate().rev() {
             own_blocks.extend((nest.loop_of[*node] == Some(current)).then_some((*node, earliest < rank)));

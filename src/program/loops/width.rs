@@ -83,7 +83,8 @@ pub fn is_arithmetic(instruction: &Instruction) -> bool {
         && !matches!(instruction.operation, Padding | Control | Move | ZeroExtend | SignExtend | Shuffle | Address)
 }
 
-/// 0 for what every loop does to count, and for what differs between vector and scalar code.
+/// The instruction's bit in a loop's `operations`. 0 for what every loop does to count, and for what differs between
+/// vector and scalar code.
 pub fn operation_bit(instruction: &Instruction) -> u32 {
     let kind = match instruction.operation {
         Operation::Add if instruction.is_float => 0,
@@ -105,9 +106,9 @@ pub struct Work {
     pub kind: u8,
     pub is_store: bool,
     pub is_float: bool,
-    /// Whether it is a call or floating-point arithmetic, which is never just the working out of an address.
+    /// Whether the instruction is a call or floating-point arithmetic, which never just works out an address.
     pub is_on_data: bool,
-    /// The width of its vectors, or 0.
+    /// The width of the instruction's vectors, or 0.
     pub packed_bits: u16,
 }
 

@@ -31,7 +31,7 @@ pub struct Sample {
     /// An address inside each call that led here, innermost first, as far as frame pointers tell.
     pub callers: Vec<u64>,
     pub stack: Option<UserStack>,
-    /// How many events it stands for. With `-F`, the kernel changes this from sample to sample.
+    /// How many events the sample stands for. With `-F`, the kernel changes this from sample to sample.
     pub period: u64,
 }
 

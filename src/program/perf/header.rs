@@ -11,7 +11,7 @@ const ATTRIBUTE_RECORD: u32 = 64;
 const END_OF_ROUND_RECORD: u32 = 68;
 const DAMAGED: &str = "it is cut short or damaged";
 
-/// The crate reserves memory by the sizes in the header, so they are held against the file's first.
+/// Holds the sizes in the header against the file's, because `linux_perf_data` reserves memory by them.
 /// Returns whether the file is the stream that `perf record -o -` writes.
 pub fn check(file: &mut File) -> Result<bool> {
     let length = file.metadata()?.len();
@@ -28,7 +28,7 @@ pub fn check(file: &mut File) -> Result<bool> {
     Ok(false)
 }
 
-/// The file's events as `perf record -o -` would announce them. The crate can read bare records that follow this.
+/// The file's events as `perf record -o -` would announce them. `linux_perf_data` reads bare records after this.
 pub fn as_pipe_opening(file: &mut File) -> Result<Vec<u8>> {
     let header = words(file, 16, 3)?;
     let (entry_bytes, first_entry, all_bytes) = (header[0], header[1], header[2]);
@@ -42,7 +42,7 @@ pub fn as_pipe_opening(file: &mut File) -> Result<Vec<u8>> {
         opening.extend(bytes(file, entry, attribute_bytes as usize)?);
         opening.extend(bytes(file, ids[0], ids[1] as usize)?);
     }
-    // The crate does not unpack the first record after the events, so that must not be a compressed one.
+    // `linux_perf_data` does not unpack the first record after the events, so that must not be a compressed one.
     opening.extend(record_header(END_OF_ROUND_RECORD, 8));
     Ok(opening)
 }

@@ -20,7 +20,7 @@ use event::Event;
 use replay::Replay;
 
 const BUFFER_BYTES: usize = 1 << 20;
-/// Shares can be off by as much as was lost, so from this many percent on that is told.
+/// Shares can be off by as much as was lost, so a loss of more than this many percent gets a warning.
 const MOST_LOST_PERCENT: u64 = 2;
 
 pub fn is_perf_data(path: &Path) -> io::Result<bool> {
@@ -43,7 +43,7 @@ pub fn main_file(path: &Path) -> Result<PathBuf> {
 }
 
 pub fn read(path: &Path, warnings: &mut Warnings) -> Result<Recording> {
-    // The crate trusts some of the file's numbers.
+    // `linux_perf_data` trusts some of the file's numbers, and can panic on them.
     panic::catch_unwind(AssertUnwindSafe(|| replay(path, warnings))).unwrap_or_else(|_| Err(anyhow!("it is damaged")))
 }
 
@@ -92,7 +92,8 @@ fn parts_beside(main: &Path) -> Result<Vec<PathBuf>> {
     Ok(parts)
 }
 
-/// For each event. Hybrid processors list one event once for each kind of core, as `cpu_core/cycles/`.
+/// For each event, whether it is the first. Hybrid processors list one event once for each kind of core, as
+/// `cpu_core/cycles/`.
 fn is_first_event(file: &PerfFile) -> Vec<bool> {
     let names = file.event_attributes().iter().map(|event| event.name());
     let names: Vec<Option<&str>> = names.map(|name| name.map(|name| name.split('/').nth(1).unwrap_or(name))).collect();

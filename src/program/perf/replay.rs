@@ -40,7 +40,7 @@ impl Process {
 /// Until `finish`, `in_callee` counts events and `own` is unset.
 #[derive(Default)]
 pub struct Replay {
-    /// By path, those that the file's header has.
+    /// The build-ids in the file's header, by path.
     pub build_ids: HashMap<Vec<u8>, Vec<u8>>,
     /// A program that is left out, with all that it starts.
     pub ignored: Option<PathBuf>,

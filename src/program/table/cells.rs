@@ -20,11 +20,11 @@ const MOST_LONG_CELLS: usize = 16;
 pub static GAP: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[ \t]{2,}").expect("a valid pattern"));
 
 impl Separator {
-    /// The first wins a tie. Commas come last, since they also group digits.
+    /// The earlier separator wins a tie. Commas come last, since they also group digits.
     pub const ALL: [Self; 6] =
         [Self::Mark(b'\t'), Self::Mark(b';'), Self::Mark(b'|'), Self::Spaces, Self::Gap, Self::Mark(b',')];
 
-    /// Whether it can stand round an empty cell.
+    /// Whether the separator can stand round an empty cell.
     pub fn is_mark(self) -> bool {
         matches!(self, Self::Mark(_))
     }

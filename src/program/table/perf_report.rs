@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 
 use super::cells::GAP;
-use super::{SourceLine, Row, SKIPPED, row};
+use super::{Row, SKIPPED, SourceLine, row};
 use crate::support::warnings::Warnings;
 
 /// Where a row's share of the samples and of the events differ by more than this, the samples mislead.

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::cells::Separator;
-use super::{NO_PLACE, SourceLine, Row};
+use super::{NO_PLACE, Row, SourceLine};
 use crate::support::wording::{clipped, counted};
 
 /// Headings are compared by their letters alone, in lower case.
@@ -17,7 +17,7 @@ const MOST_QUOTED_CHARACTERS: usize = 20;
 
 pub enum RowReading {
     Row(Row),
-    /// It has its place and count, but fewer cells than there are headings.
+    /// The row has its place and count, but fewer cells than there are headings.
     ShortRow(Row, String),
     Fault(String),
     NoPlace,
@@ -53,7 +53,7 @@ impl Headings {
         self.names.iter().positions(|name| known.contains(&name.as_str())).collect()
     }
 
-    /// Those of `candidates` that are under one of the `known` headings, or all if none is.
+    /// The `candidates` that are under one of the `known` headings, or all if none is.
     fn prefer(&self, known: &[&[&str]], candidates: Vec<usize>) -> Vec<usize> {
         let is_headed =
             |at: &usize| self.names.get(*at).is_some_and(|name| known.iter().any(|it| it.contains(&name.as_str())));
@@ -71,7 +71,8 @@ pub fn read(cells: &[&str], separator: Separator, headings: Option<&Headings>) -
         return RowReading::NoPlace;
     }
     let Some(headings) = headings else {
-        return place_and_count(cells, places, files, &Headings::default()).map_or_else(RowReading::Fault, RowReading::Row);
+        return place_and_count(cells, places, files, &Headings::default())
+            .map_or_else(RowReading::Fault, RowReading::Row);
     };
     let (found, named) = (without_empty_end(cells).len(), headings.names.len());
     let mismatch = |found: usize| format!("it has {}, but the headings name {named}", counted(found, "cell"));
@@ -117,8 +118,9 @@ fn place_and_count(cells: &[&str], places: Vec<usize>, files: Vec<usize>, headin
         candidates.retain(|at| !cell(*at).ends_with('%'));
     }
     let count = match candidates[..] {
-        [at] if is_number(cell(at)) => whole_number(cell(at))
-            .ok_or_else(|| format!("`{}` is not a whole number of samples", clipped(cell(at), MOST_QUOTED_CHARACTERS)))?,
+        [at] if is_number(cell(at)) => whole_number(cell(at)).ok_or_else(|| {
+            format!("`{}` is not a whole number of samples", clipped(cell(at), MOST_QUOTED_CHARACTERS))
+        })?,
         [] | [_] => return Err("it has no count".to_owned()),
         _ => return Err("it has several numbers; head the right column, and only that, `count`".to_owned()),
     };
@@ -129,7 +131,7 @@ fn without_empty_end<'a>(cells: &'a [&'a str]) -> &'a [&'a str] {
     &cells[..cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)]
 }
 
-/// Also one that is no count, such as `-3` or `12.5%`.
+/// Whether the cell is a number, even one that is no count, such as `-3` or `12.5%`.
 pub fn is_number(cell: &str) -> bool {
     cell.trim_start_matches(['-', '+']).starts_with(|c: char| c.is_ascii_digit())
         && !looks_like_file(cell)

@@ -11,9 +11,9 @@ pub type Damage = &'static str;
 const CUT_SHORT: Damage = "it is cut short";
 const BLOCK_INFO: u64 = 0;
 const SELECT_BLOCK: u64 = 1;
-/// Remark records have at most six.
+/// How many operands of a record are read. Those of remarks have at most six.
 const MOST_OPERANDS: u64 = 16;
-/// Eight bytes, less the bits of the first that are read already.
+/// How many bits a peek is sure to see: eight bytes, less the bits of the first that are read already.
 const PEEKED_BITS: usize = 57;
 
 #[derive(Clone, Copy)]
@@ -115,7 +115,7 @@ impl<'a> Records<'_, 'a> {
         Ok(Some(RecordBits { bits, length: self.bits.position - start, width: self.width }))
     }
 
-    /// Passes over the next record if it has this spelling.
+    /// Passes over the next record if it has these bits.
     #[inline]
     pub fn skip_same(&mut self, RecordBits { bits, length, width }: RecordBits) -> bool {
         length <= PEEKED_BITS

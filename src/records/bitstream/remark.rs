@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use foldhash::{HashMap, HashMapExt};
 
-use super::bits::{Damage, Fields, Records, RecordBits};
+use super::bits::{Damage, Fields, RecordBits, Records};
 use crate::model::{Kind, Text};
 use crate::records::{Batch, RawLocation, Record};
 

@@ -1,4 +1,4 @@
-//! Why GCC's vectorizer refused a loop. It tries ever smaller vectors and reports only its last failure, such as
+//! Why GCC's vectorizer refused a loop. GCC tries ever smaller vectors and reports only its last failure, such as
 //! "no vectype for stmt". The real obstacle is in the nested records of its first try.
 
 use super::wire::Record;
@@ -54,7 +54,7 @@ const WORDINGS: &[(&str, Detail)] = &[
 /// from accesses that it could not analyse. Any longer distance only limits the width.
 const NEXT_ITERATION: &str = "dependence distance  = 1.";
 
-/// No failure: GCC then combines the lanes with shifts.
+/// This message is no obstacle: GCC then combines the lanes with shifts.
 const SLOWER_REDUCTION: &str = "reduc op not supported by target";
 
 /// Gathers what the top-level records of one loop say, up to its verdict.

@@ -1,4 +1,4 @@
-//! GCC's records have no names. This tells the outcomes that findings rest on by their wording.
+//! GCC's records have no names. This module tells the decisions that findings rest on by their wording.
 
 use super::wire::{Item, Record};
 
@@ -6,7 +6,8 @@ use super::wire::{Item, Record};
 pub enum Decision {
     Inlined,
     AlwaysInline,
-    /// The transformation itself. It repeats a success, except for functions inlined as called once.
+    /// The note that a call was replaced by its body. Such a note repeats a success, except for functions that are
+    /// inlined because they are called once.
     Expanded,
     NotEarlyInlined,
     NoDefinition,

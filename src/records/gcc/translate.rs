@@ -59,7 +59,12 @@ impl<'a> Translator<'a> {
             Ok(record) => self.push(&record, None),
             Err(error) => {
                 let detail = format!("record {}: {error}", self.records_seen);
-                self.batch.warnings.add("skipped a damaged record", self.file, None, clipped(&detail, MOST_CAUSE_CHARACTERS));
+                self.batch.warnings.add(
+                    "skipped a damaged record",
+                    self.file,
+                    None,
+                    clipped(&detail, MOST_CAUSE_CHARACTERS),
+                );
             }
         }
         if self.batch.record_count() >= RECORDS_PER_BATCH {
@@ -156,7 +161,8 @@ impl<'a> Translator<'a> {
                     None => "String",
                 },
             };
-            if let Some((before, bytes, after)) = vector_bytes(text).filter(|_| decision == Some(Decision::Vectorized)) {
+            if let Some((before, bytes, after)) = vector_bytes(text).filter(|_| decision == Some(Decision::Vectorized))
+            {
                 self.batch.push_text_arg("String", before, None);
                 self.batch.push_text_arg("VectorBytes", bytes, None);
                 text = after;

@@ -3,7 +3,7 @@
 use super::Builder;
 use super::sequence::{NamedFunctions, Sequence};
 use crate::model::{Arg, ArgsId, Detail, FileId, Lists, Location, Meaning, Remark, Role, Text, TypeId};
-use crate::records::{Batch, RawLocation, RawArg, Record};
+use crate::records::{Batch, RawArg, RawLocation, Record};
 use crate::support::symbols::looks_mangled;
 
 pub(super) fn add_batch(unit: &mut Builder, sequence: &mut Sequence, batch_position: u32, mut batch: Batch) {
@@ -36,7 +36,7 @@ pub(super) fn add_batch(unit: &mut Builder, sequence: &mut Sequence, batch_posit
 struct Import<'a> {
     unit: &'a mut Builder,
     batch: &'a Batch,
-    /// Both by the batch's texts.
+    /// The unit's numbers for each of the batch's texts, as a path and as a text.
     files: Vec<Option<FileId>>,
     texts: Vec<Option<Text>>,
 }
@@ -83,7 +83,7 @@ impl Import<'_> {
         lists
     }
 
-    /// Notes the definitions that a record gives.
+    /// The functions that a record names. Also adds the definitions that it gives to the unit.
     fn named_functions(&mut self, remark: &Remark, meaning: Meaning, list: &[u32]) -> NamedFunctions {
         let mut named = NamedFunctions { callee: Text::EMPTY, definition: None };
         if meaning.role.is_call() {

@@ -39,7 +39,7 @@ pub struct Unit {
     pub is_listing: bool,
     /// Whether some of the args may belong to no remark.
     pub has_abandoned_args: bool,
-    /// A unit that has any is never cached.
+    /// A unit that has warnings is never cached.
     #[serde(skip)]
     pub warnings: Warnings,
 }

@@ -17,7 +17,7 @@ type RecordOrder = (u32, u32);
 
 #[derive(Default, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct CallVerdict {
-    /// Without an order, a success counts as the last word.
+    /// Without an order, a success outranks every other verdict on the call.
     is_unordered_success: bool,
     order: RecordOrder,
     position: u32,
@@ -50,7 +50,14 @@ impl Sequence {
     }
 
     /// `position` is that of the record's remark in the unit.
-    pub fn observe(&mut self, remark: &Remark, meaning: Meaning, named: NamedFunctions, order: RecordOrder, position: u32) {
+    pub fn observe(
+        &mut self,
+        remark: &Remark,
+        meaning: Meaning,
+        named: NamedFunctions,
+        order: RecordOrder,
+        position: u32,
+    ) {
         // opt-diff.py writes its records in no order.
         let (role, is_ordered) = (meaning.role, self.keeps_order && remark.added.is_none());
         if let Some(location) = named.definition {

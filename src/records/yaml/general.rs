@@ -81,7 +81,8 @@ fn split_tag(mut text: &str) -> Option<(&str, &str)> {
 /// serde_yaml counts lines from the start of the document, which would mislead beside the file's line.
 fn without_position(error: &serde_yaml::Error) -> String {
     let message = error.to_string();
-    crate::support::wording::clipped(message.split(" at line ").next().unwrap_or_default(), MOST_CAUSE_CHARACTERS).into_owned()
+    crate::support::wording::clipped(message.split(" at line ").next().unwrap_or_default(), MOST_CAUSE_CHARACTERS)
+        .into_owned()
 }
 
 impl<'de> Deserialize<'de> for Arg {

@@ -7,8 +7,8 @@ mod scanner;
 #[cfg(test)]
 mod tests;
 
-use super::{Batch, REBUILD};
 use super::chunks::{Chunk, count_line_breaks};
+use super::{Batch, REBUILD};
 use scanner::Scanner;
 
 pub const DOCUMENT_START: &[u8] = b"\n---";
@@ -31,7 +31,7 @@ pub fn parse(chunk: &Chunk, file: &str) -> Batch {
         }
         batch.abandon_record();
         let (document, length, is_closed) = split_document(&bytes[position..]);
-        // Other writers of YAML close no document. LLVM closes each, and a lone one shows its hand by the padding.
+        // LLVM closes each document, and other writers none. Where there is only one, padding shows it to be LLVM's.
         let is_lone_and_llvms = length == bytes.len() && memchr::memmem::find(document, PADDED_KEY).is_some();
         let is_cut = !is_closed && (documents_are_closed || is_lone_and_llvms);
         if !is_blank(document) || document.trim_ascii_end() == b"---" && !document.ends_with(b"\n") {

@@ -10,7 +10,7 @@ use foldhash::{HashMap, HashMapExt};
 
 use super::{SMALL_RECORD_BYTES, place, scalar};
 use crate::model::{Kind, Text};
-use crate::records::{Batch, RawLocation, RawArg, Record};
+use crate::records::{Batch, RawArg, RawLocation, Record};
 
 const ARG_START: &[u8] = b"  - ";
 const ARG_LOCATION: &[u8] = b"    DebugLoc: ";
@@ -32,7 +32,7 @@ pub struct Scanner<'a> {
 
 #[derive(Clone, Copy)]
 struct ReadArg {
-    /// Where its lines stand in the input.
+    /// Where the arg's lines stand in the input.
     start: usize,
     end: usize,
     number: u32,
@@ -126,7 +126,7 @@ impl<'a> Scanner<'a> {
     ) -> Option<(&'a [u8], T)> {
         let start = self.position;
         let rest = &self.bytes[start..];
-        // Where the line ends is a far cheaper test than all of it.
+        // Testing where the last line ends is far cheaper than comparing the lines, so that comes first.
         let fits = |lines: &[u8]| {
             rest.get(lines.len() - 1) == Some(&b'\n') && rest.starts_with(lines) && !continues(&rest[lines.len()..])
         };
