@@ -8,8 +8,12 @@ use object::{
 use super::Unusable;
 use super::input::{Input, ObjectFile};
 
-/// Where an ELF object's first section goes. It is far enough from 0 that small numbers are not addresses.
+/// Where an ELF object's first section goes: far enough from 0 that small numbers are not addresses.
 const FIRST_ADDRESS: u64 = 0x10_0000;
+/// No section may end beyond this, so that sums of addresses and sizes cannot overflow.
+const ADDRESS_LIMIT: u64 = 1 << 48;
+/// Enough for the widest vector constant.
+const SECTION_ALIGNMENT: u64 = 64;
 /// Each symbol has a slot in a made-up GOT, and after it the address that stands for the symbol if it is undefined.
 const BYTES_PER_SYMBOL: u64 = 16;
 
@@ -39,8 +43,8 @@ impl Layout {
         let after = |start: u64, size: u64| {
             start
                 .checked_add(size)
-                .filter(|end| *end < 1 << 48)
-                .map(|end| end.next_multiple_of(64))
+                .filter(|end| *end < ADDRESS_LIMIT)
+                .map(|end| end.next_multiple_of(SECTION_ALIGNMENT))
                 .ok_or_else(too_large)
         };
         let mut shifts = vec![0; object.sections().count() + 1];
@@ -82,7 +86,7 @@ impl Layout {
         }
     }
 
-    /// Applies a section's relocations to its bytes. Those that say nothing about control flow or DWARF are skipped.
+    /// Applies a section's relocations to its bytes. Skips any that say nothing about control flow or DWARF.
     pub fn relocate<'a>(&self, object: &ObjectFile<'a>, section: &Section<'a, '_>, bytes: &mut [u8]) {
         let start = section.address().wrapping_add(self.shift(section.index()));
         for (offset, relocation) in section.relocations() {
@@ -97,12 +101,12 @@ impl Layout {
         let RelocationTarget::Symbol(index) = relocation.target() else { return None };
         let address_of = |index| Some(self.symbol_address(&object.symbol_by_index(index).ok()?));
         let symbol = address_of(index)?;
-        let target = |through_slot| if through_slot { self.slot(index) } else { symbol };
         if object.architecture() == object::Architecture::Aarch64
             && let Some((field, through_slot)) = arm_field(relocation.flags())
         {
             let word = bytes.first_chunk_mut()?;
-            let target = target(through_slot).wrapping_add_signed(relocation.addend());
+            let target = if through_slot { self.slot(index) } else { symbol };
+            let target = target.wrapping_add_signed(relocation.addend());
             *word = fill(u32::from_le_bytes(*word), field, target, place).to_le_bytes();
             return Some(());
         }
@@ -126,7 +130,7 @@ impl Layout {
         let mut value = match kind {
             RelocationKind::Absolute => symbol,
             RelocationKind::Relative | RelocationKind::PltRelative => symbol.wrapping_sub(place),
-            RelocationKind::GotRelative => target(true).wrapping_sub(place),
+            RelocationKind::GotRelative => self.slot(index).wrapping_sub(place),
             _ => return None,
         };
         if let Some(subtractor) = relocation.subtractor() {

@@ -28,9 +28,10 @@ pub struct Discovery {
 }
 
 #[derive(PartialEq)]
-enum Origin {
+enum RecordWriter {
     Compiler,
-    Listing,
+    /// The file is a listing or a saved baseline.
+    Optlens,
 }
 
 impl RecordFile {
@@ -38,7 +39,7 @@ impl RecordFile {
         self.path.strip_prefix(".").unwrap_or(&self.path).display().to_string()
     }
 
-    /// dsymutil sorts the records that it gathers.
+    /// Whether the records stand as the compiler wrote them. dsymutil sorts those that it gathers.
     pub fn keeps_order(&self) -> bool {
         !is_in_dsym(&self.path)
     }
@@ -86,27 +87,27 @@ fn identity(file: &RecordFile) -> PathBuf {
 }
 
 #[derive(Default)]
-struct Contents {
+struct FolderContents {
     records: Vec<RecordFile>,
     listings: Vec<RecordFile>,
     objects: Vec<PathBuf>,
 }
 
-impl Contents {
+impl FolderContents {
     fn add(&mut self, path: PathBuf) {
         if is_object(&path) {
             self.objects.extend((!is_probe(&path)).then_some(path));
-        } else if let Some(origin) = origin_of(&path) {
+        } else if let Some(writer) = writer_of(&path) {
             let size = path.metadata().map_or(0, |metadata| metadata.len());
-            let files = if origin == Origin::Compiler { &mut self.records } else { &mut self.listings };
+            let files = if writer == RecordWriter::Compiler { &mut self.records } else { &mut self.listings };
             files.push(RecordFile { path, size });
         }
     }
 }
 
 /// Enters each folder once, however many links lead to it. Linked folders wait, so files keep their shortest names.
-fn walk(folder: &Path, warnings: &mut Warnings) -> Contents {
-    let mut found = Contents::default();
+fn walk(folder: &Path, warnings: &mut Warnings) -> FolderContents {
+    let mut found = FolderContents::default();
     let mut entered = BTreeSet::new();
     let mut waiting = VecDeque::from([folder.to_owned()]);
     let mut warn = |path: &Path, cause: &std::io::Error| {
@@ -158,38 +159,42 @@ pub fn has_record_name(path: &Path) -> bool {
 }
 
 /// `-foptimization-record-file` allows any name, so likely ones are decided by content.
-fn origin_of(path: &Path) -> Option<Origin> {
+fn writer_of(path: &Path) -> Option<RecordWriter> {
     if has_record_name(path) {
-        return Some(Origin::Compiler);
+        return Some(RecordWriter::Compiler);
     }
     const LIKELY: &[&str] = &[".yaml", ".yml", ".bitstream", ".remarks", ".opt"];
     let name = path.file_name()?.to_string_lossy();
-    let name = name.trim_end_matches(".gz").trim_end_matches(".zst");
+    let name = name_when_unpacked(&name);
     let has_listing_name = has_listing_name(path);
     if !has_listing_name && !LIKELY.iter().any(|end| name.ends_with(end)) && !name.contains(".thin.") {
         return None;
     }
     // A shard that is damaged is read all the same, so that the reader reports it.
     let Ok(stream) = File::open(path).and_then(|file| Stream::open(file, 0)) else {
-        return has_listing_name.then_some(Origin::Listing);
+        return has_listing_name.then_some(RecordWriter::Optlens);
     };
     let has_all = |words: [&str; 3]| words.iter().all(|word| stream.opening.contains(word));
     match stream.format {
-        Format::Bitstream => Some(Origin::Compiler),
-        Format::Yaml if has_all(["--- !", "\nPass:", "\nName:"]) => Some(Origin::Compiler),
-        Format::JsonLines if has_all(["\"kind\"", "\"pass\"", "\"name\""]) => Some(Origin::Listing),
+        Format::Bitstream => Some(RecordWriter::Compiler),
+        Format::Yaml if has_all(["--- !", "\nPass:", "\nName:"]) => Some(RecordWriter::Compiler),
+        Format::JsonLines if has_all(["\"kind\"", "\"pass\"", "\"name\""]) => Some(RecordWriter::Optlens),
         Format::JsonLines if is_other_json(&stream.opening) => None,
-        _ => has_listing_name.then_some(Origin::Listing),
+        _ => has_listing_name.then_some(RecordWriter::Optlens),
     }
 }
 
 pub fn has_listing_name(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let name = name.trim_end_matches(".gz").trim_end_matches(".zst");
+    let name = name_when_unpacked(&name);
     !name.starts_with("._") && [".jsonl", ".ndjson", saved::EXTENSION].iter().any(|end| name.ends_with(end))
 }
 
-/// Whether it is some other program's JSON Lines, and not a listing that ends within its first line.
+fn name_when_unpacked(name: &str) -> &str {
+    name.trim_end_matches(".gz").trim_end_matches(".zst")
+}
+
+/// Whether `opening` starts some other program's JSON Lines, and not a listing that ends within its first line.
 fn is_other_json(opening: &str) -> bool {
     const START: &str = "{\"kind\":";
     let opening = opening.trim();

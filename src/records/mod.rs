@@ -16,7 +16,7 @@ use std::io::{self, Read};
 
 use rayon::prelude::*;
 
-pub use batch::{Batch, Place, RawArg, Record, Settled};
+pub use batch::{Batch, ListingFacts, RawArg, RawLocation, Record};
 use chunks::{Chunk, Chunks};
 pub use discover::{Discovery, RecordFile, discover, has_listing_name, has_record_name};
 pub use layout::{
@@ -24,6 +24,10 @@ pub use layout::{
 };
 pub use stream::{Format, Stream, read_text};
 pub use unit::Unit;
+
+/// How much of a parser's error a warning quotes. The error can repeat a value of any length.
+const MOST_CAUSE_CHARACTERS: usize = 200;
+const REBUILD: &str = "rebuild with -fsave-optimization-record=yaml";
 
 /// Takes the batches of one file, each with its position in the file, from any thread and in any order.
 pub type Sink<'a> = &'a (dyn Fn(u32, Batch) + Sync);

@@ -12,9 +12,12 @@ use crate::sources::last_part;
 use crate::support::warnings::Warnings;
 use stacks::{Call, Function};
 
-/// Real runs stay far below this. Sums and small multiples of counts cannot overflow under it.
+/// The largest total that is read, far above real runs. Under it, sums and small multiples of counts cannot overflow.
 const MOST_EVENTS: u64 = 1 << 53;
+/// How many lines are searched for `events:`, which is in the header.
 const HEADER_LINES: usize = 100;
+/// The format has three kinds of position: `instr`, `bb` and `line`.
+const MOST_COLUMNS: usize = 3;
 
 pub fn is_in_format(text: &str) -> bool {
     text.lines().take(HEADER_LINES).any(|line| line.starts_with("events:"))
@@ -43,7 +46,7 @@ pub fn parse(text: &str, name: &str, warnings: &mut Warnings) -> Result<Recordin
     Ok(parser.finish())
 }
 
-/// Each kind has its own short forms, such as `(12)`.
+/// Each kind of name has its own short forms, such as `(12)`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum NameKind {
     Object,
@@ -52,14 +55,14 @@ enum NameKind {
 }
 
 #[derive(Default, Clone, Copy)]
-struct Position {
+struct CostPosition {
     process: usize,
     object: usize,
     address: Option<u64>,
     place: SourcePlace,
 }
 
-impl Position {
+impl CostPosition {
     fn function(self) -> Function {
         Function { process: self.process, object: self.object, name: self.place.function }
     }
@@ -67,7 +70,7 @@ impl Position {
 
 /// What a line of numbers tells of.
 #[derive(Default)]
-enum Line {
+enum NumbersKind {
     #[default]
     Cost,
     Call,
@@ -84,12 +87,12 @@ struct Parser<'a> {
     /// What each of the first numbers of a line is, and its last value.
     columns: Vec<(&'a str, u64)>,
     event: Option<&'a str>,
-    current: Position,
+    current: CostPosition,
     called_object: Option<usize>,
     called_function: usize,
-    next_line: Line,
+    next_line: NumbersKind,
     /// Each call's place and callee, and its cost with all that the callee called in turn.
-    calls: Vec<(Position, Function, u64)>,
+    calls: Vec<(CostPosition, Function, u64)>,
     /// A point in each function, and its own cost.
     own_by_function: HashMap<Function, (u32, u64)>,
     stated_total: Option<u64>,
@@ -128,12 +131,16 @@ impl<'a> Parser<'a> {
             // These matter only because they may introduce a short form.
             "cfi=" | "cfl=" | "jfi=" => drop(self.name(NameKind::File, value)?),
             "jfn=" => drop(self.name(NameKind::Function, value)?),
-            "calls=" => self.next_line = Line::Call,
+            "calls=" => self.next_line = NumbersKind::Call,
             // Callgrind writes how often it was taken, a slash, and how often it ran.
-            "jcnd=" => self.next_line = Line::Branch(value.split_once('/').and_then(|(taken, _)| taken.parse().ok())),
+            "jcnd=" => {
+                self.next_line = NumbersKind::Branch(value.split_once('/').and_then(|(taken, _)| taken.parse().ok()))
+            }
             // The rest of a command may hold secrets.
             "cmd:" => self.current.process = self.intern(last_part(value.split(' ').next().unwrap_or(value))),
-            "positions:" => self.columns = value.split_whitespace().take(3).map(|column| (column, 0)).collect(),
+            "positions:" => {
+                self.columns = value.split_whitespace().take(MOST_COLUMNS).map(|column| (column, 0)).collect()
+            }
             "events:" => {
                 let event = value.split_whitespace().next().context("it names no event")?;
                 ensure!(*self.event.get_or_insert(event) == event, "this part counts another event than the first");
@@ -168,12 +175,12 @@ impl<'a> Parser<'a> {
         }
         let cost = words.next().map_or(Ok(0), number)?;
         match std::mem::take(&mut self.next_line) {
-            Line::Call => {
+            NumbersKind::Call => {
                 let object = self.called_object.take().unwrap_or(position.object);
                 let callee = Function { process: position.process, object, name: self.called_function };
                 self.calls.extend((cost > 0).then_some((position, callee, cost)));
             }
-            Line::Branch(Some(jumps)) => {
+            NumbersKind::Branch(Some(jumps)) => {
                 self.recording.has_jumps = true;
                 self.add(position, Hits { jumps, ..Hits::default() });
             }
@@ -190,7 +197,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Returns the position's point. Without addresses, a function has only one.
-    fn add(&mut self, position: Position, more: Hits) -> u32 {
+    fn add(&mut self, position: CostPosition, more: Hits) -> u32 {
         let add = |hits: &mut Hits| {
             hits.own += more.own;
             hits.events += more.events;

@@ -1,4 +1,4 @@
-//! What each AArch64 opcode does. Their names are regular enough to tell.
+//! What each AArch64 opcode does, told from its name.
 
 use std::cell::RefCell;
 use std::mem::{Discriminant, discriminant};
@@ -9,12 +9,12 @@ use yaxpeax_arm::armv8::a64::Opcode;
 use super::{Costly, Operation};
 
 #[derive(Clone, Copy)]
-pub struct Class {
+pub struct OpcodeClass {
     pub operation: Operation,
     pub is_float: bool,
     pub loads: bool,
     pub stores: bool,
-    /// What it moves for each register, where that is less than the register.
+    /// The bytes that the opcode moves for each register, where that is less than the register.
     pub access_bytes: Option<u16>,
     pub reads_destination: bool,
     pub has_no_destination: bool,
@@ -23,9 +23,9 @@ pub struct Class {
     pub costly: Option<Costly>,
 }
 
-pub fn class_of(opcode: Opcode) -> Class {
+pub fn class_of(opcode: Opcode) -> OpcodeClass {
     thread_local! {
-        static CLASSES: RefCell<HashMap<Discriminant<Opcode>, Class>> = RefCell::default();
+        static CLASSES: RefCell<HashMap<Discriminant<Opcode>, OpcodeClass>> = RefCell::default();
     }
     let classify = || classify(format!("{opcode:?}").to_lowercase().split('(').next().unwrap_or_default());
     CLASSES.with_borrow_mut(|classes| *classes.entry(discriminant(&opcode)).or_insert_with(classify))
@@ -33,7 +33,7 @@ pub fn class_of(opcode: Opcode) -> Class {
 
 const CONTROL: &str = "b br* bl* bcc cbz cbnz tbz tbnz ret* udf hlt hint prf* pac* aut* xpac* isb msr svc";
 
-/// The first that fits counts. A pattern that ends in `*` fits any name that starts so.
+/// Patterns for [`super::name_fits`]. The first row that fits counts.
 const OPERATIONS: &[(Operation, &str)] = &[
     (Operation::Control, CONTROL),
     (
@@ -54,11 +54,11 @@ const OPERATIONS: &[(Operation, &str)] = &[
     (Operation::Select, "csel csinc csinv csneg fcsel bsl bit bif"),
 ];
 
-fn classify(name: &str) -> Class {
+fn classify(name: &str) -> OpcodeClass {
     let fits = |patterns: &str| super::name_fits(name, patterns);
     let updates = fits("swp* cas* ldadd* ldclr* ldeor* ldset* ldsm* ldumax* ldumin*");
     let operation = OPERATIONS.iter().find(|(_, patterns)| fits(patterns)).map_or(Operation::Other, |(it, _)| *it);
-    Class {
+    OpcodeClass {
         operation,
         // Every AArch64 processor has vector instructions for the other kinds.
         costly: match operation {

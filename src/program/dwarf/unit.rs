@@ -14,11 +14,13 @@ use crate::support::sorted::last_up_to;
 const MOST_LINKS: usize = 8;
 /// Copies that are inlined more deeply than this count as code of their parent.
 const MOST_DEPTH: usize = 1024;
-/// Damaged entries can all share one long list of ranges.
+/// How many ranges are read for each byte of a unit. Damaged entries can all share one long list of ranges.
 const MOST_RANGES_PER_BYTE: usize = 16;
+/// How many ranges any unit may have. The lists lie outside the unit, so a small one can have many.
+const RANGES_ALWAYS_READ: usize = 1 << 16;
 
 pub type Reader<'a> = EndianSlice<'a, RunTimeEndian>;
-type Entry<'a> = DebuggingInformationEntry<Reader<'a>>;
+type DebugEntry<'a> = DebuggingInformationEntry<Reader<'a>>;
 
 /// The units that a reference can lead to.
 pub struct Units<'u, 'a> {
@@ -28,7 +30,7 @@ pub struct Units<'u, 'a> {
     pub skeleton: Option<&'u dyn Fn(u64) -> Option<String>>,
 }
 
-/// Its ids and positions are local to the unit.
+/// What one unit says, with ids and positions that are local to the unit.
 #[derive(Default)]
 pub struct UnitInfo {
     /// `FileId(1)` is the first.
@@ -91,7 +93,7 @@ impl UnitInfo {
 
     pub fn read_scopes<'a>(&mut self, unit: UnitRef<'_, Reader<'a>>, units: &Units<'_, 'a>) -> gimli::Result<()> {
         (self.scopes, self.scope_ranges, self.origin_ids) = Default::default();
-        let mut ranges_left = unit.header.unit_length().saturating_mul(MOST_RANGES_PER_BYTE).max(1 << 16);
+        let mut ranges_left = unit.header.unit_length().saturating_mul(MOST_RANGES_PER_BYTE).max(RANGES_ALWAYS_READ);
         // The depth of each function entry around this one, with its scope if it has code.
         let mut open: Vec<(isize, Option<u32>)> = Vec::new();
         let (mut entries, mut ranges) = (unit.entries(), Vec::new());
@@ -190,13 +192,13 @@ impl UnitInfo {
 }
 
 impl<'u, 'a> Units<'u, 'a> {
-    fn entry(&self, offset: usize) -> Option<(UnitRef<'u, Reader<'a>>, Entry<'a>)> {
+    fn entry(&self, offset: usize) -> Option<(UnitRef<'u, Reader<'a>>, DebugEntry<'a>)> {
         let unit = last_up_to(self.all, offset, |unit| unit.header.offset().0)?;
         Some((unit.unit_ref(self.dwarf), unit.entry(UnitOffset(offset - unit.header.offset().0)).ok()?))
     }
 }
 
-fn compiler<'a>(unit: UnitRef<'_, Reader<'a>>, entry: &Entry<'a>) -> Compiler {
+fn compiler<'a>(unit: UnitRef<'_, Reader<'a>>, entry: &DebugEntry<'a>) -> Compiler {
     let producer = entry.attr_value(gimli::DW_AT_producer).and_then(|value| text(unit, value)).unwrap_or_default();
     let name = match entry.attr_value(gimli::DW_AT_language) {
         Some(AttributeValue::Language(language)) => language.static_string(),
@@ -216,7 +218,7 @@ pub fn text<'a>(unit: UnitRef<'_, Reader<'a>>, value: AttributeValue<Reader<'a>>
     Some(unit.attr_string(value).ok()?.to_string_lossy().into_owned())
 }
 
-fn link<'a>(unit: UnitRef<'_, Reader<'a>>, entry: &Entry<'a>, name: gimli::DwAt) -> Option<usize> {
+fn link<'a>(unit: UnitRef<'_, Reader<'a>>, entry: &DebugEntry<'a>, name: gimli::DwAt) -> Option<usize> {
     match entry.attr_value(name)? {
         AttributeValue::UnitRef(offset) => unit.header.offset().0.checked_add(offset.0),
         AttributeValue::DebugInfoRef(offset) => Some(offset.0),
@@ -224,7 +226,7 @@ fn link<'a>(unit: UnitRef<'_, Reader<'a>>, entry: &Entry<'a>, name: gimli::DwAt)
     }
 }
 
-fn number(entry: &Entry<'_>, name: gimli::DwAt) -> Option<u64> {
+fn number(entry: &DebugEntry<'_>, name: gimli::DwAt) -> Option<u64> {
     match entry.attr_value(name)? {
         AttributeValue::FileIndex(index) => Some(index),
         value => value.udata_value(),

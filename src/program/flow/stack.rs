@@ -3,14 +3,14 @@
 use super::ControlFlow;
 use crate::program::decode::{FRAME_POINTER, Flow, Instruction, STACK_POINTER};
 
-/// Without the return address. `None` where it has no bound, as with `alloca`.
+/// The deepest stack, without the return address. `None` where there is no bound, as with `alloca`.
 pub fn most_bytes(flow: &ControlFlow<'_>) -> Option<u64> {
     let graph = &flow.graph;
     let mut depths: Vec<Option<i64>> = vec![None; graph.blocks.len()];
     let mut deepest = 0;
     for &block in graph.order.iter().take_while(|block| graph.roots[**block] == graph.entry) {
         let mut depth = depths[block].unwrap_or(0);
-        for instruction in &flow.code[graph.blocks[block].code.clone()] {
+        for instruction in flow.code_of(block) {
             depth = depth.saturating_sub(step(instruction)?);
             // A function that calls no other may use the bytes below the stack pointer.
             let access = instruction.memory.filter(|it| it.base == Some(STACK_POINTER) && it.write_back.is_none());

@@ -8,7 +8,7 @@ use crate::program::image::Image;
 
 /// How far before the jump its range check is looked for.
 const MOST_STEPS_BACK: usize = 16;
-/// As many as an index of 16 bits can reach.
+/// How many entries of a table are read: as many as an index of 16 bits can reach.
 const MOST_ENTRIES: u64 = 1 << 16;
 
 /// Where indirect jumps lead. All numbers are positions of instructions.
@@ -78,7 +78,6 @@ fn checked_count(code: &[Instruction], jump: usize) -> Option<u64> {
     let mut index = earlier.find_map(|instruction| instruction.memory?.index)?;
     let mut has_branched = false;
     for instruction in earlier {
-        let is_copy = matches!(instruction.operation, Operation::Move | Operation::ZeroExtend | Operation::SignExtend);
         if instruction.branches_if_above && !has_branched {
             has_branched = true;
         } else if instruction.flow != Flow::Next {
@@ -90,7 +89,7 @@ fn checked_count(code: &[Instruction], jump: usize) -> Option<u64> {
                 .map(|last| last + 1);
         } else if instruction.writes.contains(index) {
             let is_mask = instruction.operation == Operation::Bitwise;
-            index = instruction.reads.only().filter(|_| is_copy || is_mask)?;
+            index = instruction.reads.only().filter(|_| instruction.operation.is_copy() || is_mask)?;
         }
     }
     None

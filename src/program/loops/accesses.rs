@@ -5,23 +5,25 @@ use itertools::Itertools;
 
 use super::describe::Round;
 use super::shapes::{Shape, Shapes, Step};
-use super::values::{self, SlotKey};
+use super::values::{MemoryOperand, SlotKey};
 use super::ways::Ways;
 use super::{Access, Context, Stride};
-use crate::program::decode::{Flow, Operation, REGISTER_COUNT};
+use crate::program::decode::{Operation, REGISTER_COUNT};
 
 /// Strides are worked out for so many loops around a loop.
 const MOST_LOOPS_AROUND: usize = 4;
 /// An address that more blocks than this touch counts as touched in every round.
 const MOST_BLOCKS_OF_ADDRESS: usize = 8;
+/// How many instructions, from the load of a table's entry on, are searched for the jump that uses it.
+const MOST_STEPS_TO_JUMP: usize = 4;
 /// No vector is wider, so an access that moves further leaves gaps or was unrolled.
 const WIDEST_VECTOR_BYTES: u64 = 64;
 
 /// An access, with its block and its values.
-struct Found {
+struct AccessInBlock {
     access: Access,
     block: usize,
-    operands: values::Access,
+    operands: MemoryOperand,
 }
 
 pub fn of(context: &Context<'_>, rounds: &[Round<'_>], current: usize, ways: &Ways) -> Vec<Access> {
@@ -34,7 +36,7 @@ pub fn of(context: &Context<'_>, rounds: &[Round<'_>], current: usize, ways: &Wa
             let Some(operands) = id.and_then(|&id| round.values.all[id].access) else { continue };
             let (shape, linear) = (round.shapes.address(&operands), round.linears.address(&operands));
             let is_table_jump =
-                || flow.code[position..].iter().take(4).any(|it| it.flow == Flow::Jump && it.target.is_none());
+                || flow.code[position..].iter().take(MOST_STEPS_TO_JUMP).any(|it| it.is_indirect_jump());
             let is_constant = flow.constant_loads.contains(&position) && (shape.is_fixed() || is_table_jump());
             if is_constant || instruction.operation == Operation::Control {
                 continue;
@@ -61,7 +63,7 @@ pub fn of(context: &Context<'_>, rounds: &[Round<'_>], current: usize, ways: &Wa
                 is_to_packed_bits: linear.terms.iter().any(selects_word),
                 array: *arrays.entry(linear.terms).or_insert(next_array),
             };
-            all.push(Found { access, block, operands });
+            all.push(AccessInBlock { access, block, operands });
         }
     }
     settle_conditions(&mut all, ways);
@@ -91,19 +93,19 @@ fn may_leave_gaps(stride: Stride) -> bool {
 }
 
 /// Compilers copy an access into each arm of a branch, and then every round has it.
-fn settle_conditions(all: &mut [Found], ways: &Ways) {
+fn settle_conditions(all: &mut [AccessInBlock], ways: &Ways) {
     let mut blocks: HashMap<(u32, i64, bool), Vec<usize>> = HashMap::default();
-    for Found { access, block, .. } in all.iter() {
+    for AccessInBlock { access, block, .. } in all.iter() {
         let kinds = [false].into_iter().chain(access.stores.then_some(true));
         kinds.for_each(|is_store| blocks.entry((access.array, access.offset, is_store)).or_default().push(*block));
     }
-    for Found { access, .. } in all.iter_mut().filter(|found| found.access.is_conditional) {
+    for AccessInBlock { access, .. } in all.iter_mut().filter(|found| found.access.is_conditional) {
         let alike = &blocks[&(access.array, access.offset, access.stores)];
         access.is_conditional = alike.len() == 1 || alike.len() <= MOST_BLOCKS_OF_ADDRESS && ways.can_avoid(alike);
     }
 }
 
-fn add_strides_around(context: &Context<'_>, rounds: &[Round<'_>], current: usize, all: &mut [Found]) {
+fn add_strides_around(context: &Context<'_>, rounds: &[Round<'_>], current: usize, all: &mut [AccessInBlock]) {
     let outwards = std::iter::successors(Some(current), |&inner| context.nest.loops[inner].parent);
     let nest: Vec<usize> = outwards.take(1 + MOST_LOOPS_AROUND).collect();
     for depth in 2..=nest.len() {

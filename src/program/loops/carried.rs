@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use super::describe::Round;
 use super::linear::Linear;
 use super::shapes::Step;
-use super::values::{PLACE_COUNT, Source};
+use super::values::{PLACE_COUNT, ValueSource};
 use super::{Carried, CarriedKind};
 use crate::program::decode::{FLAGS, Flow, Instruction, Operation, STACK_POINTER};
 
@@ -18,7 +18,7 @@ struct Chain<'r, 'a> {
     start: usize,
     end: usize,
     contains: Vec<bool>,
-    /// Those that compute something.
+    /// The values of the chain that compute something, each with its instruction.
     links: Vec<(usize, &'a Instruction)>,
     /// The instructions outside the chain that use its running value.
     users: Vec<&'a Instruction>,
@@ -123,7 +123,7 @@ impl<'r, 'a> Chain<'r, 'a> {
         })
     }
 
-    /// Whether some way replaces the value with a counter's. A register that is merely dead on some way has no such.
+    /// Whether some way replaces the value with a counter's. A register that is merely dead on some way fails this.
     fn is_chosen(&self) -> bool {
         let Round { values, shapes, .. } = self.round;
         let members = values.all.iter().enumerate().filter(|(id, _)| self.contains[*id]);
@@ -138,7 +138,7 @@ impl<'r, 'a> Chain<'r, 'a> {
             let has_fixed_operand = value.access.is_none_or(|it| shapes.address(&it).is_fixed());
             let is_fixed = |&input: &usize| self.contains[input] || shapes.all[input].is_fixed();
             id == self.start && id < PLACE_COUNT
-                || value.source != Source::Join && has_fixed_operand && value.inputs.iter().all(is_fixed)
+                || value.source != ValueSource::Join && has_fixed_operand && value.inputs.iter().all(is_fixed)
         })
     }
 

@@ -3,14 +3,14 @@
 use foldhash::HashSet;
 
 use super::linear::{Linear, Linears};
-use super::values::{Access, PLACE_COUNT, SlotKey, Source, Values};
+use super::values::{MemoryOperand, PLACE_COUNT, SlotKey, ValueSource, Values};
 use crate::program::decode::{FLAGS, Flow, Instruction, Operation};
 
 #[derive(Debug, Clone, Copy, PartialEq, Default)]
 pub enum Step {
-    /// It grows by this much. With 0, it is invariant.
+    /// The value grows by this much. With 0, it is invariant.
     By(i64),
-    /// It grows by an invariant amount.
+    /// The value grows by an invariant amount.
     Steady,
     #[default]
     Irregular,
@@ -21,11 +21,11 @@ pub struct Shape {
     pub step: Step,
     /// The step holds only if what is loaded again from an invariant address stays the same.
     pub is_reloaded: bool,
-    /// It depends on something that this iteration loaded from a varying address.
+    /// The value depends on something that this iteration loaded from a varying address.
     pub is_loaded: bool,
-    /// It was stepped in 32 bits and then widened without a sign.
+    /// The value was stepped in 32 bits and then widened without a sign.
     pub is_narrow: bool,
-    /// It follows from counters and invariants alone.
+    /// The value follows from counters and invariants alone.
     pub is_foreseeable: bool,
 }
 
@@ -37,7 +37,7 @@ impl Shape {
         self.step == Step::By(0)
     }
 
-    /// The same in each iteration, as long as the memory that it is loaded from again stays the same.
+    /// Whether the value is loaded again in each iteration, and is fixed as long as that memory stays the same.
     pub fn is_reload(self) -> bool {
         self.is_fixed() && self.is_reloaded
     }
@@ -85,7 +85,8 @@ impl Shapes {
         // A register can be loaded again at the end of each round, or only after a call, for the next one.
         for place in 0..PLACE_COUNT {
             let next = values.original(values.next[place]);
-            let ways = if values.all[next].source == Source::Join { &values.all[next].inputs[..] } else { &[next] };
+            let ways =
+                if values.all[next].source == ValueSource::Join { &values.all[next].inputs[..] } else { &[next] };
             let is_reload = |&way: &usize| shapes.all[way].is_reload();
             if ways.iter().any(is_reload) && ways.iter().all(|way| is_reload(way) || linears.are_equal(*way, place)) {
                 shapes.all[place] = Shape { is_reloaded: true, ..Shape::INVARIANT };
@@ -128,7 +129,7 @@ impl Shapes {
         shapes
     }
 
-    pub fn address(&self, access: &Access) -> Shape {
+    pub fn address(&self, access: &MemoryOperand) -> Shape {
         let shape = |value: Option<usize>| value.map_or(Shape::INVARIANT, |value| self.all[value]);
         let mut index = shape(access.index);
         index.is_narrow = index.is_induction()
@@ -143,7 +144,7 @@ impl Shapes {
 
     fn derive(&mut self, values: &Values<'_>, constant_loads: &HashSet<usize>, of_slot: &dyn Fn(SlotKey) -> Shape) {
         for (id, value) in values.all.iter().enumerate().skip(PLACE_COUNT) {
-            if let Source::Slot(key) = value.source {
+            if let ValueSource::Slot(key) = value.source {
                 self.all[id] = of_slot(key);
                 continue;
             }
@@ -151,8 +152,8 @@ impl Shapes {
             let moving = || value.inputs.iter().map(|input| self.all[*input].step).filter(|step| *step != Step::By(0));
             let instruction = values.instruction(id);
             shape.step = match (&value.terms, instruction) {
-                _ if value.source == Source::Unknown => Step::Irregular,
-                _ if value.source == Source::Join => {
+                _ if value.source == ValueSource::Unknown => Step::Irregular,
+                _ if value.source == ValueSource::Join => {
                     let first = value.inputs[0];
                     let moves_alike = |other: usize| self.joins_loosely && self.all[other].step == self.all[first].step;
                     let is_same = |other: &usize| moves_alike(*other) || is_same_sum(values, first, *other);
@@ -177,7 +178,7 @@ impl Shapes {
                         shape.step
                     }
                     Operation::Compare | Operation::Control => Step::Steady,
-                    // Its other operand is in memory.
+                    // The other operand is in memory.
                     Operation::Add if !it.reads.contains(FLAGS) && it.loads() => shape.step,
                     Operation::Add if !it.reads.contains(FLAGS) => Step::Steady,
                     Operation::Multiply | Operation::MultiplyAdd if moving().count() == 1 => {
@@ -192,10 +193,10 @@ impl Shapes {
                 },
                 _ => Step::Irregular,
             };
-            let is_chosen = value.source == Source::Join && shape.step == Step::Irregular;
+            let is_chosen = value.source == ValueSource::Join && shape.step == Step::Irregular;
             shape.is_foreseeable &=
-                value.source != Source::Unknown && !is_chosen && !instruction.is_some_and(is_opaque);
-            if let (Some(access), Source::Instruction(position)) =
+                value.source != ValueSource::Unknown && !is_chosen && !instruction.is_some_and(is_opaque);
+            if let (Some(access), ValueSource::Instruction(position)) =
                 (value.access.filter(|it| it.memory.loads), value.source)
             {
                 let address = self.address(&access);
@@ -226,7 +227,7 @@ impl Shapes {
                 values.instruction(id).is_some_and(|it| it.operation == Operation::Add && !it.is_float);
             let has_fixed_operand = value.access.is_none_or(|it| self.address(&it).is_fixed() && !self.is_stored(id));
             let offset = match (&value.terms, only) {
-                _ if value.source == Source::Join => {
+                _ if value.source == ValueSource::Join => {
                     let first = offsets[value.inputs[0]];
                     first.filter(|_| value.inputs.iter().all(|other| offsets[*other] == first))
                 }
@@ -250,7 +251,7 @@ impl Shapes {
     }
 }
 
-/// Its result does not follow from the registers that it reads.
+/// Whether the result of an instruction does not follow from the registers that it reads.
 fn is_opaque(instruction: &Instruction) -> bool {
     let has_no_input = instruction.reads.0 == 0 && instruction.memory.is_none();
     instruction.flow == Flow::Call

@@ -7,10 +7,17 @@ use super::Context;
 use crate::program::Architecture;
 use crate::program::decode::{Costly, Flow, Instruction, Memory, Operation, REGISTER_COUNT, Register, Registers, Sum};
 
-/// Registers, and the stack slots that are followed like registers.
+/// The number of places. A place is a register, or a stack slot that is followed like one.
 pub const PLACE_COUNT: usize = 128;
-/// The value that stands for anything that is not followed. Those before it are what each place holds at the header.
+/// The value that stands for anything that is not followed. Lower numbers are what each place holds at the header.
 pub const UNKNOWN: usize = PLACE_COUNT;
+/// How many copies in a row are followed back to a value. Compiled code has far fewer.
+const MOST_COPIES: usize = 8;
+/// The widest vector. A wider access to the stack, such as `fxsave`, holds no value of the loop.
+const MOST_SLOT_BYTES: u16 = 64;
+/// The register of a call's first argument, on AArch64 and on x86-64.
+const X0: Register = 0;
+const RDI: Register = 7;
 
 /// The value that each place holds.
 pub type State = [u32; PLACE_COUNT];
@@ -18,13 +25,13 @@ pub type State = [u32; PLACE_COUNT];
 pub type SlotKey = (Option<Register>, i64);
 
 #[derive(Clone, Copy, PartialEq, Default)]
-pub enum Source {
+pub enum ValueSource {
     Header,
     #[default]
     Unknown,
     /// What a slot holds that the loop does not write.
     Slot(SlotKey),
-    /// One of its inputs, according to the way taken.
+    /// One of the value's inputs, according to the way taken.
     Join,
     /// The result of the instruction at this position.
     Instruction(usize),
@@ -34,7 +41,7 @@ pub enum Source {
 
 #[derive(Default)]
 pub struct Value {
-    pub source: Source,
+    pub source: ValueSource,
     /// Values always come after their inputs.
     pub inputs: Vec<usize>,
     /// The inputs with their factors, where the value is just their sum and a constant.
@@ -44,13 +51,13 @@ pub struct Value {
     /// What a call, or an instruction that fills memory, is given first.
     pub argument: Option<usize>,
     /// An access that is not to a slot of the stack.
-    pub access: Option<Access>,
-    /// The places whose values at the header it depends on.
+    pub access: Option<MemoryOperand>,
+    /// The places whose values at the header this value depends on.
     pub carried: Registers,
 }
 
 #[derive(Clone, Copy)]
-pub struct Access {
+pub struct MemoryOperand {
     pub base: Option<usize>,
     pub index: Option<usize>,
     pub memory: Memory,
@@ -75,7 +82,7 @@ pub struct Values<'a> {
     pub of_position: HashMap<usize, usize>,
     /// What each place holds when a child is entered, by the child's number.
     pub before_child: HashMap<usize, State>,
-    /// The slots that are places, in the order of those.
+    /// The slots that are places, in the order of their places.
     pub followed_slots: Vec<Memory>,
     unchanged_slots: HashMap<SlotKey, usize>,
 }
@@ -84,14 +91,15 @@ pub struct Values<'a> {
 #[derive(Default, Clone)]
 pub struct Effects {
     pub registers: Registers,
-    /// In words of 4 bytes.
+    /// The words of the stack that are written, each of 4 bytes.
     pub stack: HashSet<SlotKey>,
     pub has_call: bool,
 }
 
 pub fn stack_words(memory: &Memory) -> impl Iterator<Item = SlotKey> + use<> {
     let (base, first) = (memory.base, memory.offset >> 2);
-    (first..=memory.offset.saturating_add(i64::from(memory.bytes.clamp(1, 64)) - 1) >> 2).map(move |word| (base, word))
+    (first..=memory.offset.saturating_add(i64::from(memory.bytes.clamp(1, MOST_SLOT_BYTES)) - 1) >> 2)
+        .map(move |word| (base, word))
 }
 
 impl<'a> Values<'a> {
@@ -99,7 +107,7 @@ impl<'a> Values<'a> {
     pub fn of(context: &Context<'a>, current: usize, exits: &[Vec<(usize, bool)>]) -> Self {
         let (nest, graph) = (context.nest, &context.flow.graph);
         let header =
-            |place: usize| Value { source: Source::Header, carried: Registers(1 << place), ..Value::default() };
+            |place: usize| Value { source: ValueSource::Header, carried: Registers(1 << place), ..Value::default() };
         let all = (0..PLACE_COUNT).map(header).chain([Value::default()]).collect();
         let (code, next) = (context.flow.code, [UNKNOWN; PLACE_COUNT]);
         let (of_position, before_child, followed_slots, unchanged_slots) = Default::default();
@@ -146,14 +154,14 @@ impl<'a> Values<'a> {
     fn unchanged_slot(&mut self, memory: &Memory) -> usize {
         let key = (memory.base, memory.offset);
         *self.unchanged_slots.entry(key).or_insert_with(|| {
-            self.all.push(Value { source: Source::Slot(key), ..Value::default() });
+            self.all.push(Value { source: ValueSource::Slot(key), ..Value::default() });
             self.all.len() - 1
         })
     }
 
     pub fn instruction(&self, value: usize) -> Option<&'a Instruction> {
         match self.all[value].source {
-            Source::Instruction(position) => Some(&self.code[position]),
+            ValueSource::Instruction(position) => Some(&self.code[position]),
             _ => None,
         }
     }
@@ -161,15 +169,14 @@ impl<'a> Values<'a> {
     /// Whether the value is its one input again.
     pub fn is_copy(&self, value: usize) -> bool {
         let Value { inputs, access, terms, .. } = &self.all[value];
-        let is_move =
-            |it: &Instruction| matches!(it.operation, Operation::Move | Operation::SignExtend | Operation::ZeroExtend);
+        let is_move = |it: &Instruction| it.operation.is_copy();
         let is_scaled = terms.as_ref().is_some_and(|(terms, _)| terms.iter().any(|(_, factor)| *factor != 1));
         inputs.len() == 1 && access.is_none() && !is_scaled && self.instruction(value).is_some_and(is_move)
     }
 
     /// The value that this one is a copy of.
     pub fn original(&self, mut value: usize) -> usize {
-        for _ in 0..8 {
+        for _ in 0..MOST_COPIES {
             if self.is_copy(value) {
                 value = self.all[value].inputs[0];
             }
@@ -201,7 +208,7 @@ impl<'a> Values<'a> {
             let mut inputs: Vec<usize> = states.iter().map(held).collect();
             inputs.sort_unstable();
             inputs.dedup();
-            self.add(Value { source: Source::Join, inputs, ..Value::default() })
+            self.add(Value { source: ValueSource::Join, inputs, ..Value::default() })
         })
     }
 
@@ -213,7 +220,7 @@ impl<'a> Values<'a> {
         let held = |register: Register| state[usize::from(register)] as usize;
         let terms = |sum: Sum| (sum.terms().map(|(it, factor)| (held(it), factor)).collect::<Vec<_>>(), sum.constant);
         let mut value = Value {
-            source: Source::Instruction(position),
+            source: ValueSource::Instruction(position),
             inputs: instruction.reads.iter().map(held).collect(),
             terms: instruction.sum.map(terms),
             accumulator: instruction.accumulator.map(held),
@@ -221,9 +228,8 @@ impl<'a> Values<'a> {
             ..Value::default()
         };
         if instruction.flow == Flow::Call || instruction.costly == Some(Costly::Fill) {
-            // `x0`, or `rdi`.
-            value.argument =
-                Some(held(if slots.context.image.architecture == Some(Architecture::Aarch64) { 0 } else { 7 }));
+            let is_arm = slots.context.image.architecture == Some(Architecture::Aarch64);
+            value.argument = Some(held(if is_arm { X0 } else { RDI }));
         }
         let (mut writes, mut lost) = (instruction.writes, Vec::new());
         match instruction.memory {
@@ -253,13 +259,14 @@ impl<'a> Values<'a> {
                 }
             }
             Some(memory) => {
-                value.access = Some(Access { base: memory.base.map(held), index: memory.index.map(held), memory })
+                value.access =
+                    Some(MemoryOperand { base: memory.base.map(held), index: memory.index.map(held), memory })
             }
             None => {}
         }
         let stepped = instruction.memory.and_then(|memory| memory.base.zip(memory.write_back)).map(|(base, sum)| {
             let inputs = sum.terms().map(|(register, _)| held(register)).collect();
-            (base, Value { source: Source::WriteBack, inputs, terms: Some(terms(sum)), ..Value::default() })
+            (base, Value { source: ValueSource::WriteBack, inputs, terms: Some(terms(sum)), ..Value::default() })
         });
         let id = self.add(value);
         self.of_position.insert(position, id as usize);
@@ -276,11 +283,9 @@ impl<'a> Values<'a> {
 /// the first in the loop around it.
 fn final_equality(context: &Context<'_>, child: usize, exits: &[(usize, bool)]) -> Option<(Register, Register)> {
     let &[(block, _)] = exits else { return None };
-    let [.., comparison, branch] = &context.flow.code[context.flow.graph.blocks[block].code.clone()] else {
-        return None;
-    };
-    let header = &context.flow.graph.blocks[context.nest.loops[child].header];
-    let goes_round = branch.branches_if_unequal && branch.target == Some(context.flow.code[header.code.start].address);
+    let [.., comparison, branch] = context.flow.code_of(block) else { return None };
+    let start = context.flow.code_of(context.nest.loops[child].header)[0].address;
+    let goes_round = branch.branches_if_unequal && branch.target == Some(start);
     let sum = comparison.sum.filter(|_| goes_round && comparison.operation == Operation::Compare)?;
     let [Some((first, 1)), Some((second, -1))] = sum.terms else { return None };
     match [first, second].map(|register| context.effects[child].registers.contains(register)) {
@@ -307,7 +312,7 @@ impl<'c, 'a> Slots<'c, 'a> {
     fn of(context: &'c Context<'a>, current: usize) -> Self {
         let mut slots = Self { context, effects: &context.effects[current], places: Vec::new() };
         let own = context.nest.loops[current].nodes.iter().filter(|&&node| context.nest.loop_of[node] == Some(current));
-        let code = own.flat_map(|&node| &context.flow.code[context.flow.graph.blocks[node].code.clone()]);
+        let code = own.flat_map(|&node| context.flow.code_of(node));
         let written = code.filter_map(|it| it.memory).filter(|it| context.is_stack_slot(it) && slots.is_written(it));
         let distinct = written.unique_by(|slot| (slot.base, slot.offset));
         slots.places = distinct.take(PLACE_COUNT - usize::from(REGISTER_COUNT)).collect();

@@ -7,18 +7,21 @@ use crate::program::MachineFunction;
 use crate::program::decode::{FIRST_MASK, FRAME_POINTER, Flow, Instruction, Operation, STACK_POINTER};
 use crate::support::sorted;
 
+/// The width that is assumed for a call of a vector function, where nothing else tells.
+const NARROWEST_VECTOR_BITS: u16 = 128;
+
 fn takes_vectors(function: &str) -> bool {
     ["_ZGV", "__svml_", "Sleef_", "armpl_v", "_simd_"].iter().any(|start| function.starts_with(start))
 }
 
 #[derive(Default)]
-struct Tally {
+struct PackedCounts {
     packed: usize,
     scalar: usize,
     bits: u16,
 }
 
-impl Tally {
+impl PackedCounts {
     fn add(&mut self, bits: u16) {
         *(if bits > 0 { &mut self.packed } else { &mut self.scalar }) += 1;
         self.bits = self.bits.max(bits);
@@ -35,7 +38,7 @@ pub fn vector_bits(context: &Context<'_>, values: &Values<'_>, shapes: &Shapes, 
     let is_scalar_float = |it: &Instruction| it.is_float && it.packed_bits == 0 && is_arithmetic(it);
     let masks_are_work = widest_move.is_some() && !own.iter().any(|(position, _)| is_scalar_float(&code[*position]));
 
-    let (mut work, mut stores) = (Tally::default(), Tally::default());
+    let (mut work, mut stores) = (PackedCounts::default(), PackedCounts::default());
     for &(position, id) in own {
         let (instruction, shape) = (&code[position], shapes.all[id]);
         let store = values.all[id].access.filter(|access| access.memory.stores);
@@ -45,7 +48,7 @@ pub fn vector_bits(context: &Context<'_>, values: &Values<'_>, shapes: &Shapes, 
         }
         if instruction.flow == Flow::Call {
             let name = context.callee_name(position).unwrap_or_default();
-            work.add(if takes_vectors(name) { widest_move.unwrap_or(128) } else { 0 });
+            work.add(if takes_vectors(name) { widest_move.unwrap_or(NARROWEST_VECTOR_BITS) } else { 0 });
         } else if instruction.packed_bits == 0 && store.is_some_and(|store| shapes.address(&store).is_loaded) {
             // A scatter that is done lane by lane may still compute its addresses in vectors.
             work.add(0);
@@ -80,7 +83,8 @@ pub fn is_arithmetic(instruction: &Instruction) -> bool {
         && !matches!(instruction.operation, Padding | Control | Move | ZeroExtend | SignExtend | Shuffle | Address)
 }
 
-/// 0 for what every loop does to count, and for what differs between vector and scalar code.
+/// The instruction's bit in a loop's `operations`. 0 for what every loop does to count, and for what differs between
+/// vector and scalar code.
 pub fn operation_bit(instruction: &Instruction) -> u32 {
     let kind = match instruction.operation {
         Operation::Add if instruction.is_float => 0,
@@ -102,9 +106,9 @@ pub struct Work {
     pub kind: u8,
     pub is_store: bool,
     pub is_float: bool,
-    /// Whether it is a call or floating-point arithmetic, which is never just the working out of an address.
+    /// Whether the instruction is a call or floating-point arithmetic, which never just works out an address.
     pub is_on_data: bool,
-    /// The width of its vectors, or 0.
+    /// The width of the instruction's vectors, or 0.
     pub packed_bits: u16,
 }
 
@@ -128,7 +132,7 @@ pub fn work_in(code: &[Instruction], function: &MachineFunction) -> Vec<Work> {
             is_float: it.is_float && store.is_none(),
             is_on_data: call.is_some() || it.is_float && store.is_none(),
             packed_bits: if call.and_then(|call| call.callee.as_deref()).is_some_and(takes_vectors) {
-                128
+                NARROWEST_VECTOR_BITS
             } else {
                 packed_bits
             },

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::cells::Separator;
-use super::{Place, Row};
+use super::{NO_PLACE, Row, SourceLine};
 use crate::support::wording::{clipped, counted};
 
 /// Headings are compared by their letters alone, in lower case.
@@ -12,9 +12,12 @@ const FILE_HEADINGS: &[&str] = &["file", "filename", "filepath", "path", "source
 const LINE_HEADINGS: &[&str] = &["line", "lineno", "linenumber", "sourceline"];
 const PLACE_HEADINGS: &[&str] = &["place", "location", "fileline", "srcline"];
 
-pub enum Reading {
+/// How much of a cell a warning quotes. The warning can end up in a published report.
+const MOST_QUOTED_CHARACTERS: usize = 20;
+
+pub enum RowReading {
     Row(Row),
-    /// It has its place and count, but fewer cells than there are headings.
+    /// The row has its place and count, but fewer cells than there are headings.
     ShortRow(Row, String),
     Fault(String),
     NoPlace,
@@ -50,7 +53,7 @@ impl Headings {
         self.names.iter().positions(|name| known.contains(&name.as_str())).collect()
     }
 
-    /// Those of `candidates` that are under one of the `known` headings, or all if none is.
+    /// The `candidates` that are under one of the `known` headings, or all if none is.
     fn prefer(&self, known: &[&[&str]], candidates: Vec<usize>) -> Vec<usize> {
         let is_headed =
             |at: &usize| self.names.get(*at).is_some_and(|name| known.iter().any(|it| it.contains(&name.as_str())));
@@ -58,30 +61,31 @@ impl Headings {
     }
 }
 
-pub fn read(cells: &[&str], separator: Separator, headings: Option<&Headings>) -> Reading {
+pub fn read(cells: &[&str], separator: Separator, headings: Option<&Headings>) -> RowReading {
     // Cut at its spaces, `1,500,a.c:3` would be a place.
     let is_cut_wrongly = |cell: &&str| cell.contains(['\t', ';', '|']) || !separator.is_mark() && cell.contains(',');
     let places = cells.iter().positions(|cell| place(cell).is_some() && !is_cut_wrongly(cell)).collect_vec();
     let files = cells.iter().positions(|cell| looks_like_file(cell) && !is_cut_wrongly(cell)).collect_vec();
     let has_numbers = cells.iter().any(|cell| is_number(cell));
     if places.is_empty() && !(has_numbers && (headings.is_some() || !files.is_empty())) {
-        return Reading::NoPlace;
+        return RowReading::NoPlace;
     }
     let Some(headings) = headings else {
-        return place_and_count(cells, places, files, &Headings::default()).map_or_else(Reading::Fault, Reading::Row);
+        return place_and_count(cells, places, files, &Headings::default())
+            .map_or_else(RowReading::Fault, RowReading::Row);
     };
     let (found, named) = (without_empty_end(cells).len(), headings.names.len());
     let mismatch = |found: usize| format!("it has {}, but the headings name {named}", counted(found, "cell"));
     if found > named {
         let hint = if separator == Separator::Mark(b',') { "; write 1,500 as 1500, or in quotes" } else { "" };
-        return Reading::Fault(mismatch(found) + hint);
+        return RowReading::Fault(mismatch(found) + hint);
     }
     match place_and_count(cells, places, files, headings) {
-        Ok(row) if cells.len() >= named => Reading::Row(row),
+        Ok(row) if cells.len() >= named => RowReading::Row(row),
         // Some programs leave out the marks between empty cells at the end of a row.
-        Ok(row) if separator.is_mark() => Reading::ShortRow(row, mismatch(cells.len())),
-        Err(fault) if cells.len() >= named => Reading::Fault(fault),
-        _ => Reading::Fault(mismatch(cells.len())),
+        Ok(row) if separator.is_mark() => RowReading::ShortRow(row, mismatch(cells.len())),
+        Err(fault) if cells.len() >= named => RowReading::Fault(fault),
+        _ => RowReading::Fault(mismatch(cells.len())),
     }
 }
 
@@ -91,11 +95,11 @@ fn place_and_count(cells: &[&str], places: Vec<usize>, files: Vec<usize>, headin
     let count_columns = headings.columns(COUNT_HEADINGS);
     let mut numbers = cells.iter().positions(|cell| is_number(cell)).collect_vec();
     let (file, line) = match headings.prefer(&[PLACE_HEADINGS, LINE_HEADINGS, FILE_HEADINGS], places)[..] {
-        [at] => place(cell(at)).ok_or("it has no `file:line`")?,
+        [at] => place(cell(at)).ok_or(NO_PLACE)?,
         [_, _, ..] => return Err("it has several places; head the right column `place`".to_owned()),
         [] => {
             let file = headings.columns(FILE_HEADINGS).first().or(files.first()).copied();
-            let file = file.filter(|at| !is_label(cell(*at))).ok_or("it has no `file:line`")?;
+            let file = file.filter(|at| !is_label(cell(*at))).ok_or(NO_PLACE)?;
             let others = numbers.iter().copied().filter(|at| !count_columns.contains(at)).collect_vec();
             let line = match (&headings.columns(LINE_HEADINGS)[..], &others[..]) {
                 (&[line], _) => line,
@@ -114,19 +118,20 @@ fn place_and_count(cells: &[&str], places: Vec<usize>, files: Vec<usize>, headin
         candidates.retain(|at| !cell(*at).ends_with('%'));
     }
     let count = match candidates[..] {
-        [at] if is_number(cell(at)) => whole_number(cell(at))
-            .ok_or_else(|| format!("`{}` is not a whole number of samples", clipped(cell(at), 20)))?,
+        [at] if is_number(cell(at)) => whole_number(cell(at)).ok_or_else(|| {
+            format!("`{}` is not a whole number of samples", clipped(cell(at), MOST_QUOTED_CHARACTERS))
+        })?,
         [] | [_] => return Err("it has no count".to_owned()),
         _ => return Err("it has several numbers; head the right column, and only that, `count`".to_owned()),
     };
-    Ok(Row { place: Some(Place { file: file.to_owned(), line }), count })
+    Ok(Row { place: Some(SourceLine { file: file.to_owned(), line }), count })
 }
 
 fn without_empty_end<'a>(cells: &'a [&'a str]) -> &'a [&'a str] {
     &cells[..cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)]
 }
 
-/// Also one that is no count, such as `-3` or `12.5%`.
+/// Whether the cell is a number, even one that is no count, such as `-3` or `12.5%`.
 pub fn is_number(cell: &str) -> bool {
     cell.trim_start_matches(['-', '+']).starts_with(|c: char| c.is_ascii_digit())
         && !looks_like_file(cell)

@@ -10,7 +10,7 @@ use foldhash::{HashMap, HashMapExt};
 
 use super::{SMALL_RECORD_BYTES, place, scalar};
 use crate::model::{Kind, Text};
-use crate::records::{Batch, Place, RawArg, Record};
+use crate::records::{Batch, RawArg, RawLocation, Record};
 
 const ARG_START: &[u8] = b"  - ";
 const ARG_LOCATION: &[u8] = b"    DebugLoc: ";
@@ -32,7 +32,7 @@ pub struct Scanner<'a> {
 
 #[derive(Clone, Copy)]
 struct ReadArg {
-    /// Where its lines stand in the input.
+    /// Where the arg's lines stand in the input.
     start: usize,
     end: usize,
     number: u32,
@@ -51,7 +51,7 @@ impl<'a> Scanner<'a> {
         self.position = start;
         let tag =
             self.line_after(b"--- !").filter(|tag| !tag.is_empty() && tag.iter().all(u8::is_ascii_alphanumeric))?;
-        let title = self.again(self.last_title, |this| {
+        let title = self.guess_or_read(self.last_title, |this| {
             Some((this.scalar_after(b"Pass: ", batch)?, this.scalar_after(b"Name: ", batch)?))
         })?;
         let (_, (pass, name)) = *self.last_title.insert(title);
@@ -59,7 +59,7 @@ impl<'a> Scanner<'a> {
             true => Some(self.entry().and_then(|raw| self.place(raw, batch))?),
             false => None,
         };
-        let function = self.again(self.last_function, |this| this.scalar_after(b"Function: ", batch))?;
+        let function = self.guess_or_read(self.last_function, |this| this.scalar_after(b"Function: ", batch))?;
         let (_, function) = *self.last_function.insert(function);
         let hotness = match self.line_after(b"Hotness: ") {
             Some(raw) => Some(scalar::number(raw.trim_ascii_start())?),
@@ -119,14 +119,14 @@ impl<'a> Scanner<'a> {
 
     /// The `guess`, if its lines stand here once more; else what `read` finds, with the lines that it took.
     #[inline]
-    fn again<T>(
+    fn guess_or_read<T>(
         &mut self,
         guess: Option<(&'a [u8], T)>,
         read: impl FnOnce(&mut Self) -> Option<T>,
     ) -> Option<(&'a [u8], T)> {
         let start = self.position;
         let rest = &self.bytes[start..];
-        // Where the line ends is a far cheaper test than all of it.
+        // Testing where the last line ends is far cheaper than comparing the lines, so that comes first.
         let fits = |lines: &[u8]| {
             rest.get(lines.len() - 1) == Some(&b'\n') && rest.starts_with(lines) && !continues(&rest[lines.len()..])
         };
@@ -181,7 +181,7 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    fn place(&mut self, raw: &'a [u8], batch: &mut Batch) -> Option<Place> {
+    fn place(&mut self, raw: &'a [u8], batch: &mut Batch) -> Option<RawLocation> {
         let (file, line, column) = place::split(after_spaces(raw))?;
         let path = match self.last_path {
             Some((last, path)) if last == file => path,
@@ -191,7 +191,7 @@ impl<'a> Scanner<'a> {
             },
         };
         self.last_path = Some((file, path));
-        Some(Place { path, line, column })
+        Some(RawLocation { path, line, column })
     }
 
     #[inline]
