@@ -10,7 +10,8 @@ use foldhash::HashSet;
 
 use super::cargo::in_rust_sysroot;
 use super::owner::is_named_like_rust_library;
-use super::path::{is_absolute, normalize, strip_folder};
+use super::path::{is_absolute, normalize, normalize_path, strip_folder};
+use super::system::lies_among_standard_headers;
 use super::{Language, Owner, Privacy, SourceFile, SystemCode, outside_mirror, real_path};
 
 /// `FROM=TO`: a folder as the records spell it, and where it is on this machine.
@@ -121,17 +122,13 @@ impl Locator {
         let given = self.given_roots().iter().cloned();
         // clang drops what an absolute path has in common with its working directory.
         let known = compiler_dir.into_iter().flat_map(Path::ancestors).map(Path::to_owned);
-        let folders = known.chain(given).chain(self.folders_above(record_file));
+        let folders = known.chain(given).chain(folders_above(record_file));
         Search(folders.chain([self.working_dir.clone()]).collect())
     }
 
     /// For a saved listing, whose names are relative to the source directory already.
     pub fn search_from_listing(&self, listing: &Path) -> Search {
-        Search(self.roots.iter().cloned().chain(self.folders_above(listing)).collect())
-    }
-
-    fn folders_above(&self, file: &Path) -> Vec<PathBuf> {
-        real_path(file).ancestors().skip(1).map(Path::to_owned).collect()
+        Search(self.roots.iter().cloned().chain(folders_above(listing)).collect())
     }
 
     /// Whether `path` is one that rustc gives relative to a package, without saying which.
@@ -178,17 +175,17 @@ impl Locator {
         let on_disk = |candidate: &Path| candidate.metadata().is_ok_and(|metadata| !metadata.is_dir());
         let found = candidates.iter().filter(|candidate| on_disk(candidate)).find_map(|path| self.describe_found(path));
         found.unwrap_or_else(|| {
-            let name = mapped.map_or_else(|| climbed.to_owned(), |path| normalize(&path.to_string_lossy()));
+            let name = mapped.map_or_else(|| climbed.to_owned(), |path| normalize_path(&path));
             self.describe(self.relative_name(&name).unwrap_or(name), None)
         })
     }
 
     pub fn describe_found(&self, path: &Path) -> Option<SourceFile> {
         let real = dunce::canonicalize(path).ok()?;
-        let real_name = normalize(&real.to_string_lossy());
+        let real_name = normalize_path(&real);
         // A link inside the project, as in a Bazel tree, keeps the name that the project knows it by.
         let through_link = || {
-            let name = normalize(&path.to_string_lossy());
+            let name = normalize_path(path);
             self.relative_name(&name).filter(|_| dunce::canonicalize(&name).is_ok_and(|target| target == real))
         };
         let name = self.relative_name(&real_name).or_else(through_link).unwrap_or(real_name);
@@ -214,8 +211,10 @@ impl Locator {
     }
 
     fn owner_of(&self, file: &SourceFile) -> Owner {
+        if self.system.holds(file, &self.roots) || lies_among_standard_headers(file, &self.roots) {
+            return Owner::System;
+        }
         match Owner::of(&file.name, file.in_source_dir) {
-            _ if self.system.holds(file, &self.roots) => Owner::System,
             Owner::Project if self.roots_are_given && is_absolute(&file.name) && !file.in_source_dir => {
                 Owner::Dependency
             }
@@ -227,7 +226,7 @@ impl Locator {
     fn relative_name(&self, absolute: &str) -> Option<String> {
         let mut roots = self.roots.iter().enumerate().filter(|(_, root)| root.parent().is_some());
         roots.find_map(|(position, root)| {
-            let name = strip_folder(absolute, &normalize(&root.to_string_lossy())).filter(|name| !name.is_empty())?;
+            let name = strip_folder(absolute, &normalize_path(root)).filter(|name| !name.is_empty())?;
             let is_taken = self.roots[..position].iter().any(|earlier| earlier.join(name).exists());
             (!is_taken).then(|| name.to_owned())
         })
@@ -241,4 +240,8 @@ impl Locator {
             Some(format!("{}={}", &name[..position], shown.display()))
         })
     }
+}
+
+fn folders_above(file: &Path) -> Vec<PathBuf> {
+    real_path(file).ancestors().skip(1).map(Path::to_owned).collect()
 }

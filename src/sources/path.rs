@@ -25,6 +25,16 @@ pub fn normalize(path: &str) -> String {
     root.to_ascii_uppercase() + &parts.join("/")
 }
 
+/// [`normalize`] for a path of this machine.
+pub fn normalize_path(path: &Path) -> String {
+    normalize(&path.to_string_lossy())
+}
+
+/// The normalized name of `path` from `folder`, if it lies there.
+pub fn name_within(folder: &Path, path: &Path) -> Option<String> {
+    path.strip_prefix(folder).ok().map(normalize_path)
+}
+
 fn root_length(path: &str) -> usize {
     match path.as_bytes() {
         [b'/' | b'\\', ..] => 1,

@@ -5,7 +5,7 @@ use std::path::Path;
 use foldhash::HashSet;
 
 use super::SourceFile;
-use super::path::{in_cargo_cache, in_rust_library, normalize};
+use super::path::{in_cargo_cache, in_rust_library, name_within};
 use crate::support::redact::below_home;
 
 /// Names that every Rust package or module has, and so say nothing alone.
@@ -30,8 +30,7 @@ pub(super) fn hide_home_folders(files: &mut [SourceFile], project_tops: &[&Path]
     let ends = shortest_ends(&names.iter().map(|name| below_home(name).unwrap_or(name)).collect::<Vec<_>>());
     let mut taken: HashSet<String> = names.into_iter().map(str::to_owned).collect();
     for (file, end) in files.iter_mut().zip(ends).filter(|(file, _)| below_home(file.shown_name()).is_some()) {
-        let in_project = project_tops.iter().find_map(|top| Path::new(&file.name).strip_prefix(top).ok());
-        let in_project = in_project.map(|name| normalize(&name.to_string_lossy()));
+        let in_project = project_tops.iter().find_map(|top| name_within(top, Path::new(&file.name)));
         file.name_without_home =
             in_project.filter(|name| taken.insert(name.clone())).or_else(|| Some(format!("…/{end}")));
     }

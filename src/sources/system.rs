@@ -18,16 +18,23 @@ pub struct SystemCode {
 }
 
 impl SystemCode {
-    /// `roots` are the source directories. A project may lie among the system's headers, and may itself be a C library.
+    /// Whether the build or a baseline lists the file as the system's. `roots` are the source directories.
     pub fn holds(&self, file: &SourceFile, roots: &[PathBuf]) -> bool {
-        let is_top = |folder: &Path| {
-            let has_pair = |pair: &[&str; 2]| pair.iter().all(|name| folder.join(name).is_file());
-            self.folders.contains(folder) || !file.in_source_dir && STANDARD_HEADERS.iter().any(has_pair)
-        };
-        let folders = file.disk_path.iter().flat_map(|path| path.ancestors().skip(1));
-        let mut beside_project = folders.take_while(|folder| !roots.iter().any(|root| root.starts_with(folder)));
-        self.names.contains(&file.name) || beside_project.any(is_top)
+        self.names.contains(&file.name) || folders_beside_project(file, roots).any(|it| self.folders.contains(it))
     }
+}
+
+/// Whether a folder above the file is laid out as a standard library's. The project may itself be a C library, so its
+/// own files never count.
+pub fn lies_among_standard_headers(file: &SourceFile, roots: &[PathBuf]) -> bool {
+    let has_pair = |folder: &Path| STANDARD_HEADERS.iter().any(|pair| pair.iter().all(|it| folder.join(it).is_file()));
+    !file.in_source_dir && folders_beside_project(file, roots).any(has_pair)
+}
+
+/// The folders above the file that hold no source directory, since a project may lie among the system's headers.
+fn folders_beside_project<'a>(file: &'a SourceFile, roots: &[PathBuf]) -> impl Iterator<Item = &'a Path> {
+    let folders = file.disk_path.iter().flat_map(|path| path.ancestors().skip(1));
+    folders.take_while(move |folder| !roots.iter().any(|root| root.starts_with(folder)))
 }
 
 #[cfg(test)]

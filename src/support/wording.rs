@@ -1,6 +1,6 @@
 //! Numbers and text as people read them.
 
-use std::borrow::Cow;
+use std::borrow::{Borrow, Cow};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
@@ -68,11 +68,16 @@ pub fn url_path(path: &str) -> String {
     utf8_percent_encode(path, ESCAPED).to_string()
 }
 
-/// `a, b, c and 4 more`.
+/// As many of `names` as a message has room for.
 pub fn some_of(names: &[String]) -> String {
     const SHOWN: usize = 5;
-    let shown = names[..names.len().min(SHOWN)].join(", ");
-    if names.len() > SHOWN { format!("{shown} and {} more", names.len() - SHOWN) } else { shown }
+    first_of(names, SHOWN)
+}
+
+/// `a, b, c and 4 more`, where `most` is 3.
+pub fn first_of(names: &[impl Borrow<str>], most: usize) -> String {
+    let shown = names[..names.len().min(most)].join(", ");
+    if names.len() > most { format!("{shown} and {} more", names.len() - most) } else { shown }
 }
 
 /// At most `bytes` of `text`, with an ellipsis where it was cut.

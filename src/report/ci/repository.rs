@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::sources::{SourceFile, normalize};
+use crate::sources::{SourceFile, git_checkout_of, name_within};
 use crate::support::redact::below_home;
 
 /// Where the services check out, for a checkout that was unpacked from an archive.
@@ -26,7 +26,7 @@ pub struct Repository {
 
 impl Repository {
     pub fn around(source_dirs: &[PathBuf]) -> Self {
-        let top_of = |folder: &PathBuf| folder.ancestors().find(|top| top.join(".git").exists()).map(Path::to_owned);
+        let top_of = |folder: &PathBuf| git_checkout_of(folder).map(Path::to_owned);
         let here = dunce::canonicalize(".").ok();
         let workspaces = WORKSPACE_VARIABLES.iter().filter_map(std::env::var_os).flat_map(dunce::canonicalize);
         let tops = here.iter().chain(source_dirs).filter_map(top_of).chain(workspaces).collect();
@@ -36,8 +36,8 @@ impl Repository {
     pub fn place(&self, file: &SourceFile, line: u32, column: u32) -> Place {
         // A file that was deleted has only its name.
         let on_disk = file.disk_path.clone().or_else(|| Some(self.source_dir.as_ref()?.join(&file.name)));
-        let within = on_disk.as_ref().and_then(|path| self.tops.iter().find_map(|top| path.strip_prefix(top).ok()));
-        let path = within.map_or_else(|| outside_name(file).to_owned(), |path| normalize(&path.to_string_lossy()));
+        let within = on_disk.as_ref().and_then(|path| self.tops.iter().find_map(|top| name_within(top, path)));
+        let path = within.unwrap_or_else(|| outside_name(file).to_owned());
         Place { path, line, column, file: file.clone() }
     }
 }

@@ -25,8 +25,8 @@ pub fn write_sarif(annotations: &[Annotation], succeeded: bool, out: &mut dyn Wr
         .map(|id| json!({ "id": id, "shortDescription": { "text": format!("optlens: {id}") } }))
         .collect();
     let notice = format!("{} of {} results left out; the limit is {MOST_RESULTS}", left_out.len(), annotations.len());
-    let notices: Vec<Value> =
-        left_out.iter().take(1).map(|_| json!({ "level": "warning", "message": { "text": notice } })).collect();
+    let notices =
+        if left_out.is_empty() { json!([]) } else { json!([{ "level": "warning", "message": { "text": notice } }]) };
     let mut hashes = HashMap::default();
     let results: Vec<Value> = kept.iter().map(|it| result(it, line_hash(it, &mut hashes))).collect();
     let log = json!({

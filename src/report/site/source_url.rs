@@ -5,7 +5,7 @@ use percent_encoding::percent_decode_str;
 use super::layout::Layout;
 use crate::index::Index;
 use crate::model::FileId;
-use crate::sources::{SourceFile, is_absolute, normalize};
+use crate::sources::{SourceFile, git_checkout_of, is_absolute, name_within};
 use crate::support::warnings::Warnings;
 use crate::support::wording::{counted, url_path};
 
@@ -36,8 +36,7 @@ fn path_for(template: &str, file: &SourceFile) -> Option<String> {
         return Some(file.name.clone());
     }
     let path = file.disk_path.as_deref()?;
-    let checkout = path.ancestors().skip(1).find(|folder| folder.join(".git").exists())?;
-    Some(normalize(&path.strip_prefix(checkout).ok()?.to_string_lossy()))
+    name_within(git_checkout_of(path.parent()?)?, path)
 }
 
 pub fn warn(template: &str, index: &Index, layout: &Layout, warnings: &mut Warnings) {

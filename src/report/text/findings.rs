@@ -15,7 +15,7 @@ use crate::analysis::sites::CheckPosition;
 use crate::analysis::trials::{Trial, TrialResult};
 use crate::index::Index;
 use crate::model::Frame;
-use crate::support::wording::{counted, one_line, rounds};
+use crate::support::wording::{counted, first_of, one_line, rounds};
 
 const CSV_COLUMNS: &[&str] = &[
     "id",
@@ -104,11 +104,15 @@ struct EntryJson<'a> {
 
 impl<'a> FindingJson<'a> {
     pub fn of(view: &'a View<'a>, finding: &Finding) -> Self {
-        Self { cause: view.cause(finding).to_text(&view.index), ..Self::told_from(view, finding, finding.lead()) }
+        Self::with_cause(view, finding, finding.lead(), view.cause(finding).to_text(&view.index))
     }
 
     /// The finding as it stands in one of its contexts.
     pub fn told_from(view: &'a View<'a>, finding: &Finding, instance: &Instance) -> Self {
+        Self::with_cause(view, finding, instance, view.cause_of(finding, instance).to_text(&view.index))
+    }
+
+    fn with_cause(view: &'a View<'a>, finding: &Finding, instance: &Instance, cause: String) -> Self {
         let check = if let Cause::Check { kind, position } = instance.cause { Some((kind, position)) } else { None };
         let index = &view.index;
         let callee = finding.callee(&view.inlining);
@@ -136,7 +140,7 @@ impl<'a> FindingJson<'a> {
             callee: callee.map(|callee| index.symbol(callee)),
             callee_name: callee.map(|callee| index.name(callee).full()),
             hotness: finding.hotness,
-            cause: view.cause_of(finding, instance).to_text(index),
+            cause,
             advice: view.advice(finding, instance),
             caveat: view.caveat(finding, instance),
             culprit: finding.culprit().map(|culprit| Place::of(index, culprit)),
@@ -227,9 +231,7 @@ fn contexts_text(index: &Index, finding: &Finding) -> String {
     const MOST_NAMES: usize = 3;
     let names = |is_done: bool| {
         let names: Vec<&str> = finding.functions_where(is_done).map(|function| index.name(function).short()).collect();
-        let more =
-            if names.len() > MOST_NAMES { format!(" and {} more", names.len() - MOST_NAMES) } else { String::new() };
-        names[..names.len().min(MOST_NAMES)].join(", ") + &more
+        first_of(&names, MOST_NAMES)
     };
     match finding.verdict {
         Verdict::Partial => format!("missed in {}; done in {}", names(false), names(true)),

@@ -8,7 +8,7 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, ensure};
 use foldhash::{HashMap, HashSet};
 
-use crate::sources::normalize;
+use crate::sources::name_within;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Status {
@@ -30,6 +30,11 @@ pub fn checkout_above(path: &Path) -> Option<&Path> {
     path.ancestors().skip(1).find(|folder| is_checkout(folder))
 }
 
+/// The top of the nearest git checkout that `folder` is, or lies in.
+pub fn git_checkout_of(folder: &Path) -> Option<&Path> {
+    folder.ancestors().find(|top| top.join(".git").exists())
+}
+
 /// Paths in no checkout get no status.
 pub fn statuses_of(paths: BTreeSet<&Path>) -> Statuses {
     let mut by_checkout: BTreeMap<&Path, Vec<&Path>> = BTreeMap::new();
@@ -40,7 +45,7 @@ pub fn statuses_of(paths: BTreeSet<&Path>) -> Statuses {
     }
     let mut all = Statuses::default();
     for (top, paths) in by_checkout {
-        let name = |path: &&Path| normalize(&path.strip_prefix(top).unwrap_or(path).to_string_lossy());
+        let name = |path: &&Path| name_within(top, path).unwrap_or_default();
         let statuses = ask(top, &paths.iter().map(name).collect::<Vec<_>>())
             .unwrap_or_else(|error| vec![Status::Unknown(format!("{error:#}")); paths.len()]);
         all.extend(paths.into_iter().map(Path::to_owned).zip(statuses));

@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::{Locator, SourceFile, shown_name};
+pub use checkout::git_checkout_of;
 use project::Project;
 use public::PublicCode;
 pub use source_code::is_compiled_alone;

@@ -10,7 +10,7 @@ use super::checkout::{Status, Statuses, checkout_above, is_checkout, statuses_of
 use super::source_code::is_compiled_alone;
 use super::{BuildOutputs, Privacy};
 use crate::sources::build_folder::{declared_sources, has_build_file, is_marked_as_output, output_folder};
-use crate::sources::{normalize, unit_of};
+use crate::sources::{name_within, unit_of};
 
 pub struct Project {
     folders: Vec<SourceFolder>,
@@ -73,8 +73,7 @@ impl Project {
     pub fn path_in_checkout(&self, file: &Path) -> Option<String> {
         let holds = |folder: &&SourceFolder| file.starts_with(&folder.top);
         let folder = self.folders.iter().filter(holds).min_by_key(|folder| !file.starts_with(&folder.path))?;
-        let path = file.strip_prefix(&folder.top).ok().filter(|_| is_checkout(&folder.top) && !folder.stands_alone)?;
-        Some(normalize(&path.to_string_lossy()))
+        name_within(&folder.top, file).filter(|_| is_checkout(&folder.top) && !folder.stands_alone)
     }
 
     /// For one of the files that it was found by.

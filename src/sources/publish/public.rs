@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 use foldhash::HashSet;
 use regex::RegexSet;
 
-use crate::sources::{locked_packages, normalize};
+use crate::sources::locked_packages;
+use crate::sources::path::normalize_path;
 
 /// Narrower than `Owner::System`, which also takes in `/opt` and any `SDKs`: vendors put private kits there.
 const PLACES: &[&str] = &[
@@ -46,7 +47,7 @@ impl PublicCode {
     /// `path` has its links resolved.
     pub fn holds(&self, path: &Path) -> bool {
         static PATTERNS: LazyLock<RegexSet> = LazyLock::new(|| RegexSet::new(PLACES).expect("valid patterns"));
-        PATTERNS.is_match(&normalize(&path.to_string_lossy()))
+        PATTERNS.is_match(&normalize_path(path))
             || path.ancestors().any(|folder| self.packages.contains(folder))
     }
 }

@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 use std::fmt::{self, Write};
 
-use super::{cpp20, is_main_program};
+use super::cpp20;
+use super::traits::{gfortran_module_and_name, is_main_program};
 use crate::support::limits;
 
 /// Deep enough for test frameworks' templates, and shallow enough for a worker's stack.
@@ -64,7 +65,7 @@ pub fn base_symbol(symbol: &str) -> &str {
 
 /// The symbol without compiler-made suffixes, and for Rust without its hashes.
 pub fn stable_symbol(symbol: &str) -> Cow<'_, str> {
-    let base = split_suffixes(symbol).0;
+    let base = base_symbol(symbol);
     let has_legacy_hash =
         base.len().checked_sub(20).and_then(|at| base.get(at..)).is_some_and(|end| end.starts_with("17h"));
     let is_rust = base.starts_with("_R") || has_legacy_hash;
@@ -188,7 +189,7 @@ fn flang(symbol: &str) -> Option<String> {
 
 /// gfortran's `__shapes_MOD_grow`, and `__shapes.round_MOD_grow` in a submodule. Identifiers are lower case.
 fn gfortran(symbol: &str) -> Option<String> {
-    let (module, name) = symbol.strip_prefix("__")?.split_once("_MOD_")?;
+    let (module, name) = gfortran_module_and_name(symbol)?;
     let is_name = |text: &str| !text.is_empty() && !text.contains(|c: char| c.is_ascii_uppercase());
     // What the compiler makes for a type, such as `__final_shapes_Circle`, has the type's name with a capital.
     (is_name(module) && (is_name(name) || name.starts_with("__")))

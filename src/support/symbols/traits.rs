@@ -32,9 +32,14 @@ pub fn is_main_program(symbol: &str) -> bool {
 /// What the source calls a procedure, if this is gfortran's or flang's symbol of one.
 pub fn name_in_fortran(symbol: &str) -> Option<&str> {
     let of_flang = || Some(symbol.strip_prefix("_Q")?.rsplit_once('P')?.1);
-    let of_module = || Some(symbol.strip_prefix("__")?.split_once("_MOD_")?.1);
+    let of_module = || Some(gfortran_module_and_name(symbol)?.1);
     let is_name = |name: &&str| name.starts_with(|first: char| first.is_ascii_lowercase());
     of_flang().or_else(of_module).or_else(|| symbol.strip_suffix('_')).filter(is_name)
+}
+
+/// `shapes` and `grow` of gfortran's `__shapes_MOD_grow`.
+pub fn gfortran_module_and_name(symbol: &str) -> Option<(&str, &str)> {
+    symbol.strip_prefix("__")?.split_once("_MOD_")
 }
 
 /// Whether a demangled or short name is that of an instance of a template or generic function.
