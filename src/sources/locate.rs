@@ -74,10 +74,10 @@ pub struct Locator {
 }
 
 impl Locator {
-    /// `home` is the folder that the build ran in, which takes the place of the working directory.
-    pub fn new(source_dirs: &[PathBuf], maps: &[PathMap], home: Option<&Path>) -> Result<Self> {
+    /// `build_dir` is the folder that the build ran in, which takes the place of the working directory.
+    pub fn new(source_dirs: &[PathBuf], maps: &[PathMap], build_dir: Option<&Path>) -> Result<Self> {
         let here = dunce::canonicalize(".").context("cannot read the working directory")?;
-        let working_dir = home.unwrap_or(&here).to_owned();
+        let working_dir = build_dir.unwrap_or(&here).to_owned();
         let mut roots = Vec::new();
         for dir in source_dirs {
             let root = dunce::canonicalize(dir).with_context(|| format!("source directory {}", dir.display()))?;

@@ -27,7 +27,7 @@ pub struct Bracket {
 }
 
 /// Also tells each instruction its innermost bracket.
-pub fn draw(view: &View<'_>, body: Body<'_>, instructions: &mut [Instruction]) -> Vec<Bracket> {
+pub fn of_body(view: &View<'_>, body: Body<'_>, instructions: &mut [Instruction]) -> Vec<Bracket> {
     let parts: Vec<(u32, &SourceLoop, &Part)> = view
         .loops
         .in_body(body.id)

@@ -75,7 +75,7 @@ impl<'a> Listing<'a> {
                 bracket: None,
             });
         }
-        let brackets = brackets::draw(view, body, &mut instructions);
+        let brackets = brackets::of_body(view, body, &mut instructions);
         Self { body, instructions, stacks, brackets }
     }
 

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::{Annotation, Level, Place};
+use super::{Annotation, Level, AnnotationPlace};
 use crate::support::wording::one_line;
 
 /// GitHub shows this many annotations of each level for a step.
@@ -13,7 +13,7 @@ pub fn write_github(annotations: &[Annotation], out: &mut dyn Write) -> io::Resu
     for (level, command) in [(Level::Error, "error"), (Level::Warning, "warning"), (Level::Note, "notice")] {
         for annotation in annotations.iter().filter(|annotation| annotation.level == level).take(SHOWN_PER_LEVEL) {
             write!(out, "::{command} ")?;
-            if let Some(Place { path, line, column, .. }) = &annotation.place {
+            if let Some(AnnotationPlace { path, line, column, .. }) = &annotation.place {
                 write!(out, "file={},line={},col={},", property(path), line.max(&1), column.max(&1))?;
             }
             writeln!(

@@ -10,7 +10,7 @@ mod sarif;
 pub use github::write_github;
 pub use gitlab::write_gitlab;
 pub use markdown::{MarkdownTable, write_markdown};
-pub use repository::{Place, Repository};
+pub use repository::{AnnotationPlace, Repository};
 pub use sarif::write_sarif;
 
 use crate::support::doubt::Doubt;
@@ -37,7 +37,7 @@ pub struct Annotation {
     /// Such as `inline/regressed` or `must-inline`.
     pub rule: String,
     pub level: Level,
-    pub place: Option<Place>,
+    pub place: Option<AnnotationPlace>,
     pub message: String,
     pub advice: Option<String>,
     /// The same from build to build, and unique in a list.

@@ -9,7 +9,7 @@ use crate::support::redact::below_home;
 const WORKSPACE_VARIABLES: [&str; 2] = ["GITHUB_WORKSPACE", "CI_PROJECT_DIR"];
 
 #[derive(Clone)]
-pub struct Place {
+pub struct AnnotationPlace {
     /// From the top of the repository, if it lies there.
     pub path: String,
     /// These are 0 where they are not known.
@@ -33,12 +33,12 @@ impl Repository {
         Self { tops, source_dir: source_dirs.first().cloned() }
     }
 
-    pub fn place(&self, file: &SourceFile, line: u32, column: u32) -> Place {
+    pub fn place(&self, file: &SourceFile, line: u32, column: u32) -> AnnotationPlace {
         // A file that was deleted has only its name.
         let on_disk = file.disk_path.clone().or_else(|| Some(self.source_dir.as_ref()?.join(&file.name)));
         let within = on_disk.as_ref().and_then(|path| self.tops.iter().find_map(|top| name_within(top, path)));
         let path = within.unwrap_or_else(|| outside_name(file).to_owned());
-        Place { path, line, column, file: file.clone() }
+        AnnotationPlace { path, line, column, file: file.clone() }
     }
 }
 

@@ -5,7 +5,7 @@ fn annotations(count: usize) -> Vec<Annotation> {
     let annotation = |number: usize| Annotation {
         rule: "inline/regressed".to_owned(),
         level: Level::Error,
-        place: Some(Place { path: "a b,c:d.c".to_owned(), line: 0, column: 0, file: SourceFile::default() }),
+        place: Some(AnnotationPlace { path: "a b,c:d.c".to_owned(), line: 0, column: 0, file: SourceFile::default() }),
         message: format!("f<T>|[x](y) 100%\n::error::{} @you", "m".repeat(200)),
         advice: None,
         fingerprint: number.to_string(),

@@ -28,7 +28,7 @@ struct ChangeJson<'a> {
 pub fn jsonl(comparison: &Comparison<'_>, out: &mut dyn Write) -> io::Result<()> {
     let id = |change: &Change<'_>| change.view.findings.id(change.finding);
     comparison.changes.iter().try_for_each(|change| {
-        let finding = FindingJson::told_from(change.view, change.finding, change.instance);
+        let finding = FindingJson::of_instance(change.view, change.finding, change.instance);
         let follows = change.follows.map(|position| id(&comparison.changes[position]));
         let difference = change.difference.map(Difference::text);
         json_line(

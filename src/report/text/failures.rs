@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use serde::Serialize;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Place, json_line, place_text};
+use super::{LocationJson, json_line, place_text};
 use crate::analysis::View;
 use crate::analysis::check::Failure;
 use crate::analysis::sites::stable_number;
@@ -20,7 +20,7 @@ struct FailureJson<'a> {
     rule: &'static str,
     subject: &'a str,
     #[serde(flatten)]
-    place: Place<'a>,
+    place: LocationJson<'a>,
     function: Option<&'a str>,
     function_name: Option<&'a str>,
     cause: &'a str,
@@ -34,7 +34,7 @@ pub fn jsonl(view: &View<'_>, failures: &[Failure<'_>], out: &mut dyn Write) -> 
         let line = FailureJson {
             rule: failure.rule,
             subject: &failure.subject,
-            place: Place::of(index, failure.location),
+            place: LocationJson::of(index, failure.location),
             function: failure.function.map(|function| index.symbol(function)),
             function_name: failure.function.map(|function| index.name(function).full()),
             cause: &failure.cause,

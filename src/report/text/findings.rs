@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use super::measured::TimingJson;
-use super::{Place, in_parallel, json_line, place_text, table};
+use super::{LocationJson, in_parallel, json_line, place_text, table};
 use crate::analysis::View;
 use crate::analysis::findings::{Cause, Finding, Instance, Verdict};
 use crate::analysis::rank::{Entry, Setback};
@@ -45,7 +45,7 @@ pub struct FindingJson<'a> {
     topic: &'static str,
     verdict: &'static str,
     #[serde(flatten)]
-    place: Place<'a>,
+    place: LocationJson<'a>,
     functions: Vec<&'a str>,
     function_names: Vec<&'a str>,
     callee: Option<&'a str>,
@@ -54,9 +54,9 @@ pub struct FindingJson<'a> {
     cause: String,
     advice: Cow<'static, str>,
     caveat: Option<String>,
-    culprit: Option<Place<'a>>,
+    culprit: Option<LocationJson<'a>>,
     via: Vec<FrameJson<'a>>,
-    other_calls: Vec<Place<'a>>,
+    other_calls: Vec<LocationJson<'a>>,
     missed_in: Vec<&'a str>,
     done_in: Vec<&'a str>,
     echo: bool,
@@ -88,11 +88,11 @@ struct FrameJson<'a> {
     function: Option<&'a str>,
     function_name: Option<&'a str>,
     #[serde(flatten)]
-    place: Place<'a>,
+    place: LocationJson<'a>,
 }
 
 #[derive(Serialize)]
-struct EntryJson<'a> {
+struct RankedFindingJson<'a> {
     #[serde(flatten)]
     finding: FindingJson<'a>,
     estimate: u32,
@@ -108,7 +108,7 @@ impl<'a> FindingJson<'a> {
     }
 
     /// The finding as it stands in one of its contexts.
-    pub fn told_from(view: &'a View<'a>, finding: &Finding, instance: &Instance) -> Self {
+    pub fn of_instance(view: &'a View<'a>, finding: &Finding, instance: &Instance) -> Self {
         Self::with_cause(view, finding, instance, view.cause_of(finding, instance).to_text(&view.index))
     }
 
@@ -119,7 +119,7 @@ impl<'a> FindingJson<'a> {
         let frame = |frame: &Frame| FrameJson {
             function: frame.function.map(|function| index.symbol(function)),
             function_name: frame.function.map(|function| index.name(function).full()),
-            place: Place::of(index, frame.location),
+            place: LocationJson::of(index, frame.location),
         };
         let tested = |trial: &'a Trial| TestedJson {
             change: trial.change.replace('`', ""),
@@ -134,7 +134,7 @@ impl<'a> FindingJson<'a> {
             id: view.findings.id(finding),
             topic: finding.topic.as_str(),
             verdict: finding.verdict.as_str(),
-            place: Place::of(index, finding.location),
+            place: LocationJson::of(index, finding.location),
             functions: finding.functions().map(|function| index.symbol(function)).collect(),
             function_names: finding.functions().map(|function| index.name(function).full()).collect(),
             callee: callee.map(|callee| index.symbol(callee)),
@@ -143,9 +143,9 @@ impl<'a> FindingJson<'a> {
             cause,
             advice: view.advice(finding, instance),
             caveat: view.caveat(finding, instance),
-            culprit: finding.culprit().map(|culprit| Place::of(index, culprit)),
+            culprit: finding.culprit().map(|culprit| LocationJson::of(index, culprit)),
             via: finding.via().iter().map(frame).collect(),
-            other_calls: other_calls.map(|&call| Place::of(index, call)).collect(),
+            other_calls: other_calls.map(|&call| LocationJson::of(index, call)).collect(),
             missed_in: finding.functions_where(false).map(|function| index.symbol(function)).collect(),
             done_in: finding.functions_where(true).map(|function| index.symbol(function)).collect(),
             echo: finding.is_echo,
@@ -169,7 +169,7 @@ pub fn jsonl(view: &View<'_>, entries: &[Entry<'_>], out: &mut dyn Write) -> io:
         let repeats = entry.repeats.iter().map(|repeat| FindingJson::of(view, repeat)).collect();
         let &Entry { estimate, at_stake, is_actionable: actionable, .. } = entry;
         let setback = entry.setback.map(Setback::as_str);
-        json_line(out, &EntryJson { finding, estimate, actionable, at_stake, setback, repeats })
+        json_line(out, &RankedFindingJson { finding, estimate, actionable, at_stake, setback, repeats })
     })
 }
 

@@ -16,7 +16,7 @@ const CSV_COLUMNS: &[&str] =
 
 /// Public: fields may be added, never changed.
 #[derive(Serialize)]
-struct RowJson<'a> {
+struct HotRowJson<'a> {
     share: f64,
     topic: &'static str,
     file: Option<&'a str>,
@@ -38,7 +38,7 @@ struct HostJson<'a> {
     share: f64,
 }
 
-impl<'a> RowJson<'a> {
+impl<'a> HotRowJson<'a> {
     fn of(view: &'a View<'a>, row: &'a HotRow) -> Self {
         let (index, share) = (&view.index, |samples: u64| view.heat.percent(samples) / 100.0);
         let written_in = row.function.map(|function| index.name(function).full());
@@ -69,11 +69,11 @@ impl<'a> RowJson<'a> {
 }
 
 pub fn jsonl(view: &View<'_>, rows: &[HotRow], out: &mut dyn Write) -> io::Result<()> {
-    rows.iter().try_for_each(|row| json_line(out, &RowJson::of(view, row)))
+    rows.iter().try_for_each(|row| json_line(out, &HotRowJson::of(view, row)))
 }
 
 pub fn csv(view: &View<'_>, rows: &[HotRow], out: &mut dyn Write) -> io::Result<()> {
-    table::write_csv(out, CSV_COLUMNS, rows.iter().map(|row| RowJson::of(view, row)))
+    table::write_csv(out, CSV_COLUMNS, rows.iter().map(|row| HotRowJson::of(view, row)))
 }
 
 /// The first `top` of `rows`, and one line for the others.

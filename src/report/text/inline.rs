@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::{Place, json_line, place_text, table};
+use super::{LocationJson, json_line, place_text, table};
 use crate::analysis::View;
 use crate::analysis::callees::Query;
 use crate::analysis::inlining::{CallResult, CallSite, CalleeSummary};
@@ -38,15 +38,15 @@ struct CalleeJson<'a> {
     copies: Option<u64>,
     inlined_bytes: Option<u64>,
     own_inlined_bytes: Option<u64>,
-    sites: Vec<SiteJson<'a>>,
+    sites: Vec<CallSiteJson<'a>>,
 }
 
 #[derive(Serialize)]
-struct SiteJson<'a> {
+struct CallSiteJson<'a> {
     caller: &'a str,
     caller_name: &'a str,
     #[serde(flatten)]
-    place: Place<'a>,
+    place: LocationJson<'a>,
     decision: &'static str,
     target: &'static str,
     impact: &'static str,
@@ -62,10 +62,10 @@ fn to_json<'a>(view: &'a View<'a>, callee: &'a CalleeSummary<'_>) -> CalleeJson<
     let index = &view.index;
     let site = |site: &&CallSite| {
         let facts = site.observation.facts();
-        SiteJson {
+        CallSiteJson {
             caller: index.symbol(site.caller),
             caller_name: index.name(site.caller).full(),
-            place: Place::of(index, site.location),
+            place: LocationJson::of(index, site.location),
             decision: site.decision.as_str(),
             target: facts.target.as_str(),
             impact: facts.impact.as_str(),
@@ -77,7 +77,7 @@ fn to_json<'a>(view: &'a View<'a>, callee: &'a CalleeSummary<'_>) -> CalleeJson<
             hotness: site.hotness,
         }
     };
-    let definition = Place::of(index, index[callee.callee].definition);
+    let definition = LocationJson::of(index, index[callee.callee].definition);
     CalleeJson {
         callee: index.symbol(callee.callee),
         callee_name: index.name(callee.callee).full(),

@@ -26,7 +26,7 @@ pub struct TimingJson {
 
 /// Public, like its parts.
 #[derive(Serialize)]
-struct RowJson<'a> {
+struct MeasuredTrialJson<'a> {
     scope: Scope,
     #[serde(flatten)]
     trial: TrialJson<'a>,
@@ -52,7 +52,7 @@ impl TimingJson {
     }
 }
 
-impl<'a> RowJson<'a> {
+impl<'a> MeasuredTrialJson<'a> {
     fn of(scope: Scope, trial: TrialJson<'a>, change: Option<&'a Measured>) -> Self {
         Self {
             scope,
@@ -77,11 +77,11 @@ pub fn jsonl(
     for (finding, trials) in tried {
         for trial in trials {
             let change = all.changes.iter().find(|change| trial.outcome == TrialResult::Mends && change.is_of(trial));
-            json_line(out, &RowJson::of(Scope::Place, TrialJson::of(view, finding, trial, patches), change))?;
+            json_line(out, &MeasuredTrialJson::of(Scope::Place, TrialJson::of(view, finding, trial, patches), change))?;
         }
     }
     for change in all.changes.iter().filter(|change| change.scope == Scope::Build).chain([&all.plan]) {
-        json_line(out, &RowJson::of(change.scope, TrialJson::of_whole_build(change, patches), Some(change)))?;
+        json_line(out, &MeasuredTrialJson::of(change.scope, TrialJson::of_whole_build(change, patches), Some(change)))?;
     }
     Ok(())
 }

@@ -27,13 +27,13 @@ use crate::support::wording::one_line;
 
 /// The three fields that give a location in JSON.
 #[derive(Default, Serialize)]
-pub struct Place<'a> {
+pub struct LocationJson<'a> {
     file: Option<&'a str>,
     line: Option<u32>,
     column: Option<u32>,
 }
 
-impl<'a> Place<'a> {
+impl<'a> LocationJson<'a> {
     pub fn of(index: &'a Index, location: Location) -> Self {
         let file = index.file_name(location);
         Self { file, line: file.map(|_| location.line), column: file.map(|_| location.column) }

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::{Place, in_parallel, json_line, place_text, table, yaml};
+use super::{LocationJson, in_parallel, json_line, place_text, table, yaml};
 use crate::analysis::RemarkView;
 use crate::model::{RemarkId, Role};
 use crate::records::jsonl::{FORMAT_VERSION, SAMPLES};
@@ -28,51 +28,51 @@ const CSV_COLUMNS: &[&str] = &[
 
 /// Public, and stored by users: fields may be added, never changed. `records::jsonl` reads it back.
 #[derive(Serialize)]
-struct Line<'a> {
+struct RemarkJson<'a> {
     kind: &'static str,
     pass: &'a str,
     name: &'a str,
     #[serde(flatten)]
-    place: Place<'a>,
+    place: LocationJson<'a>,
     function: &'a str,
     function_name: &'a str,
     hotness: Option<u64>,
     count: u32,
     added: Option<bool>,
     message: String,
-    args: Vec<Arg<'a>>,
+    args: Vec<ArgJson<'a>>,
     hotness_source: Option<&'static str>,
     function_file: Option<&'a str>,
     function_line: Option<u32>,
     stage: &'static str,
     standing: &'static str,
-    loops: Vec<Place<'a>>,
+    loops: Vec<LocationJson<'a>>,
     format_version: u32,
 }
 
 #[derive(Serialize)]
-struct Arg<'a> {
+struct ArgJson<'a> {
     key: &'a str,
     value: &'a str,
     #[serde(flatten)]
-    place: Place<'a>,
+    place: LocationJson<'a>,
 }
 
-impl<'a> Line<'a> {
+impl<'a> RemarkJson<'a> {
     fn of(view: &RemarkView<'a>, id: RemarkId) -> Self {
         let (index, hotness) = (view.index, view.heat.own(view.index, id));
         let (remark, ty) = (&index[id], index.type_of(id));
-        let definition = Place::of(index, index[remark.function].recorded_definition());
-        let arg = |arg: &crate::model::Arg| Arg {
+        let definition = LocationJson::of(index, index[remark.function].recorded_definition());
+        let arg = |arg: &crate::model::Arg| ArgJson {
             key: &index[arg.key],
             value: &index[arg.value],
-            place: Place::of(index, arg.location),
+            place: LocationJson::of(index, arg.location),
         };
         Self {
             kind: ty.kind.as_str(),
             pass: &ty.pass,
             name: &ty.name,
-            place: Place::of(index, remark.location),
+            place: LocationJson::of(index, remark.location),
             function: &index[remark.symbol],
             function_name: index.name(remark.function).full(),
             hotness,
@@ -85,7 +85,7 @@ impl<'a> Line<'a> {
             function_line: definition.line,
             stage: remark.provenance.stage.as_str(),
             standing: remark.provenance.standing.as_str(),
-            loops: index.loops_of(id).map(|location| Place::of(index, location)).collect(),
+            loops: index.loops_of(id).map(|location| LocationJson::of(index, location)).collect(),
             format_version: FORMAT_VERSION,
         }
     }
@@ -104,11 +104,11 @@ pub fn text(view: &RemarkView<'_>, out: &mut dyn Write) -> io::Result<()> {
 }
 
 pub fn jsonl(view: &RemarkView<'_>, out: &mut dyn Write) -> io::Result<()> {
-    in_parallel(&view.ids().collect_vec(), out, |&id, out| json_line(out, &Line::of(view, id)))
+    in_parallel(&view.ids().collect_vec(), out, |&id, out| json_line(out, &RemarkJson::of(view, id)))
 }
 
 pub fn csv(view: &RemarkView<'_>, out: &mut dyn Write) -> io::Result<()> {
-    table::write_csv(out, CSV_COLUMNS, view.ids().map(|id| Line::of(view, id)))
+    table::write_csv(out, CSV_COLUMNS, view.ids().map(|id| RemarkJson::of(view, id)))
 }
 
 /// YAML has only its order to say which verdict on a call was the last, and which loop a reason is about.

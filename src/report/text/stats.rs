@@ -15,7 +15,7 @@ use crate::support::wording::{grouped, one_line};
 
 /// Public: fields may be added, never changed.
 #[derive(Serialize)]
-struct Count<'a> {
+struct RemarkCountJson<'a> {
     kind: &'static str,
     pass: &'a str,
     name: &'a str,
@@ -25,7 +25,7 @@ struct Count<'a> {
     explained: bool,
 }
 
-fn counts<'a>(view: &RemarkView<'a>) -> Vec<Count<'a>> {
+fn counts<'a>(view: &RemarkView<'a>) -> Vec<RemarkCountJson<'a>> {
     let index = view.index;
     let mut totals = vec![(0, 0); index.types().len()];
     for remark in view.ids().map(|id| &index[id]) {
@@ -40,7 +40,7 @@ fn counts<'a>(view: &RemarkView<'a>) -> Vec<Count<'a>> {
             _ => "evidence",
         };
         let explained = catalog::lookup(&ty.pass, &ty.name).is_some();
-        counts.push(Count {
+        counts.push(RemarkCountJson {
             kind: ty.kind.as_str(),
             pass: &ty.pass,
             name: &ty.name,
@@ -70,23 +70,23 @@ pub fn csv(view: &RemarkView<'_>, out: &mut dyn Write) -> io::Result<()> {
 fn hottest(view: &RemarkView<'_>, profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
     const MOST_ROWS: usize = 10;
     let index = view.index;
-    struct Row {
+    struct SampleShare {
         share: f64,
         samples: u64,
         name: String,
     }
-    let (heading, mut rows): (&str, Vec<Row>) = if profile.by_function.is_empty() {
-        let row = |(&line, &samples)| Row { share: profile.share(samples), samples, name: place_text(index, line) };
+    let (heading, mut rows): (&str, Vec<SampleShare>) = if profile.by_function.is_empty() {
+        let row = |(&line, &samples)| SampleShare { share: profile.share(samples), samples, name: place_text(index, line) };
         ("line", profile.by_line.iter().map(row).collect())
     } else {
-        let row = |(&function, &samples)| Row {
+        let row = |(&function, &samples)| SampleShare {
             share: profile.share_of_function(function),
             samples,
             name: index.name(function).full().to_owned(),
         };
         let foreign = profile.foreign.iter().map(|(name, events)| {
             let share = profile.share_of_events(*events);
-            Row { share, samples: (share / 100.0 * profile.samples as f64).round() as u64, name: name.clone() }
+            SampleShare { share, samples: (share / 100.0 * profile.samples as f64).round() as u64, name: name.clone() }
         });
         ("function", profile.by_function.iter().map(row).chain(foreign).collect())
     };
@@ -113,7 +113,7 @@ pub fn text(view: &RemarkView<'_>, profile: Option<&Profile>, out: &mut dyn Writ
     if let Some(profile) = profile {
         hottest(view, profile, out)?;
     }
-    type Key = fn(&Count<'_>) -> String;
+    type Key = fn(&RemarkCountJson<'_>) -> String;
     let sections: [(&str, Key); 3] = [
         ("kind", |count| count.kind.to_owned()),
         ("pass", |count| count.pass.to_owned()),

@@ -7,7 +7,7 @@ use foldhash::HashSet;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::{Place, json_line, place_text};
+use super::{LocationJson, json_line, place_text};
 use crate::analysis::View;
 use crate::analysis::code::extract::Extract;
 use crate::analysis::findings::Finding;
@@ -26,7 +26,7 @@ const INSTRUCTIONS_IN_JSON: usize = 40;
 pub struct TrialJson<'a> {
     id: Option<String>,
     #[serde(flatten)]
-    place: Place<'a>,
+    place: LocationJson<'a>,
     topic: Option<&'static str>,
     reason: Option<&'static str>,
     change: String,
@@ -51,7 +51,7 @@ impl<'a> TrialJson<'a> {
     pub fn of(view: &'a View<'_>, finding: &Finding, trial: &'a Trial, patches: &Path) -> Self {
         Self {
             id: Some(view.findings.id(finding)),
-            place: Place::of(&view.index, finding.location),
+            place: LocationJson::of(&view.index, finding.location),
             topic: Some(finding.topic.as_str()),
             reason: view.reason(finding.lead()).map(Reason::as_str),
             outcome: Some(trial.outcome),

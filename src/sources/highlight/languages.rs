@@ -6,7 +6,7 @@ use crate::sources::Language;
 use foldhash::HashSet;
 use syntect::parsing::{SyntaxDefinition, SyntaxSet, SyntaxSetBuilder};
 
-pub struct Rules {
+pub struct LanguageRules {
     pub syntaxes: SyntaxSet,
     keywords: HashSet<&'static str>,
     /// For each first byte, a bit for each length that a keyword has. It rules most words out without hashing.
@@ -16,7 +16,7 @@ pub struct Rules {
     pub has_c_comments: bool,
 }
 
-static C_FAMILY: LazyLock<Rules> = LazyLock::new(|| {
+static C_FAMILY: LazyLock<LanguageRules> = LazyLock::new(|| {
     let keywords = "alignas alignof asm auto bool break case catch char class co_await co_return co_yield concept \
         const const_cast consteval constexpr constinit continue decltype default delete do double dynamic_cast else \
         enum explicit extern false final float for friend goto if inline int long mutable namespace new noexcept \
@@ -24,37 +24,37 @@ static C_FAMILY: LazyLock<Rules> = LazyLock::new(|| {
         signed sizeof static static_assert static_cast struct switch template this thread_local throw true try \
         typedef typeid typename union unsigned using virtual void volatile while __attribute__ __restrict \
         __restrict__ __kernel __global __local __constant __private __global__ __device__ __host__ __shared__";
-    Rules::new(include_str!("grammars/c.sublime-syntax"), keywords)
+    LanguageRules::new(include_str!("grammars/c.sublime-syntax"), keywords)
 });
 
-static RUST: LazyLock<Rules> = LazyLock::new(|| {
+static RUST: LazyLock<LanguageRules> = LazyLock::new(|| {
     let keywords = "as async await break const continue crate dyn else enum extern false fn for if impl in let loop \
         match mod move mut pub ref return self Self static struct super trait true type unsafe use where while bool \
         char str u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize f32 f64";
-    Rules::new(include_str!("grammars/rust.sublime-syntax"), keywords)
+    LanguageRules::new(include_str!("grammars/rust.sublime-syntax"), keywords)
 });
 
-static SWIFT: LazyLock<Rules> = LazyLock::new(|| {
+static SWIFT: LazyLock<LanguageRules> = LazyLock::new(|| {
     let keywords = "as async await break case catch class continue default defer do else enum extension false final \
         for func guard if import in init inout is let mutating nil private protocol public repeat return self static \
         struct switch throw throws true try typealias var where while";
-    Rules::new(include_str!("grammars/swift.sublime-syntax"), keywords)
+    LanguageRules::new(include_str!("grammars/swift.sublime-syntax"), keywords)
 });
 
-static FORTRAN: LazyLock<Rules> = LazyLock::new(|| {
+static FORTRAN: LazyLock<LanguageRules> = LazyLock::new(|| {
     let keywords = "allocatable allocate call case character complex concurrent contains continue cycle deallocate \
         dimension do double elemental else elseif end enddo endif exit function if implicit in inout integer intent \
         interface logical module none only out parameter pointer precision print program pure read real recursive \
         result return select stop subroutine then type use where while write";
-    Rules {
+    LanguageRules {
         ignores_case: true,
         has_c_comments: false,
-        ..Rules::new(include_str!("grammars/fortran.sublime-syntax"), keywords)
+        ..LanguageRules::new(include_str!("grammars/fortran.sublime-syntax"), keywords)
     }
 });
 
-impl Rules {
-    pub fn of(language: Language) -> Option<&'static Rules> {
+impl LanguageRules {
+    pub fn of(language: Language) -> Option<&'static LanguageRules> {
         match language {
             Language::C | Language::Cpp => Some(&C_FAMILY),
             Language::Rust => Some(&RUST),

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use syntect::parsing::{ParseState, Scope, ScopeStack, SyntaxReference, SyntaxSet};
 
-use super::languages::Rules;
+use super::languages::LanguageRules;
 use super::{Class, Span};
 use crate::support::limits;
 
@@ -30,7 +30,7 @@ static BLOCK_COMMENT: LazyLock<Option<Scope>> = LazyLock::new(|| Scope::new("com
 pub struct Grammar {
     pub syntaxes: &'static SyntaxSet,
     pub syntax: &'static SyntaxReference,
-    pub language: Option<&'static Rules>,
+    pub language: Option<&'static LanguageRules>,
 }
 
 pub struct Lexer {
@@ -166,7 +166,7 @@ const IS_IN_WORD: [bool; 256] = {
     table
 };
 
-fn words(language: &Rules, code: &str, offset: usize, spans: &mut Vec<Span>) {
+fn words(language: &LanguageRules, code: &str, offset: usize, spans: &mut Vec<Span>) {
     let bytes = code.as_bytes();
     let run = |start: usize, is_word: bool| {
         start + bytes[start..].iter().take_while(|byte| IS_IN_WORD[usize::from(**byte)] == is_word).count()

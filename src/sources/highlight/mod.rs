@@ -14,7 +14,7 @@ use syntect::parsing::SyntaxSet;
 use crate::model::named_enum;
 use crate::sources::Language;
 use crate::sources::SourceText;
-use languages::Rules;
+use languages::LanguageRules;
 use lexer::{Grammar, Lexer};
 
 const LINES_PER_BLOCK: u32 = 4096;
@@ -110,7 +110,7 @@ impl Highlights {
 
 fn grammar_for(file_name: &str) -> Option<Grammar> {
     let extension = Path::new(file_name).extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    Some(match Rules::of(Language::of(file_name)) {
+    Some(match LanguageRules::of(Language::of(file_name)) {
         Some(language) => Grammar {
             syntaxes: &language.syntaxes,
             syntax: language.syntaxes.syntaxes().first()?,

@@ -11,7 +11,7 @@ use foldhash::{HashMap, HashSet};
 use crate::sources::name_within;
 
 #[derive(Debug, Clone, PartialEq)]
-pub enum Status {
+pub enum TrackingStatus {
     Tracked,
     New,
     Ignored,
@@ -19,7 +19,7 @@ pub enum Status {
     Unknown(String),
 }
 
-pub type Statuses = HashMap<PathBuf, Status>;
+pub type TrackingStatuses = HashMap<PathBuf, TrackingStatus>;
 
 pub fn is_checkout(folder: &Path) -> bool {
     [".git", ".hg", ".svn"].iter().any(|name| folder.join(name).exists())
@@ -36,45 +36,45 @@ pub fn git_checkout_of(folder: &Path) -> Option<&Path> {
 }
 
 /// Paths in no checkout get no status.
-pub fn statuses_of(paths: BTreeSet<&Path>) -> Statuses {
+pub fn statuses_of(paths: BTreeSet<&Path>) -> TrackingStatuses {
     let mut by_checkout: BTreeMap<&Path, Vec<&Path>> = BTreeMap::new();
     for path in paths {
         if let Some(top) = checkout_above(path) {
             by_checkout.entry(top).or_default().push(path);
         }
     }
-    let mut all = Statuses::default();
+    let mut all = TrackingStatuses::default();
     for (top, paths) in by_checkout {
         let name = |path: &&Path| name_within(top, path).unwrap_or_default();
         let statuses = ask(top, &paths.iter().map(name).collect::<Vec<_>>())
-            .unwrap_or_else(|error| vec![Status::Unknown(format!("{error:#}")); paths.len()]);
+            .unwrap_or_else(|error| vec![TrackingStatus::Unknown(format!("{error:#}")); paths.len()]);
         all.extend(paths.into_iter().map(Path::to_owned).zip(statuses));
     }
     all
 }
 
-fn ask(top: &Path, names: &[String]) -> Result<Vec<Status>> {
+fn ask(top: &Path, names: &[String]) -> Result<Vec<TrackingStatus>> {
     if top.join(".git").exists() {
         return ask_git(top, names);
     }
     let listing = match top.join(".hg").exists() {
-        true => answer(Command::new("hg").args(["status", "--unknown", "--ignored"]).env("HGPLAIN", "1"), top, &[0])?,
-        false => answer(Command::new("svn").args(["status", "--no-ignore"]), top, &[0])?,
+        true => output_of(Command::new("hg").args(["status", "--unknown", "--ignored"]).env("HGPLAIN", "1"), top, &[0])?,
+        false => output_of(Command::new("svn").args(["status", "--no-ignore"]), top, &[0])?,
     };
     // Both list what they do not track as `? name` or `I name`. Subversion does not look inside such a folder.
     let lines = listing.lines().filter_map(|line| line.split_once(' '));
     let marks: HashMap<PathBuf, &str> = lines.map(|(mark, name)| (name.trim_start().into(), mark)).collect();
     let status = |name: &String| match Path::new(name).ancestors().find_map(|path| marks.get_key_value(path)) {
-        Some((_, &"I")) => Status::Ignored,
-        Some((path, &"?")) if path == Path::new(name) => Status::New,
-        Some((folder, &"?")) => Status::Unknown(format!("its folder {} has not been added", folder.display())),
-        _ => Status::Tracked,
+        Some((_, &"I")) => TrackingStatus::Ignored,
+        Some((path, &"?")) if path == Path::new(name) => TrackingStatus::New,
+        Some((folder, &"?")) => TrackingStatus::Unknown(format!("its folder {} has not been added", folder.display())),
+        _ => TrackingStatus::Tracked,
     };
     Ok(names.iter().map(status).collect())
 }
 
-fn ask_git(top: &Path, names: &[String]) -> Result<Vec<Status>> {
-    let listing = answer(git().args(["ls-files", "-z"]), top, &[0])?;
+fn ask_git(top: &Path, names: &[String]) -> Result<Vec<TrackingStatus>> {
+    let listing = output_of(git().args(["ls-files", "-z"]), top, &[0])?;
     let mut tracked: HashSet<&Path> = HashSet::default();
     for file in listing.split_terminator('\0') {
         // A folder with a tracked file in it counts as tracked, whatever pattern its name fits.
@@ -91,12 +91,12 @@ fn ask_git(top: &Path, names: &[String]) -> Result<Vec<Status>> {
     input.write_all(question.as_bytes())?;
     input.rewind()?;
     // It exits with 1 if it ignores none.
-    let listing = answer(git().args(["check-ignore", "--no-index", "-z", "--stdin"]).stdin(input), top, &[0, 1])?;
+    let listing = output_of(git().args(["check-ignore", "--no-index", "-z", "--stdin"]).stdin(input), top, &[0, 1])?;
     let ignored: HashSet<&str> = listing.split('\0').filter_map(|name| name.strip_prefix("./")).collect();
     let status = |name: &String| match () {
-        _ if tracked.contains(Path::new(name)) => Status::Tracked,
-        _ if ignored.contains(name.as_str()) => Status::Ignored,
-        _ => Status::New,
+        _ if tracked.contains(Path::new(name)) => TrackingStatus::Tracked,
+        _ if ignored.contains(name.as_str()) => TrackingStatus::Ignored,
+        _ => TrackingStatus::New,
     };
     Ok(names.iter().map(status).collect())
 }
@@ -111,7 +111,7 @@ fn git() -> Command {
     git
 }
 
-fn answer(command: &mut Command, top: &Path, good_statuses: &[i32]) -> Result<String> {
+fn output_of(command: &mut Command, top: &Path, good_statuses: &[i32]) -> Result<String> {
     let program = command.get_program().display().to_string();
     let output = command.current_dir(top).output().with_context(|| format!("cannot run {program}"))?;
     ensure!(

@@ -13,7 +13,7 @@ use anyhow::{Context, Result};
 
 use super::{Locator, SourceFile, shown_name};
 pub use checkout::git_checkout_of;
-use project::Project;
+use project::ProjectFolders;
 use public::PublicCode;
 pub use source_code::is_compiled_alone;
 use source_code::looks_like_source;
@@ -60,7 +60,7 @@ impl PublishOptions {
         let in_question: Vec<&Path> = on_disk.filter(|path| !public.holds(path)).collect();
         let given: Vec<PathBuf> =
             locator.given_roots().iter().filter(|root| !self.foreign_dirs.contains(root)).cloned().collect();
-        let project = Project::find(given, locator.working_dir(), &in_question, outputs);
+        let project = ProjectFolders::find(given, locator.working_dir(), &in_question, outputs);
 
         for file in files.iter_mut() {
             let Some(path) = file.disk_path.as_deref() else { continue };

@@ -6,17 +6,17 @@ use std::path::{Path, PathBuf};
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
-use super::checkout::{Status, Statuses, checkout_above, is_checkout, statuses_of};
+use super::checkout::{TrackingStatus, TrackingStatuses, checkout_above, is_checkout, statuses_of};
 use super::source_code::is_compiled_alone;
 use super::{BuildOutputs, Privacy};
 use crate::sources::build_folder::{declared_sources, has_build_file, is_marked_as_output, output_folder};
 use crate::sources::{name_within, unit_of};
 
-pub struct Project {
+pub struct ProjectFolders {
     folders: Vec<SourceFolder>,
     /// The build's own folders that no tool has marked, as with `make O=out`.
     output_folders: HashSet<PathBuf>,
-    statuses: Statuses,
+    statuses: TrackingStatuses,
 }
 
 struct SourceFolder {
@@ -27,7 +27,7 @@ struct SourceFolder {
     stands_alone: bool,
 }
 
-impl Project {
+impl ProjectFolders {
     /// `given` are the source directories, and `files` those that the build names.
     pub fn find(given: Vec<PathBuf>, here: &Path, files: &[&Path], built: &BuildOutputs) -> Self {
         let sources: Vec<&Path> = files.iter().copied().filter(|file| is_compiled_alone(file)).sorted().collect();
@@ -38,7 +38,7 @@ impl Project {
         let mut output_folders = output_folders(&paths, &sources, outputs);
         // A folder with a build file is one that the build has unpacked.
         output_folders.extend(built.folders.iter().filter(|folder| !has_build_file(folder)).cloned());
-        let mut project = Self { folders: Vec::new(), output_folders, statuses: Statuses::default() };
+        let mut project = Self { folders: Vec::new(), output_folders, statuses: TrackingStatuses::default() };
 
         // The working directory may be a home folder full of other things, and either kind may be a build folder.
         let holds_sources = |folder: &PathBuf| {
@@ -52,13 +52,13 @@ impl Project {
         }
 
         project.statuses = ask_version_control(&paths, files);
-        let has_status = |path: &Path, status: Status| project.statuses.get(path) == Some(&status);
+        let has_status = |path: &Path, status: TrackingStatus| project.statuses.get(path) == Some(&status);
         let describe = |path: &PathBuf| {
             let top = top_of(path).to_owned();
             // An ignored folder in which the checkout's own files are compiled is a build folder, and no archive.
-            let is_of_checkout = |file: &&Path| checkout_above(file) == Some(&top) && has_status(file, Status::Tracked);
+            let is_of_checkout = |file: &&Path| checkout_above(file) == Some(&top) && has_status(file, TrackingStatus::Tracked);
             let builds_checkout = paths.len() == 1 && holds_outputs(path) && files.iter().any(is_of_checkout);
-            let stands_alone = !is_checkout(path) && has_status(path, Status::Ignored) && !builds_checkout;
+            let stands_alone = !is_checkout(path) && has_status(path, TrackingStatus::Ignored) && !builds_checkout;
             SourceFolder { path: path.clone(), top, stands_alone }
         };
         project.folders = paths.iter().map(describe).collect();
@@ -96,14 +96,14 @@ impl Project {
         }
         let counts = |step: &&Path| !stands_alone || checkout_above(step).is_some_and(|above| above.starts_with(top));
         let statuses = steps_to(file, top).filter(counts).filter_map(|step| self.statuses.get(step)).collect_vec();
-        let is_tracked = !statuses.is_empty() && statuses.iter().all(|status| **status == Status::Tracked);
+        let is_tracked = !statuses.is_empty() && statuses.iter().all(|status| **status == TrackingStatus::Tracked);
         if !is_tracked && self.is_generated(file, top) {
             return Some(Privacy::Generated);
         }
         statuses.into_iter().find_map(|status| match status {
-            Status::Tracked | Status::New => None,
-            Status::Ignored => Some(Privacy::Ignored),
-            Status::Unknown(cause) => Some(Privacy::Unchecked(cause.clone())),
+            TrackingStatus::Tracked | TrackingStatus::New => None,
+            TrackingStatus::Ignored => Some(Privacy::Ignored),
+            TrackingStatus::Unknown(cause) => Some(Privacy::Unchecked(cause.clone())),
         })
     }
 
@@ -115,7 +115,7 @@ impl Project {
 }
 
 /// About the source folders, and the way to each file that may be the project's. No other checkout is asked.
-fn ask_version_control(folders: &[PathBuf], files: &[&Path]) -> Statuses {
+fn ask_version_control(folders: &[PathBuf], files: &[&Path]) -> TrackingStatuses {
     let mut paths = BTreeSet::new();
     for folder in folders {
         let top = top_of(folder);

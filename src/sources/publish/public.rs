@@ -10,7 +10,7 @@ use crate::sources::locked_packages;
 use crate::sources::path::normalize_path;
 
 /// Narrower than `Owner::System`, which also takes in `/opt` and any `SDKs`: vendors put private kits there.
-const PLACES: &[&str] = &[
+const PUBLIC_FOLDER_PATTERNS: &[&str] = &[
     // The system's own, and a cross compiler's from its packages.
     r"^/usr/(local/)?include/",
     r"^/usr/(lib\w*/[^/]+|[^/]+-[^/]+-[^/]+)/(.+/)?include/",
@@ -46,7 +46,7 @@ impl PublicCode {
 
     /// `path` has its links resolved.
     pub fn holds(&self, path: &Path) -> bool {
-        static PATTERNS: LazyLock<RegexSet> = LazyLock::new(|| RegexSet::new(PLACES).expect("valid patterns"));
+        static PATTERNS: LazyLock<RegexSet> = LazyLock::new(|| RegexSet::new(PUBLIC_FOLDER_PATTERNS).expect("valid patterns"));
         PATTERNS.is_match(&normalize_path(path))
             || path.ancestors().any(|folder| self.packages.contains(folder))
     }

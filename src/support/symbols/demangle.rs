@@ -138,7 +138,7 @@ fn rust(symbol: &str) -> Option<String> {
         return None;
     }
     let name = rustc_demangle::try_demangle(symbol).ok()?;
-    let mut out = Bounded::default();
+    let mut out = BoundedText::default();
     write!(out, "{name:#}").ok()?;
     Some(out.0)
 }
@@ -157,7 +157,7 @@ fn with_cpp_demangle(symbol: &str) -> Option<String> {
     let parsing = cpp_demangle::ParseOptions::default().recursion_limit(RECURSION_LIMIT);
     let printing = cpp_demangle::DemangleOptions::new().recursion_limit(RECURSION_LIMIT);
     let parsed = cpp_demangle::Symbol::new_with_options(symbol, &parsing).ok()?;
-    let mut out = Bounded(String::with_capacity(symbol.len() * 3));
+    let mut out = BoundedText(String::with_capacity(symbol.len() * 3));
     parsed.structured_demangle(&mut out, &printing).ok()?;
     Some(out.0)
 }
@@ -198,9 +198,9 @@ fn gfortran(symbol: &str) -> Option<String> {
 
 /// Back-references let a short symbol spell a huge name; this stops the printing early.
 #[derive(Default)]
-struct Bounded(String);
+struct BoundedText(String);
 
-impl Write for Bounded {
+impl Write for BoundedText {
     #[inline]
     fn write_str(&mut self, text: &str) -> fmt::Result {
         if self.0.len() + text.len() > limits::SYMBOL_BYTES {

@@ -11,7 +11,7 @@ use anyhow::{Context, Result, bail};
 use crate::support::limits;
 
 /// How long the program may stay silent.
-const PATIENCE: Duration = Duration::from_secs(10);
+const LONGEST_SILENCE: Duration = Duration::from_secs(10);
 
 /// One name for each of `symbols`, none of which may hold a line break.
 ///
@@ -24,7 +24,7 @@ pub fn demangle_with(command: &str, symbols: &[&str]) -> Result<Vec<String>> {
         .stdout(Stdio::piped())
         .spawn()
         .context("it could not be started")?;
-    let names = converse(&mut child, symbols);
+    let names = exchange_lines(&mut child, symbols);
     // It may have ended already.
     let _ = child.kill();
     let _ = child.wait();
@@ -32,7 +32,7 @@ pub fn demangle_with(command: &str, symbols: &[&str]) -> Result<Vec<String>> {
 }
 
 /// The pipes get threads that nobody joins, since a hung program's children can keep them open.
-fn converse(child: &mut Child, symbols: &[&str]) -> Result<Vec<String>> {
+fn exchange_lines(child: &mut Child, symbols: &[&str]) -> Result<Vec<String>> {
     let mut input = BufWriter::new(child.stdin.take().context("it has no input")?);
     let mut output = BufReader::new(child.stdout.take().context("it has no output")?);
     let questions: String = symbols.iter().flat_map(|symbol| [symbol, "\n"]).collect();
@@ -51,10 +51,10 @@ fn converse(child: &mut Child, symbols: &[&str]) -> Result<Vec<String>> {
 
     let mut names = Vec::with_capacity(symbols.len());
     while names.len() < symbols.len() {
-        match answers.recv_timeout(PATIENCE) {
+        match answers.recv_timeout(LONGEST_SILENCE) {
             Ok(line) if line.len() == limits::SYMBOL_BYTES => bail!("it wrote a name over {} KiB", line.len() >> 10),
             Ok(line) => names.push(String::from_utf8_lossy(&line).trim_end().to_owned()),
-            Err(RecvTimeoutError::Timeout) => bail!("it gave no answer for {} seconds", PATIENCE.as_secs()),
+            Err(RecvTimeoutError::Timeout) => bail!("it gave no answer for {} seconds", LONGEST_SILENCE.as_secs()),
             Err(RecvTimeoutError::Disconnected) => bail!("it ended after {} of {} names", names.len(), symbols.len()),
         }
     }

@@ -29,7 +29,7 @@ pub fn shorten(full: &str) -> Option<String> {
     if full.len() <= WHOLE_BYTES {
         return None;
     }
-    let path = Path::of(full);
+    let path = QualifiedName::of(full);
     let length: usize = path.0.iter().map(|(Segment::Word(text) | Segment::Arguments(text))| text.len()).sum();
     let name = path.spell(|arguments| if length <= WITH_ARGUMENTS_BYTES { arguments } else { "<…>" });
     let mut tail = name.as_str();
@@ -57,22 +57,22 @@ fn after_first_scope(name: &str) -> Option<&str> {
 
 /// The qualified name alone: the same for every instance of a template and every overload.
 pub fn bare_name(full: &str) -> String {
-    Some(Path::of(full).spell(|_| "")).filter(|name| !name.is_empty()).unwrap_or_else(|| full.to_owned())
+    Some(QualifiedName::of(full).spell(|_| "")).filter(|name| !name.is_empty()).unwrap_or_else(|| full.to_owned())
 }
 
 /// A qualified name without return type and parameters.
-struct Path<'a>(Vec<Segment<'a>>);
+struct QualifiedName<'a>(Vec<Segment<'a>>);
 
 enum Segment<'a> {
     Word(&'a str),
     Arguments(&'a str),
 }
 
-impl<'a> Path<'a> {
+impl<'a> QualifiedName<'a> {
     fn of(full: &'a str) -> Self {
         let gcc_template_arguments = full.contains('[').then(|| full.find(" [with ")).flatten();
         let full = &full[..gcc_template_arguments.unwrap_or(full.len())];
-        let mut path = Path(Vec::new());
+        let mut path = QualifiedName(Vec::new());
         if full.starts_with(['-', '+']) {
             path.0.push(Segment::Word(full)); // An Objective-C method.
         } else if full.starts_with('<') {

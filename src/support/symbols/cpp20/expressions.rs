@@ -1,6 +1,6 @@
 //! The rules for expressions, which constraints, `decltype` and template arguments hold.
 
-use super::{Parser, Part};
+use super::{Parser, Component};
 
 const WITH_ONE_OPERAND: &[&str] = &[
     "pp_", "mm_", "pp", "mm", "ps", "ng", "ad", "de", "co", "nt", "aw", "dl", "da", "sz", "az", "te", "nx", "tw", "sp",
@@ -121,7 +121,7 @@ impl Parser<'_> {
         }
         // Unlike a type, a parameter with its arguments cannot be referred to later.
         let parameter = self.template_parameter()?;
-        self.remember(&Part::plain(parameter.clone()))?;
+        self.remember(&Component::plain(parameter.clone()))?;
         Some(parameter + &self.template_arguments_if_any()?)
     }
 

@@ -13,7 +13,7 @@ mod types;
 use crate::support::limits;
 
 /// Deep enough for nested range adaptors, and shallow enough for a worker's stack.
-const DEEPEST: u32 = 200;
+const DEEPEST_NESTING: u32 = 200;
 /// Back-references let a short symbol spell a huge name, so all copying is counted.
 const MOST_COPIED_BYTES: usize = 64 * limits::SYMBOL_BYTES;
 
@@ -39,14 +39,14 @@ pub fn module_name(mangled: &str) -> Option<String> {
 struct Parser<'a> {
     rest: &'a str,
     /// What back-references can name, in order.
-    earlier: Vec<Part>,
+    earlier: Vec<Component>,
     depth: u32,
     bytes_left: usize,
 }
 
 /// A name, the start of one, or a type. A module is an empty one.
 #[derive(Clone, Default)]
-struct Part {
+struct Component {
     /// `Z…E`, for something that is local to a function.
     function: String,
     text: String,
@@ -54,7 +54,7 @@ struct Part {
     is_nested: bool,
 }
 
-impl Part {
+impl Component {
     fn plain(text: String) -> Self {
         Self { text, ..Self::default() }
     }
@@ -108,34 +108,34 @@ impl<'a> Parser<'a> {
     }
 
     /// `S_`, `S0_`, or an abbreviation such as `Sa`.
-    fn back_reference(&mut self) -> Option<Part> {
+    fn back_reference(&mut self) -> Option<Component> {
         if let Some(abbreviation) = self.eat_any(&["Sa", "Sb", "Ss", "Si", "So", "Sd"]) {
-            return Some(Part::plain(abbreviation.to_owned()));
+            return Some(Component::plain(abbreviation.to_owned()));
         }
         self.expect("S")?;
         let position = match self.through_underscore()?.trim_end_matches('_') {
             "" => 0,
             digits => usize::from_str_radix(digits, 36).ok()?.checked_add(1)?,
         };
-        let part = self.earlier.get(position)?.clone();
-        self.count_copy(&part)?;
-        Some(part)
+        let component = self.earlier.get(position)?.clone();
+        self.count_copy(&component)?;
+        Some(component)
     }
 
-    fn remember(&mut self, part: &Part) -> Option<()> {
-        self.count_copy(part)?;
-        self.earlier.push(part.clone());
+    fn remember(&mut self, component: &Component) -> Option<()> {
+        self.count_copy(component)?;
+        self.earlier.push(component.clone());
         Some(())
     }
 
-    fn count_copy(&mut self, part: &Part) -> Option<()> {
-        self.bytes_left = self.bytes_left.checked_sub(part.function.len() + part.text.len())?;
+    fn count_copy(&mut self, component: &Component) -> Option<()> {
+        self.bytes_left = self.bytes_left.checked_sub(component.function.len() + component.text.len())?;
         Some(())
     }
 
     /// Every cycle of rules passes through this.
     fn deeper<T>(&mut self, rule: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
-        if self.depth == DEEPEST {
+        if self.depth == DEEPEST_NESTING {
             return None;
         }
         self.depth += 1;

@@ -1,11 +1,11 @@
 //! The rules for names and their template arguments.
 
-use super::{Parser, Part};
+use super::{Parser, Component};
 
 const PARAMETER_DECLARATIONS: &[&str] = &["Ty", "Tk", "Tn", "Tt", "Tp"];
 
 impl Parser<'_> {
-    pub(super) fn name(&mut self) -> Option<Part> {
+    pub(super) fn name(&mut self) -> Option<Component> {
         self.deeper(|parser| {
             if parser.eat("N") {
                 parser.nested_name()
@@ -17,86 +17,86 @@ impl Parser<'_> {
         })
     }
 
-    fn unscoped_name(&mut self) -> Option<Part> {
+    fn unscoped_name(&mut self) -> Option<Component> {
         let scope = self.eat_any(&["St"]).unwrap_or_default();
-        let mut part = if self.rest.starts_with('S') { self.back_reference()? } else { Part::default() };
-        if part.is_empty() {
-            part.text = [scope, &self.unqualified_name()?].concat();
+        let mut component = if self.rest.starts_with('S') { self.back_reference()? } else { Component::default() };
+        if component.is_empty() {
+            component.text = [scope, &self.unqualified_name()?].concat();
             if self.rest.starts_with('I') {
-                self.remember(&part)?;
+                self.remember(&component)?;
             }
         }
-        part.text += &self.template_arguments_if_any()?;
-        Some(part)
+        component.text += &self.template_arguments_if_any()?;
+        Some(component)
     }
 
-    fn nested_name(&mut self) -> Option<Part> {
+    fn nested_name(&mut self) -> Option<Component> {
         // `H` marks an explicit object parameter, which the list of parameters shows as well.
         self.eat("H");
         let qualifiers = self.take_while(|byte| b"rVKRO".contains(&byte));
-        let mut part = Part::default();
+        let mut component = Component::default();
         while !self.eat("E") {
             if self.eat("St") {
-                part.text += "St";
+                component.text += "St";
                 continue;
             } else if self.rest.starts_with('S') {
                 let earlier = self.back_reference()?;
                 if !earlier.is_empty() {
-                    part = earlier;
+                    component = earlier;
                 }
                 continue;
             } else if self.rest.starts_with('I') {
-                part.text += &self.template_arguments_if_any()?;
+                component.text += &self.template_arguments_if_any()?;
             } else if self.rest.starts_with('T') {
-                part.text += &self.template_parameter()?;
+                component.text += &self.template_parameter()?;
             } else if self.starts_with_any(&["Dt", "DT"]) {
-                part.text += &self.decltype()?;
+                component.text += &self.decltype()?;
             } else {
-                part.is_nested = !matches!(part.text.as_str(), "" | "St");
-                part.text += &self.unqualified_name()?;
+                component.is_nested = !matches!(component.text.as_str(), "" | "St");
+                component.text += &self.unqualified_name()?;
             }
             if !self.rest.starts_with('E') {
-                self.remember(&part)?;
+                self.remember(&component)?;
             }
             // It ends the name of a variable whose initializer holds a lambda.
-            part.text += self.eat_any(&["M"]).unwrap_or_default();
+            component.text += self.eat_any(&["M"]).unwrap_or_default();
         }
-        part.text.insert_str(0, qualifiers);
-        Some(Part { is_nested: part.is_nested || !qualifiers.is_empty(), ..part })
+        component.text.insert_str(0, qualifiers);
+        Some(Component { is_nested: component.is_nested || !qualifiers.is_empty(), ..component })
     }
 
-    fn local_name(&mut self) -> Option<Part> {
+    fn local_name(&mut self) -> Option<Component> {
         let mut function = ["Z", &self.encoding()?, self.expect("E")?].concat();
         if self.eat("d") {
             function = [&function, "d", self.through_underscore()?].concat();
         }
         let first_inside = self.earlier.len();
-        let mut part = if self.eat("s") { Part::plain("s".to_owned()) } else { self.name()? };
+        let mut component = if self.eat("s") { Component::plain("s".to_owned()) } else { self.name()? };
         // A discriminator tells apart local entities of one name. It is not printed.
         if self.eat("__") {
             self.through_underscore()?;
         } else if matches!(self.rest.as_bytes(), [b'_', b'0'..=b'9', ..]) {
             self.take(2)?;
         }
-        if part.function.is_empty() {
+        if component.function.is_empty() {
             // The scopes of the name, such as a lambda's class, are local too.
             for position in first_inside..self.earlier.len() {
                 let scope = &mut self.earlier[position];
-                if !scope.is_empty() && part.text.trim_start_matches(['r', 'V', 'K', 'R', 'O']).starts_with(&scope.text)
+                if !scope.is_empty() && component.text.trim_start_matches(['r', 'V', 'K', 'R', 'O']).starts_with(&scope.text)
                 {
                     self.bytes_left = self.bytes_left.checked_sub(function.len())?;
                     scope.function.clone_from(&function);
                 }
             }
-            part.function = function;
+            component.function = function;
         }
-        Some(part)
+        Some(component)
     }
 
     fn unqualified_name(&mut self) -> Option<String> {
         while self.eat_any(&["WP", "W"]).is_some() {
             self.source_name()?;
-            self.remember(&Part::default())?;
+            self.remember(&Component::default())?;
         }
         // The marks of a constrained friend and of internal linkage.
         self.eat("F");

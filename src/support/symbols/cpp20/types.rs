@@ -1,6 +1,6 @@
 //! The rules for types.
 
-use super::{Parser, Part};
+use super::{Parser, Component};
 
 const BUILT_IN: &[&str] = &["Da", "Dc", "Dd", "De", "Df", "Dh", "Di", "Dn", "Ds", "Du"];
 const FUNCTION_STARTS: &[&str] = &["F", "Do", "DO", "Dw", "Dx"];
@@ -15,28 +15,28 @@ impl Parser<'_> {
             self.name()?;
             return Some(if kind == "Dk" { "Da" } else { "Dc" }.to_owned());
         }
-        let part = if self.rest.starts_with('S') && !self.rest.starts_with("St") {
-            let (before, mut part) = (self.rest, self.back_reference()?);
-            if part.is_empty() {
+        let component = if self.rest.starts_with('S') && !self.rest.starts_with("St") {
+            let (before, mut component) = (self.rest, self.back_reference()?);
+            if component.is_empty() {
                 // It was a module, and a name in it follows.
                 self.rest = before;
-                part = self.name()?;
+                component = self.name()?;
             } else if self.rest.starts_with('I') {
-                part.text += &self.template_arguments_if_any()?;
+                component.text += &self.template_arguments_if_any()?;
             } else {
-                return Some(part.spelled());
+                return Some(component.spelled());
             }
-            part
+            component
         } else if self.starts_with_digit()
             || self.rest.starts_with(['N', 'Z', 'S', 'W', 'L'])
             || self.eat_any(&["Ts", "Tu", "Te"]).is_some()
         {
             self.name()?
         } else {
-            Part::plain(self.deeper(Self::compound_type)?)
+            Component::plain(self.deeper(Self::compound_type)?)
         };
-        self.remember(&part)?;
-        Some(part.spelled())
+        self.remember(&component)?;
+        Some(component.spelled())
     }
 
     fn built_in_type(&mut self) -> Option<String> {
@@ -68,7 +68,7 @@ impl Parser<'_> {
         if self.rest.starts_with('T') {
             let parameter = self.template_parameter()?;
             if self.rest.starts_with('I') {
-                self.remember(&Part::plain(parameter.clone()))?;
+                self.remember(&Component::plain(parameter.clone()))?;
             }
             return Some(parameter + &self.template_arguments_if_any()?);
         }
