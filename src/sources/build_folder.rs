@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 pub const BUILD_FILES: &[&str] =
     &["Makefile", "makefile", "GNUmakefile", "Makefile.in", "CMakeLists.txt", "meson.build", "Cargo.toml"];
 
-/// Whether CMake or Meson has configured a build in it.
+/// Whether CMake or Meson has configured a build in `folder`.
 pub fn is_build_folder(folder: &Path) -> bool {
     ["CMakeCache.txt", "meson-info"].iter().any(|name| folder.join(name).exists())
 }
 
-/// Whether a build tool has left its mark on it, and it is not also the top of the sources.
+/// Whether a build tool has left its mark on `folder`, and that is not also the top of the sources.
 pub fn is_marked_as_output(folder: &Path) -> bool {
     // Cargo leaves out its tag if the folder was there before, but each profile's folder has fingerprints.
     const MARKS: &[&str] = &["CACHEDIR.TAG", ".fingerprint", "config.status", "args.gn"];
@@ -20,7 +20,7 @@ pub fn is_marked_as_output(folder: &Path) -> bool {
     folder.ends_with(".optlens") || (is_build_folder(folder) || has_any(MARKS)) && !has_any(OF_SOURCES)
 }
 
-/// Whether people have written down in it how to build.
+/// Whether `folder` has a build file that no tool generated.
 pub fn has_build_file(folder: &Path) -> bool {
     BUILD_FILES.iter().any(|name| folder.join(name).exists()) && !is_marked_as_output(folder)
 }

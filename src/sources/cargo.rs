@@ -15,7 +15,7 @@ pub struct Package {
     /// As symbols spell it, with `_` for `-`.
     pub crate_name: String,
     pub is_dependency: bool,
-    /// Whether it comes from the public registry, and not from git or a private one.
+    /// Whether the package comes from the public registry, and not from git or a private one.
     pub is_public: bool,
     /// A dependency's unpacked sources.
     pub folder: Option<PathBuf>,
@@ -33,7 +33,7 @@ struct LockedPackage {
     source: Option<String>,
 }
 
-/// Those of the first of `folders` that has a `Cargo.lock`.
+/// The packages of the first of `folders` that has a `Cargo.lock`.
 pub fn locked_packages(folders: &[PathBuf]) -> Vec<Package> {
     folders.iter().find_map(|folder| read_lockfile(folder)).unwrap_or_default()
 }

@@ -15,7 +15,7 @@ use crate::support::warnings::Warnings;
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct CompileCommand {
     pub folder: PathBuf,
-    /// As the command spells it.
+    /// The source's path, as the command spells it.
     pub source: String,
     /// The program, then its arguments. The source is among them.
     pub words: Vec<String>,
@@ -42,6 +42,7 @@ pub struct CompileCommands {
     complete_folders: Vec<PathBuf>,
 }
 
+/// One entry of `compile_commands.json`.
 #[derive(Deserialize)]
 pub struct Entry {
     directory: PathBuf,
@@ -66,8 +67,9 @@ impl CompileCommand {
         real_path(&self.folder.join(&self.source))
     }
 
-    /// With the words of each `@file` in its place. rustc's were read when its command was noted.
+    /// The command with the words of each `@file` in its place. rustc's files were read when its command was noted.
     pub fn with_response_files_read(&self) -> Self {
+        // A response file may name another, or itself.
         const DEEPEST_NESTING: usize = 4;
         let spelled_out = |word: String| {
             let path = word.strip_prefix('@').map(|name| self.folder.join(name));
@@ -86,10 +88,12 @@ impl CompileCommand {
         self.words.iter().any(|word| word == flag)
     }
 
-    /// Whether it takes the flags of Microsoft's compiler.
+    /// Whether the compiler takes the flags of Microsoft's compiler.
     pub fn is_clang_cl(&self) -> bool {
+        // A launcher such as ccache may stand before the compiler.
+        const PROGRAM_WORDS: usize = 2;
         let is_named = |word: &String| super::last_part(&normalize(word)).starts_with("clang-cl");
-        self.has("--driver-mode=cl") || self.words.iter().take(2).any(is_named)
+        self.has("--driver-mode=cl") || self.words.iter().take(PROGRAM_WORDS).any(is_named)
     }
 
     pub fn is_rustc(&self) -> bool {
@@ -172,7 +176,7 @@ impl CompileCommands {
         for entry in serde_json::from_str::<Vec<Entry>>(&decode_text(&fs::read(path)?))? {
             self.add(entry.into_unit(path.parent().unwrap_or(path)));
         }
-        // A link to it often lies in the source folder, which may hold other builds.
+        // A link to the database often lies in the source folder, which may hold other builds.
         let real = dunce::canonicalize(path)?;
         self.complete_folders.extend(real.parent().filter(|folder| is_build_folder(folder)).map(Path::to_owned));
         Ok(())

@@ -69,7 +69,7 @@ pub struct Locator {
     pub edited_copy: Option<(PathBuf, PathBuf)>,
     /// For a trial: the files whose text the report of the whole build may hold.
     pub published: HashSet<PathBuf>,
-    /// What the build's notes and baselines tell, which is known only once they are read.
+    /// The system's files as the manifest and the baselines list them. Empty until those have been read.
     pub system: SystemCode,
 }
 

@@ -34,24 +34,24 @@ pub use text::{SourceText, Withheld, decode_text, read_private_source, read_sour
 pub struct SourceFile {
     /// With `/` separators, and relative to the source directory when the file lies inside it.
     pub name: String,
-    /// Where it is on this machine, with links resolved.
+    /// Where the file is on this machine, with links resolved.
     pub disk_path: Option<PathBuf>,
     /// Whether `disk_path` is inside a source directory.
     pub in_source_dir: bool,
     /// Why no report may hold its text. A file that was found is private until [`PublishOptions::apply`] says more.
     pub privacy: Option<Privacy>,
-    /// Whether it is known to differ from the text that was compiled.
+    /// Whether the file is known to differ from the text that was compiled.
     pub is_edited: bool,
-    /// From the top of the project's checkout, once [`PublishOptions::apply`] has found that.
+    /// The name from the top of the project's checkout, once [`PublishOptions::apply`] has found that.
     pub path_in_checkout: Option<String>,
-    /// What reports call it, where its name tells of a home folder.
+    /// What reports call the file, where its name tells of a home folder.
     name_without_home: Option<String>,
     pub language: Language,
     pub owner: Owner,
 }
 
 impl SourceFile {
-    /// Whether its name is that of a C or C++ file that is compiled by itself, and not of a header.
+    /// Whether the name is that of a C or C++ file that is compiled by itself, and not of a header.
     pub fn is_unit(&self) -> bool {
         self.name.rsplit_once('.').is_some_and(|(_, end)| ["c", "cc", "cpp", "cxx", "c++", "C"].contains(&end))
     }

@@ -9,12 +9,15 @@ use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
 use super::{Privacy, SourceFile};
 use crate::support::limits;
 
+/// A binary file has a NUL byte in its header, so the rest need not be searched.
+const BYTES_SEARCHED_FOR_NUL: usize = 1024;
+
 /// Why a file's text is not shown.
 #[derive(Debug)]
 pub enum Withheld {
     Missing,
     Private(Privacy),
-    /// Its lines are no longer those that were compiled.
+    /// The file's lines are no longer those that were compiled.
     Edited,
     TooLarge,
     Unreadable(io::Error),
@@ -37,7 +40,7 @@ pub fn read_source(file: &SourceFile) -> Result<SourceText, Withheld> {
     }
 }
 
-/// Reads a file whoever's it is, so the text must stay out of all output.
+/// Reads a file even if it is private, so the text must stay out of all output.
 pub fn read_private_source(file: &SourceFile) -> Result<SourceText, Withheld> {
     let path = file.disk_path.as_deref().ok_or(Withheld::Missing)?;
     if file.is_edited {
@@ -55,7 +58,7 @@ pub fn read_private_source(file: &SourceFile) -> Result<SourceText, Withheld> {
     let read = File::open(path).and_then(|file| file.take(limits::SOURCE_BYTES).read_to_end(&mut bytes));
     read.map_err(Withheld::Unreadable)?;
     let source = SourceText::decode(bytes);
-    if source.text.as_bytes().iter().take(1024).any(|&byte| byte == 0) {
+    if source.text.as_bytes().iter().take(BYTES_SEARCHED_FOR_NUL).any(|&byte| byte == 0) {
         Err(Withheld::Private(Privacy::NotSource))
     } else {
         Ok(source)
@@ -104,7 +107,7 @@ impl SourceText {
         Some(&self.text[start..end - breaks.count()])
     }
 
-    /// The same under any encoding and line end. Saved baselines hold it, so it must stay as it is.
+    /// A hash of the lines, whatever their encoding and line ends. Saved baselines hold it, so it must not change.
     pub fn digest(&self) -> u64 {
         let lines: Vec<&str> = (1..=self.line_count()).filter_map(|number| self.line(number)).collect();
         xxhash_rust::xxh3::xxh3_64(lines.join("\n").as_bytes())

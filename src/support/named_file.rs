@@ -1,4 +1,4 @@
-//! Writes a file that the user named. A slip of the finger must not cost a source.
+//! Writes a file that the user named. A mistyped name must not overwrite a source.
 
 use std::fs::{self, File};
 use std::io;
@@ -39,7 +39,7 @@ impl FileKind {
     }
 }
 
-/// In one step, so that a command that runs meanwhile sees a whole file. It never writes through a link.
+/// Replaces a file in one step, so that a command that runs meanwhile sees a whole one. A link is not followed.
 pub fn replace(path: &Path, write: impl FnOnce(&File) -> io::Result<()>) -> Result<()> {
     let folder = path.parent().unwrap_or(path);
     remove_leftovers(folder);

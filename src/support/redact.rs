@@ -36,7 +36,7 @@ pub fn without_home(text: &str) -> Cow<'_, str> {
     }
 }
 
-/// For one of GCC's statements. A string in it may come from a macro of a private header, or from `-D`.
+/// One of GCC's statements with its strings emptied, since they may come from a private header's macro or from `-D`.
 pub fn without_strings(statement: &str) -> Cow<'_, str> {
     // GCC escapes the quotes in a string, but not those in inline assembly.
     static STRING: LazyLock<Regex> =

@@ -5,6 +5,7 @@ use std::fmt;
 
 use super::doubt::Doubt;
 
+/// For each cause. A damaged file can give a warning for every record, and the rest are only counted.
 const EXAMPLES_KEPT: usize = 200;
 
 /// Every warning of a run, in an order that does not depend on which thread met it first.
@@ -50,7 +51,7 @@ impl Warnings {
         self.by_cause.values().any(|occurrences| !occurrences.is_mild)
     }
 
-    /// The serious ones, as what keeps a gate from judging.
+    /// The serious warnings, as what keeps a gate from judging.
     pub fn to_doubts(&self, remedy: &str) -> Vec<Doubt> {
         let mut doubts = Vec::new();
         for (cause, occurrences) in self.by_cause.iter().filter(|(_, occurrences)| !occurrences.is_mild) {

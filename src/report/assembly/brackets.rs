@@ -11,11 +11,11 @@ use crate::support::wording::counted;
 
 /// One machine loop.
 pub struct Bracket {
-    /// Its source loop's position in `Loops::all`.
+    /// The position of the source loop in `Loops::all`.
     pub source_loop: u32,
     pub is_main: bool,
     pub is_vector: bool,
-    /// The line on which its source loop starts.
+    /// The line on which the source loop starts.
     pub start: Location,
     /// The position of the bracket around it.
     pub parent: Option<usize>,
@@ -26,7 +26,7 @@ pub struct Bracket {
     pub purpose: &'static str,
 }
 
-/// Also tells each instruction its innermost bracket.
+/// A bracket for each of the body's loops. Also sets each instruction's innermost bracket.
 pub fn of_body(view: &View<'_>, body: Body<'_>, instructions: &mut [Instruction]) -> Vec<Bracket> {
     let parts: Vec<(u32, &SourceLoop, &Part)> = view
         .loops
@@ -80,7 +80,7 @@ fn name_and_purpose(found: &SourceLoop, kind: PartKind) -> (&'static str, &'stat
     }
 }
 
-/// The main loop has the share of its site, as the findings give it.
+/// A bracket's form, size and share. The main loop has the share of its site, as the findings give it.
 fn facts(view: &View<'_>, body: Body<'_>, source_loop: u32, part: &Part, size: usize) -> String {
     let form = part.vector_bits.map_or("scalar".to_owned(), |bits| format!("vector, {bits} bits"));
     let own = share_of_run(view, part.samples).filter(|_| body.is_sampled());

@@ -149,7 +149,7 @@ const ARM_ACTIONS: &Actions = &[
     ("nop", "do nothing"),
 ];
 
-/// A program has few mnemonics, and each of them many times.
+/// A mnemonic's action. Answers are kept, since a program has few mnemonics and uses each many times.
 fn look_up(mnemonic: &str, is_arm: bool) -> &'static str {
     static KNOWN: LazyLock<[DashMap<String, &str>; 2]> = LazyLock::new(Default::default);
     let (known, actions) = if is_arm { (&KNOWN[0], ARM_ACTIONS) } else { (&KNOWN[1], X86_ACTIONS) };

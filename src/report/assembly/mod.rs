@@ -114,7 +114,7 @@ impl<'a> Listing<'a> {
     }
 }
 
-/// A cold part counts on from the end of the part before it.
+/// An address's distance from the function's start. A cold part counts on from the end of the part before it.
 fn offset_in(body: Body<'_>, address: u64) -> u64 {
     let mut before = 0u64;
     for part in &body.machine.parts {
@@ -143,7 +143,7 @@ pub fn home_line(index: &Index, frames: &[Frame]) -> Location {
     home.unwrap_or(Location::NONE)
 }
 
-/// Absent without a profile.
+/// `samples` as a share such as `40%`. Absent without a profile.
 pub fn share_of_run(view: &View<'_>, samples: u64) -> Option<String> {
     view.heat.whole_run.map(|_| view.heat.label(Some(samples)))
 }

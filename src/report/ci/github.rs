@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::{Annotation, Level, AnnotationPlace};
+use super::{Annotation, AnnotationPlace, Level};
 use crate::support::wording::one_line;
 
 /// GitHub shows this many annotations of each level for a step.

@@ -10,7 +10,7 @@ const WINDOW: usize = 100;
 const MULTIPLIER: u64 = 37;
 const END_OF_FILE: u16 = u16::MAX;
 
-/// One for each line.
+/// A hash for each line.
 pub fn line_hashes(source: &SourceText) -> Vec<String> {
     let (mut units, mut starts) = (Vec::new(), Vec::new());
     for number in 1..=source.line_count() {

@@ -8,6 +8,8 @@ use crate::support::wording::{clipped, one_line};
 
 /// Kept free for the lines that say what was left out, and for the heading between them.
 const CLOSING_BYTES: usize = 300;
+/// A template's name must not take the room of many rows.
+const LONGEST_CELL_BYTES: usize = 1000;
 
 /// Rows of plain text, shown after the annotations.
 pub struct MarkdownTable {
@@ -16,7 +18,7 @@ pub struct MarkdownTable {
     pub rows: Vec<Vec<String>>,
 }
 
-/// Services differ in what they call a character, and none is shorter than a byte.
+/// Writes at most `most_bytes`. Services differ in what they count as a character, but none is shorter than a byte.
 pub fn write_markdown(results: &Results, most_bytes: usize, out: &mut dyn Write) -> io::Result<()> {
     let room = most_bytes.saturating_sub(CLOSING_BYTES);
     let mut text = format!("## optlens: {}\n", escape(&results.summary));
@@ -71,7 +73,7 @@ fn push_table(text: &mut String, room: usize, columns: &[&str], rows: impl Exact
 /// a joiner that cannot be seen.
 fn escape(text: &str) -> String {
     let mut escaped = String::new();
-    for c in one_line(&clipped(text, 1000)).chars() {
+    for c in one_line(&clipped(text, LONGEST_CELL_BYTES)).chars() {
         if "\\`*_[]<>|&~$!".contains(c) {
             escaped.push('\\');
         }

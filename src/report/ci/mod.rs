@@ -1,4 +1,4 @@
-//! The formats that CI services read. `diff` and `check` both speak through them.
+//! The formats that CI services read. `diff` and `check` both write them.
 
 mod github;
 mod gitlab;
@@ -15,6 +15,10 @@ pub use sarif::write_sarif;
 
 use crate::support::doubt::Doubt;
 use crate::support::redact::without_home;
+use crate::support::wording::clipped;
+
+/// A template's name must not push the advice and the link out of what a service shows.
+const LONGEST_MESSAGE_BYTES: usize = 2000;
 
 /// What the formats for CI services are made from.
 #[derive(Default)]
@@ -58,7 +62,7 @@ impl Annotation {
     fn full_text(&self) -> String {
         let advice = self.advice.as_ref().map(|advice| format!(" Try: {advice}")).unwrap_or_default();
         let url = self.url.as_ref().map(|url| format!(" {url}")).unwrap_or_default();
-        format!("{}.{advice}{url}", crate::support::wording::clipped(&self.message, 2000))
+        format!("{}.{advice}{url}", clipped(&self.message, LONGEST_MESSAGE_BYTES))
     }
 }
 

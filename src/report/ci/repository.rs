@@ -12,14 +12,14 @@ const WORKSPACE_VARIABLES: [&str; 2] = ["GITHUB_WORKSPACE", "CI_PROJECT_DIR"];
 pub struct AnnotationPlace {
     /// From the top of the repository, if it lies there.
     pub path: String,
-    /// These are 0 where they are not known.
+    /// The line and the column are 0 where they are not known.
     pub line: u32,
     pub column: u32,
     pub file: SourceFile,
 }
 
 pub struct Repository {
-    /// The one that the command runs in comes first, since it may have the sources' own as a submodule.
+    /// The tops of checkouts. The working directory's comes first, since it may have the sources' own as a submodule.
     tops: Vec<PathBuf>,
     source_dir: Option<PathBuf>,
 }

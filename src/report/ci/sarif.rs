@@ -41,7 +41,7 @@ pub fn write_sarif(annotations: &[Annotation], succeeded: bool, out: &mut dyn Wr
     json_line(out, &log)
 }
 
-/// `hashes` keeps those of the files that were read. Without a source, our own fingerprint stands in.
+/// `hashes` keeps the line hashes of the files that were read. Without a source, our own fingerprint stands in.
 fn line_hash<'a>(annotation: &'a Annotation, hashes: &mut HashMap<&'a str, Vec<String>>) -> String {
     let of_line = annotation.place.as_ref().and_then(|place| {
         let read = || read_source(&place.file).map(|source| line_hashes(&source)).unwrap_or_default();

@@ -10,7 +10,7 @@ use crate::support::warnings::Warnings;
 use crate::support::wording::{counted, url_path};
 
 const PLACEHOLDERS: [&str; 2] = ["{path}", "{line}"];
-/// It stands once for each line that has remarks.
+/// A page repeats a file's address for each line that has remarks, so a long one would swell it.
 const LONGEST_URL: usize = 400;
 
 /// The address of a file, with `{line}` still in it. A repository holds only the project's own files.

@@ -25,7 +25,7 @@ pub fn jsonl(doubts: &[Doubt], out: &mut dyn Write) -> io::Result<()> {
     })
 }
 
-/// Neighbours with one remedy share it.
+/// A line for each doubt, and one for the remedy that neighbouring doubts share.
 pub fn lines(doubts: &[Doubt]) -> Vec<String> {
     let mut lines = Vec::new();
     for alike in doubts[..doubts.len().min(MOST_LINES)].chunk_by(|a, b| a.remedy == b.remedy) {

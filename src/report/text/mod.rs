@@ -1,4 +1,4 @@
-//! Everything that is printed: text for people, and JSON Lines, CSV, YAML and CI formats for programs.
+//! Everything that is printed: text for people, and JSON Lines, CSV and YAML for programs.
 
 pub mod asm;
 pub mod changes;
@@ -60,7 +60,9 @@ fn in_parallel<T: Sync>(
     spell: impl Fn(&T, &mut Vec<u8>) -> io::Result<()> + Sync,
 ) -> io::Result<()> {
     const ITEMS_PER_TASK: usize = 512;
-    for window in items.chunks(ITEMS_PER_TASK * 8 * rayon::current_num_threads()) {
+    // Enough to keep every thread busy, while the text that waits to be written stays small.
+    const TASKS_PER_THREAD: usize = 8;
+    for window in items.chunks(ITEMS_PER_TASK * TASKS_PER_THREAD * rayon::current_num_threads()) {
         let spell_all = |items: &[T]| {
             let mut bytes = Vec::new();
             items.iter().try_for_each(|item| spell(item, &mut bytes)).map(|()| bytes)

@@ -13,6 +13,9 @@ use crate::analysis::samples::Profile;
 use crate::model::Role;
 use crate::support::wording::{grouped, one_line};
 
+/// Room for a count up to `999,999,999`.
+const COUNT_COLUMNS: usize = 11;
+
 /// Public: fields may be added, never changed.
 #[derive(Serialize)]
 struct RemarkCountJson<'a> {
@@ -66,7 +69,7 @@ pub fn csv(view: &RemarkView<'_>, out: &mut dyn Write) -> io::Result<()> {
     )
 }
 
-/// A profile that only counts lines cannot tell inlined code from its own, so its lines stand in.
+/// Lists the hottest functions. A profile that only counts lines knows no functions, so its lines stand in.
 fn hottest(view: &RemarkView<'_>, profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
     const MOST_ROWS: usize = 10;
     let index = view.index;
@@ -76,7 +79,8 @@ fn hottest(view: &RemarkView<'_>, profile: &Profile, out: &mut dyn Write) -> io:
         name: String,
     }
     let (heading, mut rows): (&str, Vec<SampleShare>) = if profile.by_function.is_empty() {
-        let row = |(&line, &samples)| SampleShare { share: profile.share(samples), samples, name: place_text(index, line) };
+        let row =
+            |(&line, &samples)| SampleShare { share: profile.share(samples), samples, name: place_text(index, line) };
         ("line", profile.by_line.iter().map(row).collect())
     } else {
         let row = |(&function, &samples)| SampleShare {
@@ -93,7 +97,7 @@ fn hottest(view: &RemarkView<'_>, profile: &Profile, out: &mut dyn Write) -> io:
     rows.retain(|row| row.samples > 0);
     rows.sort_by(|a, b| b.share.total_cmp(&a.share).then_with(|| a.name.cmp(&b.name)).then(b.samples.cmp(&a.samples)));
     let unit = profile.unit.plural();
-    let width = grouped(profile.samples).len().max(unit.len()).max(11);
+    let width = grouped(profile.samples).len().max(unit.len()).max(COUNT_COLUMNS);
     writeln!(out, "\n{unit:>width$} {:>6}  by {heading}", "share")?;
     for row in rows.iter().take(MOST_ROWS) {
         writeln!(out, "{:>width$} {:>5.1}%  {}", grouped(row.samples), row.share, one_line(&row.name))?;
@@ -127,10 +131,16 @@ pub fn text(view: &RemarkView<'_>, profile: Option<&Profile>, out: &mut dyn Writ
         }
         let mut sums: Vec<_> = sums.into_iter().collect();
         sums.sort_by_key(|(_, sum)| Reverse(*sum));
-        writeln!(out, "\n{:>11} {:>6} {:>11}  by {heading}", "remarks", "share", "records")?;
+        writeln!(out, "\n{:>COUNT_COLUMNS$} {:>6} {:>COUNT_COLUMNS$}  by {heading}", "remarks", "share", "records")?;
         for (name, (remarks, records)) in sums {
             let share = 100.0 * remarks as f64 / total as f64;
-            writeln!(out, "{:>11} {share:>5.1}% {:>11}  {}", grouped(remarks), grouped(records), one_line(&name))?;
+            writeln!(
+                out,
+                "{:>COUNT_COLUMNS$} {share:>5.1}% {:>COUNT_COLUMNS$}  {}",
+                grouped(remarks),
+                grouped(records),
+                one_line(&name)
+            )?;
         }
     }
     Ok(())

@@ -17,7 +17,7 @@ use crate::analysis::trials::{Patch, Trial, TrialResult};
 use crate::sources::short_path;
 use crate::support::wording::{counted, one_line};
 
-/// Of each kind, for one change.
+/// How many improved findings, and how many regressed ones, are named for one change.
 const OTHER_FINDINGS_TOLD: usize = 3;
 const INSTRUCTIONS_IN_JSON: usize = 40;
 

@@ -26,7 +26,7 @@ pub fn write_remark(
     if let Some(added) = added {
         writeln!(out, "Added:           {added}")?;
     }
-    // opt-viewer.py needs the key even where there are none.
+    // A diff has the key even without args, since opt-viewer.py needs it.
     if index.args(remark).len() > 0 {
         writeln!(out, "Args:")?;
     } else if added.is_some() {

@@ -9,7 +9,7 @@ use syntect::parsing::{SyntaxDefinition, SyntaxSet, SyntaxSetBuilder};
 pub struct LanguageRules {
     pub syntaxes: SyntaxSet,
     keywords: HashSet<&'static str>,
-    /// For each first byte, a bit for each length that a keyword has. It rules most words out without hashing.
+    /// For each first byte, a bit for each length that a keyword has. Most words are ruled out without hashing.
     keyword_lengths: [u32; 256],
     ignores_case: bool,
     /// Whether comments start with `//` or `/*`, and all else that the grammar matches holds a quote or `#`.

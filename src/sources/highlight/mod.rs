@@ -17,6 +17,7 @@ use crate::sources::SourceText;
 use languages::LanguageRules;
 use lexer::{Grammar, Lexer};
 
+/// The lines that one task lexes.
 const LINES_PER_BLOCK: u32 = 4096;
 
 static STOCK: LazyLock<SyntaxSet> = LazyLock::new(SyntaxSet::load_defaults_newlines);
@@ -26,7 +27,7 @@ named_enum! {
     Class { Comment = "c", String = "s", Directive = "d", Keyword = "k", Number = "n" }
 }
 
-/// Offsets fit, because a longer line is not highlighted.
+/// A part of one line. Offsets fit in 16 bits, because no line over `HIGHLIGHTED_LINE_BYTES` is highlighted.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Span {
     start: u16,

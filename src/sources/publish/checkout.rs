@@ -58,7 +58,9 @@ fn ask(top: &Path, names: &[String]) -> Result<Vec<TrackingStatus>> {
         return ask_git(top, names);
     }
     let listing = match top.join(".hg").exists() {
-        true => output_of(Command::new("hg").args(["status", "--unknown", "--ignored"]).env("HGPLAIN", "1"), top, &[0])?,
+        true => {
+            output_of(Command::new("hg").args(["status", "--unknown", "--ignored"]).env("HGPLAIN", "1"), top, &[0])?
+        }
         false => output_of(Command::new("svn").args(["status", "--no-ignore"]), top, &[0])?,
     };
     // Both list what they do not track as `? name` or `I name`. Subversion does not look inside such a folder.
@@ -90,7 +92,7 @@ fn ask_git(top: &Path, names: &[String]) -> Result<Vec<TrackingStatus>> {
     let mut input = tempfile::tempfile().context("cannot make a temporary file")?;
     input.write_all(question.as_bytes())?;
     input.rewind()?;
-    // It exits with 1 if it ignores none.
+    // `check-ignore` exits with 1 if no name is ignored.
     let listing = output_of(git().args(["check-ignore", "--no-index", "-z", "--stdin"]).stdin(input), top, &[0, 1])?;
     let ignored: HashSet<&str> = listing.split('\0').filter_map(|name| name.strip_prefix("./")).collect();
     let status = |name: &String| match () {

@@ -32,9 +32,9 @@ pub enum Privacy {
 /// What the command line adds to the rule.
 #[derive(Debug, Clone, Default)]
 pub struct PublishOptions {
-    /// Of files that count as source code. An empty one stands for none.
+    /// More extensions that count as source code. An empty one stands for files without an extension.
     pub extensions: Vec<String>,
-    /// Files and folders to publish, whoever's they are.
+    /// Files and folders to publish even if they are not the project's.
     pub included: Vec<PathBuf>,
     /// Source directories that a settings file names outside its own folder, and so cannot vouch for.
     pub foreign_dirs: Vec<PathBuf>,

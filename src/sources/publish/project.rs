@@ -21,9 +21,9 @@ pub struct ProjectFolders {
 
 struct SourceFolder {
     path: PathBuf,
-    /// Of the checkout or the unpacked archive that it is a part of.
+    /// The top of the checkout or the unpacked archive that the folder is a part of.
     top: PathBuf,
-    /// Whether the checkout around it ignores it, and so has no say in it.
+    /// Whether the checkout around the folder ignores it, and so does not decide which of its files are private.
     stands_alone: bool,
 }
 
@@ -56,7 +56,8 @@ impl ProjectFolders {
         let describe = |path: &PathBuf| {
             let top = top_of(path).to_owned();
             // An ignored folder in which the checkout's own files are compiled is a build folder, and no archive.
-            let is_of_checkout = |file: &&Path| checkout_above(file) == Some(&top) && has_status(file, TrackingStatus::Tracked);
+            let is_of_checkout =
+                |file: &&Path| checkout_above(file) == Some(&top) && has_status(file, TrackingStatus::Tracked);
             let builds_checkout = paths.len() == 1 && holds_outputs(path) && files.iter().any(is_of_checkout);
             let stands_alone = !is_checkout(path) && has_status(path, TrackingStatus::Ignored) && !builds_checkout;
             SourceFolder { path: path.clone(), top, stands_alone }
@@ -69,14 +70,14 @@ impl ProjectFolders {
         self.folders.iter().map(|folder| folder.top.as_path()).collect()
     }
 
-    /// A folder that its checkout ignores is no part of that.
+    /// The file's name from the top of its checkout. A source folder that the checkout ignores is no part of it.
     pub fn path_in_checkout(&self, file: &Path) -> Option<String> {
         let holds = |folder: &&SourceFolder| file.starts_with(&folder.top);
         let folder = self.folders.iter().filter(holds).min_by_key(|folder| !file.starts_with(&folder.path))?;
         name_within(&folder.top, file).filter(|_| is_checkout(&folder.top) && !folder.stands_alone)
     }
 
-    /// For one of the files that it was found by.
+    /// Why `file` is private, if it is. It must be one of the files that `find` was given.
     pub fn privacy(&self, file: &Path) -> Option<Privacy> {
         let mut privacy = Privacy::Outside;
         for folder in &self.folders {
@@ -114,7 +115,8 @@ impl ProjectFolders {
     }
 }
 
-/// About the source folders, and the way to each file that may be the project's. No other checkout is asked.
+/// The statuses of the source folders, and of the way to each file that may be the project's. No other checkout
+/// is asked.
 fn ask_version_control(folders: &[PathBuf], files: &[&Path]) -> TrackingStatuses {
     let mut paths = BTreeSet::new();
     for folder in folders {
@@ -154,7 +156,7 @@ fn output_folders(source_dirs: &[PathBuf], sources: &[&Path], outputs: &[PathBuf
     built_into.into_iter().filter(is_own).map(|(folder, _)| folder.to_owned()).collect()
 }
 
-/// For a build that is read from outside its sources. None where it could be one of several.
+/// The source folder of a build that is read from outside its sources. None where it could be one of several.
 fn source_folder_of_build(here: &Path, sources: &[&Path], outputs: &[PathBuf]) -> Option<PathBuf> {
     let written = sources.iter().filter(|source| !source.parent().is_some_and(is_marked_as_output)).collect_vec();
     let holds_sources = |folder: &&Path| written.iter().any(|source| source.starts_with(folder));
@@ -167,7 +169,9 @@ fn source_folder_of_build(here: &Path, sources: &[&Path], outputs: &[PathBuf]) -
     builds.dedup_by(|(inner, _), (outer, _)| inner.starts_with(outer));
     if let [(_, declared)] = &builds[..] {
         // Some projects keep their `CMakeLists.txt` in `cmake` or `build/cmake`.
-        let top = declared.ancestors().take(3).filter(|folder| !holds_home(folder)).find(holds_sources);
+        const LEVELS_BELOW_TOP: usize = 2;
+        let top =
+            declared.ancestors().take(1 + LEVELS_BELOW_TOP).filter(|folder| !holds_home(folder)).find(holds_sources);
         return Some(top.unwrap_or(declared).to_owned());
     }
     let projects: BTreeSet<&Path> = written.iter().map(|source| project_of(source)).collect();
@@ -190,7 +194,7 @@ fn project_of(source: &Path) -> &Path {
     own_checkout(folder).or_else(with_build_file).unwrap_or(folder)
 }
 
-/// People keep their home folder in git for its settings, which makes nothing in it part of a project.
+/// The checkout that `folder` lies in, unless that holds the home folder, which people keep in git for its settings.
 fn own_checkout(folder: &Path) -> Option<&Path> {
     folder.ancestors().find(|above| is_checkout(above)).filter(|top| !holds_home(top))
 }

@@ -46,9 +46,9 @@ impl PublicCode {
 
     /// `path` has its links resolved.
     pub fn holds(&self, path: &Path) -> bool {
-        static PATTERNS: LazyLock<RegexSet> = LazyLock::new(|| RegexSet::new(PUBLIC_FOLDER_PATTERNS).expect("valid patterns"));
-        PATTERNS.is_match(&normalize_path(path))
-            || path.ancestors().any(|folder| self.packages.contains(folder))
+        static PATTERNS: LazyLock<RegexSet> =
+            LazyLock::new(|| RegexSet::new(PUBLIC_FOLDER_PATTERNS).expect("valid patterns"));
+        PATTERNS.is_match(&normalize_path(path)) || path.ancestors().any(|folder| self.packages.contains(folder))
     }
 }
 

@@ -16,7 +16,7 @@ const MORE_EXTENSIONS: &[&str] = &[
 const HEADER_FOLDERS: &[&str] = &["include", "eigen"];
 
 /// `path` has its links resolved. `added` are the extensions that the command line allows; an empty one
-/// stands for none.
+/// stands for files without an extension.
 pub fn looks_like_source(path: &Path, added: &[String]) -> bool {
     let is_hidden = |name: &OsStr| name.as_encoded_bytes().starts_with(b".");
     if path.file_name().is_none_or(is_hidden) || path.iter().any(|part| part.eq_ignore_ascii_case(".git")) {
@@ -32,7 +32,7 @@ pub fn looks_like_source(path: &Path, added: &[String]) -> bool {
     extension.is_empty() && folders.any(|folder| HEADER_FOLDERS.iter().any(|known| folder.eq_ignore_ascii_case(known)))
 }
 
-/// Whether it is a source that a compiler is run on, and no header.
+/// Whether `path` is a source that a compiler is run on, and no header.
 pub fn is_compiled_alone(path: &Path) -> bool {
     const INCLUDED: &[&str] = &["h", "hh", "hpp", "hxx", "h++", "tcc", "tpp", "ipp", "inl", "inc", "def", "cuh"];
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();

@@ -18,6 +18,8 @@ const UNIQUE_WORDS: &[&str] = &["llvm", "__uniq"];
 
 /// Each place in a symbol costs a copy of it to try, so longer ones are left alone.
 const LONGEST_ALIAS: usize = 4096;
+/// A legacy Rust symbol ends in `17h`, 16 hexadecimal digits and `E`.
+const LEGACY_HASH_BYTES: usize = 20;
 
 pub fn looks_mangled(text: &str) -> bool {
     matches!(text.as_bytes(), [b'_', b'Z' | b'R' | b'Q', _, ..] | [b'?', _, _, ..]) && !text.contains(' ')
@@ -35,7 +37,7 @@ pub fn canonical_symbol(symbol: &str) -> &str {
 }
 
 /// Calls name the complete-object form of a C++ constructor or destructor (`C1`, `CI1`, `D1`). That is usually an alias of
-/// the base-object form (`C2`, `CI2`, `D2`), which has the body. This is what `find` knows by that form's symbol.
+/// the base-object form (`C2`, `CI2`, `D2`), which has the body. Returns what `find` gives for that form's symbol.
 pub fn find_base_object_form<T>(symbol: &str, find: impl Fn(&str) -> Option<T>) -> Option<T> {
     let ones = symbol.match_indices('1').take_while(|_| symbol.starts_with("_Z") && symbol.len() <= LONGEST_ALIAS);
     ones.filter(|(at, _)| ["C", "CI", "D"].iter().any(|mark| symbol[..*at].ends_with(mark))).find_map(|(at, _)| {
@@ -66,8 +68,11 @@ pub fn base_symbol(symbol: &str) -> &str {
 /// The symbol without compiler-made suffixes, and for Rust without its hashes.
 pub fn stable_symbol(symbol: &str) -> Cow<'_, str> {
     let base = base_symbol(symbol);
-    let has_legacy_hash =
-        base.len().checked_sub(20).and_then(|at| base.get(at..)).is_some_and(|end| end.starts_with("17h"));
+    let has_legacy_hash = base
+        .len()
+        .checked_sub(LEGACY_HASH_BYTES)
+        .and_then(|at| base.get(at..))
+        .is_some_and(|end| end.starts_with("17h"));
     let is_rust = base.starts_with("_R") || has_legacy_hash;
     is_rust.then(|| rust(base)).flatten().map_or(Cow::Borrowed(base), Cow::Owned)
 }
@@ -165,7 +170,8 @@ fn with_cpp_demangle(symbol: &str) -> Option<String> {
 fn microsoft(symbol: &str) -> Option<String> {
     use msvc_demangler::DemangleFlags;
     // The crate recurses without a limit of its own; MSVC replaces longer symbols by a hash.
-    if !symbol.starts_with('?') || symbol.len() > 4096 {
+    const LONGEST_SYMBOL: usize = 4096;
+    if !symbol.starts_with('?') || symbol.len() > LONGEST_SYMBOL {
         return None;
     }
     let flags = DemangleFlags::llvm()

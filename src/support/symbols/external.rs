@@ -12,6 +12,8 @@ use crate::support::limits;
 
 /// How long the program may stay silent.
 const LONGEST_SILENCE: Duration = Duration::from_secs(10);
+/// Bounds the memory that a program which writes without end can take.
+const MOST_WAITING_LINES: usize = 1024;
 
 /// One name for each of `symbols`, none of which may hold a line break.
 ///
@@ -25,7 +27,7 @@ pub fn demangle_with(command: &str, symbols: &[&str]) -> Result<Vec<String>> {
         .spawn()
         .context("it could not be started")?;
     let names = exchange_lines(&mut child, symbols);
-    // It may have ended already.
+    // The program may have ended already.
     let _ = child.kill();
     let _ = child.wait();
     names
@@ -38,7 +40,7 @@ fn exchange_lines(child: &mut Child, symbols: &[&str]) -> Result<Vec<String>> {
     let questions: String = symbols.iter().flat_map(|symbol| [symbol, "\n"]).collect();
     thread::spawn(move || input.write_all(questions.as_bytes()).and_then(|()| input.flush()));
 
-    let (sender, answers) = mpsc::sync_channel(1024);
+    let (sender, answers) = mpsc::sync_channel(MOST_WAITING_LINES);
     thread::spawn(move || {
         loop {
             let mut line = Vec::new();

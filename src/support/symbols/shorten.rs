@@ -6,7 +6,10 @@ use crate::support::wording::clipped;
 const WHOLE_BYTES: usize = 40;
 /// Template arguments are kept while the name is no longer than this.
 const WITH_ARGUMENTS_BYTES: usize = 52;
+/// Outer scopes are dropped while the name is longer than this.
 const LONGEST_BYTES: usize = 64;
+/// A name that is still longer than this without those is cut off.
+const CLIPPED_BYTES: usize = 2 * LONGEST_BYTES;
 
 /// Scopes that every reader skips.
 const SILENT_SCOPES: &[&str] =
@@ -40,7 +43,7 @@ pub fn shorten(full: &str) -> Option<String> {
         tail = rest;
     }
     let short = if tail.is_empty() { full } else { tail };
-    Some(clipped(short, LONGEST_BYTES * 2).into_owned())
+    Some(clipped(short, CLIPPED_BYTES).into_owned())
 }
 
 /// What follows the first `::` that is in no bracket.
@@ -270,7 +273,7 @@ mod tests {
         #[test]
         fn any_text_can_be_shortened(name in "([<>(){}\\[\\]: é-]|operator| as |::|[a-z]{1,9}){0,40}") {
             let short = shorten(&name).unwrap_or_else(|| name.clone());
-            proptest::prop_assert!(short.len() <= LONGEST_BYTES * 2 + '…'.len_utf8());
+            proptest::prop_assert!(short.len() <= CLIPPED_BYTES + '…'.len_utf8());
             proptest::prop_assert_eq!(bare_name(&name).is_empty(), name.is_empty());
         }
     }

@@ -1,6 +1,6 @@
 //! The rules for expressions, which constraints, `decltype` and template arguments hold.
 
-use super::{Parser, Component};
+use super::{Component, Parser};
 
 const WITH_ONE_OPERAND: &[&str] = &[
     "pp_", "mm_", "pp", "mm", "ps", "ng", "ad", "de", "co", "nt", "aw", "dl", "da", "sz", "az", "te", "nx", "tw", "sp",
@@ -75,7 +75,7 @@ impl Parser<'_> {
         self.eat_any(&["fpT"]).or_else(|| self.through_underscore()).map(str::to_owned)
     }
 
-    /// The older grammar has nothing like it. In a symbol that exists it held, so it becomes `true`.
+    /// The older grammar has no requires-expression. One in a symbol that exists has held, so it becomes `true`.
     fn requires_expression(&mut self) -> Option<String> {
         if self.take(2)? == "rQ" {
             self.until("_", Self::ty)?;

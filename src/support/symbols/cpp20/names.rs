@@ -1,6 +1,6 @@
 //! The rules for names and their template arguments.
 
-use super::{Parser, Component};
+use super::{Component, Parser};
 
 const PARAMETER_DECLARATIONS: &[&str] = &["Ty", "Tk", "Tn", "Tt", "Tp"];
 
@@ -58,7 +58,7 @@ impl Parser<'_> {
             if !self.rest.starts_with('E') {
                 self.remember(&component)?;
             }
-            // It ends the name of a variable whose initializer holds a lambda.
+            // `M` ends the name of a variable whose initializer holds a lambda.
             component.text += self.eat_any(&["M"]).unwrap_or_default();
         }
         component.text.insert_str(0, qualifiers);
@@ -82,7 +82,8 @@ impl Parser<'_> {
             // The scopes of the name, such as a lambda's class, are local too.
             for position in first_inside..self.earlier.len() {
                 let scope = &mut self.earlier[position];
-                if !scope.is_empty() && component.text.trim_start_matches(['r', 'V', 'K', 'R', 'O']).starts_with(&scope.text)
+                if !scope.is_empty()
+                    && component.text.trim_start_matches(['r', 'V', 'K', 'R', 'O']).starts_with(&scope.text)
                 {
                     self.bytes_left = self.bytes_left.checked_sub(function.len())?;
                     scope.function.clone_from(&function);

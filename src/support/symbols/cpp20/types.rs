@@ -1,6 +1,6 @@
 //! The rules for types.
 
-use super::{Parser, Component};
+use super::{Component, Parser};
 
 const BUILT_IN: &[&str] = &["Da", "Dc", "Dd", "De", "Df", "Dh", "Di", "Dn", "Ds", "Du"];
 const FUNCTION_STARTS: &[&str] = &["F", "Do", "DO", "Dw", "Dx"];
