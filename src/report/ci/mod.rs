@@ -1,4 +1,4 @@
-//! The formats that CI services read. `diff` and `check` both speak through them.
+//! The formats that CI services read. `diff` and `check` both write them.
 
 mod github;
 mod gitlab;
@@ -10,11 +10,15 @@ mod sarif;
 pub use github::write_github;
 pub use gitlab::write_gitlab;
 pub use markdown::{MarkdownTable, write_markdown};
-pub use repository::{Place, Repository};
+pub use repository::{AnnotationPlace, Repository};
 pub use sarif::write_sarif;
 
 use crate::support::doubt::Doubt;
 use crate::support::redact::without_home;
+use crate::support::wording::clipped;
+
+/// A template's name must not push the advice and the link out of what a service shows.
+const LONGEST_MESSAGE_BYTES: usize = 2000;
 
 /// What the formats for CI services are made from.
 #[derive(Default)]
@@ -37,7 +41,7 @@ pub struct Annotation {
     /// Such as `inline/regressed` or `must-inline`.
     pub rule: String,
     pub level: Level,
-    pub place: Option<Place>,
+    pub place: Option<AnnotationPlace>,
     pub message: String,
     pub advice: Option<String>,
     /// The same from build to build, and unique in a list.
@@ -58,7 +62,7 @@ impl Annotation {
     fn full_text(&self) -> String {
         let advice = self.advice.as_ref().map(|advice| format!(" Try: {advice}")).unwrap_or_default();
         let url = self.url.as_ref().map(|url| format!(" {url}")).unwrap_or_default();
-        format!("{}.{advice}{url}", crate::support::wording::clipped(&self.message, 2000))
+        format!("{}.{advice}{url}", clipped(&self.message, LONGEST_MESSAGE_BYTES))
     }
 }
 

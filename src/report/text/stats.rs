@@ -13,9 +13,12 @@ use crate::analysis::samples::Profile;
 use crate::model::Role;
 use crate::support::wording::{grouped, one_line};
 
+/// Room for a count up to `999,999,999`.
+const COUNT_COLUMNS: usize = 11;
+
 /// Public: fields may be added, never changed.
 #[derive(Serialize)]
-struct Count<'a> {
+struct RemarkCountJson<'a> {
     kind: &'static str,
     pass: &'a str,
     name: &'a str,
@@ -25,7 +28,7 @@ struct Count<'a> {
     explained: bool,
 }
 
-fn counts<'a>(view: &RemarkView<'a>) -> Vec<Count<'a>> {
+fn counts<'a>(view: &RemarkView<'a>) -> Vec<RemarkCountJson<'a>> {
     let index = view.index;
     let mut totals = vec![(0, 0); index.types().len()];
     for remark in view.ids().map(|id| &index[id]) {
@@ -40,7 +43,7 @@ fn counts<'a>(view: &RemarkView<'a>) -> Vec<Count<'a>> {
             _ => "evidence",
         };
         let explained = catalog::lookup(&ty.pass, &ty.name).is_some();
-        counts.push(Count {
+        counts.push(RemarkCountJson {
             kind: ty.kind.as_str(),
             pass: &ty.pass,
             name: &ty.name,
@@ -66,34 +69,35 @@ pub fn csv(view: &RemarkView<'_>, out: &mut dyn Write) -> io::Result<()> {
     )
 }
 
-/// A profile that only counts lines cannot tell inlined code from its own, so its lines stand in.
+/// Lists the hottest functions. A profile that only counts lines knows no functions, so its lines stand in.
 fn hottest(view: &RemarkView<'_>, profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
     const MOST_ROWS: usize = 10;
     let index = view.index;
-    struct Row {
+    struct SampleShare {
         share: f64,
         samples: u64,
         name: String,
     }
-    let (heading, mut rows): (&str, Vec<Row>) = if profile.by_function.is_empty() {
-        let row = |(&line, &samples)| Row { share: profile.share(samples), samples, name: place_text(index, line) };
+    let (heading, mut rows): (&str, Vec<SampleShare>) = if profile.by_function.is_empty() {
+        let row =
+            |(&line, &samples)| SampleShare { share: profile.share(samples), samples, name: place_text(index, line) };
         ("line", profile.by_line.iter().map(row).collect())
     } else {
-        let row = |(&function, &samples)| Row {
+        let row = |(&function, &samples)| SampleShare {
             share: profile.share_of_function(function),
             samples,
             name: index.name(function).full().to_owned(),
         };
         let foreign = profile.foreign.iter().map(|(name, events)| {
             let share = profile.share_of_events(*events);
-            Row { share, samples: (share / 100.0 * profile.samples as f64).round() as u64, name: name.clone() }
+            SampleShare { share, samples: (share / 100.0 * profile.samples as f64).round() as u64, name: name.clone() }
         });
         ("function", profile.by_function.iter().map(row).chain(foreign).collect())
     };
     rows.retain(|row| row.samples > 0);
     rows.sort_by(|a, b| b.share.total_cmp(&a.share).then_with(|| a.name.cmp(&b.name)).then(b.samples.cmp(&a.samples)));
     let unit = profile.unit.plural();
-    let width = grouped(profile.samples).len().max(unit.len()).max(11);
+    let width = grouped(profile.samples).len().max(unit.len()).max(COUNT_COLUMNS);
     writeln!(out, "\n{unit:>width$} {:>6}  by {heading}", "share")?;
     for row in rows.iter().take(MOST_ROWS) {
         writeln!(out, "{:>width$} {:>5.1}%  {}", grouped(row.samples), row.share, one_line(&row.name))?;
@@ -113,7 +117,7 @@ pub fn text(view: &RemarkView<'_>, profile: Option<&Profile>, out: &mut dyn Writ
     if let Some(profile) = profile {
         hottest(view, profile, out)?;
     }
-    type Key = fn(&Count<'_>) -> String;
+    type Key = fn(&RemarkCountJson<'_>) -> String;
     let sections: [(&str, Key); 3] = [
         ("kind", |count| count.kind.to_owned()),
         ("pass", |count| count.pass.to_owned()),
@@ -127,10 +131,16 @@ pub fn text(view: &RemarkView<'_>, profile: Option<&Profile>, out: &mut dyn Writ
         }
         let mut sums: Vec<_> = sums.into_iter().collect();
         sums.sort_by_key(|(_, sum)| Reverse(*sum));
-        writeln!(out, "\n{:>11} {:>6} {:>11}  by {heading}", "remarks", "share", "records")?;
+        writeln!(out, "\n{:>COUNT_COLUMNS$} {:>6} {:>COUNT_COLUMNS$}  by {heading}", "remarks", "share", "records")?;
         for (name, (remarks, records)) in sums {
             let share = 100.0 * remarks as f64 / total as f64;
-            writeln!(out, "{:>11} {share:>5.1}% {:>11}  {}", grouped(remarks), grouped(records), one_line(&name))?;
+            writeln!(
+                out,
+                "{:>COUNT_COLUMNS$} {share:>5.1}% {:>COUNT_COLUMNS$}  {}",
+                grouped(remarks),
+                grouped(records),
+                one_line(&name)
+            )?;
         }
     }
     Ok(())

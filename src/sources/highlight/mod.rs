@@ -14,9 +14,10 @@ use syntect::parsing::SyntaxSet;
 use crate::model::named_enum;
 use crate::sources::Language;
 use crate::sources::SourceText;
-use languages::Rules;
+use languages::LanguageRules;
 use lexer::{Grammar, Lexer};
 
+/// The lines that one task lexes.
 const LINES_PER_BLOCK: u32 = 4096;
 
 static STOCK: LazyLock<SyntaxSet> = LazyLock::new(SyntaxSet::load_defaults_newlines);
@@ -26,7 +27,7 @@ named_enum! {
     Class { Comment = "c", String = "s", Directive = "d", Keyword = "k", Number = "n" }
 }
 
-/// Offsets fit, because a longer line is not highlighted.
+/// A part of one line. Offsets fit in 16 bits, because no line over `HIGHLIGHTED_LINE_BYTES` is highlighted.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Span {
     start: u16,
@@ -110,7 +111,7 @@ impl Highlights {
 
 fn grammar_for(file_name: &str) -> Option<Grammar> {
     let extension = Path::new(file_name).extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    Some(match Rules::of(Language::of(file_name)) {
+    Some(match LanguageRules::of(Language::of(file_name)) {
         Some(language) => Grammar {
             syntaxes: &language.syntaxes,
             syntax: language.syntaxes.syntaxes().first()?,

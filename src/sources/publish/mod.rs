@@ -12,7 +12,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::{Locator, SourceFile, shown_name};
-use project::Project;
+pub use checkout::git_checkout_of;
+use project::ProjectFolders;
 use public::PublicCode;
 pub use source_code::is_compiled_alone;
 use source_code::looks_like_source;
@@ -31,9 +32,9 @@ pub enum Privacy {
 /// What the command line adds to the rule.
 #[derive(Debug, Clone, Default)]
 pub struct PublishOptions {
-    /// Of files that count as source code. An empty one stands for none.
+    /// More extensions that count as source code. An empty one stands for files without an extension.
     pub extensions: Vec<String>,
-    /// Files and folders to publish, whoever's they are.
+    /// Files and folders to publish even if they are not the project's.
     pub included: Vec<PathBuf>,
     /// Source directories that a settings file names outside its own folder, and so cannot vouch for.
     pub foreign_dirs: Vec<PathBuf>,
@@ -59,7 +60,7 @@ impl PublishOptions {
         let in_question: Vec<&Path> = on_disk.filter(|path| !public.holds(path)).collect();
         let given: Vec<PathBuf> =
             locator.given_roots().iter().filter(|root| !self.foreign_dirs.contains(root)).cloned().collect();
-        let project = Project::find(given, locator.working_dir(), &in_question, outputs);
+        let project = ProjectFolders::find(given, locator.working_dir(), &in_question, outputs);
 
         for file in files.iter_mut() {
             let Some(path) = file.disk_path.as_deref() else { continue };

@@ -6,28 +6,28 @@ use std::path::{Path, PathBuf};
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
-use super::checkout::{Status, Statuses, checkout_above, is_checkout, statuses_of};
+use super::checkout::{TrackingStatus, TrackingStatuses, checkout_above, is_checkout, statuses_of};
 use super::source_code::is_compiled_alone;
 use super::{BuildOutputs, Privacy};
 use crate::sources::build_folder::{declared_sources, has_build_file, is_marked_as_output, output_folder};
-use crate::sources::{normalize, unit_of};
+use crate::sources::{name_within, unit_of};
 
-pub struct Project {
+pub struct ProjectFolders {
     folders: Vec<SourceFolder>,
     /// The build's own folders that no tool has marked, as with `make O=out`.
     output_folders: HashSet<PathBuf>,
-    statuses: Statuses,
+    statuses: TrackingStatuses,
 }
 
 struct SourceFolder {
     path: PathBuf,
-    /// Of the checkout or the unpacked archive that it is a part of.
+    /// The top of the checkout or the unpacked archive that the folder is a part of.
     top: PathBuf,
-    /// Whether the checkout around it ignores it, and so has no say in it.
+    /// Whether the checkout around the folder ignores it, and so does not decide which of its files are private.
     stands_alone: bool,
 }
 
-impl Project {
+impl ProjectFolders {
     /// `given` are the source directories, and `files` those that the build names.
     pub fn find(given: Vec<PathBuf>, here: &Path, files: &[&Path], built: &BuildOutputs) -> Self {
         let sources: Vec<&Path> = files.iter().copied().filter(|file| is_compiled_alone(file)).sorted().collect();
@@ -38,7 +38,7 @@ impl Project {
         let mut output_folders = output_folders(&paths, &sources, outputs);
         // A folder with a build file is one that the build has unpacked.
         output_folders.extend(built.folders.iter().filter(|folder| !has_build_file(folder)).cloned());
-        let mut project = Self { folders: Vec::new(), output_folders, statuses: Statuses::default() };
+        let mut project = Self { folders: Vec::new(), output_folders, statuses: TrackingStatuses::default() };
 
         // The working directory may be a home folder full of other things, and either kind may be a build folder.
         let holds_sources = |folder: &PathBuf| {
@@ -52,13 +52,14 @@ impl Project {
         }
 
         project.statuses = ask_version_control(&paths, files);
-        let has_status = |path: &Path, status: Status| project.statuses.get(path) == Some(&status);
+        let has_status = |path: &Path, status: TrackingStatus| project.statuses.get(path) == Some(&status);
         let describe = |path: &PathBuf| {
             let top = top_of(path).to_owned();
             // An ignored folder in which the checkout's own files are compiled is a build folder, and no archive.
-            let is_of_checkout = |file: &&Path| checkout_above(file) == Some(&top) && has_status(file, Status::Tracked);
+            let is_of_checkout =
+                |file: &&Path| checkout_above(file) == Some(&top) && has_status(file, TrackingStatus::Tracked);
             let builds_checkout = paths.len() == 1 && holds_outputs(path) && files.iter().any(is_of_checkout);
-            let stands_alone = !is_checkout(path) && has_status(path, Status::Ignored) && !builds_checkout;
+            let stands_alone = !is_checkout(path) && has_status(path, TrackingStatus::Ignored) && !builds_checkout;
             SourceFolder { path: path.clone(), top, stands_alone }
         };
         project.folders = paths.iter().map(describe).collect();
@@ -69,15 +70,14 @@ impl Project {
         self.folders.iter().map(|folder| folder.top.as_path()).collect()
     }
 
-    /// A folder that its checkout ignores is no part of that.
+    /// The file's name from the top of its checkout. A source folder that the checkout ignores is no part of it.
     pub fn path_in_checkout(&self, file: &Path) -> Option<String> {
         let holds = |folder: &&SourceFolder| file.starts_with(&folder.top);
         let folder = self.folders.iter().filter(holds).min_by_key(|folder| !file.starts_with(&folder.path))?;
-        let path = file.strip_prefix(&folder.top).ok().filter(|_| is_checkout(&folder.top) && !folder.stands_alone)?;
-        Some(normalize(&path.to_string_lossy()))
+        name_within(&folder.top, file).filter(|_| is_checkout(&folder.top) && !folder.stands_alone)
     }
 
-    /// For one of the files that it was found by.
+    /// Why `file` is private, if it is. It must be one of the files that `find` was given.
     pub fn privacy(&self, file: &Path) -> Option<Privacy> {
         let mut privacy = Privacy::Outside;
         for folder in &self.folders {
@@ -97,14 +97,14 @@ impl Project {
         }
         let counts = |step: &&Path| !stands_alone || checkout_above(step).is_some_and(|above| above.starts_with(top));
         let statuses = steps_to(file, top).filter(counts).filter_map(|step| self.statuses.get(step)).collect_vec();
-        let is_tracked = !statuses.is_empty() && statuses.iter().all(|status| **status == Status::Tracked);
+        let is_tracked = !statuses.is_empty() && statuses.iter().all(|status| **status == TrackingStatus::Tracked);
         if !is_tracked && self.is_generated(file, top) {
             return Some(Privacy::Generated);
         }
         statuses.into_iter().find_map(|status| match status {
-            Status::Tracked | Status::New => None,
-            Status::Ignored => Some(Privacy::Ignored),
-            Status::Unknown(cause) => Some(Privacy::Unchecked(cause.clone())),
+            TrackingStatus::Tracked | TrackingStatus::New => None,
+            TrackingStatus::Ignored => Some(Privacy::Ignored),
+            TrackingStatus::Unknown(cause) => Some(Privacy::Unchecked(cause.clone())),
         })
     }
 
@@ -115,8 +115,9 @@ impl Project {
     }
 }
 
-/// About the source folders, and the way to each file that may be the project's. No other checkout is asked.
-fn ask_version_control(folders: &[PathBuf], files: &[&Path]) -> Statuses {
+/// The statuses of the source folders, and of the way to each file that may be the project's. No other checkout
+/// is asked.
+fn ask_version_control(folders: &[PathBuf], files: &[&Path]) -> TrackingStatuses {
     let mut paths = BTreeSet::new();
     for folder in folders {
         let top = top_of(folder);
@@ -155,7 +156,7 @@ fn output_folders(source_dirs: &[PathBuf], sources: &[&Path], outputs: &[PathBuf
     built_into.into_iter().filter(is_own).map(|(folder, _)| folder.to_owned()).collect()
 }
 
-/// For a build that is read from outside its sources. None where it could be one of several.
+/// The source folder of a build that is read from outside its sources. None where it could be one of several.
 fn source_folder_of_build(here: &Path, sources: &[&Path], outputs: &[PathBuf]) -> Option<PathBuf> {
     let written = sources.iter().filter(|source| !source.parent().is_some_and(is_marked_as_output)).collect_vec();
     let holds_sources = |folder: &&Path| written.iter().any(|source| source.starts_with(folder));
@@ -168,7 +169,9 @@ fn source_folder_of_build(here: &Path, sources: &[&Path], outputs: &[PathBuf]) -
     builds.dedup_by(|(inner, _), (outer, _)| inner.starts_with(outer));
     if let [(_, declared)] = &builds[..] {
         // Some projects keep their `CMakeLists.txt` in `cmake` or `build/cmake`.
-        let top = declared.ancestors().take(3).filter(|folder| !holds_home(folder)).find(holds_sources);
+        const LEVELS_BELOW_TOP: usize = 2;
+        let top =
+            declared.ancestors().take(1 + LEVELS_BELOW_TOP).filter(|folder| !holds_home(folder)).find(holds_sources);
         return Some(top.unwrap_or(declared).to_owned());
     }
     let projects: BTreeSet<&Path> = written.iter().map(|source| project_of(source)).collect();
@@ -191,7 +194,7 @@ fn project_of(source: &Path) -> &Path {
     own_checkout(folder).or_else(with_build_file).unwrap_or(folder)
 }
 
-/// People keep their home folder in git for its settings, which makes nothing in it part of a project.
+/// The checkout that `folder` lies in, unless that holds the home folder, which people keep in git for its settings.
 fn own_checkout(folder: &Path) -> Option<&Path> {
     folder.ancestors().find(|above| is_checkout(above)).filter(|top| !holds_home(top))
 }

@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 use std::fmt::{self, Write};
 
-use super::{cpp20, is_main_program};
+use super::cpp20;
+use super::traits::{gfortran_module_and_name, is_main_program};
 use crate::support::limits;
 
 /// Deep enough for test frameworks' templates, and shallow enough for a worker's stack.
@@ -17,6 +18,8 @@ const UNIQUE_WORDS: &[&str] = &["llvm", "__uniq"];
 
 /// Each place in a symbol costs a copy of it to try, so longer ones are left alone.
 const LONGEST_ALIAS: usize = 4096;
+/// A legacy Rust symbol ends in `17h`, 16 hexadecimal digits and `E`.
+const LEGACY_HASH_BYTES: usize = 20;
 
 pub fn looks_mangled(text: &str) -> bool {
     matches!(text.as_bytes(), [b'_', b'Z' | b'R' | b'Q', _, ..] | [b'?', _, _, ..]) && !text.contains(' ')
@@ -34,7 +37,7 @@ pub fn canonical_symbol(symbol: &str) -> &str {
 }
 
 /// Calls name the complete-object form of a C++ constructor or destructor (`C1`, `CI1`, `D1`). That is usually an alias of
-/// the base-object form (`C2`, `CI2`, `D2`), which has the body. This is what `find` knows by that form's symbol.
+/// the base-object form (`C2`, `CI2`, `D2`), which has the body. Returns what `find` gives for that form's symbol.
 pub fn find_base_object_form<T>(symbol: &str, find: impl Fn(&str) -> Option<T>) -> Option<T> {
     let ones = symbol.match_indices('1').take_while(|_| symbol.starts_with("_Z") && symbol.len() <= LONGEST_ALIAS);
     ones.filter(|(at, _)| ["C", "CI", "D"].iter().any(|mark| symbol[..*at].ends_with(mark))).find_map(|(at, _)| {
@@ -64,9 +67,12 @@ pub fn base_symbol(symbol: &str) -> &str {
 
 /// The symbol without compiler-made suffixes, and for Rust without its hashes.
 pub fn stable_symbol(symbol: &str) -> Cow<'_, str> {
-    let base = split_suffixes(symbol).0;
-    let has_legacy_hash =
-        base.len().checked_sub(20).and_then(|at| base.get(at..)).is_some_and(|end| end.starts_with("17h"));
+    let base = base_symbol(symbol);
+    let has_legacy_hash = base
+        .len()
+        .checked_sub(LEGACY_HASH_BYTES)
+        .and_then(|at| base.get(at..))
+        .is_some_and(|end| end.starts_with("17h"));
     let is_rust = base.starts_with("_R") || has_legacy_hash;
     is_rust.then(|| rust(base)).flatten().map_or(Cow::Borrowed(base), Cow::Owned)
 }
@@ -137,7 +143,7 @@ fn rust(symbol: &str) -> Option<String> {
         return None;
     }
     let name = rustc_demangle::try_demangle(symbol).ok()?;
-    let mut out = Bounded::default();
+    let mut out = BoundedText::default();
     write!(out, "{name:#}").ok()?;
     Some(out.0)
 }
@@ -156,7 +162,7 @@ fn with_cpp_demangle(symbol: &str) -> Option<String> {
     let parsing = cpp_demangle::ParseOptions::default().recursion_limit(RECURSION_LIMIT);
     let printing = cpp_demangle::DemangleOptions::new().recursion_limit(RECURSION_LIMIT);
     let parsed = cpp_demangle::Symbol::new_with_options(symbol, &parsing).ok()?;
-    let mut out = Bounded(String::with_capacity(symbol.len() * 3));
+    let mut out = BoundedText(String::with_capacity(symbol.len() * 3));
     parsed.structured_demangle(&mut out, &printing).ok()?;
     Some(out.0)
 }
@@ -164,7 +170,8 @@ fn with_cpp_demangle(symbol: &str) -> Option<String> {
 fn microsoft(symbol: &str) -> Option<String> {
     use msvc_demangler::DemangleFlags;
     // The crate recurses without a limit of its own; MSVC replaces longer symbols by a hash.
-    if !symbol.starts_with('?') || symbol.len() > 4096 {
+    const LONGEST_SYMBOL: usize = 4096;
+    if !symbol.starts_with('?') || symbol.len() > LONGEST_SYMBOL {
         return None;
     }
     let flags = DemangleFlags::llvm()
@@ -188,7 +195,7 @@ fn flang(symbol: &str) -> Option<String> {
 
 /// gfortran's `__shapes_MOD_grow`, and `__shapes.round_MOD_grow` in a submodule. Identifiers are lower case.
 fn gfortran(symbol: &str) -> Option<String> {
-    let (module, name) = symbol.strip_prefix("__")?.split_once("_MOD_")?;
+    let (module, name) = gfortran_module_and_name(symbol)?;
     let is_name = |text: &str| !text.is_empty() && !text.contains(|c: char| c.is_ascii_uppercase());
     // What the compiler makes for a type, such as `__final_shapes_Circle`, has the type's name with a capital.
     (is_name(module) && (is_name(name) || name.starts_with("__")))
@@ -197,9 +204,9 @@ fn gfortran(symbol: &str) -> Option<String> {
 
 /// Back-references let a short symbol spell a huge name; this stops the printing early.
 #[derive(Default)]
-struct Bounded(String);
+struct BoundedText(String);
 
-impl Write for Bounded {
+impl Write for BoundedText {
     #[inline]
     fn write_str(&mut self, text: &str) -> fmt::Result {
         if self.0.len() + text.len() > limits::SYMBOL_BYTES {

@@ -6,7 +6,10 @@ use crate::support::wording::clipped;
 const WHOLE_BYTES: usize = 40;
 /// Template arguments are kept while the name is no longer than this.
 const WITH_ARGUMENTS_BYTES: usize = 52;
+/// Outer scopes are dropped while the name is longer than this.
 const LONGEST_BYTES: usize = 64;
+/// A name that is still longer than this without those is cut off.
+const CLIPPED_BYTES: usize = 2 * LONGEST_BYTES;
 
 /// Scopes that every reader skips.
 const SILENT_SCOPES: &[&str] =
@@ -29,7 +32,7 @@ pub fn shorten(full: &str) -> Option<String> {
     if full.len() <= WHOLE_BYTES {
         return None;
     }
-    let path = Path::of(full);
+    let path = QualifiedName::of(full);
     let length: usize = path.0.iter().map(|(Segment::Word(text) | Segment::Arguments(text))| text.len()).sum();
     let name = path.spell(|arguments| if length <= WITH_ARGUMENTS_BYTES { arguments } else { "<…>" });
     let mut tail = name.as_str();
@@ -40,7 +43,7 @@ pub fn shorten(full: &str) -> Option<String> {
         tail = rest;
     }
     let short = if tail.is_empty() { full } else { tail };
-    Some(clipped(short, LONGEST_BYTES * 2).into_owned())
+    Some(clipped(short, CLIPPED_BYTES).into_owned())
 }
 
 /// What follows the first `::` that is in no bracket.
@@ -57,22 +60,22 @@ fn after_first_scope(name: &str) -> Option<&str> {
 
 /// The qualified name alone: the same for every instance of a template and every overload.
 pub fn bare_name(full: &str) -> String {
-    Some(Path::of(full).spell(|_| "")).filter(|name| !name.is_empty()).unwrap_or_else(|| full.to_owned())
+    Some(QualifiedName::of(full).spell(|_| "")).filter(|name| !name.is_empty()).unwrap_or_else(|| full.to_owned())
 }
 
 /// A qualified name without return type and parameters.
-struct Path<'a>(Vec<Segment<'a>>);
+struct QualifiedName<'a>(Vec<Segment<'a>>);
 
 enum Segment<'a> {
     Word(&'a str),
     Arguments(&'a str),
 }
 
-impl<'a> Path<'a> {
+impl<'a> QualifiedName<'a> {
     fn of(full: &'a str) -> Self {
         let gcc_template_arguments = full.contains('[').then(|| full.find(" [with ")).flatten();
         let full = &full[..gcc_template_arguments.unwrap_or(full.len())];
-        let mut path = Path(Vec::new());
+        let mut path = QualifiedName(Vec::new());
         if full.starts_with(['-', '+']) {
             path.0.push(Segment::Word(full)); // An Objective-C method.
         } else if full.starts_with('<') {
@@ -270,7 +273,7 @@ mod tests {
         #[test]
         fn any_text_can_be_shortened(name in "([<>(){}\\[\\]: é-]|operator| as |::|[a-z]{1,9}){0,40}") {
             let short = shorten(&name).unwrap_or_else(|| name.clone());
-            proptest::prop_assert!(short.len() <= LONGEST_BYTES * 2 + '…'.len_utf8());
+            proptest::prop_assert!(short.len() <= CLIPPED_BYTES + '…'.len_utf8());
             proptest::prop_assert_eq!(bare_name(&name).is_empty(), name.is_empty());
         }
     }
