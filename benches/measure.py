@@ -18,6 +18,7 @@ Command = Sequence[str | Path]
 @dataclass
 class Cost:
     seconds: float
+    cpu_seconds: float
     peak_mb: float
     stderr: str
 
@@ -28,14 +29,15 @@ class Cost:
 
 def once(command: Command, cwd: Path) -> Cost:
     """GNU time gives the peak: a child of this process would start out with this process's own."""
-    with tempfile.NamedTemporaryFile("r") as peak:
+    with tempfile.NamedTemporaryFile("r") as usage:
         start = time.perf_counter()
-        timed: Command = ["/usr/bin/time", "-f", "%M", "-o", peak.name, *command]
+        timed: Command = ["/usr/bin/time", "-f", "%M %U %S", "-o", usage.name, *command]
         done = subprocess.run(timed, cwd=cwd, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, check=False)
         seconds = time.perf_counter() - start
         if done.returncode:
             raise SystemExit(f"{command} failed:\n{done.stderr}")
-        return Cost(seconds, int(peak.read()) * 1024 / 1e6, done.stderr)
+        kilobytes, user, system = map(float, usage.read().split())
+        return Cost(seconds, user + system, kilobytes * 1024 / 1e6, done.stderr)
 
 
 def middle(costs: list[Cost]) -> Cost:

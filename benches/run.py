@@ -11,6 +11,7 @@ from pathlib import Path
 
 import accuracy
 import advice
+import cost
 import huge
 import machine_code
 import noise
@@ -26,6 +27,9 @@ PARTS = {
     "browser": speed.browser,
     "growth": scale.growth,
     "reuse": reuse.after_change,
+    "prebuilt": cost.prebuilt,
+    "watch": cost.watch,
+    "first-run": cost.first_run,
     "serial": serial.share,
     "huge": huge.costs,
     "verdicts": accuracy.verdicts,
@@ -36,7 +40,7 @@ PARTS = {
     "noise": noise.false_verdicts,
     "advice": advice.mended_loops,
 }
-PACKAGES = "clang-22 llvm-22 llvm-22-tools lld-22 libclang-rt-22-dev googletest libeigen3-dev gcc python3-yaml python3-pygments linux-perf chromium time"
+PACKAGES = "clang-22 llvm-22 llvm-22-tools llvm-14-dev make lld-22 libclang-rt-22-dev googletest libeigen3-dev gcc python3-yaml python3-pygments linux-perf chromium time"
 
 
 def main(arguments: list[str]) -> None:
