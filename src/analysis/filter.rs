@@ -102,7 +102,7 @@ pub fn holders<'a>(
 ) -> impl Iterator<Item = FunctionId> + use<'a> {
     let stack = instance.trace.iter().flat_map(|trace| trace.stack.frames());
     let functions =
-        stack.filter_map(|frame| frame.function).chain([instance.function]).chain(code.twins_of(instance.function));
+        stack.filter_map(|frame| frame.function).chain([instance.function]).chain(code.merged_into(instance.function));
     let is_home_known = instance.trace.as_ref().is_some_and(|trace| trace.home_function().is_some());
     let owner = if is_home_known { None } else { index.tree().owner_of(place) };
     // Where one of `functions` is an instance of the template around the place, the other instances are left out.

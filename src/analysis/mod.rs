@@ -116,7 +116,7 @@ impl Analysis {
     pub fn size(&self, function: FunctionId) -> FunctionSize {
         let recorded = self.inlining.survival.size(function);
         // A clone is a function of its own, and a twin has the size of the function that it was merged into.
-        let own = if self.code.is_twin(function) { self.code.original(function) } else { function };
+        let own = if self.code.was_merged(function) { self.code.original(function) } else { function };
         let bodies = self.code.bodies_of(function).filter(|body| body.function == own);
         let Some(machine) = bodies.map(|body| body.machine).find(|it| it.unread != Some(Unread::Bytes)) else {
             return recorded;

@@ -56,7 +56,12 @@ impl Settings {
         let program = words.iter().take(PROGRAM_WORDS).map(|word| last_part(word)).find_map(triple_of_program);
         let mut settings = Self { platform: program.map(Platform::of_triple).unwrap_or_default(), ..Self::default() };
         let is_rustc = words.iter().any(|word| word.ends_with(".rs"));
+        let last_level = words.iter().rfind(|word| word.starts_with("-O"));
         for (before, &word) in [&""].into_iter().chain(&words).zip(&words) {
+            // A later level also takes back the fast math of `-Ofast`.
+            if word == "-Ofast" && last_level != Some(&word) {
+                continue;
+            }
             settings.are_known |= word.starts_with('-');
             let bare_level = if is_rustc { "-O3" } else { "-O1" };
             settings.add(if word == "-O" { bare_level } else { word }, before);
@@ -151,6 +156,7 @@ mod tests {
         let settings = of("GNU C17 12.2.0 -O2 -Ofast -fno-tree-vectorize -ftree-vectorize -flto=auto -fsigned-zeros");
         assert_eq!((settings.level, settings.is_vectorizer_off, settings.has_lto), (Some('3'), false, true));
         assert!(settings.may_reorder_floats && settings.ignores_traps && !settings.ignores_signed_zeros);
+        assert!(!of("gcc -Ofast -O3").may_reorder_floats && of("gcc -ffast-math -Ofast -O3").may_reorder_floats);
         assert!(of("gcc -march=native").has_avx2 && !of("gcc -march=native -march=x86-64-v2").has_avx2);
         assert_eq!(of("Debian clang version 22"), Settings::default());
         assert_eq!(["gcc -O a.c", "rustc -O a.rs"].map(|line| of(line).level), [Some('1'), Some('3')]);

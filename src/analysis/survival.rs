@@ -31,12 +31,12 @@ pub struct Survival {
 }
 
 /// Whether the remark is about the out-of-line copy of an OpenCL kernel's body, which a launch does not run.
-pub fn is_of_kernel_twin(index: &Index, remark: &Remark) -> bool {
+pub fn is_of_kernel_body_copy(index: &Index, remark: &Remark) -> bool {
     index[remark.symbol].starts_with(KERNEL_BODY_PREFIX)
 }
 
 fn stated_size(index: &Index, remark: &Remark) -> FunctionSize {
-    if is_of_kernel_twin(index, remark) {
+    if is_of_kernel_body_copy(index, remark) {
         return FunctionSize::default();
     }
     FunctionSize {

@@ -6,7 +6,7 @@ use super::filter::FilterMatches;
 use super::findings::Finding;
 use super::hot::HotRow;
 use super::inlining::CallSite;
-use super::rank::Entry;
+use super::rank::RankedEntry;
 use super::{Analysis, Filter, Heat};
 use crate::index::Index;
 use crate::model::{FileId, RemarkId};
@@ -106,7 +106,7 @@ impl<'a> View<'a> {
     }
 
     /// The shown findings, most valuable first, with repeats of one cause gathered under the first.
-    pub fn entries(&self) -> Vec<Entry<'a>> {
+    pub fn entries(&self) -> Vec<RankedEntry<'a>> {
         self.analysis.entries_among(|finding| self.shows_finding(finding))
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::analysis::View;
 use crate::analysis::findings::{Finding, Verdict};
-use crate::analysis::rank::Entry;
+use crate::analysis::rank::RankedEntry;
 use crate::model::Topic;
 
 use super::source_line::SourceLine;
@@ -36,7 +36,7 @@ impl FindingArgs {
         self.verdict != [Verdict::Done]
     }
 
-    pub fn entries<'a>(&self, view: &'a View<'a>, is_text: bool) -> anyhow::Result<Vec<Entry<'a>>> {
+    pub fn entries<'a>(&self, view: &'a View<'a>, is_text: bool) -> anyhow::Result<Vec<RankedEntry<'a>>> {
         let index = &view.index;
         let lines = self.at.as_ref().map(|at| at.resolve(index)).transpose()?;
         let hides_library_successes = is_text && self.verdict.is_empty() && self.at.is_none() && !view.names_files();

@@ -12,9 +12,9 @@ use crate::support::file_state::modified;
 
 /// The moment at which a command started.
 #[derive(Clone, Copy)]
-pub struct Start(SystemTime);
+pub struct CommandStart(SystemTime);
 
-impl Start {
+impl CommandStart {
     pub fn now() -> Self {
         // File times come from a coarser clock, which lags by up to one tick.
         const FILE_CLOCK_TICK: Duration = Duration::from_millis(10);

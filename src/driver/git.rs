@@ -14,7 +14,7 @@ const RECORD_PATTERNS: &[&str] = &["*.opt.*", "*-opt.ld.*", "*.opt-record.*"];
 /// Adds those of `records` and `report` that git would list to the clone's own `info/exclude`. Paths are absolute.
 /// Where there is no checkout, no git or no right to write, nothing is added.
 pub fn exclude(root: &Path, records: &[PathBuf], report: Option<&Path>) -> Option<()> {
-    let top = root.ancestors().find(|folder| folder.join(".git").exists())?;
+    let top = crate::sources::git_checkout_of(root)?;
     let git = |args: &[&str]| {
         let output = process::output(Command::new("git").arg("-C").arg(top).args(args)).ok()?;
         String::from_utf8(output.stdout).ok().filter(|_| output.status.success())

@@ -59,6 +59,7 @@ pub struct Recompile<'a> {
     /// These flags follow the command's own.
     pub extra_flags: &'a [&'a str],
     /// The absolute path of the object to write, in a folder that is empty. The records go beside it.
+    /// For a name that ends in `.bc`, rustc stops before it makes machine code.
     pub object: &'a Path,
 }
 
@@ -147,7 +148,9 @@ impl Recompile<'_> {
         process.args(without(args, RUSTC_OUTPUT_FLAGS, is_output)).args(self.extra_flags);
         let caps_lints = args.iter().any(|arg| arg.starts_with("--cap-lints"));
         process.args((!caps_lints).then_some("--cap-lints=allow")).args(["-Ccodegen-units=1", "--emit=dep-info"]);
-        process.arg("--out-dir").arg(self.folder()).arg(joined("--emit=obj=", self.object));
+        let emit =
+            if self.object.extension().is_some_and(|end| end == "bc") { "--emit=llvm-bc=" } else { "--emit=obj=" };
+        process.arg("--out-dir").arg(self.folder()).arg(joined(emit, self.object));
         ask_rustc_for_records(process, self.folder());
     }
 }

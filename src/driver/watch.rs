@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 
@@ -12,8 +12,11 @@ use crate::sources::{BUILD_FILES, Language};
 use crate::workspace::manifest::{Build, Manifest, changed};
 use crate::workspace::{Stamp, Workspace};
 
-/// An editor saves in several steps, and a checkout changes many files.
-const BETWEEN_LOOKS: Duration = Duration::from_millis(150);
+/// A build starts once two looks show the same changes, since an editor saves in several steps and a checkout changes
+/// many files. The pause between them grows with the time that a look takes, so that waiting costs little.
+const SHORTEST_PAUSE: Duration = Duration::from_millis(20);
+const LONGEST_PAUSE: Duration = Duration::from_millis(150);
+const PAUSE_PER_LOOK: u32 = 100;
 
 /// The files as they were at one moment.
 #[derive(Default)]
@@ -58,10 +61,12 @@ impl Watch {
             let sources = self.build.new_neighbours().into_iter().filter(|path| !crate::records::is_object(path));
             changed(self.stamps.iter()).into_iter().chain(sources).collect_vec()
         };
-        let mut last = Vec::new();
+        let (mut last, mut pause) = (Vec::new(), SHORTEST_PAUSE);
         while process::stopped().is_none() {
-            std::thread::sleep(BETWEEN_LOOKS);
+            std::thread::sleep(pause);
+            let start = Instant::now();
             let now = changes();
+            pause = (start.elapsed() * PAUSE_PER_LOOK).clamp(SHORTEST_PAUSE, LONGEST_PAUSE);
             if !now.is_empty() && now == last {
                 return now.into_iter().next();
             }

@@ -10,7 +10,7 @@ use foldhash::{HashMap, HashSet};
 use super::draft::{Draft, FileRef, VectorizerReason};
 use crate::model::{Arg, FileId, Interner, Location, Meaning, Role, Text, Texts};
 use crate::sources::{
-    Locator, Package, Search, SourceFile, SourceText, locked_packages, normalize, read_private_source,
+    Locator, Package, SearchFolders, SourceFile, SourceText, locked_packages, normalize, read_private_source,
 };
 use crate::support::symbols::defining_crate;
 
@@ -91,7 +91,7 @@ impl Owners {
                 lines_by_crate.entry(file).or_default().entry(name.to_owned()).or_default().push(line);
             }
         }
-        let mut projects: HashMap<Search, Vec<Package>> = HashMap::default();
+        let mut projects: HashMap<SearchFolders, Vec<Package>> = HashMap::default();
         let mut candidates = HashMap::default();
         for (file, path, search) in unsettled {
             let packages = projects.entry(search.clone()).or_insert_with(|| locked_packages(search.folders()));

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use crate::model::{Arg, ArgsId, HotnessSources, Interner, Kind, Lists, Location, Remark, Text, Texts, UnitSets};
-use crate::sources::{Search, SourceFile};
+use crate::sources::{SearchFolders, SourceFile};
 
 /// Remarks are linked in this many parts, each with a lock of its own. A part holds up to 2^32 / `PARTS` of them.
 pub const PARTS: usize = 64;
@@ -14,7 +14,7 @@ pub enum FileRef {
     /// A path such as `src/lib.rs`, which rustc gives relative to whichever package holds it.
     InSomeCrate {
         path: String,
-        search: Search,
+        search: SearchFolders,
     },
 }
 

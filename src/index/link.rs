@@ -12,7 +12,7 @@ use crate::model::{
     UnitSet,
 };
 use crate::records::Unit;
-use crate::sources::{Locator, Search, SourceFile};
+use crate::sources::{Locator, SearchFolders, SourceFile};
 use crate::support::warnings::Warnings;
 
 pub struct Linker<'a> {
@@ -55,7 +55,7 @@ impl<'a> Linker<'a> {
     }
 
     /// `search` says where the unit's relative paths start.
-    pub fn add(&self, id: UnitId, unit: Unit, search: &Search) -> Linked {
+    pub fn add(&self, id: UnitId, unit: Unit, search: &SearchFolders) -> Linked {
         let texts: Vec<Text> = unit.texts.iter().map(|text| Text::numbered(self.texts.number_of(text))).collect();
         let text = |local: Text| texts[local.index()];
         let file = |&path: &Text| self.file(&unit.texts[path], search, unit.is_listing);
@@ -89,7 +89,7 @@ impl<'a> Linker<'a> {
         }
     }
 
-    fn file(&self, path: &str, search: &Search, is_listing: bool) -> FileId {
+    fn file(&self, path: &str, search: &SearchFolders, is_listing: bool) -> FileId {
         FileId(self.files.number(if path.is_empty() {
             FileRef::Located(SourceFile::default())
         } else if !is_listing && self.locator.is_package_relative(search, path) {

@@ -16,7 +16,7 @@ pub const MOST_CALLERS: usize = 32;
 pub struct Recording {
     /// The hits of the whole run, the kernel and unknown code too.
     pub total: Hits,
-    pub unit: Unit,
+    pub unit: CountedEvent,
     pub objects: Vec<ProfiledObject>,
     pub positions: Positions,
     /// The files, functions and processes that the other tables refer to by position.
@@ -32,7 +32,7 @@ pub struct Recording {
 
 /// What a profile counts. The code calls all of them samples.
 #[derive(Default, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Unit {
+pub enum CountedEvent {
     #[default]
     Samples,
     Instructions,
@@ -96,7 +96,7 @@ pub struct Stack {
     pub events: u64,
 }
 
-impl Unit {
+impl CountedEvent {
     pub fn plural(self) -> &'static str {
         match self {
             Self::Samples => "samples",

@@ -46,7 +46,6 @@ fn claims(found: &MachineLoop) -> String {
         ("chase", carries(CarriedKind::Link)),
         ("indirect-store", accesses(|it| it.stores && it.stride == Stride::Loaded)),
         ("indirect-load", accesses(|it| it.loads && it.stride == Stride::Loaded)),
-        ("root", has(Costly::SquareRoot)),
         ("division", has(Costly::Division) || has(Costly::DivisionByFixed)),
         ("atomic", has(Costly::Atomic)),
         ("under-branch", facts.float_under_branch.is_some()),
@@ -54,6 +53,20 @@ fn claims(found: &MachineLoop) -> String {
         ("narrow", accesses(|it| it.has_narrow_index)),
     ];
     named.iter().filter(|(_, holds)| *holds).map(|(name, _)| *name).collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn a_programs_code_without_line_tables_is_decoded_only_where_it_is_asked_for() {
+    let mut module = open("mixed.so");
+    let decoded = |module: &Module| -> Vec<String> {
+        module.functions.iter().filter(|it| it.instruction_count > 0).map(|it| it.symbol.clone()).collect()
+    };
+    assert_eq!(decoded(&module), ["checked"]);
+    assert!(!function(&module, "checked").calls[0].returns, "only the code of `fail` shows that it never returns");
+
+    module.decode_at([function(&module, "total").parts[0].start + 1].into_iter());
+    assert_eq!(decoded(&module), ["checked", "total"]);
+    assert_eq!(function(&module, "total").loops.len(), 1);
 }
 
 #[test]
@@ -82,7 +95,7 @@ fn loops_have_their_facts_and_no_others() {
         ("total", "chase"),
         ("histogram", "indirect-store indirect-load"),
         ("scatter", "indirect-store"),
-        ("roots", "root under-branch"),
+        ("roots", "under-branch"),
         ("divide", "division"),
         ("sines", ""),
         ("wrapping", "narrow"),

@@ -16,7 +16,7 @@ pub const TWIN_OBJECT: &str = ".small-functions.o";
 pub fn is_private(path: &Path) -> bool {
     let is_named = |name: &&str| path.ends_with(name);
     path.parent().is_some_and(|folder| folder.ends_with(WORK_FOLDER))
-        && ["target", "shelf", "previous", "cache"].iter().any(is_named)
+        && ["target", "shelf", "previous", "cache", "trials"].iter().any(is_named)
 }
 
 pub fn is_object(path: &Path) -> bool {

@@ -39,7 +39,7 @@ impl<'a> Stream<'a> {
     /// `size` is that of the file behind `reader`, or 0 for a pipe.
     pub fn open(reader: impl Read + Send + 'a, size: u64) -> io::Result<Self> {
         let (mut head, mut reader) = peek(Box::new(reader))?;
-        let left = size.saturating_mul(limits::EXPANSION_RATIO).max(limits::EXPANSION_FLOOR_BYTES);
+        let left = limits::most_unpacked_bytes(size);
         let is_gzip = head.starts_with(b"\x1f\x8b");
         // pzstd starts with a frame that is to be skipped.
         let is_zstd = matches!(head[..], [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..]);

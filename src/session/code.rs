@@ -7,7 +7,7 @@ use foldhash::HashSet;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use crate::analysis::code::{Candidate, Fit, predates};
+use crate::analysis::code::{Candidate, RecordedCodeFacts, predates};
 use crate::index::{Index, Names};
 use crate::model::{Stage, UnitId};
 use crate::program::{Module, Unusable};
@@ -91,7 +91,7 @@ pub fn gather(
             || candidate.is_of_twin()
             || contents.programs.contains(&identity(&candidate.module.path))
     };
-    let fit = known.iter().any(|it| !is_vouched(it)).then(|| Fit::of(index));
+    let fit = known.iter().any(|it| !is_vouched(it)).then(|| RecordedCodeFacts::of(index));
     let misfit = |it: &Candidate| fit.as_ref().filter(|_| !is_vouched(it))?.misfit(it);
     let misfits: Vec<Option<String>> = known.par_iter().map(misfit).collect();
     let has_lto = contents.files.iter().any(|file| file.stage() == Stage::Link);

@@ -13,14 +13,14 @@ use crate::index::Linker;
 use crate::model::UnitId;
 use crate::program::{Module, Unusable};
 use crate::records::{RecordFile, Stream, Unit};
-use crate::sources::{CompileCommand, Locator, Search};
+use crate::sources::{CompileCommand, Locator, SearchFolders};
 use crate::support::cache::Cache;
 use crate::support::warnings::Warnings;
 
 pub struct CompiledUnit<'a> {
     pub records: &'a [PathBuf],
     pub object: &'a Path,
-    pub search: Search,
+    pub search: SearchFolders,
     pub command: &'a CompileCommand,
     /// What the trial added to the command.
     pub flags: &'a [String],
@@ -28,9 +28,9 @@ pub struct CompiledUnit<'a> {
 
 pub fn analyse(units: &[CompiledUnit<'_>], locator: &Locator) -> Result<Analysis> {
     let linker = Linker::new(locator);
-    let records: Vec<(&PathBuf, &Search)> =
+    let records: Vec<(&PathBuf, &SearchFolders)> =
         units.iter().flat_map(|unit| unit.records.iter().map(|path| (path, &unit.search))).collect();
-    let read = |(number, &(path, search)): (usize, &(&PathBuf, &Search))| {
+    let read = |(number, &(path, search)): (usize, &(&PathBuf, &SearchFolders))| {
         let file = RecordFile { path: path.clone(), size: path.metadata().map_or(0, |metadata| metadata.len()) };
         let stream = File::open(path).and_then(|reader| Stream::open(reader, file.size));
         linker.add(UnitId(number as u32), Unit::read(&file, stream), search)

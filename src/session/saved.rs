@@ -104,6 +104,14 @@ impl Snapshot {
         Ok(saved)
     }
 
+    /// This build as a later one is compared with it, unless a saved copy would tell less or have doubts to pass on.
+    pub fn into_baseline(self) -> Option<Self> {
+        let is_whole = self.doubts_about_reading().is_empty()
+            && self.analysis.code.files().values().all(|&is_self_contained| is_self_contained);
+        // What was read is about files that the next build replaces.
+        is_whole.then(|| Self { reading: Reading::default(), ..self })
+    }
+
     /// Code may itself have come from a baseline, as when shards are joined.
     fn bytes_of(&self, path: &Path) -> Result<Arc<[u8]>> {
         for (unit, Saved { header, code }) in &self.reading.saved {

@@ -43,9 +43,9 @@ impl FromStr for PathMap {
 
 /// The folders to try for the relative paths of one record file, best first.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct Search(Arc<[PathBuf]>);
+pub struct SearchFolders(Arc<[PathBuf]>);
 
-impl Search {
+impl SearchFolders {
     pub fn folders(&self) -> &[PathBuf] {
         &self.0
     }
@@ -64,7 +64,7 @@ pub struct Locator {
     roots_are_given: bool,
     maps: Vec<PathMap>,
     working_dir: PathBuf,
-    known: DashMap<(Search, String), SourceFile>,
+    known: DashMap<(SearchFolders, String), SourceFile>,
     /// A file, and the copy of it that a trial compiled in its place.
     pub edited_copy: Option<(PathBuf, PathBuf)>,
     /// For a trial: the files whose text the report of the whole build may hold.
@@ -118,21 +118,21 @@ impl Locator {
 
     /// For a compiler's record file: where the compiler ran, if that is known; the source directories; the
     /// file's folder and those above it; the working directory.
-    pub fn search_from(&self, record_file: &Path, compiler_dir: Option<&Path>) -> Search {
+    pub fn search_from(&self, record_file: &Path, compiler_dir: Option<&Path>) -> SearchFolders {
         let given = self.given_roots().iter().cloned();
         // clang drops what an absolute path has in common with its working directory.
         let known = compiler_dir.into_iter().flat_map(Path::ancestors).map(Path::to_owned);
         let folders = known.chain(given).chain(folders_above(record_file));
-        Search(folders.chain([self.working_dir.clone()]).collect())
+        SearchFolders(folders.chain([self.working_dir.clone()]).collect())
     }
 
     /// For a saved listing, whose names are relative to the source directory already.
-    pub fn search_from_listing(&self, listing: &Path) -> Search {
-        Search(self.roots.iter().cloned().chain(folders_above(listing)).collect())
+    pub fn search_from_listing(&self, listing: &Path) -> SearchFolders {
+        SearchFolders(self.roots.iter().cloned().chain(folders_above(listing)).collect())
     }
 
     /// Whether `path` is one that rustc gives relative to a package, without saying which.
-    pub fn is_package_relative(&self, search: &Search, path: &str) -> bool {
+    pub fn is_package_relative(&self, search: &SearchFolders, path: &str) -> bool {
         if Language::of(path) != Language::Rust || is_absolute(path) {
             return false;
         }
@@ -141,7 +141,7 @@ impl Locator {
         !(is_mapped || is_named_like_rust_library(&normal) && self.locate(search, path).owner == Owner::System)
     }
 
-    pub fn locate(&self, search: &Search, path: &str) -> SourceFile {
+    pub fn locate(&self, search: &SearchFolders, path: &str) -> SourceFile {
         let key = (search.clone(), path.to_owned());
         let known = self.known.get(&key).map(|file| file.clone());
         known.unwrap_or_else(|| {
@@ -153,10 +153,10 @@ impl Locator {
 
     /// For a path in debug information, which is whole unless the build mapped its folder away.
     pub fn locate_compiled(&self, path: &str) -> SourceFile {
-        self.look_on_disk(&Search(self.roots.iter().cloned().collect()), path)
+        self.look_on_disk(&SearchFolders(self.roots.iter().cloned().collect()), path)
     }
 
-    fn look_on_disk(&self, search: &Search, path: &str) -> SourceFile {
+    fn look_on_disk(&self, search: &SearchFolders, path: &str) -> SourceFile {
         let path = &*outside_mirror(path);
         let normal = normalize(path);
         let mapped = self.maps.iter().find_map(|map| Some(map.to.join(strip_folder(&normal, &map.from)?)));

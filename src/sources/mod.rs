@@ -21,7 +21,7 @@ pub use cargo::{Package, locked_packages};
 pub use compile_commands::{CompileCommand, CompileCommands, Entry as DatabaseEntry, ListedUnit, split_command};
 pub use disk_path::{MIRROR_PREFIX, outside_mirror, real_path, short_path};
 pub use language::Language;
-pub use locate::{Locator, PathMap, Search};
+pub use locate::{Locator, PathMap, SearchFolders};
 pub use owner::Owner;
 pub use path::{is_absolute, last_part, name_within, normalize, portable_name, strip_folder, unit_of};
 pub use publish::{BuildOutputs, Privacy, PublishOptions, git_checkout_of, is_compiled_alone};

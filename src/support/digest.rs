@@ -1,7 +1,7 @@
 //! Numbers that stand for content.
 
 use std::fs::File;
-use std::hash::Hash;
+use std::hash::{BuildHasher, Hash};
 use std::io::{self, BufReader};
 use std::path::Path;
 
@@ -12,6 +12,11 @@ pub fn of(value: impl Hash) -> u128 {
     let mut hasher = Xxh3Default::new();
     value.hash(&mut hasher);
     hasher.digest128()
+}
+
+/// The same, and several times quicker for a value of very many small fields.
+pub fn of_pieces(value: impl Hash) -> u64 {
+    foldhash::quality::FixedState::default().hash_one(value)
 }
 
 pub fn of_file(path: &Path) -> io::Result<u64> {

@@ -7,7 +7,7 @@
  * @typedef {"findings" | "remarks"} Series
  * @typedef {{ first: number[], last: number[] }} Span The file and line of a shard's first and last row.
  * @typedef {{ files: FileInfo[], types: TypeInfo[], shards: Record<Series, Span[]>, placeCount: number,
- *   functionCount: number, functionsPerShard: number, codeShards: number[], wholeRun: number | null,
+ *   functionCount: number, functionShards: number[], codeShards: number[], wholeRun: number | null,
  *   observations: [description: string, advice: string][], stamp: string }} Meta
  * @typedef {[name: string, hash: string, file: number, line: number]} Brief
  * @typedef {[full: string, symbol: string]} LongNames
@@ -122,6 +122,20 @@ function loadMeta() {
 }
 
 /**
+ * @param {number} id
+ * @returns {number} The last shard that starts at or before it.
+ */
+function shardOfFunction(id) {
+  let [low, high] = [0, meta.functionShards.length];
+  while (high - low > 1) {
+    const middle = (low + high) >>> 1;
+    if (meta.functionShards[middle] <= id) low = middle;
+    else high = middle;
+  }
+  return low;
+}
+
+/**
  * Fills `briefs`, `longNames` or `variants` for these functions.
  * @param {"functions" | "names" | "variants"} series
  * @param {Iterable<number>} ids
@@ -130,13 +144,13 @@ function loadMeta() {
 function loadFunctions(series, ids) {
   /** @type {unknown[]} */
   const table = { functions: briefs, names: longNames, variants }[series];
-  const numbers = new Set(Array.from(ids, (id) => Math.floor(id / meta.functionsPerShard)));
+  const numbers = new Set(Array.from(ids, shardOfFunction));
   /** @type {(number: number) => Promise<void>} */
   const loadShard = (number) =>
     load(`${series}-${number}`, async (unpacked) => {
       /** @type {unknown[]} */
       const items = await unpacked.json();
-      items.forEach((item, offset) => (table[number * meta.functionsPerShard + offset] = item));
+      items.forEach((item, offset) => (table[meta.functionShards[number] + offset] = item));
     });
   return Promise.all([...numbers].map(loadShard));
 }
@@ -146,23 +160,16 @@ function loadFunctions(series, ids) {
  * @returns {Promise<number | undefined>} Its id, with its entry in `briefs` loaded. Nothing if this build lacks it.
  */
 async function resolveFunction(reference) {
-  const { functionCount, functionsPerShard } = await loadMeta();
+  const { functionCount, functionShards } = await loadMeta();
   let id = /^\d+$/.test(reference) ? Number(reference) : NaN;
   if (functionCount > 0 && /^[a-z]{4,}$/i.test(reference)) {
-    const number =
-      (reference.charCodeAt(0) * 128 + reference.charCodeAt(1)) % Math.ceil(functionCount / functionsPerShard);
+    const number = (reference.charCodeAt(0) * 128 + reference.charCodeAt(1)) % functionShards.length;
     const ids = await load(`keys-${number}`, async (unpacked) => new Map(Object.entries(await unpacked.json())));
     id = Number(ids.get(reference));
   }
   if (!(id < functionCount)) return undefined;
   await loadFunctions("functions", [id]);
   return id;
-}
-
-/** @returns {number[]} One function from each shard. */
-function firstFunctionOfEachShard() {
-  const length = Math.ceil(meta.functionCount / meta.functionsPerShard);
-  return Array.from({ length }, (_, number) => number * meta.functionsPerShard);
 }
 
 /**

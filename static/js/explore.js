@@ -67,7 +67,7 @@ class Explorer {
 
   /** Long names are most of the data, so they come beside the rows. */
   async loadLongNames() {
-    for (const id of firstFunctionOfEachShard()) await loadFunctions("names", [id]);
+    for (const id of meta.functionShards) await loadFunctions("names", [id]);
     this.hasLongNames = true;
   }
 
@@ -162,7 +162,7 @@ class Explorer {
 /** @returns {Promise<Explorer>} */
 async function loadExplorer() {
   await loadMeta();
-  await loadFunctions("functions", firstFunctionOfEachShard());
+  await loadFunctions("functions", meta.functionShards);
   const explorer = new Explorer();
   const { list } = explorer;
   offerPasses(meta.types);

@@ -15,9 +15,10 @@ const CELLS_PER_STEP = 4;
  * @returns {Promise<Calls>}
  */
 async function loadCalls(id) {
+  const number = shardOfFunction(id);
   /** @type {Calls[]} */
-  const shard = await load(`calls-${Math.floor(id / meta.functionsPerShard)}`, (unpacked) => unpacked.json());
-  return shard[id % meta.functionsPerShard];
+  const shard = await load(`calls-${number}`, (unpacked) => unpacked.json());
+  return shard[id - meta.functionShards[number]];
 }
 
 /**
@@ -37,7 +38,7 @@ async function wantedFunction() {
   const { params } = address();
   const [hash, hint] = [params.get("f"), await resolveFunction(params.get("n") ?? "")];
   if (hint !== undefined && briefs[hint][1] === hash) return hint;
-  await loadFunctions("functions", firstFunctionOfEachShard());
+  await loadFunctions("functions", meta.functionShards);
   return briefs.findIndex((brief) => brief[1] === hash);
 }
 
@@ -148,7 +149,7 @@ async function drawSiteSection(heading, sites, shown) {
  * @returns {Promise<Child[]>}
  */
 async function drawSiblings(id, shown) {
-  await loadFunctions("functions", firstFunctionOfEachShard());
+  await loadFunctions("functions", meta.functionShards);
   const [, , file, line] = briefs[id];
   const ids = [...briefs.keys()].filter(
     (other) => other !== id && briefs[other][2] === file && briefs[other][3] === line,

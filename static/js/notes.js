@@ -143,7 +143,7 @@ async function applySourceFilters() {
   let runs = [];
   if (filters.size > 0) {
     runs = await loadPageRuns();
-    const ids = firstFunctionOfEachShard();
+    const ids = meta.functionShards;
     await Promise.all([loadFunctions("functions", ids), filters.has("q") && loadFunctions("names", ids)]);
   }
   all("#code .stray").forEach((row) => row.remove());

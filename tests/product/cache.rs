@@ -32,6 +32,10 @@ enum Edit {
     DamageCache {
         nth: usize,
     },
+    /// Changes a page or a shard, and leaves its length as it is.
+    DamageReport {
+        nth: usize,
+    },
 }
 
 fn edits() -> impl Strategy<Value = Vec<Edit>> {
@@ -42,6 +46,7 @@ fn edits() -> impl Strategy<Value = Vec<Edit>> {
         1 => (0..3u8, prop::sample::select(texts)).prop_map(|(number, text)| Edit::Source { number, text }),
         1 => prop::sample::select(&OBJECTS).prop_map(|name| Edit::Object { name }),
         1 => any::<usize>().prop_map(|nth| Edit::DamageCache { nth }),
+        1 => any::<usize>().prop_map(|nth| Edit::DamageReport { nth }),
     ];
     prop::collection::vec(edit, 3..7)
 }
@@ -80,6 +85,12 @@ fn apply(project: &Project, edit: &Edit) {
             let (name, bytes) = files.iter().nth(nth % files.len()).unwrap();
             project.write(&format!("cache/{name}"), &bytes[1..]);
         }
+        Edit::DamageReport { nth } => {
+            let mut files = files_in(&project.path("warm"));
+            files.remove("optlens-files.txt");
+            let (name, bytes) = files.iter().nth(nth % files.len()).unwrap();
+            project.write(&format!("warm/{name}"), bytes.to_ascii_uppercase());
+        }
     }
 }
 
@@ -111,7 +122,7 @@ proptest! {
 }
 
 #[test]
-fn a_second_run_adds_no_unit_object_or_source_to_the_cache() {
+fn a_second_run_adds_no_result_to_the_cache() {
     let project = with_code();
     let results = || {
         project.ok("optlens . --cache cache");
@@ -120,7 +131,7 @@ fn a_second_run_adds_no_unit_object_or_source_to_the_cache() {
         files.map(|(name, _)| name).collect::<BTreeSet<String>>()
     };
     let first = results();
-    assert_eq!(first.len(), 4, "a unit, an object, the names and a source");
+    assert!(first.len() > 4, "a unit, an object, the names, a source and what each page was made from");
     assert_eq!(results(), first);
 }
 
@@ -170,7 +181,21 @@ fn a_new_unit_leaves_the_pages_of_other_files_as_they_are() {
         forget_time(&project, page);
     }
     project.write("remarks/a2.opt.yaml", note("a.c:1:2", "AA", "second"));
+    // Its file sorts before the others, and so moves their ids.
+    project.write("0.c", "int z;\n").write("remarks/0.opt.yaml", note("0.c:1:1", "Z", "third"));
     project.ok("optlens remarks");
     let was_written = |page: &str| project.path(page).metadata().unwrap().modified().unwrap() > SystemTime::UNIX_EPOCH;
     assert_eq!(["html/mix.cc.html", "html/a.c.html"].map(was_written), [false, true]);
+}
+
+#[test]
+fn kept_pages_follow_every_flag_that_changes_them() {
+    let project = Project::copy_of(&["examples/signal"]);
+    let flags =
+        ["", "--packed", "--no-highlight", "--title Other", "--kind missed", "--source-url x:{path}:{line}", ""];
+    for flag in flags {
+        project.ok(&format!("optlens remarks {flag} --cache cache -o warm"));
+        project.ok(&format!("optlens remarks {flag} -o cold"));
+        assert!(files_in(&project.path("warm")) == files_in(&project.path("cold")), "with `{flag}`");
+    }
 }

@@ -22,7 +22,7 @@ const NOTES: &str = "gcc/note";
 /// In all text, backticks mark code.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Entry {
+pub struct RemarkExplanation {
     /// `PASS/NAME`, or `PASS/*` for any name that has no entry.
     pub id: String,
     #[serde(default)]
@@ -36,22 +36,22 @@ pub struct Entry {
 
 #[derive(Deserialize)]
 struct EntryFile {
-    entry: Vec<Entry>,
+    entry: Vec<RemarkExplanation>,
 }
 
-static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
+static ENTRIES: LazyLock<Vec<RemarkExplanation>> = LazyLock::new(|| {
     let parse = |source: &&str| toml::from_str::<EntryFile>(source).expect("the built-in catalogue is valid").entry;
     SOURCES.iter().flat_map(parse).collect()
 });
 
-static BY_ID: LazyLock<HashMap<&str, &Entry>> =
+static BY_ID: LazyLock<HashMap<&str, &RemarkExplanation>> =
     LazyLock::new(|| ENTRIES.iter().flat_map(|entry| entry.ids().map(move |id| (id, entry))).collect());
 
-pub fn entries() -> &'static [Entry] {
+pub fn entries() -> &'static [RemarkExplanation] {
     &ENTRIES
 }
 
-pub fn lookup(pass: &str, name: &str) -> Option<&'static Entry> {
+pub fn lookup(pass: &str, name: &str) -> Option<&'static RemarkExplanation> {
     if name.starts_with(NOTE_PREFIX) {
         return BY_ID.get(NOTES).copied();
     }
@@ -61,7 +61,7 @@ pub fn lookup(pass: &str, name: &str) -> Option<&'static Entry> {
     ids.iter().find_map(|(pass, name)| BY_ID.get(format!("{pass}/{name}").as_str())).copied()
 }
 
-impl Entry {
+impl RemarkExplanation {
     pub fn ids(&self) -> impl Iterator<Item = &str> {
         std::iter::once(&self.id).chain(&self.also).map(String::as_str)
     }

@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use super::{LinkedModule, StoredBody};
 use crate::model::FunctionId;
 
-#[derive(Debug, Default, Clone, Copy)]
+#[derive(Debug, Default, Clone, Copy, Hash)]
 pub struct Copies {
     pub count: u64,
     /// The copies' bytes, with what was inlined into the copies in turn.

@@ -108,8 +108,9 @@ impl CodeOfSite<'_> {
             for part in &body.machine.parts {
                 let starts = body.row_starts(std::slice::from_ref(part)).chain([part.end]);
                 let rows = starts.tuple_windows().map(|(start, end)| start..end);
-                ranges
-                    .extend(rows.filter(|row| body.spots_at(row.start).iter().any(|it| is_wanted(it.frame.location))));
+                ranges.extend(
+                    rows.filter(|row| body.scoped_frames_at(row.start).iter().any(|it| is_wanted(it.frame.location))),
+                );
             }
             (!ranges.is_empty()).then(|| Extract::of(body, &ranges))
         })

@@ -16,7 +16,7 @@ const INSTRUCTIONS_PER_EXTRA_SLACK: u64 = 8;
 const VECTOR_REGISTER_BYTES: u16 = 16;
 
 /// The facts of the records that machine code can be compared with.
-pub struct Fit<'a> {
+pub struct RecordedCodeFacts<'a> {
     names: Names<'a>,
     /// LLVM's numbers of instructions: several where units differ.
     sizes: HashMap<FunctionId, Vec<u64>>,
@@ -33,7 +33,7 @@ fn file_of(module: &Module, function: &MachineFunction) -> FileId {
     module.debug.stack_at(function.parts[0].start).frames()[0].location.file
 }
 
-impl<'a> Fit<'a> {
+impl<'a> RecordedCodeFacts<'a> {
     pub fn of(index: &'a Index) -> Self {
         let mut fit = Self { names: Names::of(index), sizes: HashMap::default(), vectorized: HashSet::default() };
         let mut with_assembly = HashSet::default();

@@ -13,7 +13,7 @@ use std::path::Path;
 use foldhash::HashMap;
 
 pub use copies::Copies;
-pub use fit::{Fit, predates};
+pub use fit::{RecordedCodeFacts, predates};
 pub use link::link;
 
 use crate::model::{FileId, Frame, FunctionId, InlineStack, Lists, Location, UnitId};
@@ -106,7 +106,7 @@ pub struct Body<'a> {
 
 /// A frame, with the inlined copy that it is in. Two copies of one function have different scopes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Spot {
+pub struct ScopedFrame {
     /// Absent for the function's own text.
     pub scope: Option<u32>,
     pub frame: Frame,
@@ -155,12 +155,12 @@ impl Code {
     }
 
     /// The functions that a compiler or linker merged into this one, since their code was the same.
-    pub fn twins_of(&self, function: FunctionId) -> impl Iterator<Item = FunctionId> + Clone {
+    pub fn merged_into(&self, function: FunctionId) -> impl Iterator<Item = FunctionId> + Clone {
         sorted::with_key(&self.twins, function, |(kept, _)| *kept).iter().map(|(_, twin)| *twin)
     }
 
-    pub fn is_twin(&self, function: FunctionId) -> bool {
-        self.twins_of(self.original(function)).any(|twin| twin == function)
+    pub fn was_merged(&self, function: FunctionId) -> bool {
+        self.merged_into(self.original(function)).any(|twin| twin == function)
     }
 
     /// Absent where no debug information was read.
@@ -201,17 +201,17 @@ impl Code {
 
 impl LinkedModule {
     /// `host` is the function whose code has the address.
-    fn spots_at(&self, address: u64, host: Option<FunctionId>) -> Vec<Spot> {
+    fn scoped_frames_at(&self, address: u64, host: Option<FunctionId>) -> Vec<ScopedFrame> {
         let debug = &self.module.debug;
         let mut spots = Vec::with_capacity(8);
         let (mut location, mut next) = (link::linked(debug.location_at(address), &self.files), debug.scope_at(address));
         while let Some(number) = next.filter(|&number| debug.scopes[number as usize].parent.is_some()) {
             let function = self.scope_functions[number as usize];
-            spots.push(Spot { scope: Some(number), frame: Frame { function, location } });
+            spots.push(ScopedFrame { scope: Some(number), frame: Frame { function, location } });
             let scope = &debug.scopes[number as usize];
             (location, next) = (link::linked(scope.call, &self.files), scope.parent);
         }
-        spots.push(Spot { scope: None, frame: Frame { function: host, location } });
+        spots.push(ScopedFrame { scope: None, frame: Frame { function: host, location } });
         spots.reverse();
         spots
     }
@@ -289,12 +289,12 @@ impl<'a> Body<'a> {
     }
 
     /// Outermost first; never empty.
-    pub fn spots_at(&self, address: u64) -> Vec<Spot> {
-        self.linked.spots_at(address, Some(self.function))
+    pub fn scoped_frames_at(&self, address: u64) -> Vec<ScopedFrame> {
+        self.linked.scoped_frames_at(address, Some(self.function))
     }
 
     pub fn stack_at(&self, address: u64) -> InlineStack {
-        InlineStack(self.spots_at(address).into_iter().map(|spot| spot.frame).collect())
+        InlineStack(self.scoped_frames_at(address).into_iter().map(|spot| spot.frame).collect())
     }
 
     /// An address for each change of place within `ranges`.

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use crate::analysis::View;
 use crate::analysis::findings::Finding;
 use crate::analysis::matching::Matching;
-use crate::analysis::sites::{FunctionKey, Obscured, Subject};
+use crate::analysis::sites::{Obscured, Subject, WrittenFunctionKey};
 use crate::program::Unread;
 use crate::support::doubt::Doubt;
 
@@ -19,7 +19,7 @@ pub fn about_lost_loops(Matching { old, new, only_old, .. }: &Matching<'_>, view
     let loops = new.analysis.findings.all().iter().filter(|it| it.subject == Subject::Loop && new.is_compared(it));
     let files_with_loops: HashSet<u64> = loops.map(|finding| new.owner(finding).file).collect();
     let shown = index.functions().ids().filter(|&function| code.has(function) || code.lacks(function));
-    let mut unread: HashMap<FunctionKey, Option<Unread>> =
+    let mut unread: HashMap<WrittenFunctionKey, Option<Unread>> =
         shown.map(|function| (new.keys.key(function), None)).collect();
     let bodies = code.bodies().filter(|body| body.machine.unread.is_some_and(Unread::hides_loops));
     unread.extend(bodies.map(|body| (new.keys.key(body.function), body.machine.unread)));

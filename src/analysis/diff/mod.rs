@@ -13,7 +13,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::findings::{Finding, Instance};
 use super::matching::{Matching, Side};
-use super::sites::{FunctionKey, Subject, stable_number};
+use super::sites::{Subject, WrittenFunctionKey, stable_number};
 use super::{MinHotness, View};
 use crate::index::Index;
 use crate::model::{FunctionId, Location};
@@ -35,7 +35,7 @@ pub struct Comparison<'a> {
     /// What may be a regression, though the two builds do not show it.
     pub doubts: Vec<Doubt>,
     /// The new build's functions, by their instances' numbers and by their keys.
-    new_functions: OnceLock<(HashMap<u64, FunctionId>, HashMap<FunctionKey, FunctionId>)>,
+    new_functions: OnceLock<(HashMap<u64, FunctionId>, HashMap<WrittenFunctionKey, FunctionId>)>,
 }
 
 impl<'a> Comparison<'a> {
@@ -131,8 +131,8 @@ impl<'a> Comparison<'a> {
 
     fn group_by_cause(&mut self) {
         let Matching { old, new, .. } = &self.matching;
-        let mut by_cause: HashMap<(ChangeKind, Result<FunctionKey, Location>), usize> = HashMap::default();
-        let mut by_function: HashMap<FunctionKey, usize> = HashMap::default();
+        let mut by_cause: HashMap<(ChangeKind, Result<WrittenFunctionKey, Location>), usize> = HashMap::default();
+        let mut by_function: HashMap<WrittenFunctionKey, usize> = HashMap::default();
         for (position, change) in self.changes.iter_mut().enumerate() {
             let side = if change.kind == ChangeKind::Removed { old } else { new };
             let functions = [side.owner(change.finding), side.keys.key(change.instance.function)];
@@ -200,14 +200,15 @@ fn find_changes<'a>(matching: &Matching<'a>, old: &'a View<'a>, new: &'a View<'a
 }
 
 /// The functions that have as many remarks of each name in both builds.
-fn with_same_records(old: &Side<'_>, new: &Side<'_>) -> HashSet<FunctionKey> {
-    let mut balances: HashMap<(FunctionKey, &str), i64> = HashMap::default();
+fn with_same_records(old: &Side<'_>, new: &Side<'_>) -> HashSet<WrittenFunctionKey> {
+    let mut balances: HashMap<(WrittenFunctionKey, &str), i64> = HashMap::default();
     for (side, step) in [(old, -1), (new, 1)] {
         let index = &side.analysis.index;
         for remark in index.remarks() {
             *balances.entry((side.keys.key(remark.function), &index[remark.ty].name)).or_default() += step;
         }
     }
-    let changed: HashSet<FunctionKey> = balances.iter().filter(|(_, it)| **it != 0).map(|((key, _), _)| *key).collect();
+    let changed: HashSet<WrittenFunctionKey> =
+        balances.iter().filter(|(_, it)| **it != 0).map(|((key, _), _)| *key).collect();
     balances.into_keys().map(|(key, _)| key).filter(|key| !changed.contains(key)).collect()
 }

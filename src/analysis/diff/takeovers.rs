@@ -9,7 +9,7 @@ use super::{ChangeKind, Difference};
 use crate::analysis::findings::{Finding, Instance};
 use crate::analysis::inlining::CallResult;
 use crate::analysis::matching::{Matching, Side};
-use crate::analysis::sites::{Fate, FunctionKey, Subject};
+use crate::analysis::sites::{Fate, Subject, WrittenFunctionKey};
 use crate::model::FunctionId;
 
 /// One copy of an innermost loop.
@@ -25,16 +25,17 @@ struct LoopCopy<'a> {
 /// The loops of one build, by the function whose code holds them.
 struct LoopsByHost<'a, 'm> {
     side: &'m Side<'a>,
-    loops: HashMap<FunctionKey, Vec<LoopCopy<'a>>>,
-    functions: std::collections::HashMap<FunctionKey, Vec<FunctionId>>,
+    loops: HashMap<WrittenFunctionKey, Vec<LoopCopy<'a>>>,
+    functions: std::collections::HashMap<WrittenFunctionKey, Vec<FunctionId>>,
 }
 
 impl<'a, 'm> LoopsByHost<'a, 'm> {
     fn of(side: &'m Side<'a>, findings: impl Iterator<Item = (usize, &'a Finding)>) -> Self {
-        let mut loops: HashMap<FunctionKey, Vec<LoopCopy<'a>>> = HashMap::default();
+        let mut loops: HashMap<WrittenFunctionKey, Vec<LoopCopy<'a>>> = HashMap::default();
         for (number, finding) in findings.filter(|(_, finding)| finding.subject == Subject::Loop) {
             for (fate, instance) in side.copies(finding).filter(|(_, instance)| !side.is_outer(instance)) {
-                for host in std::iter::once(instance.function).chain(side.analysis.code.twins_of(instance.function)) {
+                for host in std::iter::once(instance.function).chain(side.analysis.code.merged_into(instance.function))
+                {
                     loops.entry(side.keys.key(host)).or_default().push(LoopCopy { number, fate, finding, instance });
                 }
             }
@@ -46,12 +47,12 @@ impl<'a, 'm> LoopsByHost<'a, 'm> {
         }
     }
 
-    fn own(&self, host: FunctionKey) -> &[LoopCopy<'a>] {
+    fn own(&self, host: WrittenFunctionKey) -> &[LoopCopy<'a>] {
         self.loops.get(&host).map_or(&[], Vec::as_slice)
     }
 
     /// The loops of `host` and of the functions that it calls.
-    fn reached(&self, host: FunctionKey) -> Vec<LoopCopy<'a>> {
+    fn reached(&self, host: WrittenFunctionKey) -> Vec<LoopCopy<'a>> {
         let functions = self.functions.get(&host).into_iter().flatten();
         let calls = functions.flat_map(|&function| self.side.analysis.inlining.calls_in(function));
         let callees =

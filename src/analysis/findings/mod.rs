@@ -315,7 +315,7 @@ impl Findings {
             finding.number = number;
             let origin = finding.via().last().map(|frame| frame.location).filter(|at| index[at.file].is_external());
             by_origin.extend(origin.map(|origin| (origin.whole_line(), number)));
-            let counted = finding.instances.iter().filter(|it| !finding.is_echo && !code.is_twin(it.function));
+            let counted = finding.instances.iter().filter(|it| !finding.is_echo && !code.was_merged(it.function));
             counted
                 .filter_map(|it| it.seen.loop_number())
                 .for_each(|position| by_loop[position as usize] = Some(number));

@@ -10,7 +10,7 @@ use crate::analysis::code::loops::SourceLoop;
 use crate::analysis::facts::Facts;
 use crate::analysis::reasons::{Circumstance, ObstacleKind, Reason};
 use crate::analysis::sites::{Subject, Trace, Tracer};
-use crate::analysis::survival::is_of_kernel_twin;
+use crate::analysis::survival::is_of_kernel_body_copy;
 use crate::index::Index;
 use crate::model::{Location, RemarkId, Role};
 use crate::sources::Language;
@@ -31,7 +31,7 @@ pub(super) fn find(facts: Facts<'_>) -> Vec<Finding> {
     let spills = |&id: &RemarkId| {
         index.role(id) == Role::LoopSpills
             && index[id].location.has_line()
-            && !is_of_kernel_twin(index, &index[id])
+            && !is_of_kernel_body_copy(index, &index[id])
             && spills_and_reloads(index, id) != (0, 0)
     };
     let mut placed = facts.for_each_function(

@@ -102,7 +102,9 @@ fn look_up_site(
 
     let is_exact = |call: &MachineCall<'_>| call.location == at && at.has_line() && !call.is_clone;
     let is_part_from_here = |call: &MachineCall<'_>| {
-        call.is_clone && at.has_line() && call.body.spots_at(call.address).iter().any(|spot| spot.frame.location == at)
+        call.is_clone
+            && at.has_line()
+            && call.body.scoped_frames_at(call.address).iter().any(|spot| spot.frame.location == at)
     };
     let was_refused = site.outcome != CallResult::Inlined;
     let is_on_line = |call: &MachineCall<'_>| was_refused && call.location.whole_line() == at.whole_line();
@@ -113,7 +115,7 @@ fn look_up_site(
     }
     // Compilers merge equal calls into one. LLVM gives that call no line, and GCC the line of one of them.
     let may_be_merged = |call: &MachineCall<'_>| {
-        !call.location.has_line() || !at.has_line() || call.body.is_from_gcc() || code.is_twin(site.caller)
+        !call.location.has_line() || !at.has_line() || call.body.is_from_gcc() || code.was_merged(site.caller)
     };
     let (seen, explanation) = match (found, site.said) {
         (Some(false), Fate::Inlined) => (Seen::Call, Some(Observation::PartRemains)),
@@ -175,7 +177,7 @@ impl UnrecordedCallFinder<'_> {
             if let Some(earlier) = self.sites_at(call.location).iter().find(is_refusal) {
                 added.push(earlier.carried_to(call.body.function));
             } else if self.survival.was_compiled(call.callee) || code.has(call.callee) {
-                let spots = call.body.spots_at(call.address);
+                let spots = call.body.scoped_frames_at(call.address);
                 let location =
                     spots.iter().map(|spot| spot.frame.location).rfind(|at| at.has_line()).unwrap_or(call.location);
                 let observation = if call.is_clone { Observation::PartRemains } else { Observation::RemainsUnrecorded };

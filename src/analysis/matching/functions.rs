@@ -8,7 +8,7 @@ use super::align::{Features, align};
 use super::hash_of;
 use crate::analysis::Analysis;
 use crate::analysis::findings::Finding;
-use crate::analysis::sites::FunctionKey;
+use crate::analysis::sites::WrittenFunctionKey;
 use crate::model::{FunctionId, Location, Topic};
 use crate::support::symbols::is_local_function;
 
@@ -16,11 +16,11 @@ use crate::support::symbols::is_local_function;
 pub struct ComparisonKeys {
     /// `starts` and `by_id` are by function.
     starts: Vec<Location>,
-    by_id: Vec<FunctionKey>,
+    by_id: Vec<WrittenFunctionKey>,
     /// From the old build's keys to the new one's. Empty for the new build.
-    successors: HashMap<FunctionKey, FunctionKey>,
+    successors: HashMap<WrittenFunctionKey, WrittenFunctionKey>,
     /// The keys that the other build lacks.
-    unmatched: HashSet<FunctionKey>,
+    unmatched: HashSet<WrittenFunctionKey>,
 }
 
 impl ComparisonKeys {
@@ -58,7 +58,7 @@ impl ComparisonKeys {
         Self { starts, by_id, successors: HashMap::default(), unmatched: HashSet::default() }
     }
 
-    pub fn key(&self, function: FunctionId) -> FunctionKey {
+    pub fn key(&self, function: FunctionId) -> WrittenFunctionKey {
         self.successor(self.by_id[function.index()])
     }
 
@@ -66,7 +66,7 @@ impl ComparisonKeys {
         self.starts[function.index()]
     }
 
-    pub fn successor(&self, key: FunctionKey) -> FunctionKey {
+    pub fn successor(&self, key: WrittenFunctionKey) -> WrittenFunctionKey {
         self.successors.get(&key).copied().unwrap_or(key)
     }
 
@@ -75,7 +75,7 @@ impl ComparisonKeys {
     }
 
     /// A function that is now only declared has moved too.
-    fn features_of_moved(&self, analysis: &Analysis) -> (Vec<FunctionKey>, Vec<Features>) {
+    fn features_of_moved(&self, analysis: &Analysis) -> (Vec<WrittenFunctionKey>, Vec<Features>) {
         let index = &analysis.index;
         let functions =
             index.functions().ids().filter(|&id| self.is_unmatched(id) && !index[self.start(id).file].is_external());
@@ -86,7 +86,7 @@ impl ComparisonKeys {
         functions.sorted_by_key(|&id| self.start(id)).unique_by(|&id| self.key(id)).map(features).unzip()
     }
 
-    fn features_of_renamed(&self, analysis: &Analysis) -> (Vec<FunctionKey>, Vec<Features>) {
+    fn features_of_renamed(&self, analysis: &Analysis) -> (Vec<WrittenFunctionKey>, Vec<Features>) {
         let (index, inlining) = (&analysis.index, &analysis.inlining);
         let is_written = |&id: &FunctionId| index.is_in_project(self.start(id)) && !is_local_function(index.symbol(id));
         let functions = index.functions().ids().filter(is_written).sorted_by_key(|&id| self.start(id));

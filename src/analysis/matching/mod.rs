@@ -14,7 +14,7 @@ pub use side::Side;
 
 use super::Analysis;
 use super::findings::Finding;
-use super::sites::{Fate, FunctionKey, Subject};
+use super::sites::{Fate, Subject, WrittenFunctionKey};
 use align::{Features, align};
 
 pub struct Matching<'a> {
@@ -27,7 +27,7 @@ pub struct Matching<'a> {
 }
 
 /// The sites of one subject in one function as it is written.
-type Family = (FunctionKey, u64);
+type Family = (WrittenFunctionKey, u64);
 
 fn hash_of(value: impl Hash) -> u64 {
     FixedState::default().hash_one(value)

@@ -7,7 +7,7 @@ use crate::analysis::Analysis;
 use crate::analysis::code::loops::SourceLoop;
 use crate::analysis::findings::{Finding, Instance};
 use crate::analysis::inlining::CallResult;
-use crate::analysis::sites::{CheckPosition, Fate, FunctionKey, Seen, verdict};
+use crate::analysis::sites::{CheckPosition, Fate, Seen, WrittenFunctionKey, verdict};
 use crate::model::FunctionId;
 use crate::program::{MachineLoop, Unread};
 
@@ -16,7 +16,7 @@ pub struct Side<'a> {
     pub keys: ComparisonKeys,
     /// Code and records can disagree, and that must not read as a change. So where one build lacks the code of a
     /// function, both are judged by their records there. Absent where one has no code at all.
-    without_code: Option<HashSet<FunctionKey>>,
+    without_code: Option<HashSet<WrittenFunctionKey>>,
     /// By position in `Loops::all`, the checks that run in each round.
     checks: HashMap<u32, Vec<(&'a Finding, &'a Instance)>>,
 }
@@ -32,7 +32,7 @@ impl<'a> Side<'a> {
         (Self::new(old, old_keys, without_code.clone()), Self::new(new, new_keys, without_code))
     }
 
-    fn new(analysis: &'a Analysis, keys: ComparisonKeys, without_code: Option<HashSet<FunctionKey>>) -> Self {
+    fn new(analysis: &'a Analysis, keys: ComparisonKeys, without_code: Option<HashSet<WrittenFunctionKey>>) -> Self {
         let mut checks: HashMap<u32, Vec<_>> = HashMap::default();
         for finding in analysis.findings.all() {
             for instance in &finding.instances {
@@ -64,17 +64,17 @@ impl<'a> Side<'a> {
     }
 
     /// The function that the finding is written in.
-    pub fn owner(&self, finding: &Finding) -> FunctionKey {
+    pub fn owner(&self, finding: &Finding) -> WrittenFunctionKey {
         self.keys.successor(self.analysis.findings.key(finding).function)
     }
 
     /// The functions whose work the code of `function` does: itself, its twins and, if only this build has it, its
     /// callers.
-    pub fn served_by(&self, function: FunctionId) -> impl Iterator<Item = FunctionKey> {
+    pub fn served_by(&self, function: FunctionId) -> impl Iterator<Item = WrittenFunctionKey> {
         let calls = self.analysis.inlining.calls_to(function).take_while(move |_| self.keys.is_unmatched(function));
         let callers = calls.filter(|call| call.outcome == CallResult::Remains).map(|call| call.caller);
         std::iter::once(function)
-            .chain(self.analysis.code.twins_of(function))
+            .chain(self.analysis.code.merged_into(function))
             .chain(callers)
             .map(|it| self.keys.key(it))
     }
@@ -106,10 +106,10 @@ impl<'a> Side<'a> {
 }
 
 /// The functions whose code was read, and those that may have code though none was.
-fn read_and_unread_functions(analysis: &Analysis, keys: &ComparisonKeys) -> [HashSet<FunctionKey>; 2] {
+fn read_and_unread_functions(analysis: &Analysis, keys: &ComparisonKeys) -> [HashSet<WrittenFunctionKey>; 2] {
     let (index, code, survival) = (&analysis.index, &analysis.code, &analysis.inlining.survival);
     let is_read = |id: &FunctionId| code.bodies_of(*id).any(|body| body.machine.unread != Some(Unread::Bytes));
-    let read: HashSet<FunctionKey> = index.functions().ids().filter(is_read).map(|id| keys.key(id)).collect();
+    let read: HashSet<WrittenFunctionKey> = index.functions().ids().filter(is_read).map(|id| keys.key(id)).collect();
     let may_have_code = |id: &FunctionId| {
         survival.was_compiled(*id) && survival.is_emitted(*id) != Some(false) && index.has_linker_symbol(*id)
     };

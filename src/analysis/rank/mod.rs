@@ -21,7 +21,7 @@ use loop_lines::LoopLines;
 pub use setback::Setback;
 
 /// One line of the ranked list.
-pub struct Entry<'a> {
+pub struct RankedEntry<'a> {
     pub finding: &'a Finding,
     /// Other places with the same cause, in rank order.
     pub repeats: Vec<&'a Finding>,
@@ -34,7 +34,7 @@ pub struct Entry<'a> {
     pub is_actionable: bool,
 }
 
-impl<'a> Entry<'a> {
+impl<'a> RankedEntry<'a> {
     /// The finding, then its repeats.
     pub fn places(&self) -> impl Iterator<Item = &'a Finding> + use<'a> {
         std::iter::once(self.finding).chain(self.repeats.clone())
@@ -132,7 +132,7 @@ fn in_scalar_code(analysis: &Analysis, finding: &Finding) -> Option<u64> {
 impl Analysis {
     /// The findings that `is_shown`, with repeats of one cause gathered. They are in order of setback, and then of
     /// what is at stake.
-    pub fn entries_among(&self, is_shown: impl Fn(&Finding) -> bool) -> Vec<Entry<'_>> {
+    pub fn entries_among(&self, is_shown: impl Fn(&Finding) -> bool) -> Vec<RankedEntry<'_>> {
         let mut groups: Vec<Vec<&Finding>> = Vec::new();
         let mut positions: HashMap<CommonCause, usize> = HashMap::default();
         let findings = self.ranking.order.iter().map(|&number| &self.findings.all()[number as usize]);
@@ -143,7 +143,7 @@ impl Analysis {
                 None => groups.push(vec![finding]),
             }
         }
-        let mut entries: Vec<Entry<'_>> = groups.into_iter().map(|places| self.entry(places)).collect();
+        let mut entries: Vec<RankedEntry<'_>> = groups.into_iter().map(|places| self.entry(places)).collect();
         entries.sort_by_key(|entry| (entry.setback, Reverse((entry.at_stake, entry.estimate))));
         // Without a profile, the misses that one flag covers are entries of their own, and only the first leads.
         let mut flags = HashSet::default();
@@ -156,7 +156,7 @@ impl Analysis {
     }
 
     /// `places` are in rank order.
-    fn entry<'a>(&self, mut places: Vec<&'a Finding>) -> Entry<'a> {
+    fn entry<'a>(&self, mut places: Vec<&'a Finding>) -> RankedEntry<'a> {
         // A blocked loop tells the story better than the reload or call that blocks it, and has the time of those too.
         let has_loop = places.iter().any(|finding| finding.subject == Subject::Loop);
         let counts = |finding: &&Finding| !has_loop || finding.subject == Subject::Loop;
@@ -174,7 +174,7 @@ impl Analysis {
         let finding = places.remove(first.map_or(0, |(position, _)| position));
         let Rank { estimate, setback, .. } = self.ranking.rank(finding);
         let is_actionable = setback <= Some(Setback::TriedInVain);
-        Entry {
+        RankedEntry {
             finding,
             repeats: places,
             at_stake,

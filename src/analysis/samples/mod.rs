@@ -9,7 +9,7 @@ use foldhash::HashMap;
 
 use super::code::Sample;
 use crate::model::{FunctionId, Location};
-use crate::program::recording::Unit;
+use crate::program::recording::CountedEvent;
 pub use attribute::Tally;
 pub use extent::last_line_of_loop;
 pub use lines::Lines;
@@ -38,7 +38,7 @@ pub struct Profile {
     /// `samples in perf.data`.
     pub source: String,
     pub omits_kernel: bool,
-    pub unit: Unit,
+    pub unit: CountedEvent,
     pub samples: u64,
     /// Samples on a line of a file that the records name, or in a library that the build's code called.
     pub matched: u64,

@@ -46,7 +46,7 @@ pub fn failures<'a>(facts: Facts<'a>, body: Body<'a>) -> impl Iterator<Item = (C
     };
     let calls = body.calls().filter_map(move |(call, callee)| {
         // Some checks end in a plain panic, and are known by the function that holds that.
-        let holders = || body.spots_at(call.address).into_iter().filter_map(|spot| spot.frame.function);
+        let holders = || body.scoped_frames_at(call.address).into_iter().filter_map(|spot| spot.frame.function);
         let by_holder = || (!call.returns).then(holders)?.find_map(kind_of);
         Some((callee.and_then(kind_of).or_else(by_holder)?, call.address, call.guards.as_slice()))
     });
@@ -56,7 +56,7 @@ pub fn failures<'a>(facts: Facts<'a>, body: Body<'a>) -> impl Iterator<Item = (C
 }
 
 fn runs_over_chunks(facts: Facts<'_>, body: Body<'_>, machine: &MachineLoop) -> bool {
-    let spots = body.row_starts(&machine.ranges).flat_map(|address| body.spots_at(address));
+    let spots = body.row_starts(&machine.ranges).flat_map(|address| body.scoped_frames_at(address));
     spots
         .filter_map(|spot| spot.frame.function)
         .any(|function| facts.library.known(function) == Some(Known::UnevenChunks))

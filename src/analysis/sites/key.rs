@@ -14,7 +14,7 @@ use crate::support::symbols::{bare_name, is_local_function, stable_symbol};
 
 /// A function as it is written. Overloads, clones and the instances of a template share one.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct FunctionKey {
+pub struct WrittenFunctionKey {
     pub file: u64,
     pub name: u64,
 }
@@ -22,7 +22,7 @@ pub struct FunctionKey {
 #[derive(Debug, Clone, Copy)]
 pub struct SiteKey {
     /// The function that the site is written in.
-    pub function: FunctionKey,
+    pub function: WrittenFunctionKey,
     /// Made of the last part of the file's name, the function's name, the subject, and how many like sites stand above
     /// it there. It is the same in any checkout, and under any `--source-dir`. Users store it.
     pub id: u64,
@@ -50,7 +50,7 @@ impl NameHashes {
     }
 
     /// The key of `function` for what is written in `file`.
-    pub fn key(&self, index: &Index, file: FileId, function: Option<FunctionId>) -> FunctionKey {
+    pub fn key(&self, index: &Index, file: FileId, function: Option<FunctionId>) -> WrittenFunctionKey {
         let name = |function: FunctionId| {
             *self.functions[function.index()].get_or_init(|| {
                 // A lambda's name has the types of its surroundings, so its first instance stands for all.
@@ -58,7 +58,7 @@ impl NameHashes {
                 written_name(index, first.filter(|_| is_local_function(index.symbol(function))).unwrap_or(function))
             })
         };
-        FunctionKey { file: self.files[file.index()], name: function.map_or(0, name) }
+        WrittenFunctionKey { file: self.files[file.index()], name: function.map_or(0, name) }
     }
 }
 

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 
 pub use calls::is_beyond_reach;
 pub use checks::{failures, trace_of_check};
-pub use key::{FunctionKey, KeyParts, NameHashes, SiteKey, keys, stable_number};
+pub use key::{KeyParts, NameHashes, SiteKey, WrittenFunctionKey, keys, stable_number};
 pub use loops::LIKELY_BODY_LINES;
 pub use trace::{Trace, Tracer, functions_with_project_code, is_driven_by_rust_library};
 pub use verdict::{CheckPosition, Fate, Obscured, Seen, verdict};

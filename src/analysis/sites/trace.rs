@@ -110,8 +110,14 @@ impl<'a> Tracer<'a> {
     /// from the machine code where that has the line.
     pub fn routes_to(&self, location: Location) -> Rc<[Route]> {
         let in_code = |&(body, address): &(u32, u64)| {
-            let places =
-                self.code.body(body).spots_at(address).into_iter().rev().skip(1).map(|spot| spot.frame.location);
+            let places = self
+                .code
+                .body(body)
+                .scoped_frames_at(address)
+                .into_iter()
+                .rev()
+                .skip(1)
+                .map(|spot| spot.frame.location);
             let calls: Vec<Location> = places.filter(|call| self.index.is_in_project(*call)).collect();
             let route = Route {
                 project_call: calls.first().copied().unwrap_or(Location::NONE),

@@ -15,7 +15,7 @@ use crate::cli::source_line::SourceLine;
 use crate::index::Index;
 use crate::model::{Frame, Location};
 use crate::report::assembly::{Instruction, Listing, home_line};
-use crate::report::text::asm::{self, Extract};
+use crate::report::text::asm::{self, ChosenInstructions};
 
 #[derive(Args)]
 #[command(mut_arg("function", |arg| arg
@@ -65,7 +65,7 @@ impl WantedCode<'_> {
         frames.iter().any(|frame| self.is_on_line(frame.location)) && self.passes_filters(frames)
     }
 
-    fn extract<'a>(&self, view: &View<'_>, body: Body<'a>) -> Option<Extract<'a>> {
+    fn extract<'a>(&self, view: &View<'_>, body: Body<'a>) -> Option<ChosenInstructions<'a>> {
         let mut rows = body.row_starts(&body.machine.parts);
         if self.filter.no_external && !body.has_project_code() || !rows.any(|at| self.wants(body.stack_at(at).frames()))
         {
@@ -83,7 +83,7 @@ impl WantedCode<'_> {
             self.wants(frames) || listing.brackets_around(instruction).iter().any(starts_here)
         };
         let is_wanted: Vec<bool> = listing.instructions.iter().map(is_wanted).collect();
-        is_wanted.contains(&true).then_some(Extract { listing, is_wanted })
+        is_wanted.contains(&true).then_some(ChosenInstructions { listing, is_wanted })
     }
 }
 
@@ -108,7 +108,8 @@ pub fn run(AsmArgs { at, syntax, records }: AsmArgs) -> Result<u8> {
             lines: at.as_ref().map(|at| at.resolve(index)).transpose()?,
         };
         let bodies: Vec<Body<'_>> = view.code.bodies().collect();
-        let mut extracts: Vec<Extract<'_>> = bodies.par_iter().filter_map(|&body| choice.extract(view, body)).collect();
+        let mut extracts: Vec<ChosenInstructions<'_>> =
+            bodies.par_iter().filter_map(|&body| choice.extract(view, body)).collect();
         ensure!(
             !extracts.is_empty(),
             "no instruction comes from {}; the compiler may have removed that code, or merged it with other code",

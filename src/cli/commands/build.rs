@@ -5,13 +5,13 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
-use super::history;
+use super::history::{self, LoadedBuild};
 use super::report::{self, Destination};
 use crate::cli::args::BuildArgs;
 use crate::cli::run::Run;
 use crate::cli::tell;
 use crate::driver::watch::Watch;
-use crate::driver::workload::{self, Choice, Profiler};
+use crate::driver::workload::{self, ChosenProfiler, Profiler};
 use crate::driver::{self, BuildCommand, BuildResult, process};
 use crate::session::Snapshot;
 use crate::sources::{real_path, short_path};
@@ -26,8 +26,9 @@ struct Job<'a> {
     command: BuildCommand<'a>,
     workspace: Workspace,
     /// With its profiler, or why there is none.
-    workload: Option<(String, Result<Choice, String>)>,
+    workload: Option<(String, Result<ChosenProfiler, String>)>,
     tries: bool,
+    is_watching: bool,
 }
 
 pub fn run(BuildArgs { site, input, workload, profiler, watch, tries, command }: BuildArgs) -> Result<u8> {
@@ -35,7 +36,7 @@ pub fn run(BuildArgs { site, input, workload, profiler, watch, tries, command }:
     let mut command = BuildCommand::of(&command)?;
     let workload = workload.map(|workload| (workload, Profiler::choose(profiler)));
     command.profiler = workload.as_ref().and_then(|(_, chosen)| Some(chosen.as_ref().ok()?.profiler));
-    let job = Job { workspace: driver::workspace_of(&command)?, command, workload, tries };
+    let job = Job { workspace: driver::workspace_of(&command)?, command, workload, tries, is_watching: watch };
     let outcome = Run::start(Some(&job.workspace), input, |run| {
         // The flag takes the place of the setting.
         run.options.profile.take_if(|_| job.workload.is_some());
@@ -44,19 +45,19 @@ pub fn run(BuildArgs { site, input, workload, profiler, watch, tries, command }:
         }
         let mut destination = Destination::new(site, run);
         destination.has_workload = job.workload.is_some();
-        if watch { keep_building(run, &job, &mut destination) } else { build_once(run, &job, &destination) }
+        if watch { keep_building(run, &job, &mut destination) } else { build_once(run, &job, &destination, &mut None) }
     });
     // Whatever failed after a signal failed because of it.
     process::stopped().map_or(outcome, Ok)
 }
 
 fn keep_building(run: &mut Run, job: &Job<'_>, destination: &mut Destination) -> Result<u8> {
-    let (options, mut in_a_row) = (run.options.clone(), 0);
+    let (options, mut in_a_row, mut last) = (run.options.clone(), 0, None);
     for turn in 0.. {
         run.options = options.clone();
         run.start_turn();
         let before = Watch::of(&job.workspace);
-        match build_once(run, job, destination) {
+        match build_once(run, job, destination, &mut last) {
             Ok(status) => destination.open &= status != 0,
             // A command that cannot give a report at all is not mended by saving a source.
             Err(error) if turn == 0 || process::stopped().is_some() => return Err(error),
@@ -78,8 +79,9 @@ fn keep_building(run: &mut Run, job: &Job<'_>, destination: &mut Destination) ->
     Ok(0)
 }
 
-fn build_once(run: &mut Run, job: &Job<'_>, destination: &Destination) -> Result<u8> {
-    let Job { command, workspace, workload, tries } = job;
+/// `last` is what the turn before this one loaded, and gets this turn's build.
+fn build_once(run: &mut Run, job: &Job<'_>, destination: &Destination, last: &mut Option<LoadedBuild>) -> Result<u8> {
+    let Job { command, workspace, workload, tries, .. } = job;
     let _turn = driver::take_turn(workspace, || tell("waiting for another build in this folder to end"))?;
     let outcome = driver::build(command, workspace, &run.options, &run.progress);
     run.progress.stage("build");
@@ -93,7 +95,7 @@ fn build_once(run: &mut Run, job: &Job<'_>, destination: &Destination) -> Result
         }
     }
     match workload {
-        Some((workload, Ok(Choice { profiler, told }))) => {
+        Some((workload, Ok(ChosenProfiler { profiler, told }))) => {
             tell(told);
             workload::profile(workload, *profiler, command, workspace, workload::Echo::On)?;
             run.progress.stage("run");
@@ -116,16 +118,24 @@ fn build_once(run: &mut Run, job: &Job<'_>, destination: &Destination) -> Result
         }
     }
     let build = run.last_build.clone().unwrap_or_default();
-    let (earlier, stored) =
-        rayon::join(|| destination.earlier_build(run, &snapshot, &[]), || history::store(workspace, &build, &snapshot));
+    let report = || {
+        let earlier = match last.take().and_then(|last| last.into_previous_of(&build)) {
+            Some(earlier) => Ok(earlier),
+            None => destination.earlier_build(run, &snapshot, &[])?,
+        };
+        let no_news = if build.is_repeat { Some("no changes") } else { earlier.as_ref().err().copied() };
+        report::write(run, &snapshot, earlier.as_ref().ok(), destination, no_news)
+    };
+    let (status, stored) = rayon::join(report, || history::store(workspace, &build, &snapshot));
     if let Err(error) = stored {
         tell(&one_line(&format!("{error:#}; the next build cannot tell what changed")));
     }
-    let earlier = earlier?;
-    let no_news = if build.is_repeat { Some("no changes") } else { earlier.as_ref().err().copied() };
-    let status = report::write(run, &snapshot, earlier.as_ref().ok(), destination, no_news)?;
+    let status = status?;
     let records: Vec<PathBuf> = snapshot.reading.contents.files.iter().map(|file| real_path(&file.path)).collect();
     driver::git::exclude(&workspace.root, &records, destination.default_folder().map(real_path).as_deref());
+    if job.is_watching && destination.baseline.is_none() {
+        *last = LoadedBuild::of(&build, snapshot);
+    }
     Ok(status)
 }
 

@@ -18,6 +18,22 @@ use crate::workspace::{Workspace, entries};
 
 const FOLDER: &str = "previous";
 
+/// A build that `--watch` holds on to, so that its next turn need not read the saved copy.
+pub struct LoadedBuild {
+    content: u64,
+    snapshot: Snapshot,
+}
+
+impl LoadedBuild {
+    pub fn of(build: &Build, snapshot: Snapshot) -> Option<Self> {
+        Some(Self { content: build.content, snapshot: snapshot.into_baseline()? })
+    }
+
+    pub fn into_previous_of(self, build: &Build) -> Option<Snapshot> {
+        (build.previous == Some(self.content)).then_some(self.snapshot)
+    }
+}
+
 fn path_of(workspace: &Workspace, content: u64) -> PathBuf {
     workspace.path(FOLDER).join(format!("{content:016x}{EXTENSION}"))
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Result, bail};
 use clap::CommandFactory;
 
-use crate::analysis::catalog::{self, Entry};
+use crate::analysis::catalog::{self, RemarkExplanation};
 use crate::analysis::reasons::{Reader, Reason};
 use crate::cli::args::Cli;
 use crate::cli::print;
@@ -17,7 +17,7 @@ const NATIVE_BUILD_FILES: [&str; 4] = ["CMakeLists.txt", "Makefile", "meson.buil
 
 pub fn explain(wanted: Option<&str>) -> Result<u8> {
     let Some(wanted) = wanted else {
-        let entries: Vec<&Entry> = catalog::entries().iter().collect();
+        let entries: Vec<&RemarkExplanation> = catalog::entries().iter().collect();
         print(|out| {
             explain::list_reasons(out)?;
             writeln!(out)?;
@@ -42,7 +42,7 @@ pub fn explain(wanted: Option<&str>) -> Result<u8> {
     Ok(0)
 }
 
-fn entries_named(wanted: &str) -> Vec<&'static Entry> {
+fn entries_named(wanted: &str) -> Vec<&'static RemarkExplanation> {
     let is_part = |id: &str| id.split('/').any(|part| part.eq_ignore_ascii_case(wanted));
     match wanted.split_once('/').and_then(|(pass, name)| catalog::lookup(pass, name)) {
         Some(entry) => vec![entry],

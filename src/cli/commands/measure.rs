@@ -9,12 +9,12 @@ use super::trial::Format;
 use crate::cli::run::Run;
 use crate::cli::{print, tell};
 use crate::driver::measure::{Builder, Log, Project, Search};
-use crate::driver::trial::{Lab, Tried};
+use crate::driver::trial::{TrialRunner, Tried};
 use crate::driver::{self, workload::Workload};
 use crate::report::text::measured;
 use crate::session::trials::{MEASUREMENTS_FILE, StoredMeasurements};
 use crate::sources::short_path;
-use crate::workspace::replace_file;
+use crate::workspace::{PATCHES_FOLDER, replace_file};
 
 /// `time_limit` is that of one trial compile.
 pub fn run(
@@ -51,10 +51,10 @@ pub fn run(
         misses.passed_over.iter().for_each(|line| log.say(line));
         if !misses.chosen.is_empty() {
             log.say("compiling the fixes of the hot findings");
-            let mut lab = Lab::new(&snapshot, &run.options, time_limit, &run.progress)?;
-            lab.deadline = Some(search.deadline_of_trials());
+            let mut runner = TrialRunner::new(&snapshot, &run.options, time_limit, &run.progress)?;
+            runner.deadline = Some(search.deadline_of_trials());
             // The settings are worth measuring even so.
-            tried = lab
+            tried = runner
                 .try_findings(view, &misses.chosen, &[])
                 .inspect_err(|error| log.say(&format!("{error:#}")))
                 .unwrap_or_default();
@@ -69,7 +69,9 @@ pub fn run(
     }
     print(|out| match format {
         Format::Text => measured::text(view, &tried.findings, &stored.measurements, out),
-        Format::Jsonl => measured::jsonl(view, &tried.findings, &stored.measurements, &workspace.path("patches"), out),
+        Format::Jsonl => {
+            measured::jsonl(view, &tried.findings, &stored.measurements, &workspace.path(PATCHES_FOLDER), out)
+        }
     })?;
     notes.iter().for_each(|note| tell(&crate::support::wording::one_line(note)));
     Ok(0)

@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use crate::analysis::View;
 use crate::analysis::findings::{Finding, Verdict};
-use crate::analysis::rank::{Entry, Setback};
+use crate::analysis::rank::{RankedEntry, Setback};
 use crate::analysis::reasons::Reason;
 use crate::cli::source_line::SourceLine;
 use crate::driver::trial::can_try;
@@ -30,7 +30,7 @@ impl MissChoice {
     /// `is_for_timing`: a change to less than a measurable part of the run is not worth a build.
     pub fn misses<'a>(&self, view: &View<'a>, flags: &[String], is_for_timing: bool) -> Result<Misses<'a>> {
         let entries = view.entries();
-        let listed = || entries.iter().flat_map(Entry::places);
+        let listed = || entries.iter().flat_map(RankedEntry::places);
         let matters = |at_stake: Option<u64>| at_stake != Some(0) && !(is_for_timing && view.heat.is_slight(at_stake));
         let chosen: Vec<&Finding> = match self {
             Self::At(at) => {
@@ -46,8 +46,8 @@ impl MissChoice {
                 findings.take(count.map_or(USUAL_COUNT, |count| count as usize)).collect()
             }
         };
-        let is_hot = |entry: &&Entry<'_>| view.heat.whole_run.is_some() && !view.heat.is_slight(entry.at_stake);
-        let is_left = |entry: &&Entry<'_>| {
+        let is_hot = |entry: &&RankedEntry<'_>| view.heat.whole_run.is_some() && !view.heat.is_slight(entry.at_stake);
+        let is_left = |entry: &&RankedEntry<'_>| {
             entry.finding.verdict != Verdict::Done && chosen.iter().all(|it| it.number != entry.finding.number)
         };
         let left = entries.iter().filter(is_hot).filter(is_left).sorted_by_key(|it| std::cmp::Reverse(it.at_stake));
@@ -61,7 +61,7 @@ impl MissChoice {
     }
 }
 
-fn why_passed_over(view: &View<'_>, entry: &Entry<'_>, flags: &[String]) -> &'static str {
+fn why_passed_over(view: &View<'_>, entry: &RankedEntry<'_>, flags: &[String]) -> &'static str {
     match entry.setback.and_then(Setback::in_words) {
         Some(words) if !entry.is_actionable => words,
         _ if can_try(view, entry.finding, flags) => "others come first; --top takes more",
@@ -69,7 +69,7 @@ fn why_passed_over(view: &View<'_>, entry: &Entry<'_>, flags: &[String]) -> &'st
     }
 }
 
-fn place_with_share(view: &View<'_>, entry: &Entry<'_>) -> String {
+fn place_with_share(view: &View<'_>, entry: &RankedEntry<'_>) -> String {
     let (at, share) = (entry.finding.location, heat_text(view, entry.at_stake.unwrap_or(0)));
     format!("{}:{} ({}, {share})", view.index[at.file].shown_name(), at.line, reason(view, entry.finding))
 }

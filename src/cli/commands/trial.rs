@@ -15,7 +15,7 @@ use crate::cli::run::Run;
 use crate::cli::source_line::SourceLine;
 use crate::cli::{print, tell};
 use crate::driver::process;
-use crate::driver::trial::Lab;
+use crate::driver::trial::TrialRunner;
 use crate::driver::workload::Workload;
 use crate::report::text::{changes, trials};
 use crate::session::Snapshot;
@@ -88,9 +88,9 @@ pub fn run(args: TryArgs) -> Result<u8> {
         // Earlier results would reorder the misses, and a second run would try others.
         let snapshot = run.load_untried(&records.paths)?;
         let view = &snapshot.view(&run.options.filter);
-        let lab = || Lab::new(&snapshot, &run.options, time_limit, &run.progress);
+        let runner = || TrialRunner::new(&snapshot, &run.options, time_limit, &run.progress);
         if is_for_whole_build {
-            return compare(&lab()?, view, &run.options.filter, &flags, format);
+            return compare(&runner()?, view, &run.options.filter, &flags, format);
         }
         let misses = choice.misses(view, &flags, false)?;
         misses.passed_over.iter().for_each(|line| tell(&one_line(line)));
@@ -98,7 +98,7 @@ pub fn run(args: TryArgs) -> Result<u8> {
             tell(NOTHING_TO_TRY);
             return Ok(0);
         }
-        let tried = lab()?.try_findings(view, &misses.chosen, &flags)?;
+        let tried = runner()?.try_findings(view, &misses.chosen, &flags)?;
         tried.notes.iter().for_each(|note| tell(&one_line(note)));
         print(|out| match format {
             Format::Text => trials::text(view, &tried.findings, &tried.patches, out),
@@ -114,19 +114,19 @@ pub fn run(args: TryArgs) -> Result<u8> {
 pub fn after_build(run: &Run, snapshot: &mut Snapshot) {
     let view = snapshot.view(&run.options.filter);
     let findings = MissChoice::Top(None).misses(&view, &[], false).map(|misses| misses.chosen).unwrap_or_default();
-    let lab = || Lab::new(snapshot, &run.options, Duration::from_secs(USUAL_SECONDS), &run.progress);
+    let runner = || TrialRunner::new(snapshot, &run.options, Duration::from_secs(USUAL_SECONDS), &run.progress);
     if findings.is_empty() {
         return tell(NOTHING_TO_TRY);
     }
-    match lab().and_then(|lab| lab.try_findings(&view, &findings, &[])) {
+    match runner().and_then(|runner| runner.try_findings(&view, &findings, &[])) {
         Ok(tried) => tried.notes.iter().chain([&trials::summary(&tried.findings)]).for_each(|it| tell(&one_line(it))),
         Err(error) => tell(&one_line(&format!("{error:#}"))),
     }
     snapshot.add_trials();
 }
 
-fn compare(lab: &Lab<'_>, view: &View<'_>, filter: &Filter, flags: &[String], format: Format) -> Result<u8> {
-    let trial = lab.try_flags(view, flags)?;
+fn compare(runner: &TrialRunner<'_>, view: &View<'_>, filter: &Filter, flags: &[String], format: Format) -> Result<u8> {
+    let trial = runner.try_flags(view, flags)?;
     trial.notes.iter().for_each(|note| tell(&one_line(note)));
     // A profile does not fit the new code. The filter on hotness has chosen the units.
     let filter = Filter { min_hotness: None, ..filter.clone() };

@@ -26,8 +26,10 @@ pub fn scratch_in(folder: &Path) -> PathBuf {
 pub fn compile(command: &CompileCommand, is_library: bool, folder: &Path) -> Result<Vec<PathBuf>> {
     let scratch = scratch_in(folder);
     empty(&scratch)?;
-    let extra_flags = if is_library { &["-Zcross-crate-inline-threshold=never"][..] } else { &[] };
-    Recompile { command, extra_flags, object: &scratch.join(OBJECT) }.run()
+    // Only a library's twin has code that is kept. For bitcode, rustc would name values as it does not for an object.
+    let (flag, output) =
+        if is_library { ("-Zcross-crate-inline-threshold=never", OBJECT) } else { ("-Zfewer-names=yes", "all.bc") };
+    Recompile { command, extra_flags: &[flag], object: &scratch.join(output) }.run()
 }
 
 /// Keeps the records of the small functions, with the twin's object beside them. Where the crate's own optimizer

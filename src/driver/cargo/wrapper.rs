@@ -12,13 +12,14 @@ use anyhow::Result;
 use super::crate_folders::Crate;
 use super::rustc_args::RustcArgs;
 use super::twin;
-use crate::driver::code::{self, Start};
+use crate::driver::code::{self, CommandStart};
 use crate::driver::recompile::ask_rustc_for_records;
 use crate::driver::{digest, inputs, process, program_name};
 use crate::records::has_record_name;
 use crate::sources::{CompileCommand, real_path};
+use crate::support::file_state;
 use crate::workspace::manifest::BuiltUnit;
-use crate::workspace::{Stamp, empty, entries, remove_folder};
+use crate::workspace::{Stamp, empty, entries, remove_folder, replace_file};
 
 /// Tells the wrapper where records go.
 pub const RECORDS_VARIABLE: &str = "OPTLENS_RUSTC_RECORDS";
@@ -55,7 +56,7 @@ pub fn wrap_rustc(args: &[OsString]) -> Option<Result<u8>> {
 pub fn compile(rustc: &OsStr, args: &RustcArgs, folder: &Path) -> Result<u8> {
     empty(folder)?;
     let incremental = folder.join("incremental");
-    let words = [args.for_records(&incremental), own_mangling(rustc, args)].concat();
+    let words = [args.for_records(&incremental), own_mangling(rustc, args, folder)].concat();
     let mut process = Command::new(rustc);
     pass_args(&mut process, &words, folder)?;
     ask_rustc_for_records(&mut process, folder);
@@ -63,7 +64,7 @@ pub fn compile(rustc: &OsStr, args: &RustcArgs, folder: &Path) -> Result<u8> {
     let is_own = args.is_optimized() && !args.is_dependency();
     let has_twin = is_own && (args.is_library() || !args.records_all());
 
-    let (start, started) = (Start::now(), SystemTime::now());
+    let (start, started) = (CommandStart::now(), SystemTime::now());
     let (status, twin) = std::thread::scope(|scope| {
         let command = command.as_ref().filter(|_| has_twin);
         let twin = command.map(|command| scope.spawn(|| twin::compile(command, args.is_library(), folder)));
@@ -102,9 +103,9 @@ pub fn compile(rustc: &OsStr, args: &RustcArgs, folder: &Path) -> Result<u8> {
 }
 
 /// Once unstable flags are allowed, a stable rustc names symbols as a nightly does. The user's profile has the others.
-fn own_mangling(rustc: &OsStr, args: &RustcArgs) -> Vec<OsString> {
+fn own_mangling(rustc: &OsStr, args: &RustcArgs, folder: &Path) -> Vec<OsString> {
     let is_toolchain = |word: &&OsString| word.as_encoded_bytes().starts_with(b"+") || program_name(word) == "rustc";
-    let is_legacy = || {
+    let probe = || {
         let mut source = tempfile::NamedTempFile::new().ok()?;
         std::io::Write::write_all(&mut source, b"#![no_std] pub static PROBE: u8 = 0;").ok()?;
         let mut probe = Command::new(rustc);
@@ -114,6 +115,17 @@ fn own_mangling(rustc: &OsStr, args: &RustcArgs) -> Vec<OsString> {
             .arg("--out-dir")
             .arg(env::temp_dir());
         Some(String::from_utf8_lossy(&process::output(&mut probe).ok()?.stdout).contains("@_ZN"))
+    };
+    // Cargo names the toolchain's own rustc by its path, as the program or as the first word for a workspace's wrapper.
+    let compiler = Path::new(args.0.first().filter(is_toolchain).map_or(rustc, |word| word));
+    let is_in_toolchain = compiler.is_absolute() && compiler.with_file_name("../lib/rustlib").is_dir();
+    // The probe takes as long as a small crate, so its answer is kept beside the crates' folders.
+    let marks = file_state::marks(compiler).filter(|_| is_in_toolchain);
+    let answer = marks.map(|marks| folder.with_file_name(format!("legacy-mangling-{marks:x}.txt")));
+    let is_legacy = || {
+        let Some(answer) = &answer else { return probe() };
+        let kept = fs::read_to_string(answer).ok().and_then(|text| text.parse().ok());
+        kept.or_else(|| probe().inspect(|is_legacy| drop(replace_file(answer, is_legacy.to_string().as_bytes()))))
     };
     let is_needed = args.codegen("symbol-mangling-version").is_none() && is_legacy() == Some(true);
     ["-Zunstable-options", "-Csymbol-mangling-version=legacy"].iter().filter(|_| is_needed).map(Into::into).collect()
@@ -144,7 +156,7 @@ fn describe(rustc: &OsStr, words: &[OsString], args: &RustcArgs) -> Option<Compi
 }
 
 /// Other crates are compiled into the same folder meanwhile, so the name must fit too.
-fn written_files(args: &RustcArgs, start: Start) -> Vec<PathBuf> {
+fn written_files(args: &RustcArgs, start: CommandStart) -> Vec<PathBuf> {
     let named = args.value("-o").map(|path| real_path(Path::new(path)));
     let folder = named.as_deref().and_then(Path::parent).map(Path::to_owned);
     let folder =

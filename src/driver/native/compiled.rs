@@ -10,7 +10,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::Compile;
-use crate::driver::code::{self, Start};
+use crate::driver::code::{self, CommandStart};
 use crate::driver::inputs;
 use crate::model::Stage;
 use crate::records::{RecordFile, has_record_name, is_object, is_probe, linked_program_name, object_beside};
@@ -20,7 +20,7 @@ use crate::workspace::manifest::BuiltUnit;
 
 /// What the build's folders held before it ran.
 pub struct FoldersBeforeBuild {
-    pub start: Start,
+    pub start: CommandStart,
     folders: Vec<PathBuf>,
     /// When each record file was last written.
     records: HashMap<PathBuf, Option<SystemTime>>,
@@ -33,7 +33,7 @@ impl FoldersBeforeBuild {
         let records = files.iter().filter(|path| has_record_name(path)).map(|path| (path.clone(), modified(path)));
         let parents = files.iter().filter_map(|file| file.parent()).dedup();
         let folders_with_files = parents.flat_map(Path::ancestors).map(Path::to_owned).collect();
-        Self { folders: folders.to_vec(), records: records.collect(), folders_with_files, start: Start::now() }
+        Self { folders: folders.to_vec(), records: records.collect(), folders_with_files, start: CommandStart::now() }
     }
 
     fn build_wrote(&self, record: &Path) -> bool {

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use indicatif::ProgressBar;
 use object::{Object, ObjectSection, ObjectSymbol, SectionKind, SymbolKind};
 
-use super::Lab;
+use super::TrialRunner;
 use super::change::TrialChange;
 use super::crates;
 use super::edited_tree::EditedTree;
@@ -26,7 +26,7 @@ const FLAGS_THAT_NEED_LTO: [&str; 3] = ["-fwhole-program-vtables", "-fvirtual-fu
 
 /// What all compiles of one run share.
 pub struct TrialCompiler<'a> {
-    pub lab: &'a Lab<'a>,
+    pub lab: &'a TrialRunner<'a>,
     /// The folder that the compiles' own folders go in.
     pub scratch: PathBuf,
     pub bar: ProgressBar,

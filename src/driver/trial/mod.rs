@@ -39,7 +39,7 @@ const LTO_NOTE: &str = "The build uses link-time optimization, and a trial compi
     So it cannot show inlining between units, or what the linker's optimizer makes of the change.";
 
 /// A loaded build, ready for trials.
-pub struct Lab<'a> {
+pub struct TrialRunner<'a> {
     units: TrialUnits,
     /// The files that a patch may quote.
     published: HashSet<PathBuf>,
@@ -84,7 +84,7 @@ fn changes_for(analysis: &Analysis, finding: &Finding, flags: &[String]) -> Vec<
     }
 }
 
-impl<'a> Lab<'a> {
+impl<'a> TrialRunner<'a> {
     pub fn new(
         snapshot: &Snapshot,
         options: &'a InputOptions,

@@ -43,7 +43,7 @@ pub enum Echo {
     Off,
 }
 
-pub struct Choice {
+pub struct ChosenProfiler {
     pub profiler: Profiler,
     /// The line that tells the user which it is, and why.
     pub told: String,
@@ -57,13 +57,16 @@ struct ProfiledRun {
 
 impl Profiler {
     /// The profiler that was asked for, or else the best that works here. The error says what to install.
-    pub fn choose(wanted: Option<Self>) -> Result<Choice, String> {
+    pub fn choose(wanted: Option<Self>) -> Result<ChosenProfiler, String> {
         const INSTALL_PERF: &str = "install perf (the package linux-perf or linux-tools)";
         let hindrance = match wanted {
             Some(Self::Callgrind) => "",
             _ => match *perf::BUFFER {
                 Ok(_) => {
-                    return Ok(Choice { profiler: Self::Perf, told: "profiling the workload with perf".to_owned() });
+                    return Ok(ChosenProfiler {
+                        profiler: Self::Perf,
+                        told: "profiling the workload with perf".to_owned(),
+                    });
                 }
                 Err(why) if wanted.is_some() => return Err(format!("{why}; {INSTALL_PERF}, or leave out --profiler")),
                 Err(why) => &format!("{why}; "),
@@ -73,7 +76,7 @@ impl Profiler {
             return Err(format!("{hindrance}Valgrind is missing; install valgrind, or {INSTALL_PERF}"));
         }
         let told = "profiling the workload with Callgrind, which counts instructions and is many times slower";
-        Ok(Choice { profiler: Self::Callgrind, told: format!("{hindrance}{told}") })
+        Ok(ChosenProfiler { profiler: Self::Callgrind, told: format!("{hindrance}{told}") })
     }
 
     /// Whether a profile of this build would be taken by a Valgrind that cannot read clang's DWARF 5. This matters

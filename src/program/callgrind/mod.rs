@@ -6,7 +6,7 @@ mod stacks;
 use anyhow::{Context, Result, bail, ensure};
 use foldhash::HashMap;
 
-use super::recording::{Hits, Point, Positions, ProfiledObject, Recording, SourcePlace, Unit};
+use super::recording::{CountedEvent, Hits, Point, Positions, ProfiledObject, Recording, SourcePlace};
 use crate::model::Interner;
 use crate::sources::last_part;
 use crate::support::warnings::Warnings;
@@ -144,7 +144,7 @@ impl<'a> Parser<'a> {
             "events:" => {
                 let event = value.split_whitespace().next().context("it names no event")?;
                 ensure!(*self.event.get_or_insert(event) == event, "this part counts another event than the first");
-                self.recording.unit = if event == "Ir" { Unit::Instructions } else { Unit::Events };
+                self.recording.unit = if event == "Ir" { CountedEvent::Instructions } else { CountedEvent::Events };
             }
             "totals:" => {
                 let total = number(value.split_whitespace().next().unwrap_or("0"))?;

@@ -63,7 +63,6 @@ fn classify(name: &str) -> OpcodeClass {
         // Every AArch64 processor has vector instructions for the other kinds.
         costly: match operation {
             Operation::Divide if !fits("fdiv") => Some(Costly::Division),
-            Operation::SquareRoot => Some(Costly::SquareRoot),
             Operation::Atomic => Some(Costly::Atomic),
             _ => None,
         },

@@ -107,7 +107,6 @@ pub enum Costly {
     /// An integer division by a value that is the same in each round.
     DivisionByFixed,
     Division,
-    SquareRoot,
     Atomic,
     FloatToInteger,
     Rounding,

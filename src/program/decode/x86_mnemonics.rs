@@ -56,7 +56,6 @@ const OPERATIONS: &[(Operation, &str)] = &[
 
 const COSTLY: &[(Costly, &str)] = &[
     (Costly::Division, "div idiv"),
-    (Costly::SquareRoot, "sqrt* fsqrt"),
     (Costly::FloatToInteger, "cvttss2* cvttsd2*"),
     (Costly::Rounding, "rounds* rndscales*"),
     (Costly::Shift, "shlx shrx sarx"),

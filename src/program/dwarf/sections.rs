@@ -76,7 +76,7 @@ fn load<'a>(object: &ObjectFile<'a>, layout: &Layout, name: Option<&str>) -> Res
     };
     let Some(section) = section else { return Ok(Cow::Borrowed(&[])) };
     let data = section.compressed_data()?;
-    let most = (data.data.len() as u64).saturating_mul(limits::EXPANSION_RATIO).max(limits::EXPANSION_FLOOR_BYTES);
+    let most = limits::most_unpacked_bytes(data.data.len() as u64);
     if data.format != CompressionFormat::None && data.uncompressed_size > most {
         return Err(Unusable::Damaged(format!("{name} unpacks to too much")));
     }

@@ -18,7 +18,7 @@ const SKIPPED: &str = "skipped a row of the profile";
 const NO_PLACE: &str = "it has no `file:line`";
 
 #[derive(Debug, PartialEq, Eq)]
-pub struct Row {
+pub struct ProfileRow {
     /// Absent for samples that perf could give no line.
     pub place: Option<SourceLine>,
     pub count: u64,
@@ -32,7 +32,7 @@ pub struct SourceLine {
 
 #[derive(Default)]
 struct Attempt {
-    rows: Vec<Row>,
+    rows: Vec<ProfileRow>,
     has_headings: bool,
     faults: Vec<Fault>,
     /// The last title that has a number, as its line and how many cells it has.
@@ -46,7 +46,7 @@ struct Fault {
 }
 
 /// `text` has `\n` line ends. The separator is the one that makes sense of the most rows.
-pub fn parse(text: &str, name: &str, warnings: &mut Warnings) -> Result<Vec<Row>> {
+pub fn parse(text: &str, name: &str, warnings: &mut Warnings) -> Result<Vec<ProfileRow>> {
     if let Some(rows) = perf_report::parse(text, name, warnings)? {
         return Ok(rows);
     }
@@ -97,7 +97,7 @@ impl Attempt {
         }
         let may_be_title = self.rows.is_empty() && self.faults.is_empty();
         match row::read(cells, separator, headings.as_ref()) {
-            RowReading::Row(row) => {
+            RowReading::ProfileRow(row) => {
                 // A title that is shaped like the row below it is more likely a damaged row.
                 if self.numbered_title == Some((line - 1, cells.len())) {
                     self.fault(line - 1, SKIPPED, NO_PLACE.to_owned());

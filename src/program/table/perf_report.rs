@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 
 use super::cells::GAP;
-use super::{Row, SKIPPED, SourceLine, row};
+use super::{ProfileRow, SKIPPED, SourceLine, row};
 use crate::support::warnings::Warnings;
 
 /// Where a row's share of the samples and of the events differ by more than this, the samples mislead.
@@ -28,7 +28,7 @@ impl Columns {
 }
 
 /// `None` if the text is no such report.
-pub fn parse(text: &str, name: &str, warnings: &mut Warnings) -> Result<Option<Vec<Row>>> {
+pub fn parse(text: &str, name: &str, warnings: &mut Warnings) -> Result<Option<Vec<ProfileRow>>> {
     let mut lines = (1..).zip(text.lines());
     let Some(columns) = lines.find_map(|(_, line)| Columns::of(line)) else { return Ok(None) };
     let count_column = columns.count.context("it has shares but no counts; run `perf report` with -n")?;
@@ -49,7 +49,7 @@ pub fn parse(text: &str, name: &str, warnings: &mut Warnings) -> Result<Option<V
             continue;
         };
         let place = row::place(cell(columns.place)).map(|(file, line)| SourceLine { file: file.to_owned(), line });
-        rows.push(Row { place, count });
+        rows.push(ProfileRow { place, count });
         shares.push(share);
     }
     if is_uneven(&rows, &shares) {
@@ -63,7 +63,7 @@ fn percentage(cell: &str) -> Option<f64> {
     cell.strip_suffix('%')?.replace(',', ".").parse().ok()
 }
 
-fn is_uneven(rows: &[Row], shares: &[f64]) -> bool {
+fn is_uneven(rows: &[ProfileRow], shares: &[f64]) -> bool {
     let (all_counts, all_shares) = (rows.iter().map(|row| row.count as f64).sum::<f64>(), shares.iter().sum::<f64>());
     rows.iter()
         .zip(shares)

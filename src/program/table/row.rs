@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::cells::Separator;
-use super::{NO_PLACE, Row, SourceLine};
+use super::{NO_PLACE, ProfileRow, SourceLine};
 use crate::support::wording::{clipped, counted};
 
 /// Headings are compared by their letters alone, in lower case.
@@ -16,9 +16,9 @@ const PLACE_HEADINGS: &[&str] = &["place", "location", "fileline", "srcline"];
 const MOST_QUOTED_CHARACTERS: usize = 20;
 
 pub enum RowReading {
-    Row(Row),
+    ProfileRow(ProfileRow),
     /// The row has its place and count, but fewer cells than there are headings.
-    ShortRow(Row, String),
+    ShortRow(ProfileRow, String),
     Fault(String),
     NoPlace,
 }
@@ -72,7 +72,7 @@ pub fn read(cells: &[&str], separator: Separator, headings: Option<&Headings>) -
     }
     let Some(headings) = headings else {
         return place_and_count(cells, places, files, &Headings::default())
-            .map_or_else(RowReading::Fault, RowReading::Row);
+            .map_or_else(RowReading::Fault, RowReading::ProfileRow);
     };
     let (found, named) = (without_empty_end(cells).len(), headings.names.len());
     let mismatch = |found: usize| format!("it has {}, but the headings name {named}", counted(found, "cell"));
@@ -81,7 +81,7 @@ pub fn read(cells: &[&str], separator: Separator, headings: Option<&Headings>) -
         return RowReading::Fault(mismatch(found) + hint);
     }
     match place_and_count(cells, places, files, headings) {
-        Ok(row) if cells.len() >= named => RowReading::Row(row),
+        Ok(row) if cells.len() >= named => RowReading::ProfileRow(row),
         // Some programs leave out the marks between empty cells at the end of a row.
         Ok(row) if separator.is_mark() => RowReading::ShortRow(row, mismatch(cells.len())),
         Err(fault) if cells.len() >= named => RowReading::Fault(fault),
@@ -90,7 +90,12 @@ pub fn read(cells: &[&str], separator: Separator, headings: Option<&Headings>) -
 }
 
 /// `places` and `files` are the columns whose cells look like one.
-fn place_and_count(cells: &[&str], places: Vec<usize>, files: Vec<usize>, headings: &Headings) -> Result<Row, String> {
+fn place_and_count(
+    cells: &[&str],
+    places: Vec<usize>,
+    files: Vec<usize>,
+    headings: &Headings,
+) -> Result<ProfileRow, String> {
     let cell = |at: usize| cells.get(at).copied().unwrap_or_default();
     let count_columns = headings.columns(COUNT_HEADINGS);
     let mut numbers = cells.iter().positions(|cell| is_number(cell)).collect_vec();
@@ -124,7 +129,7 @@ fn place_and_count(cells: &[&str], places: Vec<usize>, files: Vec<usize>, headin
         [] | [_] => return Err("it has no count".to_owned()),
         _ => return Err("it has several numbers; head the right column, and only that, `count`".to_owned()),
     };
-    Ok(Row { place: Some(SourceLine { file: file.to_owned(), line }), count })
+    Ok(ProfileRow { place: Some(SourceLine { file: file.to_owned(), line }), count })
 }
 
 fn without_empty_end<'a>(cells: &'a [&'a str]) -> &'a [&'a str] {

@@ -5,7 +5,7 @@ fn read(text: &str) -> Result<(String, Vec<String>), String> {
     let mut warnings = Warnings::default();
     let text = crate::sources::with_plain_line_ends(text);
     let rows = parse(&text, "t", &mut warnings).map_err(|error| error.to_string())?;
-    let shown = |row: &Row| match &row.place {
+    let shown = |row: &ProfileRow| match &row.place {
         Some(place) => format!("{}:{}={}", place.file, place.line, row.count),
         None => format!("?={}", row.count),
     };

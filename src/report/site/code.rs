@@ -6,7 +6,7 @@ use super::escaped::Escaped;
 use crate::sources::highlight::Span;
 use crate::support::limits;
 
-#[derive(Template)]
+#[derive(Template, Hash)]
 #[template(path = "parts/code.html", whitespace = "suppress")]
 pub struct Code<'a> {
     line: &'a str,

@@ -6,7 +6,6 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::Site;
-use super::data::function_hash;
 use super::page_names::Href;
 use super::published::Published;
 use crate::analysis::View;
@@ -123,7 +122,7 @@ impl Site<'_> {
     /// As `bodyKey` in `static/js/machine.js`.
     fn body_key(&self, body: u32) -> String {
         let ([_, _, ordinal], hash) =
-            (self.body_name(body), function_hash(self.index, self.view.code.body(body).function));
+            (self.body_name(body), self.function_keys.hash(self.view.code.body(body).function));
         if ordinal > 0 { format!("{hash}.{ordinal}") } else { hash }
     }
 }

@@ -3,25 +3,34 @@
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Write};
+use std::ops::Range;
 
 use anyhow::Result;
 use foldhash::HashSet;
 use rayon::prelude::*;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::sink::Sink;
+use super::sink::Output;
+use crate::analysis::sites::stable_number;
 use crate::index::Index;
 use crate::model::FunctionId;
 
 const LETTERS: &[u8; 52] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
 const BASE: u32 = LETTERS.len() as u32;
 const FOUR_LETTERS: u32 = BASE.pow(4);
+/// In functions.
+const USUAL_SHARD_LENGTH: u32 = 2039;
+const LONGEST_SHARD: u32 = 8192;
 
 /// Written in letters, so that it cannot be taken for an id.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct FunctionKey(u32);
 
-pub struct FunctionKeys(Vec<FunctionKey>);
+pub struct FunctionKeys {
+    keys: Vec<FunctionKey>,
+    /// Each function's `stable_number`.
+    numbers: Vec<u64>,
+}
 
 impl FunctionKeys {
     pub fn of(index: &Index) -> Self {
@@ -41,23 +50,41 @@ impl FunctionKeys {
             }
             key
         };
-        Self(hashes.into_iter().map(key).collect())
+        let numbers = index.functions().par_ids().map(|id| stable_number(index, id)).collect();
+        Self { keys: hashes.into_iter().map(key).collect(), numbers }
     }
 
     pub fn get(&self, function: FunctionId) -> FunctionKey {
-        self.0[function.index()]
+        self.keys[function.index()]
+    }
+
+    /// What links call a function. Unlike its key, that lasts from build to build.
+    pub fn hash(&self, function: FunctionId) -> String {
+        format!("{:010x}", self.numbers[function.index()] >> 24)
+    }
+
+    /// Shards end where their functions' keys say, so a new function changes one shard and not all that follow.
+    pub fn shards(&self) -> Vec<Range<u32>> {
+        let (mut shards, mut start) = (Vec::new(), 0);
+        for (key, end) in self.keys.iter().zip(1..) {
+            let is_last = end as usize == self.keys.len();
+            if key.0.is_multiple_of(USUAL_SHARD_LENGTH) || end - start == LONGEST_SHARD || is_last {
+                shards.push(std::mem::replace(&mut start, end)..end);
+            }
+        }
+        shards
     }
 
     /// Each key stands in the shard that its first two letters give.
-    pub fn write(&self, shard_count: usize, sink: &dyn Sink) -> Result<()> {
+    pub fn write(&self, shard_count: usize, output: &Output<'_>) -> Result<()> {
         let mut shards = vec![Vec::new(); shard_count];
-        for (id, key) in (0u32..).zip(&self.0) {
+        for (id, key) in (0u32..).zip(&self.keys) {
             let [first, second] = [key.0, key.0 / BASE].map(|digit| usize::from(LETTERS[(digit % BASE) as usize]));
             shards[(first * 128 + second) % shard_count].push((key, id));
         }
         shards.into_par_iter().enumerate().try_for_each(|(number, shard)| {
             let ids: BTreeMap<String, u32> = shard.into_iter().map(|(key, id)| (key.to_string(), id)).collect();
-            sink.data(&format!("keys-{number}"), &serde_json::to_vec(&ids)?)
+            output.data(&format!("keys-{number}"), &serde_json::to_vec(&ids)?)
         })
     }
 }

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use crate::analysis::View;
 use crate::analysis::findings::{Finding, Verdict};
-use crate::analysis::rank::Entry;
+use crate::analysis::rank::RankedEntry;
 
 #[derive(Clone, Copy)]
 pub struct ListPosition {
@@ -22,7 +22,7 @@ pub struct ListPosition {
 pub struct ListPositions(Vec<Option<ListPosition>>);
 
 impl ListPositions {
-    pub fn of(view: &View<'_>, entries: &[Entry<'_>]) -> Self {
+    pub fn of(view: &View<'_>, entries: &[RankedEntry<'_>]) -> Self {
         let mut list_positions = vec![None; view.findings.all().len()];
         for (entry, group) in entries.iter().zip(0..) {
             list_positions[entry.finding.number as usize] = Some(ListPosition { rank: 0, group, leads: true });

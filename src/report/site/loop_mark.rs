@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use crate::analysis::findings::{Form, LoopState};
 
-#[derive(Template)]
+#[derive(Template, Hash)]
 #[template(path = "parts/loop-mark.html", whitespace = "suppress")]
 pub struct LoopMark {
     class: &'static str,

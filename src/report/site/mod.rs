@@ -37,7 +37,7 @@ use crate::analysis::View;
 use crate::analysis::catalog;
 use crate::analysis::diff::{Change, ChangeKind, Comparison};
 use crate::analysis::findings::Finding;
-use crate::analysis::rank::Entry;
+use crate::analysis::rank::RankedEntry;
 use crate::index::{Index, Phrase, Piece};
 use crate::model::{FunctionId, Location, RemarkId};
 use crate::session::Snapshot;
@@ -49,11 +49,12 @@ use code_links::CodeKeys;
 use function_keys::FunctionKeys;
 use list_positions::ListPositions;
 use published::Published;
-use sink::{Folder, SingleFile, Sink, Stamped};
+use sink::{Folder, Output, SingleFile};
 
 const HOSTED_BYTES: u64 = 1_000_000_000;
-/// So many get their advice on source pages too.
-const LEADING_FINDINGS: usize = 50;
+/// So many of each of the project's files get their advice in their rows. A rank in the whole build would make a page
+/// change with other files.
+const LEADING_FINDINGS: usize = 5;
 
 #[derive(Debug, Clone)]
 pub struct SiteOptions {
@@ -94,7 +95,7 @@ pub struct Written<'a> {
     pub index: PathBuf,
     /// About the sources; those of reading are the build's.
     pub warnings: Warnings,
-    pub entries: Vec<Entry<'a>>,
+    pub entries: Vec<RankedEntry<'a>>,
     /// The names of the files whose text was left out as private.
     pub withheld: Vec<String>,
 }
@@ -110,11 +111,11 @@ struct Site<'a> {
     code_keys: CodeKeys,
     /// By function, the line that links to it lead to.
     name_lines: Vec<u32>,
-    entries: Vec<Entry<'a>>,
+    entries: Vec<RankedEntry<'a>>,
     list_positions: ListPositions,
     /// By remark: whether a finding stands for it.
     is_in_finding: Vec<bool>,
-    /// The numbers of the findings that lead the first entries.
+    /// The numbers of the first findings of each of the project's files.
     leading: HashSet<u32>,
     baseline: Option<&'a Baseline<'a>>,
     /// By the number of a finding of this build.
@@ -122,6 +123,8 @@ struct Site<'a> {
     /// For each type of remark, its anchor on the page of explanations.
     explanations: Vec<Option<String>>,
     function_keys: FunctionKeys,
+    /// By function, what tells it from the other instances of its template.
+    variants: Vec<String>,
     warnings: Warnings,
 }
 
@@ -137,7 +140,7 @@ pub fn write<'a>(
     let mut site = Site::new(snapshot, view, baseline, options, progress);
     let index = if options.single_file {
         let sink = SingleFile::default();
-        let index = site.write_all_but_index(&sink, progress)?;
+        let index = site.write_all_but_index(Output::new(&sink), progress)?;
         let html = sink.render(&options.title, &index)?;
         let names_file = output
             .extension()
@@ -150,10 +153,10 @@ pub fn write<'a>(
     } else {
         let folder = Folder::open(output, options.packed)?;
         if let Some(rehearsal) = folder.rehearsal() {
-            site.write_all_but_index(&rehearsal, progress)?;
+            site.write_all_but_index(Output::new(&rehearsal), progress)?;
         }
         folder.begin()?;
-        let index = site.write_all_but_index(&folder, progress)?;
+        let index = site.write_all_but_index(Output::keeping(&folder, &options.cache), progress)?;
         folder.put_assets()?;
         if folder.bytes() > HOSTED_BYTES && !options.packed {
             let cause = "the site is over 1 GB, the most that GitHub Pages and GitLab Pages take";
@@ -176,13 +179,14 @@ impl<'a> Site<'a> {
         progress: &Progress,
     ) -> Self {
         let index = &view.index;
-        let anchor = |ty: &crate::model::RemarkType| catalog::lookup(&ty.pass, &ty.name).map(catalog::Entry::anchor);
-        let lists = || (view.entries(), index.types().iter().map(anchor).collect(), FunctionKeys::of(index));
+        let anchor =
+            |ty: &crate::model::RemarkType| catalog::lookup(&ty.pass, &ty.name).map(catalog::RemarkExplanation::anchor);
+        let lists = || (view.entries(), FunctionKeys::of(index), variants::of_functions(index));
         let pages = || {
             let published = Published::of(view);
             (Layout::with_code(view, &published), CodeKeys::of(view, &published), published)
         };
-        let ((entries, explanations, function_keys), (layout, code_keys, published)) = rayon::join(lists, pages);
+        let ((entries, function_keys, variants), (layout, code_keys, published)) = rayon::join(lists, pages);
         progress.stage("lay out");
         let mut warnings = Warnings::default();
         source_warnings::missing_or_withheld(snapshot, &layout, &mut warnings);
@@ -190,6 +194,11 @@ impl<'a> Site<'a> {
             source_url::warn(template, index, &layout, &mut warnings);
         }
         let list_positions = ListPositions::of(view, &entries);
+        let mut leading = HashSet::default();
+        for (file, _) in layout.files().filter(|(file, _)| !index[*file].is_external()) {
+            let open = list_positions.open_leaders(view.findings.in_file(file));
+            leading.extend(open.iter().take(LEADING_FINDINGS).map(|finding| finding.number));
+        }
         let mut is_in_finding = vec![false; index.remarks().len()];
         for id in view.findings.all().iter().flat_map(|finding| &finding.evidence) {
             is_in_finding[id.index()] = true;
@@ -208,12 +217,13 @@ impl<'a> Site<'a> {
             code_keys,
             list_positions,
             is_in_finding,
-            leading: entries.iter().take(LEADING_FINDINGS).map(|entry| entry.finding.number).collect(),
+            leading,
             entries,
             baseline,
             changes,
-            explanations,
+            explanations: index.types().iter().map(anchor).collect(),
             function_keys,
+            variants,
             warnings,
         }
     }
@@ -268,13 +278,12 @@ impl<'a> Site<'a> {
     }
 
     /// Returns the index page, which must be the last to appear.
-    fn write_all_but_index(&self, sink: &dyn Sink, progress: &Progress) -> Result<String> {
-        let sink = Stamped::new(sink);
+    fn write_all_but_index(&self, output: Output<'_>, progress: &Progress) -> Result<String> {
         let (sources, (index, meta)) = rayon::join(
-            || pages::source::write(self, &sink, progress),
-            || rayon::join(|| pages::write_overviews(self, &sink), || data::write(self, &sink)),
+            || pages::source::write(self, &output, progress),
+            || rayon::join(|| pages::write_overviews(self, &output), || data::write(self, &output)),
         );
-        sink.finish(sources.and(meta)?)?;
+        output.finish(sources.and(meta)?)?;
         index
     }
 }

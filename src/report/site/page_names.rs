@@ -26,7 +26,7 @@ const WINDOWS_DEVICES: &[&str] = &["con", "prn", "aux", "nul", "com1", "com2", "
 const LONGEST_STEM: usize = 120;
 
 /// A page, or a line on it. Parts count from 0.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Href<'a> {
     /// Empty for the page that holds the link.
     pub stem: &'a str,

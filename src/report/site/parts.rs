@@ -18,7 +18,7 @@ const LONGEST_TITLE: usize = 100;
 const LONGEST_MESSAGE: usize = 4000;
 const LONGEST_FILE_NAME: usize = 400;
 
-#[derive(Template, Clone)]
+#[derive(Template, Clone, Hash)]
 #[template(path = "parts/part.html", whitespace = "suppress")]
 pub enum Part<'a> {
     Text(Cow<'a, str>),
@@ -132,8 +132,7 @@ impl<'a> Linker<'a> {
 
     /// The address of a function's own page. The key is a shortcut; the hash decides.
     pub fn function_page(&self, function: FunctionId) -> String {
-        let (hash, key) =
-            (super::data::function_hash(self.site.index, function), self.site.function_keys.get(function));
+        let (hash, key) = (self.site.function_keys.hash(function), self.site.function_keys.get(function));
         format!("{FUNCTION}.html?f={hash}&n={key}")
     }
 

@@ -110,7 +110,7 @@ fn lines_of(view: &View<'_>, body: Body<'_>) -> Vec<LineInBody> {
         // All the rows of an inlined copy come through the same calls.
         let copy = body.inlined_copy_at(address);
         if samples > 0 || seen.insert(copy) {
-            body.spots_at(address).into_iter().for_each(|spot| add(spot.frame.location, spot.scope.is_some()));
+            body.scoped_frames_at(address).into_iter().for_each(|spot| add(spot.frame.location, spot.scope.is_some()));
         } else {
             add(body.location_at(address), copy.is_some());
         }

@@ -15,7 +15,7 @@ use crate::support::wording::clipped;
 /// Stands in for the pass of what only the machine code shows.
 pub const CODE_PASS: &str = "machine code";
 
-#[derive(Template)]
+#[derive(Template, Hash)]
 #[template(path = "parts/row.html", whitespace = "suppress")]
 pub struct Row<'a> {
     /// `passed`, `missed` or `analysis`.

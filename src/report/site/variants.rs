@@ -16,12 +16,12 @@ struct Instance<'a> {
     full: &'a str,
 }
 
-pub fn of_functions(index: &Index, ids: impl Iterator<Item = FunctionId>) -> Vec<String> {
+pub fn of_functions(index: &Index) -> Vec<String> {
     let instance = |id: FunctionId| {
         let name = index.name(id);
         Instance { definition: index[id].definition, short: name.short(), full: name.full() }
     };
-    of(&ids.map(instance).collect::<Vec<_>>())
+    of(&index.functions().ids().map(instance).collect::<Vec<_>>())
 }
 
 /// For each instance, the words of its full name in which it differs from its namesakes. Empty where it has none.

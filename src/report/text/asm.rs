@@ -15,7 +15,7 @@ const SHARE_COLUMNS: usize = 6;
 const LONGEST_SOURCE: usize = 160;
 
 /// A function, and for each of its instructions whether it was asked for.
-pub struct Extract<'a> {
+pub struct ChosenInstructions<'a> {
     pub listing: Listing<'a>,
     pub is_wanted: Vec<bool>,
 }
@@ -27,7 +27,12 @@ struct Printer<'a> {
     out: &'a mut dyn Write,
 }
 
-pub fn text(view: &View<'_>, extracts: &[Extract<'_>], wants_att: bool, out: &mut dyn Write) -> io::Result<()> {
+pub fn text(
+    view: &View<'_>,
+    extracts: &[ChosenInstructions<'_>],
+    wants_att: bool,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     let mut printer = Printer { view, wants_att, sources: HashMap::default(), out };
     for (position, extract) in extracts.iter().enumerate() {
         if position > 0 {
@@ -40,7 +45,7 @@ pub fn text(view: &View<'_>, extracts: &[Extract<'_>], wants_att: bool, out: &mu
 }
 
 impl Printer<'_> {
-    fn heading(&mut self, Extract { listing, is_wanted }: &Extract<'_>) -> io::Result<()> {
+    fn heading(&mut self, ChosenInstructions { listing, is_wanted }: &ChosenInstructions<'_>) -> io::Result<()> {
         let shown = is_wanted.iter().filter(|is_wanted| **is_wanted).count();
         // The listing also has the padding that a sample fell on, which would make the count differ from run to run.
         let all = listing.body.machine.instruction_count as usize;
@@ -52,7 +57,7 @@ impl Printer<'_> {
         writeln!(self.out, "{name}: {some}{}{share}", counted(all, "instruction"))
     }
 
-    fn code(&mut self, Extract { listing, is_wanted }: &Extract<'_>) -> io::Result<()> {
+    fn code(&mut self, ChosenInstructions { listing, is_wanted }: &ChosenInstructions<'_>) -> io::Result<()> {
         let margin = if listing.body.is_sampled() { SHARE_COLUMNS } else { 0 };
         let blank = " ".repeat(margin);
         let (mut named, mut last_line, mut next) = (HashSet::default(), Location::NONE, None);

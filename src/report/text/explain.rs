@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use crate::analysis::catalog::Entry;
+use crate::analysis::catalog::RemarkExplanation;
 use crate::analysis::reasons::{Guide, Reader, Reason};
 
 pub fn list_reasons(out: &mut dyn Write) -> io::Result<()> {
@@ -39,12 +39,12 @@ fn code(heading: &str, code: &str, out: &mut dyn Write) -> io::Result<()> {
     code.lines().try_for_each(|line| writeln!(out, "    {line}"))
 }
 
-pub fn list(entries: &[&Entry], out: &mut dyn Write) -> io::Result<()> {
+pub fn list(entries: &[&RemarkExplanation], out: &mut dyn Write) -> io::Result<()> {
     let width = entries.iter().map(|entry| entry.id.len()).max().unwrap_or(0);
     entries.iter().try_for_each(|entry| writeln!(out, "{:width$}  {}", entry.id, entry.title))
 }
 
-pub fn entry(entry: &Entry, out: &mut dyn Write) -> io::Result<()> {
+pub fn entry(entry: &RemarkExplanation, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "{}: {}\n\n{}", entry.id, entry.title, entry.meaning)?;
     if !entry.reasons.is_empty() {
         writeln!(out, "\nThe causes behind it, each with its advice:")?;

@@ -9,7 +9,7 @@ use super::measured::TimingJson;
 use super::{LocationJson, in_parallel, json_line, place_text, table};
 use crate::analysis::View;
 use crate::analysis::findings::{Cause, Finding, Instance, Verdict};
-use crate::analysis::rank::{Entry, Setback};
+use crate::analysis::rank::{RankedEntry, Setback};
 use crate::analysis::reasons::Reason;
 use crate::analysis::sites::CheckPosition;
 use crate::analysis::trials::{Trial, TrialResult};
@@ -163,25 +163,25 @@ impl<'a> FindingJson<'a> {
     }
 }
 
-pub fn jsonl(view: &View<'_>, entries: &[Entry<'_>], out: &mut dyn Write) -> io::Result<()> {
+pub fn jsonl(view: &View<'_>, entries: &[RankedEntry<'_>], out: &mut dyn Write) -> io::Result<()> {
     in_parallel(entries, out, |entry, out| {
         let finding = FindingJson::of(view, entry.finding);
         let repeats = entry.repeats.iter().map(|repeat| FindingJson::of(view, repeat)).collect();
-        let &Entry { estimate, at_stake, is_actionable: actionable, .. } = entry;
+        let &RankedEntry { estimate, at_stake, is_actionable: actionable, .. } = entry;
         let setback = entry.setback.map(Setback::as_str);
         json_line(out, &RankedFindingJson { finding, estimate, actionable, at_stake, setback, repeats })
     })
 }
 
 /// A table has no nesting, so each repeat gets a row after its entry's.
-pub fn csv(view: &View<'_>, entries: &[Entry<'_>], out: &mut dyn Write) -> io::Result<()> {
-    let findings = entries.iter().flat_map(Entry::places);
+pub fn csv(view: &View<'_>, entries: &[RankedEntry<'_>], out: &mut dyn Write) -> io::Result<()> {
+    let findings = entries.iter().flat_map(RankedEntry::places);
     table::write_csv(out, CSV_COLUMNS, findings.map(|finding| FindingJson::of(view, finding)))
 }
 
-pub fn text(view: &View<'_>, entries: &[Entry<'_>], out: &mut dyn Write) -> io::Result<()> {
+pub fn text(view: &View<'_>, entries: &[RankedEntry<'_>], out: &mut dyn Write) -> io::Result<()> {
     let index = &view.index;
-    for entry @ Entry { finding, repeats, .. } in entries {
+    for entry @ RankedEntry { finding, repeats, .. } in entries {
         let mut notes = vec![contexts_text(index, finding)];
         let share_note = entry.share_note().map(|note| format!(" {note}")).unwrap_or_default();
         notes.extend(entry.at_stake.map(|hotness| heat_text(view, hotness) + &share_note));
@@ -205,7 +205,7 @@ pub fn text(view: &View<'_>, entries: &[Entry<'_>], out: &mut dyn Write) -> io::
 }
 
 /// What a reader of `entries` should know: that none is worth acting on, or that their order is a guess.
-pub fn footnote(view: &View<'_>, entries: &[Entry<'_>]) -> Option<&'static str> {
+pub fn footnote(view: &View<'_>, entries: &[RankedEntry<'_>]) -> Option<&'static str> {
     match entries.first().map_or(Some(Setback::Done), |entry| entry.setback) {
         _ if view.heat.hottest.is_none() && entries.iter().filter(|entry| entry.is_actionable).count() > 1 => Some(
             "Without a profile, this order is an estimate. To rank by where the time goes, build with \

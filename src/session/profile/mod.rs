@@ -15,7 +15,7 @@ use crate::analysis::code::{Candidate, Code, Sample};
 use crate::analysis::samples::{Profile, Spending, Tally, outside};
 use crate::index::{Index, Names};
 use crate::model::Location;
-use crate::program::recording::{Recording, Unit};
+use crate::program::recording::{CountedEvent, Recording};
 use crate::program::{callgrind, perf, table};
 use crate::sources::{SourceText, with_plain_line_ends};
 use crate::support::cache::Cache;
@@ -116,7 +116,7 @@ impl OpenProfile {
             (tally.matched > 0).then(|| Heat::from_profile(tally.hotness_of_remarks(index, sources), tally.samples));
         let foreign = outside::by_function(&recording, &samples, &by_lines);
         samples.append(&mut tally.on_lines);
-        let (counts_instructions, has_jumps) = (recording.unit == Unit::Instructions, recording.has_jumps);
+        let (counts_instructions, has_jumps) = (recording.unit == CountedEvent::Instructions, recording.has_jumps);
         let spending = Spending { outside, counts_instructions, has_jumps, ..Spending::of(samples) };
 
         let mut profile = tally.into_profile();
@@ -154,7 +154,7 @@ fn read_kept(kept: &KeptProfile) -> Result<Recording> {
     Ok(recording)
 }
 
-fn add_rows(tally: &mut Tally, rows: &[table::Row], names: &Names<'_>, table: &str, warnings: &mut Warnings) {
+fn add_rows(tally: &mut Tally, rows: &[table::ProfileRow], names: &Names<'_>, table: &str, warnings: &mut Warnings) {
     let mut files = HashMap::default();
     for row in rows {
         let Some(place) = &row.place else {

@@ -28,7 +28,7 @@ named_enum! {
 }
 
 /// A part of one line. Offsets fit in 16 bits, because no line over `HIGHLIGHTED_LINE_BYTES` is highlighted.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, Hash)]
 pub struct Span {
     start: u16,
     end: u16,

@@ -30,13 +30,26 @@ impl Cache {
 
     /// What `make` gives. That must follow from `inputs` alone.
     pub fn value<T: Serialize + DeserializeOwned>(&self, inputs: impl Hash, make: impl FnOnce() -> T) -> T {
-        let Some(store) = &self.0 else { return make() };
-        let key = (type_name::<T>(), digest::of(inputs));
-        store.get(key).unwrap_or_else(|| {
+        if !self.is_on() {
+            return make();
+        }
+        let inputs = digest::of(inputs);
+        self.get(inputs).unwrap_or_else(|| {
             let value = make();
-            store.put(key, &value);
+            self.put(inputs, &value);
             value
         })
+    }
+
+    pub fn get<T: DeserializeOwned>(&self, inputs: impl Hash) -> Option<T> {
+        self.0.as_ref()?.get((type_name::<T>(), inputs))
+    }
+
+    /// `value` must follow from `inputs` alone.
+    pub fn put<T: Serialize>(&self, inputs: impl Hash, value: &T) {
+        if let Some(store) = &self.0 {
+            store.put((type_name::<T>(), inputs), value);
+        }
     }
 
     /// What `read` gives. Where `may_keep` says so, that must follow from the file's name and content alone.

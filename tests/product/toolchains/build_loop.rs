@@ -288,6 +288,21 @@ fn watching_builds_on_each_save_and_keeps_the_report_of_a_failed_one() {
 
 #[test]
 #[ignore = "needs make and clang 22"]
+fn watching_compares_with_the_build_that_it_holds_as_a_report_does_with_the_saved_one() {
+    let project = with_makefile("clang-22");
+    let mut running = Running::start(&project, "build --watch -- make");
+    running.read_until("waiting for a source");
+    project.ok("mv .optlens/previous saved");
+    project.write("a.c", BROKEN);
+    assert_has(&running.read_until("waiting for a source"), "1 regressed: a.c:1");
+    assert_eq!(running.stop(&project, "INT"), Some(130));
+    project.ok("cp -r saved/. .optlens/previous");
+    project.ok("optlens report -o later");
+    assert_eq!(project.read("later/changes.html"), project.read("html/changes.html"));
+}
+
+#[test]
+#[ignore = "needs make and clang 22"]
 fn watching_follows_what_is_read_and_tells_each_note_once() {
     let (project, outside) = (with_makefile("clang-22"), Project::new());
     outside.write("factor.h", "#define FACTOR 3\n");

@@ -88,7 +88,7 @@ pub fn link(index: &mut OpenIndex, mut candidates: Vec<Candidate>, locator: &Loc
         for (address, hits) in candidate.samples.into_iter().flatten() {
             let key = linked.module.function_at(address).map(|position| (number, position));
             let id = key.and_then(|key| bodies.binary_search_by_key(&key, |it| (it.module, it.position)).ok());
-            let spots = linked.spots_at(address, id.map(|id| bodies[id].function));
+            let spots = linked.scoped_frames_at(address, id.map(|id| bodies[id].function));
             samples.push(Sample {
                 frames: spots.into_iter().map(|spot| spot.frame).collect(),
                 hits,

@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::place::{PlacedLoop, shares_work};
 use super::{Part, PartKind, SourceLoop};
-use crate::analysis::code::{Body, Spot};
+use crate::analysis::code::{Body, ScopedFrame};
 use crate::index::Index;
 use crate::model::{InlineStack, Location};
 use crate::program::{CarriedKind, Costly, MachineLoop, Work};
@@ -19,7 +19,7 @@ const MOST_SIBLINGS: usize = 32;
 /// A line in one inlined copy.
 type ScopedLine = (Option<u32>, Location);
 
-fn line_of(spot: &Spot) -> ScopedLine {
+fn line_of(spot: &ScopedFrame) -> ScopedLine {
     (spot.scope, spot.frame.location.whole_line())
 }
 
@@ -41,7 +41,7 @@ pub fn group(index: &Index, body: Body<'_>, placed: Vec<PlacedLoop>) -> Vec<Sour
         }
     }
 
-    let mut counts: HashMap<Option<&Spot>, u32> = HashMap::default();
+    let mut counts: HashMap<Option<&ScopedFrame>, u32> = HashMap::default();
     for (found, members) in loops.iter_mut().zip(&groups).filter(|(_, members)| placed[members[0]].is_from_macro()) {
         let count = counts.entry(placed[members[0]].spots.last()).or_default();
         (found.nth_in_macro, *count) = (*count, *count + 1);
@@ -64,7 +64,8 @@ pub fn group(index: &Index, body: Body<'_>, placed: Vec<PlacedLoop>) -> Vec<Sour
 /// Whether most packed work of an outer loop is the last rounds of an inner vector loop, which were unrolled into it.
 fn has_inner_loops_vectors(body: Body<'_>, outer: &SourceLoop, position: usize, owners: &LoopsByPlace) -> bool {
     let own = body.work_in(&outer.parts[0].ranges).into_iter().filter(|work| work.packed_bits > 0);
-    let is_inners = |work: &Work| owners.at(&body.spots_at(work.address)).is_some_and(|owner| owner != position);
+    let is_inners =
+        |work: &Work| owners.at(&body.scoped_frames_at(work.address)).is_some_and(|owner| owner != position);
     let (inners, others): (Vec<Work>, Vec<Work>) = own.partition(is_inners);
     inners.len() > others.len()
 }
@@ -90,7 +91,7 @@ impl LoopsByPlace {
         Self(owners)
     }
 
-    fn at(&self, spots: &[Spot]) -> Option<usize> {
+    fn at(&self, spots: &[ScopedFrame]) -> Option<usize> {
         let keys = spots.iter().rev().flat_map(|spot| [(spot.scope, spot.frame.location), line_of(spot)]);
         keys.filter_map(|key| self.0.get(&key)).next().copied().flatten()
     }
@@ -122,7 +123,7 @@ fn group_by_start(
     placed: &[PlacedLoop],
 ) -> (Vec<Vec<usize>>, Vec<Option<usize>>) {
     let (mut groups, mut group_of): (Vec<Vec<usize>>, Vec<Option<usize>>) = Default::default();
-    let mut by_start: HashMap<Spot, usize> = HashMap::default();
+    let mut by_start: HashMap<ScopedFrame, usize> = HashMap::default();
     let mut by_own_line: HashMap<(Option<u32>, ScopedLine), Vec<usize>> = HashMap::default();
     let child_counts = machine.iter().filter_map(|found| found.parent).counts();
     for (number, it) in placed.iter().enumerate() {
@@ -252,7 +253,7 @@ fn count_samples(body: Body<'_>, loops: &mut [SourceLoop], group_of: &[Option<us
         let parent = |&inner: &u32| body.machine.loops[inner as usize].parent;
         let around = std::iter::successors(body.machine.loop_at(address), parent).find_map(|it| group_of[it as usize]);
         let is_inside = |&owner: &usize| around.is_none_or(|around| loops[around].nested.contains(&(owner as u32)));
-        let by_place = owners.at(&body.spots_at(address)).filter(is_inside);
+        let by_place = owners.at(&body.scoped_frames_at(address)).filter(is_inside);
         if let Some(found) = by_place.or(around).map(|owner| &mut loops[owner]) {
             found.samples = found.samples.map(|samples| samples + count);
             found.sampled.push(address);

@@ -10,7 +10,7 @@ use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
 use super::starts::RecordedStart;
-use crate::analysis::code::{Body, Spot};
+use crate::analysis::code::{Body, ScopedFrame};
 use crate::analysis::settings::Settings;
 use crate::index::Index;
 use crate::model::Location;
@@ -29,14 +29,14 @@ const TENTHS_TO_OWN_START: usize = 5;
 
 pub struct PlacedLoop {
     /// Down to the loop's first line. Empty where none of its code has a line.
-    pub spots: Vec<Spot>,
+    pub spots: Vec<ScopedFrame>,
     pub recorded_start: Option<Location>,
     /// The vectorizer names no loop there. The register allocator names a `do` loop by its first test.
     is_only_mentioned: bool,
     /// GCC refused a loop at its start, in this very copy.
     pub was_refused: bool,
     /// The frames of the loop's work, at every depth.
-    pub work: HashSet<Spot>,
+    pub work: HashSet<ScopedFrame>,
 }
 
 impl PlacedLoop {
@@ -48,7 +48,7 @@ impl PlacedLoop {
 
 /// A branch that closes or leaves a loop.
 struct ControlBranch {
-    spots: Vec<Spot>,
+    spots: Vec<ScopedFrame>,
     is_latch: bool,
     is_failure: bool,
 }
@@ -57,8 +57,8 @@ struct ControlBranch {
 #[derive(Default)]
 struct InstructionPlaces {
     controls: Vec<ControlBranch>,
-    forks: Vec<Vec<Spot>>,
-    work: Vec<Vec<Spot>>,
+    forks: Vec<Vec<ScopedFrame>>,
+    work: Vec<Vec<ScopedFrame>>,
 }
 
 /// How well a branch fits a recorded start, best first.
@@ -82,7 +82,7 @@ pub fn place_all(index: &Index, body: Body<'_>, starts: &[RecordedStart]) -> Vec
     let controls = places.iter().flat_map(|places| &places.controls);
     let branch_locations: HashSet<Location> =
         controls.flat_map(|control| &control.spots).map(|spot| spot.frame.location).collect();
-    let mut inner: Vec<HashSet<Spot>> = vec![HashSet::default(); loops.len()];
+    let mut inner: Vec<HashSet<ScopedFrame>> = vec![HashSet::default(); loops.len()];
     for (number, parent) in loops.iter().enumerate().rev().filter_map(|(number, it)| Some((number, it.parent?))) {
         let deeper = inner[number].clone();
         inner[parent as usize].extend(places[number].all().flatten().copied().chain(deeper));
@@ -137,10 +137,11 @@ pub fn place_all(index: &Index, body: Body<'_>, starts: &[RecordedStart]) -> Vec
 }
 
 /// A threaded interpreter stands where it first jumps through its table, or to the code that does.
-fn first_dispatch(body: Body<'_>, found: &MachineLoop) -> Option<Vec<Spot>> {
+fn first_dispatch(body: Body<'_>, found: &MachineLoop) -> Option<Vec<ScopedFrame>> {
     // clang gives such a jump no line, so the last instruction that has one stands in.
     let spots_up_to = |&jump: &u64| {
-        let mut earlier = (jump.saturating_sub(DISPATCH_BYTES)..=jump).rev().map(|address| body.spots_at(address));
+        let mut earlier =
+            (jump.saturating_sub(DISPATCH_BYTES)..=jump).rev().map(|address| body.scoped_frames_at(address));
         earlier.find(|spots| spots.iter().all(|spot| spot.frame.location.has_line()))
     };
     found.dispatches.iter().filter_map(spots_up_to).min_by_key(|spots| (spots.len(), spots.last().copied()))
@@ -155,7 +156,7 @@ fn join_halves(body: Body<'_>, placed: &mut [PlacedLoop]) {
         let tests = loops[outer].exits.iter().map(|exit| exit.address);
         let mut latches = tests.filter(|test| loops[outer].latches.binary_search(test).is_ok());
         let is_own = |latch: u64| body.machine.loop_at(latch) == Some(outer as u32);
-        !inner.is_from_macro() && latches.any(|latch| is_own(latch) && body.spots_at(latch) == inner.spots)
+        !inner.is_from_macro() && latches.any(|latch| is_own(latch) && body.scoped_frames_at(latch) == inner.spots)
     };
     // The outer loop is also a half if its only way out is the inner one's test, both in its own code and in the inner.
     let has_only_test_of = |outer: usize, inner: &PlacedLoop| {
@@ -164,7 +165,7 @@ fn join_halves(body: Body<'_>, placed: &mut [PlacedLoop]) {
         !inner.is_from_macro()
             && exits().any(is_own)
             && !exits().all(is_own)
-            && exits().all(|address| body.spots_at(address) == inner.spots)
+            && exits().all(|address| body.scoped_frames_at(address) == inner.spots)
     };
     let order = |it: &PlacedLoop| (it.spots.is_empty(), it.spots.len(), it.spots.last().copied());
     let pairs = loops.iter().enumerate().filter_map(|(number, it)| Some((number, it.parent? as usize))).collect_vec();
@@ -188,7 +189,7 @@ fn join_halves(body: Body<'_>, placed: &mut [PlacedLoop]) {
 fn rows_by_line(body: Body<'_>) -> BTreeMap<Location, Vec<u64>> {
     let mut rows: BTreeMap<Location, Vec<u64>> = BTreeMap::new();
     for address in body.row_starts(&body.machine.parts) {
-        for spot in body.spots_at(address) {
+        for spot in body.scoped_frames_at(address) {
             rows.entry(spot.frame.location.whole_line()).or_default().push(address);
         }
     }
@@ -255,7 +256,7 @@ fn start_without_branch<'a>(
         };
         Some((earlier.find(|start| !start.is_only_mentioned && is_in_same_copy(start))?, Some(depth)))
     };
-    let among_work = |spot: &Spot| {
+    let among_work = |spot: &ScopedFrame| {
         starts_on_line(starts, spot.frame.location).iter().find(|start| !start.is_exact && !start.is_only_mentioned)
     };
     let in_body = || Some((placed.work.iter().filter_map(among_work).min()?, None));
@@ -266,20 +267,23 @@ fn starts_on_line(starts: &[RecordedStart], place: Location) -> &[RecordedStart]
     sorted::with_key(starts, place.whole_line(), |start| start.location.whole_line())
 }
 
-fn is_inside(spots: &[Spot], depth: usize, scope: Option<u32>) -> bool {
+fn is_inside(spots: &[ScopedFrame], depth: usize, scope: Option<u32>) -> bool {
     spots.get(depth).is_some_and(|spot| spot.scope == scope)
 }
 
 impl InstructionPlaces {
     fn of(body: Body<'_>, found: &MachineLoop) -> Self {
-        let has_line = |spots: &[Spot]| spots.iter().any(|spot| spot.frame.location.has_line());
+        let has_line = |spots: &[ScopedFrame]| spots.iter().any(|spot| spot.frame.location.has_line());
         // GCC starts no row for an instruction without a place, so a loop's first can seem to be on the line before.
         let is_in_loop = |start: u64| found.ranges.iter().any(|range| range.contains(&start));
         let has_own_row = |address: &u64| body.row_start_of(*address).is_some_and(is_in_loop);
         let trusts_all = !body.is_from_gcc() || !found.work.iter().any(has_own_row);
         let is_placed = |address: &u64| trusts_all || has_own_row(address);
-        let control =
-            |address: u64, is_latch, is_failure| ControlBranch { spots: body.spots_at(address), is_latch, is_failure };
+        let control = |address: u64, is_latch, is_failure| ControlBranch {
+            spots: body.scoped_frames_at(address),
+            is_latch,
+            is_failure,
+        };
         let latches = found
             .latches
             .iter()
@@ -303,13 +307,13 @@ impl InstructionPlaces {
                 .iter()
                 .take(MOST_SAMPLED_INSTRUCTIONS)
                 .filter(|at| is_placed(at))
-                .map(|&at| body.spots_at(at))
+                .map(|&at| body.scoped_frames_at(at))
                 .collect(),
-            work: work.map(|&address| body.spots_at(address)).filter(|spots| has_line(spots)).collect(),
+            work: work.map(|&address| body.scoped_frames_at(address)).filter(|spots| has_line(spots)).collect(),
         }
     }
 
-    fn all(&self) -> impl Iterator<Item = &Vec<Spot>> + Clone {
+    fn all(&self) -> impl Iterator<Item = &Vec<ScopedFrame>> + Clone {
         self.controls.iter().map(|control| &control.spots).chain(&self.work)
     }
 
@@ -324,7 +328,7 @@ impl InstructionPlaces {
         &self,
         starts: &[RecordedStart],
         branch_locations: &HashSet<Location>,
-        inner: &HashSet<Spot>,
+        inner: &HashSet<ScopedFrame>,
     ) -> PlacedLoop {
         let work = self.work.iter().flatten().filter(|spot| spot.frame.location.has_line()).copied().collect();
         let mut spots = self.first_line(inner);
@@ -341,7 +345,7 @@ impl InstructionPlaces {
         PlacedLoop { spots, recorded_start: Some(start.location), is_only_mentioned, was_refused, work }
     }
 
-    fn first_line(&self, inner: &HashSet<Spot>) -> Vec<Spot> {
+    fn first_line(&self, inner: &HashSet<ScopedFrame>) -> Vec<ScopedFrame> {
         let Some(lead) = self.all().next() else { return Vec::new() };
         let holds_loop = |&depth: &usize| {
             self.controls.iter().all(|control| is_inside(&control.spots, depth, lead[depth].scope))
@@ -349,7 +353,7 @@ impl InstructionPlaces {
         };
         let deepest = (1..lead.len()).take_while(holds_loop).last().unwrap_or(0);
         for depth in (0..=deepest).rev() {
-            let first = |stacks: &mut dyn Iterator<Item = &Vec<Spot>>| {
+            let first = |stacks: &mut dyn Iterator<Item = &Vec<ScopedFrame>>| {
                 let inside = stacks.filter(|spots| is_inside(spots, depth, lead[depth].scope));
                 let own = inside.map(|spots| spots[depth]).filter(|spot| spot.frame.location.has_line());
                 own.min_by_key(|spot| (inner.contains(spot), *spot))
@@ -357,7 +361,7 @@ impl InstructionPlaces {
             let regular = self.controls.iter().filter(|control| !control.is_failure).map(|control| &control.spots);
             let mut regular = regular.chain(&self.forks);
             // The tests of `do` and `for (;;)` can come after an inner loop, but their first work does not.
-            let is_head = |spot: &Spot| inner.iter().all(|other| other.scope != spot.scope || other > spot);
+            let is_head = |spot: &ScopedFrame| inner.iter().all(|other| other.scope != spot.scope || other > spot);
             if let Some(spot) = first(&mut regular).filter(is_head).or_else(|| first(&mut self.all())) {
                 return [&lead[..depth], &[spot]].concat();
             }
@@ -370,7 +374,7 @@ impl InstructionPlaces {
         &self,
         starts: &'a [RecordedStart],
         branch_locations: &HashSet<Location>,
-        inner: &HashSet<Spot>,
+        inner: &HashSet<ScopedFrame>,
     ) -> Option<(&'a RecordedStart, &ControlBranch, usize)> {
         let mut best: Option<(StartMismatch, &RecordedStart, &ControlBranch)> = None;
         for control in &self.controls {

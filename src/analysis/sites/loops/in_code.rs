@@ -91,7 +91,7 @@ pub fn copies(
         {
             continue;
         }
-        if code.is_twin(copy.host) {
+        if code.was_merged(copy.host) {
             found.copies.push(host.copy_of_twin(copy, own));
             continue;
         }

@@ -13,7 +13,7 @@ use itertools::Itertools;
 
 use super::LIKELY_BODY_LINES;
 use crate::analysis::code::loops::SourceLoop;
-use crate::analysis::code::{Body, Spot};
+use crate::analysis::code::{Body, ScopedFrame};
 use crate::analysis::facts::Facts;
 use crate::analysis::library::Known;
 use crate::analysis::sites::{Fate, SiteCopy, Trace};
@@ -42,7 +42,7 @@ pub struct Remains {
 /// An instruction, on one of the project's lines in its stack.
 struct WorkOnLine {
     body: u32,
-    spot: Spot,
+    spot: ScopedFrame,
     work: Work,
     /// In the innermost frame.
     location: Location,
@@ -71,9 +71,10 @@ impl<'a> Instructions<'a> {
         let mut by_line: BTreeMap<Location, Vec<WorkOnLine>> = BTreeMap::new();
         for body in facts.code.bodies_of(function) {
             for &work in decoded.work(body).iter() {
-                let (spots, location) = (body.spots_at(work.address), body.location_at(work.address));
-                let is_listed =
-                    |spot: &&Spot| facts.index.is_in_project(spot.frame.location) || spot.frame.location == location;
+                let (spots, location) = (body.scoped_frames_at(work.address), body.location_at(work.address));
+                let is_listed = |spot: &&ScopedFrame| {
+                    facts.index.is_in_project(spot.frame.location) || spot.frame.location == location
+                };
                 for &spot in spots.iter().filter(is_listed) {
                     let entry = WorkOnLine { body: body.id, spot, work, location };
                     by_line.entry(spot.frame.location.whole_line()).or_default().push(entry);
@@ -179,7 +180,7 @@ impl<'a> Instructions<'a> {
 
     /// The calls that lead to the entry's frame, then `start` in that frame, then `via`.
     fn trace_to(&self, entry: &WorkOnLine, start: Location, via: &[Frame]) -> Trace {
-        let spots = self.facts.code.body(entry.body).spots_at(entry.work.address);
+        let spots = self.facts.code.body(entry.body).scoped_frames_at(entry.work.address);
         let calls = spots.iter().take_while(|spot| spot.scope != entry.spot.scope).map(|spot| spot.frame);
         let own = Frame { location: start, ..entry.spot.frame };
         Trace::new(self.facts.index, InlineStack(calls.chain([own]).chain(via.iter().copied()).collect()))
@@ -200,8 +201,9 @@ impl<'a> Instructions<'a> {
             || entries.iter().any(|entry| self.is_in_vector_loop(entry));
         let lines: Vec<Location> = entries.iter().map(|entry| entry.spot.frame.location.whole_line()).dedup().collect();
         let is_own = |&&(address, _): &&(u64, u64)| {
-            let is_on_lines = |spot: &Spot| spot.scope == scope && lines.contains(&spot.frame.location.whole_line());
-            body.machine.loop_at(address).is_none() && body.spots_at(address).iter().any(is_on_lines)
+            let is_on_lines =
+                |spot: &ScopedFrame| spot.scope == scope && lines.contains(&spot.frame.location.whole_line());
+            body.machine.loop_at(address).is_none() && body.scoped_frames_at(address).iter().any(is_on_lines)
         };
         Remains {
             body: body.id,
@@ -225,7 +227,7 @@ pub fn unrolled_main_loop(facts: Facts<'_>, decoded: &DecodedBodies, found: &Sou
         return None;
     }
     let line_at = |address: u64| {
-        let spot = *body.spots_at(address).get(found.stack.frames().len().checked_sub(1)?)?;
+        let spot = *body.scoped_frames_at(address).get(found.stack.frames().len().checked_sub(1)?)?;
         Some((spot.scope, spot.frame.location.whole_line()))
     };
     let lines: HashSet<_> = main.work.iter().filter_map(|&address| line_at(address)).collect();

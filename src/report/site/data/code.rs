@@ -12,7 +12,7 @@ use crate::model::{FileId, Frame, Location};
 use crate::report::assembly::{Bracket, Instruction, Listing, home_line};
 use crate::report::site::Site;
 use crate::report::site::code_links::CodeTarget;
-use crate::report::site::sink::Sink;
+use crate::report::site::sink::Output;
 use crate::support::wording::clipped;
 
 /// Small enough to unpack at a click. A function is never split.
@@ -88,23 +88,29 @@ pub fn shares<'a>(site: &'a Site<'_>) -> Vec<&'a [u32]> {
     shares
 }
 
-pub fn write(site: &Site<'_>, sink: &dyn Sink) -> Result<()> {
+pub fn write(site: &Site<'_>, output: &Output<'_>) -> Result<()> {
     shares(site).into_par_iter().enumerate().with_max_len(1).try_for_each(|(number, ids)| {
         let mut shard = Shard::default();
         ids.iter().for_each(|&id| shard.add(site, Listing::of(site.view, site.view.code.body(id))));
-        put(sink, "code", number, &shard)
+        put(output, "code", number, &shard)
     })
 }
 
 /// For each line of a page that has code, the name of each body. A page without code has no shard.
-pub fn write_lines(site: &Site<'_>, file: FileId, part: u32, (first, last): (u32, u32), sink: &dyn Sink) -> Result<()> {
+pub fn write_lines(
+    site: &Site<'_>,
+    file: FileId,
+    part: u32,
+    (first, last): (u32, u32),
+    output: &Output<'_>,
+) -> Result<()> {
     let [first, last] = [first, last].map(|line| Location { file, line, column: 0 });
     let mut lines: BTreeMap<u32, Vec<[u32; 3]>> = BTreeMap::new();
     for it in site.published.between(first, last) {
         lines.entry(it.line.line).or_default().push(site.body_name(it.body));
     }
     let stem = site.layout.file(file).map_or("", |layout| &layout.stem);
-    if lines.is_empty() { Ok(()) } else { put(sink, &format!("lines-{stem}"), part as usize, &lines) }
+    if lines.is_empty() { Ok(()) } else { put(output, &format!("lines-{stem}"), part as usize, &lines) }
 }
 
 impl Shard {

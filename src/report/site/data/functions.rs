@@ -9,7 +9,6 @@ use serde::Serialize;
 
 use super::heat;
 use crate::analysis::inlining::{CallResult, CalleeSummary, Extent};
-use crate::analysis::sites::stable_number;
 use crate::index::{Index, InlinedCall};
 use crate::model::{Frame, FunctionId, Location};
 use crate::report::assembly::home_line;
@@ -40,15 +39,11 @@ pub struct Calls {
     bodies: Vec<[u32; 3]>,
 }
 
-pub fn function_hash(index: &Index, function: FunctionId) -> String {
-    format!("{:010x}", stable_number(index, function) >> 24)
-}
-
 pub fn briefs<'a>(site: &Site<'a>, ids: &[FunctionId]) -> Vec<Brief<'a>> {
     let index = site.index;
     let brief = |&id: &FunctionId| {
         let definition = site.definition(id);
-        Brief(index.name(id).short(), function_hash(index, id), definition.file.0, definition.line)
+        Brief(index.name(id).short(), site.function_keys.hash(id), definition.file.0, definition.line)
     };
     ids.iter().map(brief).collect()
 }

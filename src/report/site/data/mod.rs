@@ -7,27 +7,27 @@ mod code;
 mod functions;
 mod rows;
 
+use std::ops::Range;
+
 use anyhow::Result;
 use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::json;
 
 pub use code::write_lines;
-pub use functions::function_hash;
 
+use super::Site;
 use super::list_positions::ListPosition;
 use super::rows::CODE_PASS;
-use super::sink::Sink;
-use super::{Site, variants};
+use super::sink::Output;
 use crate::analysis::findings::Finding;
 use crate::analysis::inlining::Observation;
 use crate::model::{FunctionId, Kind, Location, RemarkId, RemarkType};
 
 const ROWS_PER_SHARD: usize = 16_384;
-const FUNCTIONS_PER_SHARD: usize = 4096;
 
 /// Returns the `meta` shard, which must be written last.
-pub(super) fn write(site: &Site<'_>, sink: &dyn Sink) -> Result<serde_json::Value> {
+pub(super) fn write(site: &Site<'_>, output: &Output<'_>) -> Result<serde_json::Value> {
     let remarks: Vec<RemarkId> = site.view.shown_remarks().collect();
     let findings: Vec<(&Finding, ListPosition)> = site
         .view
@@ -36,40 +36,46 @@ pub(super) fn write(site: &Site<'_>, sink: &dyn Sink) -> Result<serde_json::Valu
         .iter()
         .filter_map(|finding| Some((finding, site.list_positions.get(finding)?)))
         .collect();
-    let functions: Vec<FunctionId> = site.index.functions().ids().collect();
+    let function_ranges = site.function_keys.shards();
     let machine_calls = functions::calls_without_sites(site);
 
-    let variants = || {
-        let variants = variants::of_functions(site.index, site.index.functions().ids());
-        let shards = variants.par_chunks(FUNCTIONS_PER_SHARD).enumerate();
-        shards.try_for_each(|(number, shard)| put(sink, "variants", number, &shard))?;
-        site.function_keys.write(functions.len().div_ceil(FUNCTIONS_PER_SHARD), sink)
-    };
     let remark_shards = remarks
         .par_chunks(ROWS_PER_SHARD)
         .enumerate()
-        .map(|(number, ids)| sink.data(&format!("remarks-{number}"), &rows::remarks(site, ids)?));
+        .map(|(number, ids)| output.data(&format!("remarks-{number}"), &rows::remarks(site, ids)?));
     let finding_shards = findings
         .par_chunks(ROWS_PER_SHARD)
         .enumerate()
-        .map(|(number, findings)| sink.data(&format!("findings-{number}"), &rows::findings(site, findings)?));
-    let function_shards = functions.par_chunks(FUNCTIONS_PER_SHARD).enumerate().map(|(number, ids)| {
-        put(sink, "functions", number, &functions::briefs(site, ids))?;
-        put(sink, "names", number, &functions::names(site, ids))?;
-        put(sink, "calls", number, &functions::calls(site, ids, &machine_calls))
+        .map(|(number, findings)| output.data(&format!("findings-{number}"), &rows::findings(site, findings)?));
+    let function_shards = function_ranges.par_iter().enumerate().map(|(number, range)| {
+        let ids: Vec<FunctionId> = range.clone().map(FunctionId).collect();
+        put(output, "functions", number, &functions::briefs(site, &ids))?;
+        put(output, "variants", number, &&site.variants[range.start as usize..range.end as usize])?;
+        put(output, "calls", number, &functions::calls(site, &ids, &machine_calls))?;
+        // The long names are most of the data.
+        let names = (format!("names-{number}"), functions::names(site, &ids));
+        output
+            .unless_unchanged(names, |(name, names), output| output.data(&name, &serde_json::to_vec(&names)?))
+            .map(drop)
     });
     let shards = function_shards.chain(finding_shards).chain(remark_shards).with_max_len(1);
-    let ((variants, code), rest) =
-        rayon::join(|| rayon::join(variants, || code::write(site, sink)), || shards.collect::<Result<()>>());
-    variants.and(code).and(rest)?;
-    Ok(meta(site, &remarks, &findings))
+    let keys = || site.function_keys.write(function_ranges.len(), output);
+    let ((keys, code), rest) =
+        rayon::join(|| rayon::join(keys, || code::write(site, output)), || shards.collect::<Result<()>>());
+    keys.and(code).and(rest)?;
+    Ok(meta(site, &remarks, &findings, &function_ranges))
 }
 
-fn put(sink: &dyn Sink, series: &str, number: usize, shard: &impl Serialize) -> Result<()> {
-    sink.data(&format!("{series}-{number}"), &serde_json::to_vec(shard)?)
+fn put(output: &Output<'_>, series: &str, number: usize, shard: &impl Serialize) -> Result<()> {
+    output.data(&format!("{series}-{number}"), &serde_json::to_vec(shard)?)
 }
 
-fn meta(site: &Site<'_>, remarks: &[RemarkId], findings: &[(&Finding, ListPosition)]) -> serde_json::Value {
+fn meta(
+    site: &Site<'_>,
+    remarks: &[RemarkId],
+    findings: &[(&Finding, ListPosition)],
+    function_ranges: &[Range<u32>],
+) -> serde_json::Value {
     let index = site.index;
     let file = |id| {
         let layout = site.layout.file(id);
@@ -97,7 +103,7 @@ fn meta(site: &Site<'_>, remarks: &[RemarkId], findings: &[(&Finding, ListPositi
         "codeShards": code::shares(site).iter().map(|ids| ids[0]).collect::<Vec<_>>(),
         "wholeRun": site.view.heat.whole_run,
         "functionCount": index.functions().all().len(),
-        "functionsPerShard": FUNCTIONS_PER_SHARD,
+        "functionShards": function_ranges.iter().map(|range| range.start).collect::<Vec<_>>(),
         "observations": Observation::all().map(|observation| [observation.facts().description, observation.facts().advice]).collect::<Vec<_>>(),
     })
 }

@@ -17,7 +17,7 @@ use crate::report::site::advice::Advice;
 use crate::report::site::code_change::CodeChange;
 use crate::report::site::page_names::CHANGES;
 use crate::report::site::parts::{Part, prose};
-use crate::report::site::sink::Sink;
+use crate::report::site::sink::Output;
 use crate::report::site::{Baseline, Site};
 use crate::support::redact::without_home;
 use crate::support::wording::clipped;
@@ -209,7 +209,7 @@ fn code_of<'a>(view: &'a View<'a>, finding: &Finding, instance: &Instance) -> Co
     }
 }
 
-pub fn write(site: &Site<'_>, sink: &dyn Sink) -> Result<()> {
+pub fn write(site: &Site<'_>, output: &Output<'_>) -> Result<()> {
     let Some(baseline @ Baseline { comparison, .. }) = site.baseline else { return Ok(()) };
     let writer = ChangeWriter { site, comparison };
     let mut sizes = Vec::new();
@@ -224,7 +224,7 @@ pub fn write(site: &Site<'_>, sink: &dyn Sink) -> Result<()> {
     let doubts =
         baseline.doubts.iter().take(MOST_DOUBTS).map(|doubt| [shown(&doubt.to_string()), shown(&doubt.remedy)]);
     let doubts: Vec<[String; 2]> = doubts.collect();
-    listing::write(CHANGES, &writer.cards(usize::MAX, CARDS_WITH_OPEN_CODE)?, sink, |changes, pager| {
+    listing::write(CHANGES, &writer.cards(usize::MAX, CARDS_WITH_OPEN_CODE)?, output, |changes, pager| {
         let page = ChangesPage {
             frame: &frame,
             changes,

@@ -6,24 +6,24 @@ use anyhow::Result;
 use askama::Template;
 
 use super::{Frame, put};
-use crate::analysis::catalog::{self, Entry};
+use crate::analysis::catalog::{self, RemarkExplanation};
 use crate::analysis::reasons::{Advice, Fix, Guide, Reader, Reason, Shown};
 use crate::report::site::Site;
 use crate::report::site::page_names::EXPLAIN;
 use crate::report::site::parts::prose;
-use crate::report::site::sink::Sink;
+use crate::report::site::sink::Output;
 
 #[derive(Template)]
 #[template(path = "explain.html")]
 struct ExplainPage<'a> {
     frame: Frame<'a>,
     reasons: Vec<Section>,
-    entries: Vec<&'static Entry>,
+    entries: Vec<&'static RemarkExplanation>,
 }
 
 impl ExplainPage<'_> {
     /// The reasons behind `entry` that this page has.
-    fn reasons_of(&self, entry: &Entry) -> Vec<&'static Guide> {
+    fn reasons_of(&self, entry: &RemarkExplanation) -> Vec<&'static Guide> {
         entry.guides().filter(|guide| self.reasons.iter().any(|it| it.guide.word == guide.word)).collect()
     }
 }
@@ -67,9 +67,9 @@ fn sections(site: &Site<'_>) -> Vec<Section> {
     readers.into_iter().map(section).collect()
 }
 
-pub fn write(site: &Site<'_>, sink: &dyn Sink) -> Result<()> {
-    let is_used = |entry: &&Entry| site.explanations.contains(&Some(entry.anchor()));
+pub fn write(site: &Site<'_>, output: &Output<'_>) -> Result<()> {
+    let is_used = |entry: &&RemarkExplanation| site.explanations.contains(&Some(entry.anchor()));
     let entries = catalog::entries().iter().filter(is_used).collect();
     let frame = site.frame(EXPLAIN, "What the remarks mean");
-    put(sink, EXPLAIN, &ExplainPage { frame, reasons: sections(site), entries })
+    put(output, EXPLAIN, &ExplainPage { frame, reasons: sections(site), entries })
 }

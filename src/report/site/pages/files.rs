@@ -11,10 +11,10 @@ use crate::report::site::Site;
 use crate::report::site::layout::FileLayout;
 use crate::report::site::page_names::FILES;
 use crate::report::site::parts::Part;
-use crate::report::site::sink::Sink;
+use crate::report::site::sink::Output;
 use crate::support::wording::grouped;
 
-#[derive(Template)]
+#[derive(Template, Clone, Hash)]
 #[template(path = "parts/file.html")]
 pub struct FileRow<'a> {
     name: Part<'a>,
@@ -86,8 +86,8 @@ pub fn rows<'a>(site: &'a Site<'a>) -> Vec<FileRow<'a>> {
     in_reading_order(site).into_iter().map(row).collect()
 }
 
-pub fn write(site: &Site<'_>, rows: &[FileRow<'_>], sink: &dyn Sink) -> Result<()> {
-    let (rows, shards) = (Html::of_each(rows)?, table::write(FILES, rows, sink)?);
+pub fn write(site: &Site<'_>, rows: &[FileRow<'_>], output: &Output<'_>) -> Result<()> {
+    let (rows, shards) = (Html::of_each(rows)?, table::write(FILES, rows, FileRow::clone, output)?);
     let frame = &site.frame(FILES, "Files");
-    listing::write(FILES, &rows, sink, |files, pager| FilesPage { frame, files, pager, shards }.render())
+    listing::write(FILES, &rows, output, |files, pager| FilesPage { frame, files, pager, shards }.render())
 }

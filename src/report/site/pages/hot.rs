@@ -9,7 +9,7 @@ use crate::analysis::hot::{HotRow, Spender};
 use crate::report::site::Site;
 use crate::report::site::page_names::HOT;
 use crate::report::site::parts::Part;
-use crate::report::site::sink::Sink;
+use crate::report::site::sink::Output;
 use crate::support::wording::rounds;
 
 #[derive(Template)]
@@ -36,13 +36,13 @@ pub fn rows(site: &Site<'_>, rows: &[HotRow]) -> Result<Vec<Html>> {
     rows.iter().map(|it| Html::of(&row(site, it))).collect()
 }
 
-pub fn write(site: &Site<'_>, sink: &dyn Sink) -> Result<()> {
+pub fn write(site: &Site<'_>, output: &Output<'_>) -> Result<()> {
     let all = site.view.hot_rows();
     if all.is_empty() {
         return Ok(());
     }
     let frame = &site.frame(HOT, "Where the run goes");
-    listing::write(HOT, &rows(site, all)?, sink, |rows, pager| HotPage { frame, rows, pager }.render())
+    listing::write(HOT, &rows(site, all)?, output, |rows, pager| HotPage { frame, rows, pager }.render())
 }
 
 fn row<'a>(site: &'a Site<'a>, row: &HotRow) -> RunRow<'a> {

@@ -12,7 +12,7 @@ use crate::model::{Kind, RemarkId};
 use crate::report::site::Site;
 use crate::report::site::page_names::HOTTEST;
 use crate::report::site::rows::Row;
-use crate::report::site::sink::Sink;
+use crate::report::site::sink::Output;
 
 #[derive(Template)]
 #[template(path = "hottest.html")]
@@ -41,8 +41,8 @@ pub fn rows<'a>(site: &'a Site<'a>) -> Vec<Row<'a>> {
     view.shown_remarks().map(rank).k_smallest(site.options.hottest_remarks).map(|key| row(key.4)).collect()
 }
 
-pub fn write(site: &Site<'_>, rows: &[Row<'_>], sink: &dyn Sink) -> Result<()> {
+pub fn write(site: &Site<'_>, rows: &[Row<'_>], output: &Output<'_>) -> Result<()> {
     let frame = &site.frame(HOTTEST, if site.has_hotness() { "Hottest remarks" } else { "Remarks" });
     let (count, rows) = (rows.len(), Html::of_each(rows)?);
-    listing::write(HOTTEST, &rows, sink, |rows, pager| HottestPage { frame, rows, pager, count }.render())
+    listing::write(HOTTEST, &rows, output, |rows, pager| HottestPage { frame, rows, pager, count }.render())
 }

@@ -14,7 +14,7 @@ use super::listing::{Html, first_within};
 use super::treemap::Treemap;
 use super::{Frame, hot};
 use crate::analysis::findings::{Finding, Verdict};
-use crate::analysis::rank::{Entry, Setback};
+use crate::analysis::rank::{RankedEntry, Setback};
 use crate::model::{FunctionId, Location, Topic};
 use crate::report::site::Site;
 use crate::report::site::advice::Advice;
@@ -126,7 +126,8 @@ struct TopicBar {
 }
 
 pub fn render(site: &Site<'_>, files: &[FileRow<'_>], hottest: &[Row<'_>]) -> Result<String> {
-    let open: Vec<&Entry<'_>> = site.entries.iter().filter(|entry| entry.finding.verdict != Verdict::Done).collect();
+    let open: Vec<&RankedEntry<'_>> =
+        site.entries.iter().filter(|entry| entry.finding.verdict != Verdict::Done).collect();
     let leading = || open.iter().take_while(|entry| entry.setback <= Some(Setback::Slight)).take(FINDINGS);
     let excerpts = excerpt::of_findings(site, &leading().map(|entry| entry.finding).collect::<Vec<_>>());
     let card_data: Vec<FindingCard<'_>> =
@@ -241,7 +242,7 @@ fn code_source(site: &Site<'_>) -> String {
     format!("Machine code comes from {}{}.", names.join(", "), more.unwrap_or_default())
 }
 
-fn card<'a>(site: &'a Site<'a>, rank: usize, entry: &Entry<'a>, excerpt: Option<Excerpt<'a>>) -> FindingCard<'a> {
+fn card<'a>(site: &'a Site<'a>, rank: usize, entry: &RankedEntry<'a>, excerpt: Option<Excerpt<'a>>) -> FindingCard<'a> {
     let (view, linker, finding) = (site.view, site.linker(), entry.finding);
     let notes = [
         entry.share_note().map(|note| format!("{} {note}", view.heat.label(entry.at_stake))),

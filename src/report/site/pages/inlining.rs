@@ -13,10 +13,10 @@ use super::table::{self, Key, TableRow};
 use crate::analysis::callees::callees;
 use crate::analysis::code::Copies;
 use crate::analysis::inlining::{CallResult, CallSite, CalleeSummary, Observation};
+use crate::report::site::Site;
 use crate::report::site::page_names::INLINING;
 use crate::report::site::parts::Part;
-use crate::report::site::sink::Sink;
-use crate::report::site::{Site, variants};
+use crate::report::site::sink::Output;
 use crate::support::wording::{clipped, grouped};
 
 const SITES_PER_CALLEE: usize = 6;
@@ -26,13 +26,13 @@ const HIGHLIGHTS: usize = 10;
 /// Of a full name. The rest is mostly the parameters of parameters.
 const SEARCHED_BYTES: usize = 200;
 
-#[derive(Template)]
+#[derive(Template, Hash)]
 #[template(path = "parts/callee.html")]
 struct CalleeRow<'a> {
     name: &'a str,
     full_name: &'a str,
     /// What tells it from the other instances of its template.
-    variant: String,
+    variant: &'a str,
     page: String,
     definition: Option<Part<'a>>,
     is_external: bool,
@@ -52,7 +52,7 @@ impl TableRow for CalleeRow<'_> {
     fn words(&self) -> String {
         let (full_name, place) = (clipped(self.full_name, SEARCHED_BYTES), self.definition.as_ref().map(Part::text));
         let owner = if self.is_external { "external" } else { "" };
-        [self.name, &*full_name, &self.variant, place.unwrap_or_default(), owner, self.verdict].join(" ")
+        [self.name, &*full_name, self.variant, place.unwrap_or_default(), owner, self.verdict].join(" ")
     }
 
     fn keys(&self) -> Vec<Key> {
@@ -63,6 +63,7 @@ impl TableRow for CalleeRow<'_> {
     }
 }
 
+#[derive(Hash)]
 struct SiteRow<'a> {
     is_inlined: bool,
     place: Part<'a>,
@@ -87,17 +88,16 @@ struct InliningPage<'a> {
     largest: &'a [Html],
 }
 
-pub fn write(site: &Site<'_>, sink: &dyn Sink) -> Result<()> {
+pub fn write(site: &Site<'_>, output: &Output<'_>) -> Result<()> {
     let mut callees = callees(site.view, |_| true);
     callees.par_sort_by_cached_key(|callee| {
         let heat = callee.remaining_hotness().unwrap_or(0);
         let counts = (callee.not_inlined, callee.inlined);
         (has_no_body(site, callee), callee.not_inlined == 0, Reverse(heat), is_external(site, callee), Reverse(counts))
     });
-    let variants = variants::of_functions(site.index, callees.iter().map(|callee| callee.callee));
-    let rows: Vec<_> = callees.par_iter().zip(variants).map(|(callee, variant)| row(site, callee, variant)).collect();
-    let shards = table::write(INLINING, &rows, sink)?;
-    let written = Html::of_each(&rows[..rows.len().min(MOST_WRITTEN_CALLEES)])?;
+    let shards = table::write(INLINING, &callees, |callee| row(site, callee), output)?;
+    let html = |callee: &CalleeSummary<'_>| Html::of(&row(site, callee));
+    let written: Vec<Html> = callees.par_iter().take(MOST_WRITTEN_CALLEES).map(html).collect::<Result<_>>()?;
 
     let is_across_units = |callee: &CalleeSummary<'_>| {
         let obstacle = callee.main_obstacle();
@@ -107,23 +107,21 @@ pub fn write(site: &Site<'_>, sink: &dyn Sink) -> Result<()> {
             && callee.remaining_hotness() != Some(0)
             && !is_external(site, callee)
     };
-    let across_units = callees.iter().zip(&rows).filter(|(callee, _)| is_across_units(callee));
-    let across_units: Vec<Html> = across_units.take(HIGHLIGHTS).map(|(_, row)| Html::of(row)).try_collect()?;
-    let bytes = |callee: &CalleeSummary<'_>| callee.copies.filter(|copies| copies.count > 0).map(|copies| copies.bytes);
-    let mut by_bytes: Vec<(u64, &CalleeRow<'_>)> =
-        callees.iter().zip(&rows).filter_map(|(callee, row)| Some((bytes(callee)?, row))).collect();
-    by_bytes.sort_by_key(|(bytes, _)| Reverse(*bytes));
-    let largest: Vec<Html> = by_bytes.into_iter().take(HIGHLIGHTS).map(|(_, row)| Html::of(row)).try_collect()?;
+    let across_units = callees.iter().filter(|callee| is_across_units(callee));
+    let across_units: Vec<Html> = across_units.take(HIGHLIGHTS).map(html).try_collect()?;
+    let with_copies = callees.iter().filter(|callee| callee.has_copies());
+    let by_bytes = with_copies.sorted_by_key(|callee| Reverse(callee.copies.map(|copies| copies.bytes)));
+    let largest: Vec<Html> = by_bytes.take(HIGHLIGHTS).map(html).try_collect()?;
 
     let frame = &site.frame(INLINING, "Inlining");
-    listing::write(INLINING, &written, sink, |items, pager| {
+    listing::write(INLINING, &written, output, |items, pager| {
         let is_first = std::ptr::eq(items.as_ptr(), written.as_ptr());
         let page = InliningPage {
             frame,
             callees: items,
             pager,
             total: grouped(callees.len() as u64),
-            written: (written.len() < rows.len()).then(|| grouped(written.len() as u64)),
+            written: (written.len() < callees.len()).then(|| grouped(written.len() as u64)),
             shards,
             has_copies: callees.iter().any(|callee| callee.copies.is_some()),
             across_units: if is_first { &across_units } else { &[] },
@@ -144,7 +142,7 @@ fn is_external(site: &Site<'_>, callee: &CalleeSummary<'_>) -> bool {
     has_no_body(site, callee) || site.index[site.index[callee.callee].definition.file].is_external()
 }
 
-fn row<'a>(site: &'a Site<'a>, callee: &'a CalleeSummary<'_>, variant: String) -> CalleeRow<'a> {
+fn row<'a>(site: &'a Site<'a>, callee: &CalleeSummary<'_>) -> CalleeRow<'a> {
     let (linker, heat) = (site.linker(), &site.view.heat);
     let site_row = |call: &&CallSite| SiteRow {
         is_inlined: call.outcome == CallResult::Inlined,
@@ -160,7 +158,7 @@ fn row<'a>(site: &'a Site<'a>, callee: &'a CalleeSummary<'_>, variant: String) -
     CalleeRow {
         name: name.short(),
         full_name: name.full(),
-        variant,
+        variant: &site.variants[callee.callee.index()],
         page: linker.function_page(callee.callee),
         definition: definition.has_line().then(|| linker.place(definition)),
         is_external: is_external(site, callee),

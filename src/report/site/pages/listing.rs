@@ -6,12 +6,12 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use crate::report::site::page_names::Href;
-use crate::report::site::sink::Sink;
+use crate::report::site::sink::Output;
 
 const BYTES_PER_PAGE: usize = 900_000;
 
 /// Rendered by a template, and so safe to insert as it is.
-#[derive(serde::Serialize)]
+#[derive(serde::Serialize, Hash)]
 pub struct Html(String);
 
 impl Html {
@@ -33,7 +33,7 @@ impl std::fmt::Display for Html {
 impl askama::filters::HtmlSafe for Html {}
 
 /// Links to the parts of a list or of a long file.
-#[derive(Template)]
+#[derive(Template, Hash)]
 #[template(path = "parts/pager.html")]
 pub struct Pager<'a> {
     /// Each part's label, and its link unless it is this one or stands for a gap.
@@ -87,13 +87,13 @@ pub fn split(mut items: &[Html]) -> Vec<&[Html]> {
 pub fn write(
     stem: &str,
     items: &[Html],
-    sink: &dyn Sink,
+    output: &Output<'_>,
     render: impl Fn(&[Html], Pager<'_>) -> askama::Result<String> + Sync,
 ) -> Result<()> {
     let shares = split(items);
     let parts: Vec<u32> = (0..shares.len() as u32).collect();
     shares.into_par_iter().enumerate().try_for_each(|(position, items)| {
         let pager = Pager::new(stem, &parts, position, |part| format!("Page {}", part + 1));
-        sink.page(&Href::page(stem, position as u32).to_string(), &render(items, pager)?)
+        output.page(&Href::page(stem, position as u32).to_string(), &render(items, pager)?)
     })
 }

@@ -14,7 +14,7 @@ use crate::model::Basis;
 use crate::report::site::Site;
 use crate::report::site::page_names::LOOPS;
 use crate::report::site::parts::Part;
-use crate::report::site::sink::Sink;
+use crate::report::site::sink::Output;
 use crate::support::wording::{counted, grouped};
 
 const LONGEST_SOURCE: usize = 120;
@@ -49,7 +49,7 @@ struct LoopRow<'a> {
     code_view: Option<String>,
 }
 
-pub fn write(site: &Site<'_>, sink: &dyn Sink) -> Result<()> {
+pub fn write(site: &Site<'_>, output: &Output<'_>) -> Result<()> {
     let view = site.view;
     let is_shown = |finding: &&Finding| {
         !finding.is_echo && site.index.is_in_project(finding.location) && view.shows_finding(finding)
@@ -63,7 +63,7 @@ pub fn write(site: &Site<'_>, sink: &dyn Sink) -> Result<()> {
     let rows: Vec<Html> = loops.iter().map(|(finding, state)| Html::of(&row(site, finding, state))).try_collect()?;
     let (summary, has_code) = (&summary(&loops), site.snapshot.has_code());
     let frame = &site.frame(LOOPS, "Loops");
-    listing::write(LOOPS, &rows, sink, |rows, pager| {
+    listing::write(LOOPS, &rows, output, |rows, pager| {
         LoopsPage { frame, rows, pager, summary, heat_heading, is_sampled, has_code }.render()
     })
 }

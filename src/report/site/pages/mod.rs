@@ -25,10 +25,11 @@ use super::Site;
 use super::assets::{ASSETS, Assets};
 use super::page_names::{self, Href};
 use super::parts::Linker;
-use super::sink::Sink;
+use super::sink::Output;
 use crate::support::wording::clipped;
 
 /// What `base.html` needs.
+#[derive(Hash)]
 pub struct Frame<'a> {
     report: std::borrow::Cow<'a, str>,
     heading: String,
@@ -36,7 +37,12 @@ pub struct Frame<'a> {
     section: &'static str,
     navigation: Vec<(&'static str, &'static str)>,
     has_hotness: bool,
-    assets: &'static Assets,
+}
+
+impl Frame<'_> {
+    fn assets(&self) -> &'static Assets {
+        &ASSETS
+    }
 }
 
 #[derive(Template)]
@@ -71,7 +77,6 @@ impl<'a> Site<'a> {
             section,
             navigation,
             has_hotness: self.has_hotness(),
-            assets: &ASSETS,
         }
     }
 
@@ -81,21 +86,21 @@ impl<'a> Site<'a> {
     }
 }
 
-fn put(sink: &dyn Sink, stem: &str, page: &impl Template) -> Result<()> {
-    sink.page(&Href::page(stem, 0).to_string(), &page.render()?)
+fn put(output: &Output<'_>, stem: &str, page: &impl Template) -> Result<()> {
+    output.page(&Href::page(stem, 0).to_string(), &page.render()?)
 }
 
 /// Writes every page that is not a source page, and returns the index.
-pub(super) fn write_overviews(site: &Site<'_>, sink: &dyn Sink) -> Result<String> {
-    put(sink, page_names::EXPLORE, &ExplorePage { frame: site.frame(page_names::EXPLORE, "Explore") })?;
-    put(sink, page_names::FUNCTION, &FunctionPage { frame: site.frame(page_names::FUNCTION, "Function") })?;
+pub(super) fn write_overviews(site: &Site<'_>, output: &Output<'_>) -> Result<String> {
+    put(output, page_names::EXPLORE, &ExplorePage { frame: site.frame(page_names::EXPLORE, "Explore") })?;
+    put(output, page_names::FUNCTION, &FunctionPage { frame: site.frame(page_names::FUNCTION, "Function") })?;
     let others = [hot::write, inlining::write, loops::write, changes::write, explain::write];
     let index = || {
         let (files, hottest) = rayon::join(|| files::rows(site), || hottest::rows(site));
-        files::write(site, &files, sink)?;
-        hottest::write(site, &hottest, sink)?;
+        files::write(site, &files, output)?;
+        hottest::write(site, &hottest, output)?;
         index::render(site, &files, &hottest)
     };
-    let (others, index) = rayon::join(|| others.par_iter().try_for_each(|write| write(site, sink)), index);
+    let (others, index) = rayon::join(|| others.par_iter().try_for_each(|write| write(site, output)), index);
     others.and(index)
 }

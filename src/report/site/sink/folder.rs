@@ -20,6 +20,7 @@ use parking_lot::Mutex;
 use super::{Sink, pack};
 use crate::report::site::assets::{ASSETS, Assets};
 use crate::report::site::page_names::is_safe_name;
+use crate::support::digest;
 
 const MANIFEST: &str = "optlens-files.txt";
 const MANIFEST_HEADING: &str = "# Files that optlens wrote. It replaces and removes only these.\n";
@@ -40,7 +41,7 @@ struct PackedPage {
 pub struct Folder {
     path: PathBuf,
     /// Whether size counts for more than time, and than readers without scripts.
-    is_packed: bool,
+    pub(super) is_packed: bool,
     bytes: AtomicU64,
     earlier: BTreeSet<String>,
     /// The locked manifest, and the names of this run.
@@ -125,6 +126,25 @@ impl Folder {
         File::create_new(&path).and_then(|mut file| file.write_all(bytes)).with_context(context)
     }
 
+    /// Makes these files of an earlier report a part of this one, if each still has the content of its digest.
+    pub(super) fn keep(&self, files: &[(String, u64)]) -> bool {
+        let mut bytes = 0;
+        for (name, digest) in files {
+            let metadata = self.path.join(name).symlink_metadata().ok().filter(fs::Metadata::is_file);
+            match metadata {
+                Some(it) if self.earlier.contains(name) && self.digest_of(name) == Some(*digest) => bytes += it.len(),
+                _ => return false,
+            }
+        }
+        self.bytes.fetch_add(bytes, Relaxed);
+        self.written.lock().1.extend(files.iter().map(|(name, _)| name.clone()));
+        true
+    }
+
+    pub(super) fn digest_of(&self, name: &str) -> Option<u64> {
+        digest::of_file(&self.path.join(name)).ok()
+    }
+
     /// Of the files that this run has put there.
     pub fn bytes(&self) -> u64 {
         self.bytes.load(Relaxed)
@@ -190,7 +210,7 @@ fn could_be_ours(name: &str) -> bool {
     is_safe_name(name) && [".html", ".js", ".css", ".svg", ".tmp"].iter().any(|end| name.ends_with(end))
 }
 
-fn data_file(name: &str) -> String {
+pub(super) fn data_file(name: &str) -> String {
     format!("data-{name}.js")
 }
 

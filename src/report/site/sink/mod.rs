@@ -1,8 +1,8 @@
 //! Where a site's files go.
 
 mod folder;
+mod output;
 mod single_file;
-mod stamped;
 
 use std::io::Write;
 
@@ -12,8 +12,8 @@ use flate2::Compression;
 use flate2::write::ZlibEncoder;
 
 pub use folder::{Folder, holds_site};
+pub use output::Output;
 pub use single_file::SingleFile;
-pub use stamped::Stamped;
 
 pub trait Sink: Sync {
     fn page(&self, name: &str, html: &str) -> Result<()>;

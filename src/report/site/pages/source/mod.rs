@@ -16,15 +16,15 @@ use crate::report::site::layout::FileLayout;
 use crate::report::site::line_rows::{LineRows, RowLimits};
 use crate::report::site::loop_mark::LoopMark;
 use crate::report::site::notes::Notes;
-use crate::report::site::page_names::Href;
+use crate::report::site::page_names::{self, Href};
 use crate::report::site::parts::Linker;
-use crate::report::site::sink::Sink;
+use crate::report::site::sink::Output;
 use crate::report::site::{data, source_url};
 use crate::sources::Withheld;
 use crate::sources::highlight::Highlights;
 use crate::support::progress::Progress;
 use crate::support::wording::{counted, grouped};
-use line::{LineWriter, Plan};
+use line::{Line, LineWriter, Plan};
 use overflow::Overflow;
 use top::TopFindings;
 
@@ -49,12 +49,17 @@ const ROW_LIMITS: [RowLimits; 7] = [
     RowLimits { in_view: 0, folded: 0, misses: 0, contexts: 0 },
 ];
 
-#[derive(Template)]
+/// All that the page is made from. Nothing in it moves with another file, unless the page shows it.
+#[derive(Template, Hash)]
 #[template(path = "source.html")]
 struct SourcePage<'a> {
     frame: Frame<'a>,
-    layout: &'a FileLayout,
+    stem: &'a str,
     bounds: (u32, u32),
+    line_count: u32,
+    lines_per_part: u32,
+    extra_parts: &'a [u32],
+    source_url: Option<&'a str>,
     /// Why there is no text.
     absence: Option<String>,
     pager: Pager<'a>,
@@ -62,8 +67,7 @@ struct SourcePage<'a> {
     top: Option<&'a TopFindings<'a>>,
     /// With how many findings and remarks there are.
     unplaced: Option<(usize, Notes<'a>)>,
-    plans: &'a [Plan<'a>],
-    writer: LineWriter<'a>,
+    lines: Vec<Line<'a>>,
     has_code: bool,
     has_loops: bool,
 }
@@ -85,7 +89,7 @@ struct FileWriter<'a> {
     top: Option<TopFindings<'a>>,
 }
 
-pub(in crate::report::site) fn write(site: &Site<'_>, sink: &dyn Sink, progress: &Progress) -> Result<()> {
+pub(in crate::report::site) fn write(site: &Site<'_>, output: &Output<'_>, progress: &Progress) -> Result<()> {
     let files = super::files::in_reading_order(site);
     let bar = progress.bar("Writing pages", files.iter().map(|(_, layout)| layout.parts.len() as u64).sum());
     files.par_iter().enumerate().with_max_len(1).try_for_each(|(position, &(id, layout))| {
@@ -104,8 +108,8 @@ pub(in crate::report::site) fn write(site: &Site<'_>, sink: &dyn Sink, progress:
         };
         (0..layout.parts.len()).into_par_iter().with_max_len(1).try_for_each(|position| {
             let part = layout.parts[position];
-            writer.write(position, sink)?;
-            data::write_lines(site, id, part, layout.bounds(part), sink)?;
+            writer.write(position, output)?;
+            data::write_lines(site, id, part, layout.bounds(part), output)?;
             bar.inc(1);
             Ok(())
         })
@@ -113,7 +117,7 @@ pub(in crate::report::site) fn write(site: &Site<'_>, sink: &dyn Sink, progress:
 }
 
 impl<'a> FileWriter<'a> {
-    fn write(&self, position: usize, sink: &dyn Sink) -> Result<()> {
+    fn write(&self, position: usize, output: &Output<'_>) -> Result<()> {
         let here = Href::page(&self.layout.stem, self.layout.parts[position]);
         let PagePlan { unplaced, plans, is_busy } = self.plan(here.part);
         let lines = |limits: RowLimits| {
@@ -130,18 +134,19 @@ impl<'a> FileWriter<'a> {
         let mut attempts = attempts.chain(ROW_LIMITS.last().map(|none| (none, &plain))).peekable();
 
         // Only very long rows or lines make a second attempt necessary.
-        let mut html = String::with_capacity(MOST_PAGE_BYTES / 2);
+        let overflow_stem = page_names::overflow_stem(here);
         while let Some((&limits, highlights)) = attempts.next() {
-            let overflow = Overflow::of(self.site, self.id, here, lines(limits))?;
-            html.clear();
-            let page = self.page(position, unplaced.as_ref(), &plans, limits, &overflow, highlights);
-            page.render_into(&mut html)?;
-            if html.len() <= MOST_PAGE_BYTES || attempts.peek().is_none() {
-                overflow.write(self.site, &page.frame.heading, sink)?;
+            let page = self.page(position, unplaced.as_ref(), &plans, limits, highlights);
+            let overflow = Overflow::of(self.site, self.id, &overflow_stem, &page.frame.heading, lines(limits));
+            let most_bytes = if attempts.peek().is_some() { MOST_PAGE_BYTES } else { usize::MAX };
+            let file_count = output.unless_unchanged((page, overflow, most_bytes), |(page, overflow, _), output| {
+                page.write(here, &overflow, most_bytes, output)
+            })?;
+            if file_count > 0 {
                 break;
             }
         }
-        sink.page(&here.to_string(), &html)
+        Ok(())
     }
 
     fn absence(&self, withheld: &Withheld) -> String {
@@ -194,36 +199,49 @@ impl<'a> FileWriter<'a> {
         unplaced: Option<&LineRows<'_>>,
         plans: &'a [Plan<'a>],
         limits: RowLimits,
-        overflow: &'a Overflow,
         highlights: &'a Highlights,
     ) -> SourcePage<'a> {
         let (layout, part) = (self.layout, self.layout.parts[position]);
         let linker = Linker { site: self.site, here: Some(Href::page(&layout.stem, part)) };
         let label = |part: u32| format!("From line {}", grouped(layout.bounds(part).0.into()));
+        let (source, source_url) = (layout.source.as_ref().ok(), self.source_url.as_deref());
+        let writer = LineWriter { linker, file: self.id, source, highlights, source_url, limits };
         SourcePage {
             frame: self.site.frame("source", &linker.file_name(Location { file: self.id, ..Location::NONE })),
-            layout,
+            stem: &layout.stem,
             bounds: layout.bounds(part),
+            line_count: layout.line_count(),
+            lines_per_part: layout.lines_per_part,
+            extra_parts: layout.extra_parts(),
+            source_url,
             absence: layout.source.as_ref().err().map(|withheld| self.absence(withheld)),
             pager: Pager::new(&layout.stem, &layout.parts, position, label),
             neighbours: self.neighbours,
             top: self.top.as_ref(),
-            unplaced: unplaced.map(|line_rows| {
-                (line_rows.size, Notes::of(line_rows, self.at_line_zero(limits), overflow.href(0), linker))
-            }),
-            plans,
+            unplaced: unplaced
+                .map(|line_rows| (line_rows.size, Notes::of(line_rows, self.at_line_zero(limits), linker))),
+            lines: plans.iter().map(|plan| writer.line(plan)).collect(),
             has_code: plans.iter().any(|plan| plan.has_code),
             has_loops: plans.iter().any(|plan| plan.mark.is_some()),
-            writer: LineWriter {
-                linker,
-                file: self.id,
-                source: layout.source.as_ref().ok(),
-                highlights,
-                source_url: self.source_url.as_deref(),
-                limits,
-                overflow,
-            },
         }
+    }
+}
+
+impl<'a> SourcePage<'a> {
+    /// Writes nothing if the page would be longer than `most_bytes`.
+    fn write(mut self, here: Href<'_>, overflow: &Overflow<'a>, most_bytes: usize, output: &Output<'_>) -> Result<()> {
+        let overflow_pages = overflow.render()?;
+        let placed = self.lines.iter_mut().filter_map(|line| Some((line.number, line.notes.as_mut()?)));
+        for (number, notes) in self.unplaced.iter_mut().map(|(_, notes)| (0, notes)).chain(placed) {
+            notes.overflow = overflow_pages.links.get(&number).copied();
+        }
+        let mut html = String::with_capacity(MOST_PAGE_BYTES / 2);
+        self.render_into(&mut html)?;
+        if html.len() > most_bytes {
+            return Ok(());
+        }
+        overflow.write(&overflow_pages.items, output)?;
+        output.page(&here.to_string(), &html)
     }
 }
 

@@ -9,7 +9,7 @@ use crate::support::wording::counted;
 
 const MOST_FINDINGS: usize = 5;
 
-#[derive(Template)]
+#[derive(Template, Hash)]
 #[template(path = "parts/top.html")]
 pub struct TopFindings<'a> {
     items: Vec<Item<'a>>,
@@ -20,6 +20,7 @@ pub struct TopFindings<'a> {
 
 impl askama::filters::HtmlSafe for TopFindings<'_> {}
 
+#[derive(Hash)]
 struct Item<'a> {
     heat: String,
     line: Part<'a>,
