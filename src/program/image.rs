@@ -48,6 +48,7 @@ pub struct Image {
 #[derive(Serialize, Deserialize)]
 struct Region {
     address: u64,
+    #[serde(with = "serde_bytes")]
     bytes: Vec<u8>,
     is_code: bool,
 }
@@ -173,7 +174,7 @@ impl Image {
         self.imports.entry(TLS_RUNTIME).or_insert_with(|| "__tls_get_addr".into());
     }
 
-    /// Listings need nothing else.
+    /// Once every function is decoded, only listings are left to make, and they need nothing else.
     pub fn keep_only_code(&mut self) {
         self.regions.retain(|region| region.is_code);
         (self.pointers, self.imports, self.data_names) = Default::default();
