@@ -18,7 +18,7 @@ use itertools::Itertools;
 use super::cargo_settings::{self, CargoSettings};
 use super::project::{BuildSystem, CompilerFamily, Project};
 use super::recipe::{self, Recipe};
-use super::stage::{Stage, Tree};
+use super::stage::{ProjectCopies, Tree};
 use crate::driver::recompile::{LAUNCHERS, without_compiler_caches};
 use crate::driver::{code, program_name, sandbox};
 use crate::workspace::{Invocation, entries, replace_file};
@@ -28,7 +28,7 @@ const MARK: &str = "was-used";
 
 pub struct Builder<'a> {
     pub project: &'a Project,
-    pub stage: Stage,
+    pub stage: ProjectCopies,
     words: Vec<String>,
     variables: Vec<(String, String)>,
     /// By name, the compilers on `PATH`.
@@ -47,7 +47,7 @@ pub struct Variant {
 
 impl<'a> Builder<'a> {
     pub fn new(project: &'a Project) -> Result<Self> {
-        let (mut stage, invocation) = (Stage::new(project)?, &project.build.invocation);
+        let (mut stage, invocation) = (ProjectCopies::new(project)?, &project.build.invocation);
         let mut moved = |text: &String| {
             let text = stage.with_stand_ins(project, text.as_bytes());
             stage.relocation.moved_text(&String::from_utf8_lossy(&text))

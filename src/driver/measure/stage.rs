@@ -39,7 +39,7 @@ static RULES: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!(r"/({names})$|\.(mk|make|ninja|cmake|rsp|d|Po|Plo|la|sh|bash|py)$")).expect("a valid pattern")
 });
 
-pub struct Stage {
+pub struct ProjectCopies {
     /// The mirror whose root is the stage.
     mirror: Mirror,
     pub scratch: TempDir,
@@ -58,11 +58,11 @@ pub struct Tree(TempDir);
 
 /// Takes the copy off the stage when it is dropped.
 pub struct StagedTree<'a> {
-    stage: &'a Stage,
+    stage: &'a ProjectCopies,
     tree: &'a Tree,
 }
 
-impl Stage {
+impl ProjectCopies {
     pub fn new(project: &Project) -> Result<Self> {
         let scratch = scratch_folder().context("cannot make a temporary folder")?;
         let mirror = Mirror::within(scratch.path())?;

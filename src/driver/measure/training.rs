@@ -10,7 +10,7 @@ use walkdir::WalkDir;
 
 use super::ask;
 use super::project::{CompilerFamily, Project};
-use super::stage::{Stage, Tree};
+use super::stage::{ProjectCopies, Tree};
 use crate::analysis::measured::Step;
 use crate::driver::process;
 use crate::support::wording::shell_word;
@@ -102,7 +102,7 @@ impl Training<'_> {
     }
 
     /// Keeps the profile for the user's own tree. Returns whether it fits there.
-    pub fn keep(&self, stage: &Stage, tree: &Tree) -> Result<bool> {
+    pub fn keep(&self, stage: &ProjectCopies, tree: &Tree) -> Result<bool> {
         let (from, to) = (tree.path_of(&self.folder()), self.folder());
         self.0.workspace.folder(FOLDER).and_then(|folder| empty(&folder))?;
         let Some(merger) = self.merger()? else {
