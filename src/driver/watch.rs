@@ -9,6 +9,7 @@ use itertools::Itertools;
 use super::process;
 use crate::records::files_of_build;
 use crate::sources::{BUILD_FILES, Language};
+use crate::support::file_state::modified;
 use crate::workspace::manifest::{Build, Manifest, changed};
 use crate::workspace::{Stamp, Workspace};
 
@@ -59,7 +60,7 @@ impl Watch {
     pub fn next_change(&self) -> Option<PathBuf> {
         let changes = || {
             let sources = self.build.new_neighbours().into_iter().filter(|path| !crate::records::is_object(path));
-            changed(self.stamps.iter()).into_iter().chain(sources).collect_vec()
+            changed(self.stamps.iter()).into_iter().chain(sources).map(|path| (modified(&path), path)).collect_vec()
         };
         let (mut last, mut pause) = (Vec::new(), SHORTEST_PAUSE);
         while process::stopped().is_none() {
@@ -68,7 +69,7 @@ impl Watch {
             let now = changes();
             pause = (start.elapsed() * PAUSE_PER_LOOK).clamp(SHORTEST_PAUSE, LONGEST_PAUSE);
             if !now.is_empty() && now == last {
-                return now.into_iter().next();
+                return now.into_iter().next().map(|(_, path)| path);
             }
             last = now;
         }

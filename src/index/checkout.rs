@@ -11,14 +11,26 @@ use crate::sources::last_part;
 const MOST_NAMESAKES: usize = 50;
 
 impl OpenIndex {
-    /// Renames this build's files by the one swap of leading folders that makes most of them `other`'s.
+    /// Renames this build's files, so that as many as can be are `other`'s.
     pub fn move_to_checkout_of(&mut self, other: &Index) {
+        let Some((from, to)) = self.folder_swap_to(other) else { return };
+        let theirs = other.file_names();
+        for file in self.0.files.iter_mut().skip(1).filter(|file| !theirs.contains(file.name.as_str())) {
+            if let Some(rest) = file.name.strip_prefix(&from).filter(|rest| !rest.starts_with('/')) {
+                file.name = format!("{to}{rest}");
+            }
+        }
+    }
+}
+
+impl Index {
+    /// The one swap of leading folders that makes most of this build's files `other`'s, if any file needs one.
+    pub fn folder_swap_to(&self, other: &Index) -> Option<(String, String)> {
         let mut by_last_part: HashMap<&str, Vec<&str>> = HashMap::default();
         for file in other.files.iter().skip(1) {
             by_last_part.entry(last_part(&file.name)).or_default().push(&file.name);
         }
-        let theirs: HashSet<&str> = other.files.iter().map(|file| file.name.as_str()).collect();
-        let ours: HashSet<&str> = self.files.iter().map(|file| file.name.as_str()).collect();
+        let (ours, theirs) = (self.file_names(), other.file_names());
         let mut votes: BTreeMap<(String, String), usize> = BTreeMap::new();
         for file in self.files.iter().filter(|file| !theirs.contains(file.name.as_str())) {
             let namesakes = by_last_part.get(last_part(&file.name));
@@ -26,12 +38,11 @@ impl OpenIndex {
                 *votes.entry(differing_folders(&file.name, name)).or_default() += 1;
             }
         }
-        let Some(((from, to), _)) = votes.into_iter().max_by_key(|(_, votes)| *votes) else { return };
-        for file in self.0.files.iter_mut().skip(1).filter(|file| !theirs.contains(file.name.as_str())) {
-            if let Some(rest) = file.name.strip_prefix(&from).filter(|rest| !rest.starts_with('/')) {
-                file.name = format!("{to}{rest}");
-            }
-        }
+        votes.into_iter().max_by_key(|(_, votes)| *votes).map(|(swap, _)| swap)
+    }
+
+    fn file_names(&self) -> HashSet<&str> {
+        self.files.iter().map(|file| file.name.as_str()).collect()
     }
 }
 

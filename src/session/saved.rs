@@ -104,7 +104,7 @@ impl Snapshot {
         Ok(saved)
     }
 
-    /// This build as a later one is compared with it, unless a saved copy would tell less or have doubts to pass on.
+    /// This build as a later one is compared with it, unless a saved copy would lack code or have doubts to pass on.
     pub fn into_baseline(self) -> Option<Self> {
         let is_whole = self.doubts_about_reading().is_empty()
             && self.analysis.code.files().values().all(|&is_self_contained| is_self_contained);

@@ -126,13 +126,7 @@ function loadMeta() {
  * @returns {number} The last shard that starts at or before it.
  */
 function shardOfFunction(id) {
-  let [low, high] = [0, meta.functionShards.length];
-  while (high - low > 1) {
-    const middle = (low + high) >>> 1;
-    if (meta.functionShards[middle] <= id) low = middle;
-    else high = middle;
-  }
-  return low;
+  return partitionPoint(meta.functionShards.length, (number) => meta.functionShards[number] <= id) - 1;
 }
 
 /**

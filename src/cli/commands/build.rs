@@ -119,7 +119,7 @@ fn build_once(run: &mut Run, job: &Job<'_>, destination: &Destination, last: &mu
     }
     let build = run.last_build.clone().unwrap_or_default();
     let report = || {
-        let earlier = match last.take().and_then(|last| last.into_previous_of(&build)) {
+        let earlier = match last.take().and_then(|last| last.into_previous_of(&build, &snapshot)) {
             Some(earlier) => Ok(earlier),
             None => destination.earlier_build(run, &snapshot, &[])?,
         };

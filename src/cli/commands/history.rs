@@ -29,8 +29,10 @@ impl LoadedBuild {
         Some(Self { content: build.content, snapshot: snapshot.into_baseline()? })
     }
 
-    pub fn into_previous_of(self, build: &Build) -> Option<Snapshot> {
-        (build.previous == Some(self.content)).then_some(self.snapshot)
+    /// Files that have moved to another folder are renamed while a build is loaded, so those need the saved copy.
+    pub fn into_previous_of(self, build: &Build, new: &Snapshot) -> Option<Snapshot> {
+        let has_moved = || self.snapshot.analysis.index.folder_swap_to(&new.analysis.index).is_some();
+        (build.previous == Some(self.content) && !has_moved()).then_some(self.snapshot)
     }
 }
 

@@ -114,14 +114,16 @@ fn own_mangling(rustc: &OsStr, args: &RustcArgs, folder: &Path) -> Vec<OsString>
             .args(["--crate-name=probe", "--crate-type=lib", "--emit=llvm-ir=-"])
             .arg("--out-dir")
             .arg(env::temp_dir());
-        Some(String::from_utf8_lossy(&process::output(&mut probe).ok()?.stdout).contains("@_ZN"))
+        let output = process::output(&mut probe).ok().filter(|output| output.status.success())?;
+        Some(String::from_utf8_lossy(&output.stdout).contains("@_ZN"))
     };
     // Cargo names the toolchain's own rustc by its path, as the program or as the first word for a workspace's wrapper.
     let compiler = Path::new(args.0.first().filter(is_toolchain).map_or(rustc, |word| word));
     let is_in_toolchain = compiler.is_absolute() && compiler.with_file_name("../lib/rustlib").is_dir();
     // The probe takes as long as a small crate, so its answer is kept beside the crates' folders.
     let marks = file_state::marks(compiler).filter(|_| is_in_toolchain);
-    let answer = marks.map(|marks| folder.with_file_name(format!("legacy-mangling-{marks:x}.txt")));
+    let key = marks.map(|marks| digest((marks, env::var_os("RUSTC_BOOTSTRAP"))));
+    let answer = key.map(|key| folder.with_file_name(format!("legacy-mangling-{key}.txt")));
     let is_legacy = || {
         let Some(answer) = &answer else { return probe() };
         let kept = fs::read_to_string(answer).ok().and_then(|text| text.parse().ok());

@@ -264,3 +264,20 @@ fn flangs_sources_are_found_though_its_records_lack_their_folders() {
     project.ok("optlens build -- flang-22 -O2 -c lib/part.f90");
     find(&project.rows("try"), json!({"file": "lib/part.f90", "outcome": "mends"}));
 }
+
+#[test]
+#[ignore = "runs Cargo"]
+fn symbols_are_those_of_the_users_own_build_whatever_an_earlier_build_allowed() {
+    let project = Project::new();
+    project.write("Cargo.toml", "[package]\nname = \"k\"\nedition = \"2021\"\n");
+    for (number, variable) in ["RUSTC_BOOTSTRAP=1", "", "RUSTC_BOOTSTRAP=1"].into_iter().enumerate() {
+        project.write("src/main.rs", format!("fn main() {{ println!(\"{number}\"); }}\n"));
+        project.ok(&format!("sh -c '{variable} cargo build --release --target-dir own'"));
+        project.ok(&format!("sh -c '{variable} \"$OPTLENS\" build -- cargo build --release'"));
+        let [own, ours] = ["own", ".optlens/target"].map(|folder| {
+            let program = std::fs::read(project.path(&format!("{folder}/release/k"))).unwrap();
+            memchr::memmem::find(&program, b"_ZN1k4main").is_some()
+        });
+        assert_eq!(ours, own, "with `{variable}`");
+    }
+}
