@@ -4,14 +4,22 @@ use super::Context;
 use super::shapes::{Shapes, Step};
 use super::values::Values;
 use crate::program::MachineFunction;
-use crate::program::decode::{FIRST_MASK, FRAME_POINTER, Flow, Instruction, Operation, STACK_POINTER};
+use crate::program::decode::{FIRST_MASK, FIRST_VECTOR, FRAME_POINTER, Flow, Instruction, Operation, STACK_POINTER};
 use crate::support::sorted;
 
 /// The width that is assumed for a call of a vector function, where nothing else tells.
 const NARROWEST_VECTOR_BITS: u16 = 128;
+/// How many instructions before a call are searched for its argument.
+const ARGUMENT_REACH: usize = 64;
 
-fn takes_vectors(function: &str) -> bool {
-    ["_ZGV", "__svml_", "Sleef_", "armpl_v", "_simd_"].iter().any(|start| function.starts_with(start))
+/// The width of the vectors that the call at `position` passes to a vector math function, or 0 for any other callee.
+fn call_bits(code: &[Instruction], position: usize, callee: &str) -> u16 {
+    if !["_ZGV", "__svml_", "Sleef_", "armpl_v", "_simd_"].iter().any(|start| callee.starts_with(start)) {
+        return 0;
+    }
+    let mut before = code[..position].iter().rev().take(ARGUMENT_REACH);
+    let argument = before.find(|it| it.packed_bits > 0 && it.writes.contains(FIRST_VECTOR));
+    argument.map_or(NARROWEST_VECTOR_BITS, |it| it.packed_bits)
 }
 
 #[derive(Default)]
@@ -34,9 +42,9 @@ pub fn vector_bits(context: &Context<'_>, values: &Values<'_>, shapes: &Shapes, 
     let moves_data = |&(position, id): &(usize, usize)| {
         values.all[id].access.is_some_and(|it| !shapes.address(&it).is_fixed()) && code[position].packed_bits > 0
     };
-    let widest_move = own.iter().filter(|it| moves_data(it)).map(|(position, _)| code[*position].packed_bits).max();
     let is_scalar_float = |it: &Instruction| it.is_float && it.packed_bits == 0 && is_arithmetic(it);
-    let masks_are_work = widest_move.is_some() && !own.iter().any(|(position, _)| is_scalar_float(&code[*position]));
+    let masks_are_work =
+        own.iter().any(moves_data) && !own.iter().any(|(position, _)| is_scalar_float(&code[*position]));
 
     let (mut work, mut stores) = (PackedCounts::default(), PackedCounts::default());
     for &(position, id) in own {
@@ -47,8 +55,7 @@ pub fn vector_bits(context: &Context<'_>, values: &Values<'_>, shapes: &Shapes, 
             stores.add(instruction.packed_bits.min(store.memory.bytes.saturating_mul(8)));
         }
         if instruction.flow == Flow::Call {
-            let name = context.callee_name(position).unwrap_or_default();
-            work.add(if takes_vectors(name) { widest_move.unwrap_or(NARROWEST_VECTOR_BITS) } else { 0 });
+            work.add(call_bits(code, position, context.callee_name(position).unwrap_or_default()));
         } else if instruction.packed_bits == 0 && store.is_some_and(|store| shapes.address(&store).is_loaded) {
             // A scatter that is done lane by lane may still compute its addresses in vectors.
             work.add(0);
@@ -113,7 +120,7 @@ pub struct Work {
 }
 
 pub fn work_in(code: &[Instruction], function: &MachineFunction) -> Vec<Work> {
-    let work = |it: &Instruction| {
+    let work = |(position, it): (usize, &Instruction)| {
         // A tail call is a jump.
         let call = sorted::with_key(&function.calls, it.address, |call| call.address).first();
         let is_spill = |base| matches!(base, Some(STACK_POINTER | FRAME_POINTER));
@@ -131,14 +138,11 @@ pub fn work_in(code: &[Instruction], function: &MachineFunction) -> Vec<Work> {
             is_store: store.is_some(),
             is_float: it.is_float && store.is_none(),
             is_on_data: call.is_some() || it.is_float && store.is_none(),
-            packed_bits: if call.and_then(|call| call.callee.as_deref()).is_some_and(takes_vectors) {
-                NARROWEST_VECTOR_BITS
-            } else {
-                packed_bits
-            },
+            packed_bits: call
+                .map_or(packed_bits, |call| call_bits(code, position, call.callee.as_deref().unwrap_or_default())),
         })
     };
-    code.iter().filter_map(work).collect()
+    code.iter().enumerate().filter_map(work).collect()
 }
 
 /// The largest constant step of an address, unless another address moves by an amount that is not known.

@@ -157,3 +157,26 @@ fn rust_loops_and_checks_stand_on_their_own_lines() {
     assert_has(text(&in_chunks["advice"]), "chunks_exact");
     assert!(rows.iter().all(|row| !row["callee"].to_string().contains("__rust_no_alloc_shim")));
 }
+
+#[test]
+#[ignore = "needs clang 22 and GCC"]
+fn a_call_of_vector_math_is_as_wide_as_its_argument() {
+    let source = "#include <math.h>
+        void unrolled(double *restrict a, const double *restrict b) { for (int i = 0; i < 16; i++) a[i] = sin(b[i]); }
+        void looped(double *restrict a, const double *restrict b, int n) { for (int i = 0; i < n; i++) a[i] = sin(b[i]); }";
+    for compiler in ["clang-22 -fveclib=libmvec", "gcc"] {
+        for (processor, bits) in [("x86-64", 128), ("x86-64-v3", 256)] {
+            let project = Project::new();
+            project.write("a.c", source);
+            project.ok(&format!("optlens build -- {compiler} -O3 -ffast-math -march={processor} -c a.c"));
+            let rows = findings(&project, "--topic loop");
+            for line in [2, 3] {
+                assert_eq!(
+                    find(&rows, json!({"line": line}))["vector_bits"],
+                    bits,
+                    "{compiler}, {processor}, line {line}"
+                );
+            }
+        }
+    }
+}
