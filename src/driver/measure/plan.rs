@@ -160,9 +160,7 @@ impl Search<'_> {
         let Some(best) = offered.min_by(|&one, &other| changes[one].best_first(&changes[other])) else {
             return Ok(None);
         };
-        // A plan may hold `-ffp-contract=off` for the very reason that this one was left out.
-        let others = members.iter().copied().filter(|&member| !changes[member].flags.starts_with(&changes[best].flags));
-        let members = others.chain([best]).collect_vec();
+        let members = members_with_rounding(changes, members, best);
         let recipe = recipe_of(changes, &members);
         if members.len() == 1 || recipe.is_at_odds() || self.cost(Some(&recipe), 1) > self.rounds.time_left() {
             return Ok(None);
@@ -264,6 +262,13 @@ fn idle_settings(changes: &[Measured], members: &[usize]) -> Vec<usize> {
     changes.iter().positions(is_harmless).filter(is_lacking).unique_by(kind).collect()
 }
 
+/// A plan may hold `-march` with `-ffp-contract=off` because `-march` alone alters rounding. That member gives way.
+fn members_with_rounding(changes: &[Measured], members: &[usize], rounding: usize) -> Vec<usize> {
+    let flags = &changes[rounding].flags;
+    let stays = |member: &usize| flags.is_empty() || !changes[*member].flags.starts_with(flags);
+    members.iter().copied().filter(stays).chain([rounding]).collect()
+}
+
 fn recipe_of(changes: &[Measured], members: &[usize]) -> Recipe {
     Recipe::of(members.iter().map(|&member| &changes[member]))
 }
@@ -293,5 +298,15 @@ mod tests {
             ..Measured::default()
         });
         assert_eq!(in_order_of_merit(&changes), [2, 3, 0]);
+    }
+
+    #[test]
+    fn a_change_that_alters_rounding_replaces_only_its_own_exact_form() {
+        let changes = ["-flto", "-march=x86-64-v3 -ffp-contract=off", "-march=x86-64-v3", ""].map(|flags| Measured {
+            flags: flags.split_whitespace().map(str::to_owned).collect(),
+            ..Measured::default()
+        });
+        assert_eq!(members_with_rounding(&changes, &[0, 1], 2), [0, 2]);
+        assert_eq!(members_with_rounding(&changes, &[0, 1], 3), [0, 1, 3], "an edit has no flags");
     }
 }
