@@ -16,21 +16,21 @@ pub struct Notes<'a> {
     fold_size: usize,
     /// Findings and remarks that are in no row of this page.
     left_out: usize,
-    /// The page that has the misses among those, once those pages are laid out.
-    pub overflow: Option<Href<'a>>,
+    /// The page that has the misses among those.
+    overflow: Option<Href<'a>>,
 }
 
 impl askama::filters::HtmlSafe for Notes<'_> {}
 
 impl<'a> Notes<'a> {
-    pub fn of(line_rows: &LineRows<'_>, limits: RowLimits, linker: Linker<'a>) -> Self {
+    pub fn of(line_rows: &LineRows<'_>, limits: RowLimits, overflow: Option<Href<'a>>, linker: Linker<'a>) -> Self {
         let (mut rows, mut left_out) = (Vec::new(), line_rows.size);
         for content in line_rows.contents(limits) {
             left_out -= if let RowContent::Remarks(group) = content { group.len() } else { 1 };
             rows.push(linker.row_of(line_rows, content, limits.contexts));
         }
         let count_in_view = line_rows.count_in_view(limits);
-        Self { rows, count_in_view, fold_size: line_rows.size - count_in_view, left_out, overflow: None }
+        Self { rows, count_in_view, fold_size: line_rows.size - count_in_view, left_out, overflow }
     }
 
     pub fn in_view(&self) -> &[Row<'a>] {

@@ -2,6 +2,7 @@
 
 use askama::Template;
 
+use super::overflow::Overflow;
 use crate::analysis::inlining::CalleeSummary;
 use crate::model::{FileId, FunctionId, Location};
 use crate::report::site::code::Code;
@@ -30,7 +31,7 @@ pub struct Plan<'a> {
 #[derive(Template, Hash)]
 #[template(path = "parts/line.html", whitespace = "suppress")]
 pub struct Line<'a> {
-    pub number: u32,
+    number: u32,
     /// 1 to 5, or 0 for none.
     warmth: u8,
     code: Option<Code<'a>>,
@@ -41,7 +42,7 @@ pub struct Line<'a> {
     /// The address and label of the page of the function defined here.
     function: Option<(String, String)>,
     source_url: Option<String>,
-    pub notes: Option<Notes<'a>>,
+    notes: Option<Notes<'a>>,
 }
 
 impl askama::filters::HtmlSafe for Line<'_> {}
@@ -54,12 +55,16 @@ pub struct LineWriter<'a> {
     /// With `{line}` still in it.
     pub source_url: Option<&'a str>,
     pub limits: RowLimits,
+    pub overflow: &'a Overflow<'a>,
 }
 
 impl<'a> LineWriter<'a> {
     pub fn line(&self, plan: &'a Plan<'_>) -> Line<'a> {
         let (site, number) = (self.linker.site, plan.number);
-        let notes = plan.line_rows.as_ref().map(|line_rows| Notes::of(line_rows, self.limits, self.linker));
+        let notes = plan
+            .line_rows
+            .as_ref()
+            .map(|line_rows| Notes::of(line_rows, self.limits, self.overflow.href(number), self.linker));
         let code = self.source.and_then(|source| {
             let text = source.line(number)?;
             let rows = notes.iter().flat_map(Notes::in_view);

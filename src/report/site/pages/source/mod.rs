@@ -136,11 +136,17 @@ impl<'a> FileWriter<'a> {
         // Only very long rows or lines make a second attempt necessary.
         let overflow_stem = page_names::overflow_stem(here);
         while let Some((&limits, highlights)) = attempts.next() {
-            let page = self.page(position, unplaced.as_ref(), &plans, limits, highlights);
-            let overflow = Overflow::of(self.site, self.id, &overflow_stem, &page.frame.heading, lines(limits));
+            let overflow = Overflow::of(self.site, self.id, &overflow_stem, lines(limits))?;
+            let page = self.page(position, unplaced.as_ref(), &plans, limits, &overflow, highlights);
             let most_bytes = if attempts.peek().is_some() { MOST_PAGE_BYTES } else { usize::MAX };
-            let file_count = output.unless_unchanged((page, overflow, most_bytes), |(page, overflow, _), output| {
-                page.write(here, &overflow, most_bytes, output)
+            let file_count = output.unless_unchanged((page, &overflow, most_bytes), |(page, ..), output| {
+                let mut html = String::with_capacity(MOST_PAGE_BYTES / 2);
+                page.render_into(&mut html)?;
+                if html.len() > most_bytes {
+                    return Ok(());
+                }
+                overflow.write(output)?;
+                output.page(&here.to_string(), &html)
             })?;
             if file_count > 0 {
                 break;
@@ -199,13 +205,14 @@ impl<'a> FileWriter<'a> {
         unplaced: Option<&LineRows<'_>>,
         plans: &'a [Plan<'a>],
         limits: RowLimits,
+        overflow: &'a Overflow<'a>,
         highlights: &'a Highlights,
     ) -> SourcePage<'a> {
         let (layout, part) = (self.layout, self.layout.parts[position]);
         let linker = Linker { site: self.site, here: Some(Href::page(&layout.stem, part)) };
         let label = |part: u32| format!("From line {}", grouped(layout.bounds(part).0.into()));
         let (source, source_url) = (layout.source.as_ref().ok(), self.source_url.as_deref());
-        let writer = LineWriter { linker, file: self.id, source, highlights, source_url, limits };
+        let writer = LineWriter { linker, file: self.id, source, highlights, source_url, limits, overflow };
         SourcePage {
             frame: self.site.frame("source", &linker.file_name(Location { file: self.id, ..Location::NONE })),
             stem: &layout.stem,
@@ -218,30 +225,13 @@ impl<'a> FileWriter<'a> {
             pager: Pager::new(&layout.stem, &layout.parts, position, label),
             neighbours: self.neighbours,
             top: self.top.as_ref(),
-            unplaced: unplaced
-                .map(|line_rows| (line_rows.size, Notes::of(line_rows, self.at_line_zero(limits), linker))),
+            unplaced: unplaced.map(|line_rows| {
+                (line_rows.size, Notes::of(line_rows, self.at_line_zero(limits), overflow.href(0), linker))
+            }),
             lines: plans.iter().map(|plan| writer.line(plan)).collect(),
             has_code: plans.iter().any(|plan| plan.has_code),
             has_loops: plans.iter().any(|plan| plan.mark.is_some()),
         }
-    }
-}
-
-impl<'a> SourcePage<'a> {
-    /// Writes nothing if the page would be longer than `most_bytes`.
-    fn write(mut self, here: Href<'_>, overflow: &Overflow<'a>, most_bytes: usize, output: &Output<'_>) -> Result<()> {
-        let overflow_pages = overflow.render()?;
-        let placed = self.lines.iter_mut().filter_map(|line| Some((line.number, line.notes.as_mut()?)));
-        for (number, notes) in self.unplaced.iter_mut().map(|(_, notes)| (0, notes)).chain(placed) {
-            notes.overflow = overflow_pages.links.get(&number).copied();
-        }
-        let mut html = String::with_capacity(MOST_PAGE_BYTES / 2);
-        self.render_into(&mut html)?;
-        if html.len() > most_bytes {
-            return Ok(());
-        }
-        overflow.write(&overflow_pages.items, output)?;
-        output.page(&here.to_string(), &html)
     }
 }
 
