@@ -12,14 +12,21 @@ const NARROWEST_VECTOR_BITS: u16 = 128;
 /// How many instructions before a call are searched for its argument.
 const ARGUMENT_REACH: usize = 64;
 
-/// The width of the vectors that the call at `position` passes to a vector math function, or 0 for any other callee.
+/// The width of the vector function that the call at `position` goes to, or 0 for any other callee.
 fn call_bits(code: &[Instruction], position: usize, callee: &str) -> u16 {
     if !["_ZGV", "__svml_", "Sleef_", "armpl_v", "_simd_"].iter().any(|start| callee.starts_with(start)) {
         return 0;
     }
-    let mut before = code[..position].iter().rev().take(ARGUMENT_REACH);
-    let argument = before.find(|it| it.packed_bits > 0 && it.writes.contains(FIRST_VECTOR));
-    argument.map_or(NARROWEST_VECTOR_BITS, |it| it.packed_bits)
+    let argument = || {
+        let mut before = code[..position].iter().rev().take(ARGUMENT_REACH);
+        before.find(|it| it.packed_bits > 0 && it.writes.contains(FIRST_VECTOR))
+    };
+    // The vector ABI's names tell AVX2 and AVX-512. A `declare simd` function may take no vector first.
+    match callee.get(..5) {
+        Some("_ZGVd") => 256,
+        Some("_ZGVe") => 512,
+        _ => argument().map_or(NARROWEST_VECTOR_BITS, |it| it.packed_bits),
+    }
 }
 
 #[derive(Default)]
@@ -42,9 +49,9 @@ pub fn vector_bits(context: &Context<'_>, values: &Values<'_>, shapes: &Shapes, 
     let moves_data = |&(position, id): &(usize, usize)| {
         values.all[id].access.is_some_and(|it| !shapes.address(&it).is_fixed()) && code[position].packed_bits > 0
     };
+    let widest_move = own.iter().filter(|it| moves_data(it)).map(|(position, _)| code[*position].packed_bits).max();
     let is_scalar_float = |it: &Instruction| it.is_float && it.packed_bits == 0 && is_arithmetic(it);
-    let masks_are_work =
-        own.iter().any(moves_data) && !own.iter().any(|(position, _)| is_scalar_float(&code[*position]));
+    let masks_are_work = widest_move.is_some() && !own.iter().any(|(position, _)| is_scalar_float(&code[*position]));
 
     let (mut work, mut stores) = (PackedCounts::default(), PackedCounts::default());
     for &(position, id) in own {
@@ -55,7 +62,8 @@ pub fn vector_bits(context: &Context<'_>, values: &Values<'_>, shapes: &Shapes, 
             stores.add(instruction.packed_bits.min(store.memory.bytes.saturating_mul(8)));
         }
         if instruction.flow == Flow::Call {
-            work.add(call_bits(code, position, context.callee_name(position).unwrap_or_default()));
+            let bits = call_bits(code, position, context.callee_name(position).unwrap_or_default());
+            work.add(if bits > 0 { widest_move.unwrap_or(bits) } else { 0 });
         } else if instruction.packed_bits == 0 && store.is_some_and(|store| shapes.address(&store).is_loaded) {
             // A scatter that is done lane by lane may still compute its addresses in vectors.
             work.add(0);

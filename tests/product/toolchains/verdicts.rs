@@ -164,7 +164,7 @@ fn a_call_of_vector_math_is_as_wide_as_its_argument() {
     let source = "#include <math.h>
         void unrolled(double *restrict a, const double *restrict b) { for (int i = 0; i < 16; i++) a[i] = sin(b[i]); }
         void looped(double *restrict a, const double *restrict b, int n) { for (int i = 0; i < n; i++) a[i] = sin(b[i]); }";
-    for compiler in ["clang-22 -fveclib=libmvec", "gcc"] {
+    for compiler in ["clang-22 -fveclib=libmvec", "clang-22 -fveclib=SVML", "gcc"] {
         for (processor, bits) in [("x86-64", 128), ("x86-64-v3", 256)] {
             let project = Project::new();
             project.write("a.c", source);
@@ -177,6 +177,29 @@ fn a_call_of_vector_math_is_as_wide_as_its_argument() {
                     "{compiler}, {processor}, line {line}"
                 );
             }
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs GCC"]
+fn a_simd_function_has_its_width_though_its_first_argument_is_no_vector() {
+    let source = "#pragma omp declare simd uniform(k) notinbranch
+        __attribute__((const)) double f(double k, double x);
+        void unrolled(double *restrict a, double k) { for (int i = 0; i < 16; i++) a[i] = f(k, a[i]); }
+        void looped(double *restrict a, double k, int n) { for (int i = 0; i < n; i++) a[i] = f(k, a[i]); }";
+    let processors = [
+        ("x86-64-v3", 256, &[3, 4][..]),
+        ("x86-64-v4 -mprefer-vector-width=512", 512, &[3, 4]),
+        ("sandybridge", 256, &[4]),
+    ];
+    for (processor, bits, lines) in processors {
+        let project = Project::new();
+        project.write("a.c", source);
+        project.ok(&format!("optlens build -- gcc -O3 -fopenmp-simd -march={processor} -c a.c"));
+        let rows = findings(&project, "--topic loop");
+        for line in lines {
+            assert_eq!(find(&rows, json!({"line": line}))["vector_bits"], bits, "{processor}, line {line}");
         }
     }
 }
