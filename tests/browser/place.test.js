@@ -36,6 +36,7 @@ testBothForms("Back and reload return to the same row of a source page", calls, 
   await page.click("#L505 + .notes summary");
   await page.getByText(/^Show all \d+ in full$/).click();
   const row = "#L505 + .notes .full > .r:last-of-type";
+  await page.locator(row).waitFor();
   await page.$eval(row, (element) => element.scrollIntoView({ block: "center" }));
   await inSight(page, row);
   const [said, top] = [await page.textContent(row), await topOf(page, row)];
