@@ -67,7 +67,6 @@ pub fn settle_owners(draft: &mut Draft, locator: &Locator) {
         }
     }
     draft.args.extend(settled_args.into_values());
-    draft.may_have_unused_args = true;
 }
 
 impl Owners {

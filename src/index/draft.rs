@@ -60,5 +60,4 @@ pub struct Draft {
     /// From a readable name to its symbol.
     pub aliases: HashMap<Text, Text>,
     pub hotness_sources: HotnessSources,
-    pub may_have_unused_args: bool,
 }

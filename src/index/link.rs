@@ -37,7 +37,6 @@ struct Part {
 pub struct Linked {
     aliases: Vec<(Text, Text)>,
     hotness_sources: HotnessSources,
-    has_abandoned_args: bool,
     warnings: Warnings,
 }
 
@@ -84,7 +83,6 @@ impl<'a> Linker<'a> {
         Linked {
             aliases: unit.aliases.iter().map(|&(readable, symbol)| (text(readable), text(symbol))).collect(),
             hotness_sources: unit.hotness_sources,
-            has_abandoned_args: unit.has_abandoned_args,
             warnings: unit.warnings,
         }
     }
@@ -133,7 +131,6 @@ impl<'a> Linker<'a> {
             warnings.absorb(unit.warnings);
             draft.hotness_sources.compiler |= unit.hotness_sources.compiler;
             draft.hotness_sources.samples |= unit.hotness_sources.samples;
-            draft.may_have_unused_args |= unit.has_abandoned_args;
             for (readable, symbol) in unit.aliases {
                 // Constructors have several symbols for one readable name; the first in order stands for all.
                 let known = draft.aliases.entry(readable).or_insert(symbol);

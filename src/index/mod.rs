@@ -26,7 +26,7 @@ pub use open::{Additions, OpenIndex};
 pub use tree::{Expansion, InlineTree, InlinedCall, Way};
 
 use crate::model::{
-    Arg, Detail, FileId, FunctionId, HotnessSources, Lists, Location, Remark, RemarkId, RemarkType, Role, Text, Texts,
+    Arg, Detail, FileId, FunctionId, HotnessSources, Location, PackedLists, Remark, RemarkId, RemarkType, Role, Text, Texts,
     TypeId, UnitId, UnitSets,
 };
 use crate::sources::{Owner, SourceFile};
@@ -39,7 +39,7 @@ pub struct Index {
     types: Vec<RemarkType>,
     args: Vec<Arg>,
     /// In the order of the remarks, so that a pass over them reads memory in sequence.
-    arg_lists: Lists<u32>,
+    arg_lists: PackedLists,
     /// By file, line and column.
     remarks: Vec<Remark>,
     unit_sets: UnitSets,
@@ -192,14 +192,14 @@ impl Index {
     }
 
     #[inline]
-    pub fn args(&self, remark: &Remark) -> impl ExactSizeIterator<Item = &Arg> + Clone + use<'_> {
-        self.arg_numbers(remark).iter().map(|&number| &self.args[number as usize])
+    pub fn args(&self, remark: &Remark) -> impl Iterator<Item = &Arg> + Clone + use<'_> {
+        self.numbered_args(remark).map(|(_, arg)| arg)
     }
 
     /// Equal numbers mean equal args. Their values depend on thread timing.
     #[inline]
-    pub fn arg_numbers(&self, remark: &Remark) -> &[u32] {
-        self.arg_lists.get(remark.args.0)
+    pub fn numbered_args(&self, remark: &Remark) -> impl Iterator<Item = (u32, &Arg)> + Clone + use<'_> {
+        self.arg_lists.get(remark.args.0).map(|number| (number, &self.args[number as usize]))
     }
 
     pub fn arg(&self, remark: &Remark, key: Text) -> Option<&Arg> {

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::Index;
 use super::draft::{PartedLists, VectorizerReason};
-use crate::model::{ArgsId, Lists, Remark, RemarkId, Text};
+use crate::model::{ArgsId, PackedLists, Remark, RemarkId, Text};
 
 /// What orders remarks without a look at their texts, as numbers that compare without branches.
 #[inline]
@@ -25,7 +25,8 @@ impl Index {
     ) {
         remarks.par_sort_unstable_by_key(coarse_key);
         let remark = |number: usize| remarks.get(number).unwrap_or_else(|| &reasons[number - remarks.len()].remark);
-        self.arg_lists = Lists::copied(remarks.len() + reasons.len(), |number| lists.get(remark(number).args));
+        let list = |number: usize| lists.get(remark(number).args).iter().copied();
+        self.arg_lists = PackedLists::new(remarks.len() + reasons.len(), list);
         drop(lists);
         let all = remarks.par_iter_mut().chain(reasons.par_iter_mut().map(|reason| &mut reason.remark));
         all.enumerate().for_each(|(number, remark)| remark.args = ArgsId(number as u32));
@@ -83,7 +84,7 @@ impl Index {
                 .compare_texts(a.key, b.key)
                 .then_with(|| self.compare_texts(a.value, b.value))
                 .then(a.location.cmp(&b.location)),
-            None => self.args(a).len().cmp(&self.args(b).len()),
+            None => self.args(a).count().cmp(&self.args(b).count()),
         }
     }
 }

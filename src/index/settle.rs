@@ -1,22 +1,22 @@
 //! Turns what the threads gathered into an index whose every number and order follows from content alone.
 
+use std::cmp::Reverse;
+
 use rayon::prelude::*;
 
 use super::draft::{Draft, FileRef, PartedLists};
 use super::{Functions, Index, InlineTree, OpenIndex, crates};
 use crate::model::{
-    Arg, FileId, Kind, Lists, Location, Meaning, Remark, RemarkType, Text, Texts, TypeId, is_gcc_loop_pass,
+    Arg, FileId, Kind, Location, Meaning, PackedLists, Remark, RemarkType, Text, Texts, TypeId, is_gcc_loop_pass,
 };
 use crate::sources::{Language, Locator, SourceFile};
 
 pub fn settle(mut draft: Draft, locator: &Locator) -> OpenIndex {
     crates::settle_owners(&mut draft, locator);
-    let Draft { mut texts, mut args, arg_lists, mut remarks, mut reasons, aliases, .. } = draft;
+    let Draft { mut texts, args, mut arg_lists, mut remarks, mut reasons, aliases, .. } = draft;
     let symbol_of = |name: Text| aliases.get(&name).copied().unwrap_or(name);
 
-    if draft.may_have_unused_args {
-        blank_unused_args(&mut args, &arg_lists, &remarks);
-    }
+    let mut args = most_used_first(args, &mut arg_lists);
     let places = remarks.iter().map(|remark| remark.location).chain(args.iter().map(|arg| arg.location));
     let places = places
         .chain(draft.functions.iter().map(|(_, definition)| *definition))
@@ -56,7 +56,7 @@ pub fn settle(mut draft: Draft, locator: &Locator) -> OpenIndex {
         files,
         types,
         args,
-        arg_lists: Lists::default(),
+        arg_lists: PackedLists::default(),
         remarks: Vec::new(),
         functions,
         loops: Vec::new(),
@@ -69,15 +69,21 @@ pub fn settle(mut draft: Draft, locator: &Locator) -> OpenIndex {
     OpenIndex(index)
 }
 
-/// An arg that was replaced, or whose record was damaged, must not keep a file or function alive.
-fn blank_unused_args(args: &mut [Arg], lists: &PartedLists, remarks: &[Remark]) {
-    let mut is_used = vec![false; args.len()];
-    for &number in remarks.iter().flat_map(|remark| lists.get(remark.args)) {
-        is_used[number as usize] = true;
+/// Numbers the args anew, so that the common ones pack into one byte. One that was replaced, or whose record was
+/// damaged, is dropped: it must not keep a file or function alive.
+fn most_used_first(args: Vec<Arg>, lists: &mut PartedLists) -> Vec<Arg> {
+    let mut uses = vec![0u32; args.len()];
+    for &number in lists.0.iter().flat_map(|part| part.items()) {
+        uses[number as usize] = uses[number as usize].saturating_add(1);
     }
-    for (arg, _) in args.iter_mut().zip(is_used).filter(|(_, is_used)| !is_used) {
-        *arg = Arg::BLANK;
+    let mut order: Vec<usize> = (0..args.len()).filter(|&old| uses[old] > 0).collect();
+    order.par_sort_by_key(|&old| Reverse(uses[old]));
+    let mut numbers = vec![0; args.len()];
+    for (new, &old) in (0..).zip(&order) {
+        numbers[old] = new;
     }
+    lists.0.par_iter_mut().flat_map_iter(|part| part.items_mut()).for_each(|number| *number = numbers[*number as usize]);
+    order.into_par_iter().map(|old| args[old]).collect()
 }
 
 /// The used files in order of name, each name once, and the new id for each old one.

@@ -1,6 +1,5 @@
 //! Many short lists, stored end to end.
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 #[derive(Serialize, Deserialize)]
@@ -70,29 +69,6 @@ impl<T: Copy> Lists<T> {
 }
 
 impl Lists<u32> {
-    /// Copies `count` lists, on all threads.
-    pub fn copied<'a>(count: usize, list: impl Fn(usize) -> &'a [u32] + Sync) -> Self {
-        const LISTS_PER_TASK: usize = 4096;
-        let mut bounds = vec![0; count + 1];
-        bounds[1..].par_iter_mut().enumerate().for_each(|(number, bound)| *bound = list(number).len());
-        (1..=count).for_each(|number| bounds[number] += bounds[number - 1]);
-        let mut items = vec![0; bounds[count]];
-        let (mut tasks, mut rest) = (Vec::new(), &mut items[..]);
-        for first in (0..count).step_by(LISTS_PER_TASK) {
-            let end = count.min(first + LISTS_PER_TASK);
-            let room;
-            (room, rest) = rest.split_at_mut(bounds[end] - bounds[first]);
-            tasks.push((first..end, room));
-        }
-        tasks.into_par_iter().for_each(|(numbers, room)| {
-            let start = bounds[numbers.start];
-            for number in numbers {
-                room[bounds[number] - start..bounds[number + 1] - start].copy_from_slice(list(number));
-            }
-        });
-        Self { items, bounds }
-    }
-
     /// For each key below `key_count`, the positions at which it stands in `keys`, in order.
     pub fn positions_by_key(key_count: usize, keys: impl Iterator<Item = usize> + Clone) -> Self {
         // While it is filled, each list's end stands at its next free place.
@@ -113,12 +89,8 @@ mod tests {
     use super::*;
 
     #[test]
-    fn positions_are_grouped_by_key_and_lists_can_be_reordered() {
+    fn positions_are_grouped_by_key() {
         let lists = Lists::positions_by_key(4, [2, 0, 2, 2].into_iter());
         assert_eq!(lists.iter().collect::<Vec<_>>(), [&[1][..], &[], &[0, 2, 3], &[]]);
-        assert_eq!(
-            Lists::copied(3, |number| lists.get(2 - number as u32)).iter().collect::<Vec<_>>(),
-            [&[0, 2, 3][..], &[], &[1]]
-        );
     }
 }

@@ -80,9 +80,6 @@ pub struct Arg {
 }
 
 impl Arg {
-    pub const BLANK: Arg =
-        Arg { key: Text::EMPTY, value: Text::EMPTY, location: Location::NONE, names_function: false };
-
     /// Whether its piece of a message is the same in every remark: neither a function nor a link.
     pub fn is_mere_text(&self) -> bool {
         !self.names_function && !self.location.has_file()

@@ -52,8 +52,6 @@ pub struct Batch {
     pub warnings: Warnings,
     /// Pairs of a function's readable name and its symbol, where a format uses both.
     pub aliases: Vec<(Text, Text)>,
-    /// Whether some of the args may belong to no record.
-    pub has_abandoned_args: bool,
     args: Vec<RawArg>,
     /// For the readers that cannot tell by themselves which args they have met.
     known_args: HashMap<RawArg, u32>,
@@ -117,7 +115,6 @@ impl Batch {
 
     /// Forgets the args of the record being read.
     pub fn abandon_record(&mut self) {
-        self.has_abandoned_args = true;
         self.arg_numbers.truncate(self.records.last().map_or(0, |(_, end)| *end));
     }
 

@@ -8,7 +8,6 @@ use crate::support::symbols::looks_mangled;
 
 pub(super) fn add_batch(unit: &mut Builder, sequence: &mut Sequence, batch_position: u32, mut batch: Batch) {
     unit.warnings.absorb(std::mem::take(&mut batch.warnings));
-    unit.has_abandoned_args |= batch.has_abandoned_args;
     let count = batch.texts.count();
     let mut import = Import { unit, batch: &batch, files: vec![None; count], texts: vec![None; count] };
     for &(readable, symbol) in &batch.aliases {

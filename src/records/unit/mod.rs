@@ -23,6 +23,7 @@ pub struct Unit {
     pub texts: TextList,
     /// By the number of a `FileId`. The first is empty.
     pub paths: Vec<Text>,
+    /// Some may belong to no remark, where a record was damaged.
     pub args: Vec<Arg>,
     /// Kind, pass and name.
     pub types: Vec<(Kind, Text, Text)>,
@@ -37,8 +38,6 @@ pub struct Unit {
     pub hotness_sources: HotnessSources,
     /// Whether the file is a saved listing, which states what a compiler's file only implies by its order.
     pub is_listing: bool,
-    /// Whether some of the args may belong to no remark.
-    pub has_abandoned_args: bool,
     /// A unit that has warnings is never cached.
     #[serde(skip)]
     pub warnings: Warnings,
@@ -59,7 +58,6 @@ struct Builder {
     aliases: HashMap<Text, Text>,
     hotness_sources: HotnessSources,
     is_listing: bool,
-    has_abandoned_args: bool,
     warnings: Warnings,
 }
 
@@ -101,7 +99,6 @@ impl Builder {
             aliases: self.aliases.into_iter().collect(),
             hotness_sources: self.hotness_sources,
             is_listing: self.is_listing,
-            has_abandoned_args: self.has_abandoned_args,
             warnings: self.warnings,
         }
     }

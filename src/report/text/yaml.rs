@@ -27,7 +27,7 @@ pub fn write_remark(
         writeln!(out, "Added:           {added}")?;
     }
     // A diff has the key even without args, since opt-viewer.py needs it.
-    if index.args(remark).len() > 0 {
+    if index.args(remark).next().is_some() {
         writeln!(out, "Args:")?;
     } else if added.is_some() {
         writeln!(out, "Args:            []")?;

@@ -37,8 +37,8 @@ impl Name {
     pub fn new(full: String) -> Self {
         // clang names a lambda after the path of its file.
         let full = if let Cow::Owned(redacted) = without_home(&full) { redacted } else { full };
-        let short = shorten(&full).map(String::into_boxed_str);
-        Self { full: full.into(), short }
+        // Copies, since the allocator keeps up to half of a string that is shrunk in place.
+        Self { full: full.as_str().into(), short: shorten(&full).as_deref().map(Box::from) }
     }
 
     pub fn full(&self) -> &str {

@@ -91,9 +91,9 @@ pub fn remarks(site: &Site<'_>, ids: &[RemarkId]) -> Result<Vec<u8>> {
         }
         shape.clear();
         references.clear();
-        for (number, arg) in index.arg_numbers(remark).iter().zip(index.args(remark)) {
+        for (number, arg) in index.numbered_args(remark) {
             if arg.is_mere_text() {
-                shape.push(*number);
+                shape.push(number);
                 continue;
             }
             let piece = index.piece(remark, arg);
@@ -102,7 +102,7 @@ pub fn remarks(site: &Site<'_>, ids: &[RemarkId]) -> Result<Vec<u8>> {
                 Piece::Function(function, at) if is_own_link(index, function, at) => shape.push(ANY_FUNCTION),
                 Piece::Function(function, _) => shape.extend([ANY_FUNCTION - 1, function.0]),
                 Piece::Link(..) => shape.extend([ANY_FUNCTION - 2, arg.key.index() as u32, arg.value.index() as u32]),
-                Piece::Text(_) => shape.push(*number),
+                Piece::Text(_) => shape.push(number),
             }
         }
         let shape = shapes.intern(&shape) as usize;
