@@ -23,11 +23,7 @@ async function handleForKey(line, key) {
   const written = all(".r[data-k]", writtenNotes(document.getElementById(`L${line}`)) ?? make("p"));
   if (written.some((row) => row.dataset.k === key)) return key;
   const rows = byImportance(await loadLineRows(line));
-  const [, column, ordinal = 0] = /^f(\d{1,10})(?:\.(\d+))?$/.exec(key) ?? [];
-  if (column === undefined) return rows.filter((row) => hasKey(row, key)).map(handleOf)[0];
-  const onPage = written.filter((row) => row.matches(".f") && (row.dataset.c ?? "0") === column);
-  const inData = rows.filter((row) => row.finding && row.column === Number(column));
-  return [...new Set([...onPage, ...inData].map(handleOf))][Number(ordinal)];
+  return rows.filter((row) => hasKey(row, key)).map(handleOf)[0];
 }
 
 /**

@@ -1,7 +1,6 @@
 // What a link calls a row: the `r` of its address. People share these, so a key must keep its meaning.
 //
 // A finding's key is its id. A remark's is `r` and a hash, with `.1`, `.2` and so on for its twins on the same line.
-// Older reports named a finding by `f` and its column; `src/…html?r=f3#L21` is still understood.
 
 /**
  * It holds nothing that changes when the same source is built again. The row's functions must be in `briefs`.

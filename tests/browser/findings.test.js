@@ -116,10 +116,7 @@ testBothForms("a link from Explore marks that very finding", calls, async (page,
   }
 });
 
-pageTest("old links hold, a moved finding is followed, and what is gone is told", async (page) => {
-  await open(page, `${calls.folder}calls.c.html?r=f9.1#L505`);
-  assert.match(await page.textContent(".r.chosen"), /tall3 not inlined/);
-
+pageTest("a moved finding is followed, and what is gone is told", async (page) => {
   const edited = report("edited-site", callsProject("edited", { shift: 3, without: "tall0" }));
   const idOf = (callee) => onTallLine.find((finding) => finding.callee === callee).id;
   await open(page, `${edited}/calls.c.html?r=${idOf("tall5")}#L505`);
