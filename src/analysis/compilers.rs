@@ -19,7 +19,7 @@ const GPU_EXTENSIONS: [&str; 6] = [".cl", ".clcpp", ".cu", ".cuh", ".hip", ".met
 pub struct Compilers {
     /// By function.
     recorded: Vec<FactsFromRemarks>,
-    /// By function: the settings that its debug info states, read when first asked for.
+    /// By body: the settings that its debug info states, read when first asked for.
     producers: Vec<OnceLock<Settings>>,
     /// By file.
     pub is_generated: Vec<bool>,
@@ -65,7 +65,7 @@ impl Toolchain {
 }
 
 impl Compilers {
-    pub fn of(Evidence { index, sources, commands, .. }: &Evidence) -> Self {
+    pub fn of(Evidence { index, code, sources, commands, .. }: &Evidence) -> Self {
         let is_gcc: Vec<bool> =
             index.types().iter().map(|ty| ty.states_stack || ty.name.starts_with(NOTE_PREFIX)).collect();
         let of_gcc = index.remarks().iter().filter(|remark| is_gcc[remark.ty.index()]);
@@ -79,7 +79,7 @@ impl Compilers {
             function.is_kernel |= index.types()[remark.ty.index()].detail == Detail::GpuKernel;
         }
         Self {
-            producers: recorded.iter().map(|_| OnceLock::new()).collect(),
+            producers: code.bodies().map(|_| OnceLock::new()).collect(),
             is_generated: index.files().iter().zip(sources).map(|(file, text)| is_generated(file, text)).collect(),
             allows_unsafe: index.files().iter().map(|file| commands.allow_unsafe_in(file)).collect(),
             settings: commands.settings.clone(),
@@ -90,8 +90,9 @@ impl Compilers {
     /// `location` is a place in the function's code.
     pub fn toolchain(&self, index: &Index, code: &Code, function: FunctionId, location: Location) -> Toolchain {
         let (body, recorded) = (code.bodies_of(function).next(), self.recorded[function.index()]);
-        let producer = self.producers[function.index()]
-            .get_or_init(|| Settings::of_producer(body.map_or("", |body| body.producer())));
+        let producer = body
+            .map(|body| *self.producers[body.id as usize].get_or_init(|| Settings::of_producer(body.producer())))
+            .unwrap_or_default();
         let home = &index[index[function].definition.file];
         let is_mangled = || index.symbol(function).starts_with("_Z") || index.symbol(function).contains('(');
         let language = match (index[location.file].language, body.and_then(|body| body.language())) {
@@ -118,7 +119,7 @@ impl Compilers {
             let units = index.units_of(remark).into_iter();
             units.filter_map(|unit| self.settings.get(unit.index()).filter(|it| it.are_known)).all_equal_value().ok()
         });
-        let mut settings = Some(producer).filter(|it| it.are_known).or(of_units).copied().unwrap_or_default();
+        let mut settings = Some(&producer).filter(|it| it.are_known).or(of_units).copied().unwrap_or_default();
         settings.has_lto |= producer.has_lto || recorded.is_from_linker;
         let is_for_gpu = recorded.is_kernel || is_in_gpu_file();
         let processor = match body.and_then(|body| body.architecture()) {

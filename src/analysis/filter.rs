@@ -87,8 +87,10 @@ impl FunctionMatches {
     /// Drops the finding's copies in other functions, unless it has no others.
     pub(super) fn narrow(&self, index: &Index, code: &Code, finding: &mut Finding) {
         let place = finding.location;
-        if finding.instances.iter().any(|instance| self.holds(index, code, place, instance)) {
-            finding.instances.retain(|instance| self.holds(index, code, place, instance));
+        let held = finding.instances.iter().filter(|instance| self.holds(index, code, place, instance));
+        let held: Box<[Instance]> = held.cloned().collect();
+        if !held.is_empty() {
+            finding.instances = held;
         }
     }
 }

@@ -57,8 +57,8 @@ impl Heat {
     ///
     /// `whole_run` is the number of samples of the profile that the records were saved with.
     pub fn from_records(index: &Index, whole_run: Option<u64>) -> Self {
-        let hottest = index.remarks().iter().filter_map(Remark::hotness).max();
-        let lacks_hotness = |remark: &Remark| remark.hotness().is_none() && remark.provenance.stage == Stage::Link;
+        let hottest = index.remarks().iter().filter_map(|remark| remark.hotness.get()).max();
+        let lacks_hotness = |remark: &Remark| remark.hotness.get().is_none() && remark.provenance.stage == Stage::Link;
         let mut borrowed = HashMap::default();
         let mut first = 0;
         let same_line = |a: &Remark, b: &Remark| a.location.whole_line() == b.location.whole_line();
@@ -69,7 +69,7 @@ impl Heat {
                     let (place, function) = (Some(remark.location), Some(remark.function));
                     [(place, function), (place, None), (None, function), (None, None)]
                 };
-                for (remark, hotness) in line.iter().filter_map(|remark| Some((remark, remark.hotness()?))) {
+                for (remark, hotness) in line.iter().filter_map(|remark| Some((remark, remark.hotness.get()?))) {
                     for key in keys(remark) {
                         hottest_by_key.entry(key).and_modify(|known| *known = hotness.max(*known)).or_insert(hotness);
                     }
@@ -87,7 +87,7 @@ impl Heat {
     /// A remark's hotness, unless it is borrowed from another remark.
     #[inline]
     pub fn own(&self, index: &Index, id: RemarkId) -> Option<u64> {
-        self.from_profile.as_ref().map_or(index[id].hotness(), |hotness| hotness[id.index()])
+        self.from_profile.as_ref().map_or(index[id].hotness.get(), |hotness| hotness[id.index()])
     }
 
     #[inline]

@@ -106,7 +106,9 @@ impl Analysis {
         // The stages have steps that use one thread, and demangling keeps the others busy meanwhile.
         let ((findings, compilers, inlining), ()) = rayon::join(stages, || evidence.index.demangle_all(cache));
         let hot = hot::rows(&evidence, &findings);
-        let Evidence { index, code, loops, heat, .. } = evidence;
+        let Evidence { index, code, loops, heat, sources, .. } = evidence;
+        // The ranking can use their memory.
+        drop(sources);
         let (ranking, trials) = Default::default();
         let unranked = Self { index, code, loops, heat, compilers, inlining, findings, hot, ranking, trials };
         Self { ranking: Ranking::of(&unranked), ..unranked }

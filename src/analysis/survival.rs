@@ -1,10 +1,11 @@
 //! Which functions became machine code, and so which remarks describe the finished program.
 
+use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::code::Code;
 use crate::index::Index;
-use crate::model::{FunctionId, Remark, Role, Stage, Standing, Text};
+use crate::model::{FunctionId, Remark, Stage, Standing};
 use crate::support::symbols::KERNEL_BODY_PREFIX;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -21,11 +22,12 @@ struct FunctionHistory {
     has_remarks: bool,
     /// Whether the machine code has a copy of the function. Absent where the code cannot tell.
     is_in_code: Option<bool>,
-    size: FunctionSize,
 }
 
 pub struct Survival {
     histories: Vec<FunctionHistory>,
+    /// Of the functions that were emitted.
+    sizes: HashMap<FunctionId, FunctionSize>,
     knows_emission: bool,
     linker_emitted: bool,
 }
@@ -49,13 +51,7 @@ impl Survival {
     pub fn of(index: &Index, code: &Code) -> Self {
         let mut histories = vec![FunctionHistory::default(); index.functions().all().len()];
         index.remarks().iter().for_each(|remark| histories[remark.function.index()].has_remarks = true);
-        let inlined_callee = |remark: &Remark| {
-            let callee = (index[remark.ty].role == Role::CallInlined).then(|| index.arg(remark, Text::CALLEE))??;
-            index.function_in(remark, callee)
-        };
-        for callee in index.remarks().par_iter().filter_map(inlined_callee).collect::<Vec<_>>() {
-            histories[callee.index()].was_inlined = true;
-        }
+        let mut sizes: HashMap<FunctionId, FunctionSize> = HashMap::default();
         let emissions = index.remarks().par_iter().filter(|remark| index[remark.ty].role.locates_function());
         for (remark, size) in emissions.map(|remark| (remark, stated_size(index, remark))).collect::<Vec<_>>() {
             let history = &mut histories[remark.function.index()];
@@ -64,15 +60,17 @@ impl Survival {
                 Stage::Link => history.emitted_by_linker = true,
             }
             // Where several units emit a function, the largest copy counts.
-            history.size.instructions = history.size.instructions.max(size.instructions);
-            history.size.stack_bytes = history.size.stack_bytes.max(size.stack_bytes);
+            let largest = sizes.entry(remark.function).or_default();
+            largest.instructions = largest.instructions.max(size.instructions);
+            largest.stack_bytes = largest.stack_bytes.max(size.stack_bytes);
         }
         for (function, history) in index.functions().ids().zip(&mut histories) {
+            history.was_inlined = !index.tree().hosts_of(function).is_empty();
             history.is_in_code = if code.has(function) { Some(true) } else { code.lacks(function).then_some(false) };
         }
         let linker_emitted = histories.iter().any(|history| history.emitted_by_linker);
         let knows_emission = linker_emitted || histories.iter().any(|history| history.emitted_by_compiler);
-        Self { histories, knows_emission, linker_emitted }
+        Self { histories, sizes, knows_emission, linker_emitted }
     }
 
     /// Whether a copy of the function is in the program; unknown in a build with no record of the back end.
@@ -87,7 +85,7 @@ impl Survival {
     }
 
     pub fn size(&self, function: FunctionId) -> FunctionSize {
-        self.histories[function.index()].size
+        self.sizes.get(&function).copied().unwrap_or_default()
     }
 
     /// Whether what was said of `function` at `stage` was the last word on machine code.

@@ -26,8 +26,8 @@ pub use open::{Additions, OpenIndex};
 pub use tree::{Expansion, InlineTree, InlinedCall, Way};
 
 use crate::model::{
-    Arg, Detail, FileId, FunctionId, HotnessSources, Location, PackedLists, Remark, RemarkId, RemarkType, Role, Text, Texts,
-    TypeId, UnitId, UnitSets,
+    Arg, Detail, FileId, FunctionId, HotnessSources, Location, PackedLists, Remark, RemarkId, RemarkType, Role, Text,
+    Texts, TypeId, UnitId, UnitSets,
 };
 use crate::sources::{Owner, SourceFile};
 

@@ -82,7 +82,8 @@ fn most_used_first(args: Vec<Arg>, lists: &mut PartedLists) -> Vec<Arg> {
     for (new, &old) in (0..).zip(&order) {
         numbers[old] = new;
     }
-    lists.0.par_iter_mut().flat_map_iter(|part| part.items_mut()).for_each(|number| *number = numbers[*number as usize]);
+    let in_lists = lists.0.par_iter_mut().flat_map_iter(|part| part.items_mut());
+    in_lists.for_each(|number| *number = numbers[*number as usize]);
     order.into_par_iter().map(|old| args[old]).collect()
 }
 

@@ -1,6 +1,7 @@
 //! What a remark is made of. Nothing here knows a file format, I/O or HTML.
 
 mod definitions;
+mod hotness;
 mod interner;
 mod lists;
 mod lookup;
@@ -14,6 +15,7 @@ mod text;
 mod unit_set;
 
 pub use definitions::Definitions;
+pub use hotness::Hotness;
 pub use interner::{Interner, ListInterner};
 pub use lists::Lists;
 pub use lookup::Lookup;

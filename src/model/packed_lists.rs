@@ -2,6 +2,8 @@
 
 use rayon::prelude::*;
 
+use crate::support::varint;
+
 /// Few enough that a block's bytes can be counted in a `u32`, even for records of the largest size.
 const LISTS_PER_BLOCK: usize = 128;
 
@@ -17,28 +19,22 @@ struct Block {
 impl PackedLists {
     /// Packs `count` lists, on all threads.
     pub fn new<List: Iterator<Item = u32>>(count: usize, list: impl Fn(usize) -> List + Sync) -> Self {
-        let block = |first: usize| {
-            let (mut bytes, mut bounds) = (Vec::new(), [0; LISTS_PER_BLOCK + 1]);
+        let block = |bytes: &mut Vec<u8>, first: usize| {
+            let mut bounds = [0; LISTS_PER_BLOCK + 1];
+            bytes.clear();
             for (number, end) in (first..count).zip(&mut bounds[1..]) {
-                for item in list(number) {
-                    bytes = postcard::to_extend(&item, bytes).expect("a vector takes any number");
-                }
+                list(number).for_each(|item| varint::push(bytes, item));
                 *end = bytes.len() as u32;
             }
             Block { bytes: bytes.as_slice().into(), bounds }
         };
-        Self((0..count).into_par_iter().step_by(LISTS_PER_BLOCK).map(block).collect())
+        Self((0..count).into_par_iter().step_by(LISTS_PER_BLOCK).map_init(Vec::new, block).collect())
     }
 
     #[inline]
     pub fn get(&self, number: u32) -> impl Iterator<Item = u32> + Clone + use<'_> {
         let (block, position) = (&self.0[number as usize / LISTS_PER_BLOCK], number as usize % LISTS_PER_BLOCK);
-        let mut rest = &block.bytes[block.bounds[position] as usize..block.bounds[position + 1] as usize];
-        std::iter::from_fn(move || {
-            let item;
-            (item, rest) = postcard::take_from_bytes(rest).ok()?;
-            Some(item)
-        })
+        varint::numbers(&block.bytes[block.bounds[position] as usize..block.bounds[position + 1] as usize])
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{ArgsId, Detail, FileId, FunctionId, Role, Text, Topic, TypeId, UnitId, UnitSet, named_enum};
+use super::{ArgsId, Detail, FileId, FunctionId, Hotness, Role, Text, Topic, TypeId, UnitId, UnitSet, named_enum};
 
 named_enum! {
     /// The tag of a record.
@@ -170,9 +170,7 @@ pub struct Remark {
     pub provenance: Provenance,
     /// opt-diff.py's flag.
     pub added: Option<bool>,
-    // An `Option<u64>` would make every remark 8 bytes larger.
-    has_hotness: bool,
-    hotness: u64,
+    pub hotness: Hotness,
 }
 
 impl Remark {
@@ -190,24 +188,15 @@ impl Remark {
             units,
             provenance,
             added: None,
-            has_hotness: false,
-            hotness: 0,
+            hotness: Hotness::default(),
         }
-    }
-
-    pub fn hotness(&self) -> Option<u64> {
-        self.has_hotness.then_some(self.hotness)
-    }
-
-    pub fn set_hotness(&mut self, hotness: Option<u64>) {
-        (self.has_hotness, self.hotness) = (hotness.is_some(), hotness.unwrap_or(0));
     }
 
     /// Takes in a copy, but not its units. The result is the same in any order.
     pub fn absorb(&mut self, copy: &Remark) {
         self.count = self.count.saturating_add(copy.count);
         self.provenance = self.provenance.strongest(copy.provenance);
-        self.set_hotness(self.hotness().max(copy.hotness()));
+        self.hotness = self.hotness.get().max(copy.hotness.get()).into();
     }
 }
 

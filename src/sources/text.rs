@@ -27,8 +27,8 @@ pub enum Withheld {
 #[derive(Hash)]
 pub struct SourceText {
     text: String,
-    /// The start of each line, and the end of the last.
-    bounds: Vec<usize>,
+    /// The start of each line, and the end of the last. No file within `limits::SOURCE_BYTES` needs more bits.
+    bounds: Box<[u32]>,
     /// Whether each character was one byte in the file, which is what columns count.
     was_single_byte: bool,
 }
@@ -92,6 +92,7 @@ impl SourceText {
         if bounds.last() != Some(&text.len()) {
             bounds.push(text.len());
         }
+        let bounds = bounds.iter().map(|&bound| bound as u32).collect();
         Self { text, bounds, was_single_byte }
     }
 
@@ -101,8 +102,8 @@ impl SourceText {
 
     /// Line `number`, counted from 1, without its line break.
     pub fn line(&self, number: u32) -> Option<&str> {
-        let start = *self.bounds.get((number as usize).checked_sub(1)?)?;
-        let end = *self.bounds.get(number as usize)?;
+        let start = *self.bounds.get((number as usize).checked_sub(1)?)? as usize;
+        let end = *self.bounds.get(number as usize)? as usize;
         let breaks = self.text.as_bytes()[start..end].iter().rev().take_while(|byte| matches!(byte, b'\n' | b'\r'));
         Some(&self.text[start..end - breaks.count()])
     }
@@ -115,7 +116,7 @@ impl SourceText {
 
     /// The bytes that `count` lines take from line `first` on, as far as there are any.
     pub fn length_of_lines(&self, first: u32, count: u32) -> usize {
-        let start = |number: usize| self.bounds[number.clamp(1, self.bounds.len()) - 1];
+        let start = |number: usize| self.bounds[number.clamp(1, self.bounds.len()) - 1] as usize;
         start(first as usize + count as usize) - start(first as usize)
     }
 

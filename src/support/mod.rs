@@ -10,5 +10,6 @@ pub mod progress;
 pub mod redact;
 pub mod sorted;
 pub mod symbols;
+pub mod varint;
 pub mod warnings;
 pub mod wording;

@@ -11,11 +11,15 @@ use crate::analysis::inlining::{CallResult, CalleeSummary};
 use crate::model::{FunctionId, Location};
 
 /// The callees whose definition is wanted and that have a shown call or an inlined copy.
-pub fn callees<'a>(view: &'a View<'a>, is_wanted: impl Fn(Location) -> bool + Sync) -> Vec<CalleeSummary<'a>> {
+pub fn callees<'a>(
+    view: &'a View<'a>,
+    is_wanted: impl Fn(Location) -> bool + Send + Sync,
+) -> impl ParallelIterator<Item = CalleeSummary<'a>> {
     let is_shown =
         |summary: &CalleeSummary<'_>| !summary.sites.is_empty() || !view.is_filtered() && summary.has_copies();
-    let functions = view.index.functions().par_ids().filter(|&function| is_wanted(likely_definition(view, function)));
-    functions.map(|function| CalleeSummary::of(view, function)).filter(is_shown).collect()
+    let functions =
+        view.index.functions().par_ids().filter(move |&function| is_wanted(likely_definition(view, function)));
+    functions.map(|function| CalleeSummary::of(view, function)).filter(is_shown)
 }
 
 /// Before clang 22, a function that is deleted once its only call is inlined has no definition on record.

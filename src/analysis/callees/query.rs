@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use rayon::prelude::*;
 use regex::Regex;
 
 use super::{callees, likely_definition};
@@ -45,7 +46,7 @@ impl Query {
 
     pub fn run<'a>(&self, view: &'a View<'a>) -> Vec<CalleeSummary<'a>> {
         let index = &view.index;
-        let mut callees = callees(view, |definition| self.admits_definition(view, definition));
+        let mut callees: Vec<_> = callees(view, |definition| self.admits_definition(view, definition)).collect();
         callees.retain(|summary| {
             let is_named = self.callee.as_ref().map(|pattern| function_matches(index, summary.callee, pattern));
             let was_seen = |site: &&CallSite| site.observation != Observation::NoDefinition;

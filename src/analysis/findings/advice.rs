@@ -43,7 +43,7 @@ impl Analysis {
         let plain = |reason: Reason| DetailedReason { reason, kind: None, callee: None };
         let of_kind = |kind: ObstacleKind, callee| DetailedReason { reason: kind.reason(), kind: Some(kind), callee };
         let own = match instance.cause {
-            _ if instance.is_done || !instance.obstacles.is_empty() => None,
+            _ if instance.is_done || !instance.obstacles().is_empty() => None,
             Cause::Call(site) => {
                 let site = &self.inlining.sites()[site as usize];
                 Some(DetailedReason { callee: Some(site.callee), ..plain(self.reason_of_call(site)) })
@@ -54,7 +54,7 @@ impl Analysis {
             Cause::Spills => Some(plain(Reason::RegisterPressure)),
             Cause::Check { kind, .. } => Some(of_kind(ObstacleKind::of_check(kind), None)),
         };
-        own.into_iter().chain(instance.obstacles.iter().map(move |it| of_kind(it.kind, it.callee)))
+        own.into_iter().chain(instance.obstacles().iter().map(move |it| of_kind(it.kind, it.callee)))
     }
 
     pub fn reason_of_call(&self, site: &CallSite) -> Reason {
@@ -179,7 +179,8 @@ impl Analysis {
     ) -> Situation<impl Fn(Circumstance) -> bool> {
         let toolchain = self.toolchain(finding, instance);
         let holds = move |circumstance: Circumstance| self.holds(circumstance, toolchain, finding, instance, detailed);
-        Situation { compiler: toolchain.compiler, language: toolchain.language, holds }
+        let Toolchain { compiler, language, settings, .. } = toolchain;
+        Situation { compiler, language, platform: settings.platform, holds }
     }
 
     fn holds(
@@ -200,9 +201,7 @@ impl Analysis {
             Circumstance::Avx2 => settings.has_avx2,
             Circumstance::Gpu => toolchain.is_for_gpu,
             Circumstance::VectorizerUnasked => toolchain.leaves_vectorizer_out(),
-            Circumstance::X86 | Circumstance::Glibc | Circumstance::Rejects(_) => {
-                settings.platform.has(toolchain.compiler, wanted)
-            }
+            Circumstance::X86 | Circumstance::Glibc => settings.platform.has(wanted),
             Circumstance::UnsafeAllowed => self.compilers.allows_unsafe[finding.location.file.index()],
             Circumstance::OthersCode => self.is_others(finding.location),
             Circumstance::OthersCallee => callee.is_some_and(|callee| self.is_others_function(callee)),

@@ -30,7 +30,7 @@ pub(super) fn defer_to_hot_loops(findings: &mut [Finding], facts: Facts<'_>) {
         findings.iter().filter(|finding| finding.topic == Topic::Loop).flat_map(|finding| &finding.instances)
     {
         let known = hottest_loop.entry(instance.function).or_default();
-        *known = instance.hotness.unwrap_or(0).max(*known);
+        *known = instance.hotness.get().unwrap_or(0).max(*known);
     }
     for call in findings.iter_mut().filter(|finding| finding.topic == Topic::Inline) {
         let in_loop = call.callee(facts.inlining).and_then(|callee| hottest_loop.get(&callee));

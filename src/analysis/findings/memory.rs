@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::repeated_loads::RepeatedLoads;
-use super::{Cause, Finding, Fixability, Instance};
+use super::{Cause, Finding, Fixability, Hindrance, Instance};
 use crate::analysis::facts::Facts;
 use crate::analysis::sites::{Subject, Trace, Tracer};
 use crate::index::Index;
@@ -151,17 +151,19 @@ fn finding(facts: Facts<'_>, loads: &[Load]) -> Finding {
 
     let is_call = loads.iter().find_map(|load| culprit_of(index, load.id)).map(|(_, is_call)| is_call);
     let instance = |load: &&Load| {
-        let cause = match (load.blame, is_call) {
+        let (cause, hindrance) = match (load.blame, is_call) {
             (Blame::Culprit(culprit), Some(is_call)) => {
                 let is_call = culprit_of(index, load.id).map_or(is_call, |(_, is_call)| is_call);
                 let callee = || facts.inlining.callee_at(load.recorded_blame.location(), index[load.id].function);
-                Cause::Clobbered { culprit, is_call, callee: is_call.then(callee).flatten() }
+                let hindrance =
+                    Hindrance { culprit, callee: is_call.then(callee).flatten(), obstacles: Box::default() };
+                (Cause::Clobbered { is_call }, Some(Box::new(hindrance)))
             }
-            _ => Cause::NotHoisted,
+            _ => (Cause::NotHoisted, None),
         };
         // Otherwise a local variable saves one load, and often the call or store does change the value.
         let fixability = if load.is_in_every_iteration { Fixability::Normal } else { Fixability::NeedsRewrite };
-        Instance { trace: load.trace.clone(), fixability, ..Instance::of_remark(facts, load.id, cause) }
+        Instance { trace: load.trace.clone(), hindrance, fixability, ..Instance::of_remark(facts, load.id, cause) }
     };
     let lead = best[0];
     let location = lead.trace.as_ref().map_or(or_blamed(index[lead.id].location, lead.blame), |trace| trace.place());

@@ -27,7 +27,7 @@ use super::sites::{
     self, CheckPosition, Fate, KeyParts, NameHashes, Seen, Site, SiteCopy, SiteKey, Subject, Trace, verdict,
 };
 use crate::index::Index;
-use crate::model::{Basis, FileId, Frame, FunctionId, Location, RemarkId, Topic, named_enum};
+use crate::model::{Basis, FileId, Frame, FunctionId, Hotness, Location, RemarkId, Topic, named_enum};
 use crate::support::sorted;
 use crate::support::symbols::is_local_function;
 
@@ -43,9 +43,7 @@ pub enum Cause {
     Loop(LoopState),
     PragmaIgnored,
     Clobbered {
-        culprit: Location,
         is_call: bool,
-        callee: Option<FunctionId>,
     },
     NotHoisted,
     Spills,
@@ -63,16 +61,25 @@ pub struct Instance {
     pub seen: Seen,
     pub is_done: bool,
     pub cause: Cause,
-    /// For a loop that is a miss, the decisive one first. For spills, the call that makes them.
-    pub obstacles: Box<[Obstacle]>,
+    /// Boxed, since a large build has millions of instances, and most are calls, which have none.
+    hindrance: Option<Box<Hindrance>>,
     /// The remark that best states the cause. What only the machine code shows has none.
     pub remark: Option<RemarkId>,
-    pub hotness: Option<u64>,
+    pub hotness: Hotness,
     pub fixability: Fixability,
     /// A fact that only the machine code shows, and that the advice depends on.
     pub circumstance: Option<Circumstance>,
     /// For a loop, and for whatever came from a library.
     pub trace: Option<Box<Trace>>,
+}
+
+/// What in the code makes an instance a miss.
+#[derive(Debug, Clone)]
+struct Hindrance {
+    /// The call, access or check, or nowhere.
+    culprit: Location,
+    callee: Option<FunctionId>,
+    obstacles: Box<[Obstacle]>,
 }
 
 /// How far a missed optimization deserves attention, whatever its heat.
@@ -92,9 +99,9 @@ pub struct Finding {
     pub verdict: Verdict,
     pub location: Location,
     /// Never empty. Missed ones first, hottest first.
-    pub instances: Vec<Instance>,
+    pub instances: Box<[Instance]>,
     /// In order.
-    pub evidence: Vec<RemarkId>,
+    pub evidence: Box<[RemarkId]>,
     /// The samples of all the copies. A compiler's counts do not add up, so with those it is the first copy's count.
     pub hotness: Option<u64>,
     pub fixability: Fixability,
@@ -115,18 +122,27 @@ pub struct Findings {
     by_origin: Vec<(Location, u32)>,
 }
 
+impl Hindrance {
+    /// The decisive obstacle comes first.
+    fn of_obstacles(obstacles: Vec<Obstacle>) -> Option<Box<Self>> {
+        let &Obstacle { culprit, callee, .. } = obstacles.first()?;
+        Some(Box::new(Self { culprit, callee, obstacles: obstacles.into() }))
+    }
+}
+
 impl Instance {
     fn of(copy: SiteCopy, cause: Cause) -> Self {
-        let SiteCopy { host: function, trace, said, seen, samples: hotness, .. } = copy;
+        let SiteCopy { host: function, trace, said, seen, samples, .. } = copy;
         let (is_done, fixability) = (verdict(said, seen).fate.is_good(), Fixability::Normal);
-        let (obstacles, remark, circumstance) = Default::default();
-        Self { function, said, seen, is_done, cause, obstacles, remark, hotness, fixability, circumstance, trace }
+        let (hindrance, remark, circumstance) = Default::default();
+        let hotness = samples.into();
+        Self { function, said, seen, is_done, cause, hindrance, remark, hotness, fixability, circumstance, trace }
     }
 
     /// A miss that is no site, and that only a remark tells of.
     fn of_remark(facts: Facts<'_>, id: RemarkId, cause: Cause) -> Self {
         let copy = SiteCopy::new(facts.index[id].function, None, Fate::Remains, Seen::NoCode);
-        Self { remark: Some(id), hotness: facts.heat.of_remark(facts.index, id), ..Self::of(copy, cause) }
+        Self { remark: Some(id), hotness: facts.heat.of_remark(facts.index, id).into(), ..Self::of(copy, cause) }
     }
 
     pub fn fate(&self) -> Fate {
@@ -138,11 +154,25 @@ impl Instance {
     }
 
     fn order(&self) -> impl Ord + use<> {
-        (self.is_done, Reverse(self.hotness), self.fixability)
+        (self.is_done, Reverse(self.hotness.get()), self.fixability)
+    }
+
+    /// For a loop that is a miss, the decisive one first. For spills, the call that makes them.
+    pub fn obstacles(&self) -> &[Obstacle] {
+        self.hindrance.as_ref().map_or(&[], |hindrance| &hindrance.obstacles)
+    }
+
+    /// The call, access or check that is to blame.
+    fn culprit(&self) -> Option<Location> {
+        Some(self.hindrance.as_ref()?.culprit).filter(|culprit| culprit.has_line())
+    }
+
+    fn blamed_callee(&self) -> Option<FunctionId> {
+        self.hindrance.as_ref()?.callee
     }
 
     pub fn has(&self, reason: Reason) -> bool {
-        self.obstacles.iter().any(|obstacle| obstacle.reason() == reason)
+        self.obstacles().iter().any(|obstacle| obstacle.reason() == reason)
     }
 
     pub fn loop_state(&self) -> Option<&LoopState> {
@@ -157,11 +187,11 @@ impl Instance {
 
 impl Finding {
     /// `instances` are not empty.
-    fn new(subject: Subject, location: Location, mut instances: Vec<Instance>, mut evidence: Vec<RemarkId>) -> Self {
-        instances.shrink_to_fit();
+    fn new(subject: Subject, location: Location, instances: Vec<Instance>, mut evidence: Vec<RemarkId>) -> Self {
         evidence.extend(instances.iter().filter_map(|instance| instance.remark));
         evidence.sort_unstable();
         evidence.dedup();
+        let (instances, evidence) = (instances.into(), evidence.as_slice().into());
         let (topic, verdict, hotness, fixability) = (subject.topic(), Verdict::Done, None, Fixability::Normal);
         let (is_echo, number) = (false, 0);
         let mut finding =
@@ -199,13 +229,13 @@ impl Finding {
             (Topic::Inline, Some(best)) => best,
             _ => first.fixability,
         };
-        let samples = |instance: &Instance| instance.hotness.filter(|_| is_sampled(instance.function));
+        let samples = |instance: &Instance| instance.hotness.get().filter(|_| is_sampled(instance.function));
         let sum = match self.subject {
             Subject::Loop | Subject::Check(_) => self.instances.iter().filter_map(samples).sum1(),
             // The others have the samples of their line, which the copies in one function share.
             _ => alike().unique_by(|instance| instance.function).filter_map(samples).sum1(),
         };
-        self.hotness = sum.or(first.hotness);
+        self.hotness = sum.or(first.hotness.get());
     }
 
     /// The place that orders findings of one subject. For loads it is the culprit, which no profile can move.
@@ -252,18 +282,13 @@ impl Finding {
     pub fn callee(&self, inlining: &Inlining) -> Option<FunctionId> {
         match self.lead().cause {
             Cause::Call(site) => Some(inlining.sites()[site as usize].callee),
-            Cause::Clobbered { callee, .. } => callee,
-            _ => self.lead().obstacles.first()?.callee,
+            _ => self.lead().blamed_callee(),
         }
     }
 
     /// The call or store that is to blame.
     pub fn culprit(&self) -> Option<Location> {
-        let culprit = match self.lead().cause {
-            Cause::Clobbered { culprit, .. } => culprit,
-            _ => self.lead().obstacles.first()?.culprit,
-        };
-        culprit.has_line().then_some(culprit)
+        self.lead().culprit()
     }
 }
 
@@ -280,20 +305,24 @@ impl Findings {
         let holds_project_code = &sites::functions_with_project_code(index);
         let facts = Facts { index, heat, code, loops, compilers, library, inlining, sources, holds_project_code };
         let reloads = loops::RecordedReloads::of(facts);
-        let (mut all, others): (Vec<Finding>, _) = rayon::join(
-            || sites::all(facts).map(|site| Finding::of_site(facts, &reloads, site)).collect(),
+        let ([mut all, mut loops_and_checks], [loads, spills]) = rayon::join(
+            || sites::all(facts, |site| Finding::of_site(facts, &reloads, site)),
             || [memory::find(facts), registers::find(facts)],
         );
+        let at_callers = loops::findings_at_callers(index, &mut loops_and_checks);
+        let pragmas = loops::ignored_pragmas(facts, &loops_and_checks);
+        let others = [loops_and_checks, loads, spills, at_callers, pragmas];
+        all.reserve_exact(others.iter().map(Vec::len).sum());
         all.extend(others.into_iter().flatten());
-        loops::add_findings_at_callers(index, &mut all);
-        loops::add_ignored_pragmas(facts, &mut all);
         let has_samples = code.bodies().any(|body| body.is_sampled());
         if has_samples {
             stakes::weigh(&mut all, facts);
         } else if heat.is_sampled {
             calls::defer_to_hot_loops(&mut all, facts);
         }
-        all.par_sort_by_key(|finding| (finding.location, finding.topic));
+        // A stable sort would need room for a copy of them all.
+        all.iter_mut().zip(0..).for_each(|(finding, number)| finding.number = number);
+        all.par_sort_unstable_by_key(|finding| (finding.location, finding.topic, finding.number));
 
         let parts = |finding: &Finding| KeyParts {
             subject: finding.subject,
@@ -355,5 +384,13 @@ impl Findings {
     /// The findings from line `first` to line `last` of a file.
     pub fn between(&self, first: Location, last: Location) -> &[Finding] {
         sorted::between(&self.all, first.whole_line(), last, |finding| finding.location.whole_line())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn an_instance_stays_small() {
+        assert_eq!(size_of::<super::Instance>(), 64);
     }
 }

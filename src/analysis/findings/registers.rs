@@ -5,7 +5,7 @@ use std::ops::Range;
 use itertools::Itertools;
 
 use super::loops::kind_of_callee;
-use super::{Cause, Finding, Fixability, Instance, Obstacle};
+use super::{Cause, Finding, Fixability, Hindrance, Instance, Obstacle};
 use crate::analysis::code::loops::SourceLoop;
 use crate::analysis::facts::Facts;
 use crate::analysis::reasons::{Circumstance, ObstacleKind, Reason};
@@ -120,7 +120,7 @@ fn place(facts: Facts<'_>, tracer: &Tracer<'_>, id: RemarkId) -> (Location, Inst
     }
     let in_code = loops_in_code(facts, tracer, id);
     if facts.code.is_sampled(remark.function) {
-        instance.hotness = Some(in_code.iter().map(|found| samples_on_stack(facts, found)).max().unwrap_or(0));
+        instance.hotness = Some(in_code.iter().map(|found| samples_on_stack(facts, found)).max().unwrap_or(0)).into();
     }
     if !in_code.is_empty() && !in_code.iter().any(|found| makes_call(facts, found)) {
         instance.circumstance = Some(Circumstance::CallFree);
@@ -131,7 +131,8 @@ fn place(facts: Facts<'_>, tracer: &Tracer<'_>, id: RemarkId) -> (Location, Inst
     }
     if let Some(found) = in_code.first() {
         let has_own_spills = found.nested.is_empty() || stack_accesses(facts, found).count() as u64 >= spills + reloads;
-        instance.obstacles = call_to_blame(facts, found).filter(|_| has_own_spills).into_iter().collect();
+        instance.hindrance =
+            Hindrance::of_obstacles(Vec::from_iter(call_to_blame(facts, found).filter(|_| has_own_spills)));
         let has_own_line = !facts.index[remark.location.file].is_external()
             && facts.index[remark.location.file].language != Language::Rust;
         instance.trace = (!has_own_line).then(|| Box::new(found.trace(facts.index)));

@@ -32,7 +32,7 @@ pub(super) fn weigh(findings: &mut [Finding], facts: Facts<'_>) {
         }
         let own = by_line.get(&(code.original(site.caller), site.location.whole_line())).copied().unwrap_or(0);
         // With call stacks, the site's hotness has the callee's samples too, and so tells its part of the calls.
-        (own, own.max(site.hotness.unwrap_or(0)), code.original(site.callee))
+        (own, own.max(site.hotness.get().unwrap_or(0)), code.original(site.callee))
     };
     let mut weights: HashMap<FunctionId, u64> = HashMap::default();
     for instance in findings.iter().flat_map(|finding| &finding.instances).filter(|instance| !instance.is_done) {
@@ -50,12 +50,12 @@ pub(super) fn weigh(findings: &mut [Finding], facts: Facts<'_>) {
             Cause::Call(site) => {
                 let (own, weight, callee) = at_call(site);
                 let part = u128::from(overheads[&callee]) * u128::from(weight) / u128::from(weights[&callee].max(1));
-                instance.hotness = Some(own + part as u64);
+                instance.hotness = Some(own + part as u64).into();
             }
             Cause::Clobbered { .. } | Cause::NotHoisted => {
                 let place = instance.remark.map_or(Location::NONE, |id| facts.index[id].location);
                 let key = (code.original(instance.function), place);
-                instance.hotness = Some(by_place.get(&key).copied().unwrap_or(0));
+                instance.hotness = Some(by_place.get(&key).copied().unwrap_or(0)).into();
             }
             _ => {}
         }

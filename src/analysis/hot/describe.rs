@@ -75,7 +75,8 @@ impl Analysis {
     }
 
     fn state_of_hottest_copy(&self, finding: &Finding) -> (State, String) {
-        let hottest = finding.instances.iter().rev().max_by_key(|instance| instance.hotness).unwrap_or(finding.lead());
+        let hottest =
+            finding.instances.iter().rev().max_by_key(|instance| instance.hotness.get()).unwrap_or(finding.lead());
         let vector = hottest.fate().vector_bits().map_or("vector".to_owned(), |bits| format!("vector, {bits} bits"));
         let title = self.reason(hottest).map(|reason| reason.guide().title.split_at(1));
         let reason = title.map(|(first, rest)| first.to_lowercase() + rest);

@@ -175,7 +175,7 @@ impl<'a> RowBuilder<'a> {
     /// The finding of a loop, if mending that would also save the time of the library that it calls.
     fn miss_that_calls(&self, position: u32) -> Option<u32> {
         let finding = self.findings.of_loop(position)?;
-        let first = finding.lead().obstacles.first().filter(|first| first.callee.is_some())?;
+        let first = finding.lead().obstacles().first().filter(|first| first.callee.is_some())?;
         (first.kind.outlook() != Outlook::Hard && first.kind != ObstacleKind::SmallCall).then_some(finding.number)
     }
 }

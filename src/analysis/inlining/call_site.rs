@@ -5,7 +5,7 @@ use crate::analysis::Heat;
 use crate::analysis::sites::{Fate, Seen, verdict};
 use crate::analysis::survival::Survival;
 use crate::index::Index;
-use crate::model::{Detail, FileId, FunctionId, Location, RemarkId, Role, Stage, Text};
+use crate::model::{Detail, FileId, FunctionId, Hotness, Location, RemarkId, Role, Stage, Text};
 use crate::support::symbols::KERNEL_BODY_PREFIX;
 
 /// LLVM's threshold for a call that it takes to be cold.
@@ -36,7 +36,7 @@ pub struct CallSite {
     pub observation: Observation,
     /// The remark that settled the verdict. A call that only the machine code shows has none.
     pub remark: Option<RemarkId>,
-    pub hotness: Option<u64>,
+    pub hotness: Hotness,
     /// The values of the remark's args of these names, or empty.
     reason: Text,
     cost: Text,
@@ -53,7 +53,7 @@ impl CallSite {
     ) -> Self {
         let (decision, outcome, [reason, cost, threshold]) =
             (observation.facts().decision, CallResult::Vanished, [Text::EMPTY; 3]);
-        let (said, seen, remark, hotness) = (Fate::Unknown, Seen::NoCode, None, None);
+        let (said, seen, remark, hotness) = (Fate::Unknown, Seen::NoCode, None, Hotness::default());
         let mut site = Self {
             location,
             caller,
@@ -188,7 +188,7 @@ pub(super) fn settle(index: &Index, heat: &Heat, survival: &Survival, file: File
             decision: observation.facts().decision,
             observation,
             remark: Some(remark),
-            hotness,
+            hotness: hotness.into(),
             reason,
             cost,
             threshold,

@@ -39,7 +39,7 @@ impl<'a> CalleeSummary<'a> {
         let inlined = sites.iter().filter(|site| site.outcome == CallResult::Inlined).count();
         let not_inlined = sites.len() - inlined;
         sites.retain(|site| view.shows_site(site));
-        sites.sort_by_key(|site| (site.outcome == CallResult::Inlined, Reverse(site.hotness)));
+        sites.sort_by_key(|site| (site.outcome == CallResult::Inlined, Reverse(site.hotness.get())));
         Self {
             callee,
             sites,
@@ -82,7 +82,7 @@ impl<'a> CalleeSummary<'a> {
     }
 
     pub fn remaining_hotness(&self) -> Option<u64> {
-        self.remaining().filter_map(|site| site.hotness).reduce(u64::saturating_add)
+        self.remaining().filter_map(|site| site.hotness.get()).reduce(u64::saturating_add)
     }
 
     /// The observation behind the most heat, or failing that the most calls.
@@ -90,7 +90,7 @@ impl<'a> CalleeSummary<'a> {
         let mut weights: std::collections::BTreeMap<Observation, (u64, usize)> = Default::default();
         for site in self.remaining() {
             let (heat, count) = weights.entry(site.observation).or_default();
-            (*heat, *count) = (heat.saturating_add(site.hotness.unwrap_or(0)), *count + 1);
+            (*heat, *count) = (heat.saturating_add(site.hotness.get().unwrap_or(0)), *count + 1);
         }
         weights.into_iter().max_by_key(|(_, weight)| *weight).map(|(observation, _)| observation)
     }

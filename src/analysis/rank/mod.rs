@@ -16,6 +16,7 @@ use super::findings::{Finding, Instance, Verdict};
 use super::hot::Spender;
 use super::reasons::Reason;
 use super::sites::Subject;
+use crate::model::Hotness;
 use common_cause::CommonCause;
 use loop_lines::LoopLines;
 pub use setback::Setback;
@@ -55,7 +56,7 @@ impl<'a> RankedEntry<'a> {
 struct Rank {
     estimate: u32,
     common_cause: CommonCause,
-    at_stake: Option<u64>,
+    at_stake: Hotness,
     setback: Option<Setback>,
 }
 
@@ -78,7 +79,8 @@ impl Ranking {
             estimate: estimate::of(analysis, finding, &lines),
             common_cause: CommonCause::of(analysis, finding, &lines),
             at_stake: in_scalar_code(analysis, finding)
-                .map(|own| own + in_libraries.get(&finding.number).unwrap_or(&0)),
+                .map(|own| own + in_libraries.get(&finding.number).unwrap_or(&0))
+                .into(),
             setback: Setback::of(analysis, finding),
         };
         let ranks: Vec<Rank> = findings.par_iter().map(rank).collect();
@@ -86,7 +88,7 @@ impl Ranking {
             findings.iter().filter(|finding| finding.is_listed()).map(|finding| finding.number).collect();
         order.par_sort_by_cached_key(|&number| {
             let Rank { estimate, at_stake, setback, .. } = ranks[number as usize];
-            (with_share(analysis, setback, at_stake), Reverse((at_stake, estimate)))
+            (with_share(analysis, setback, at_stake.get()), Reverse((at_stake.get(), estimate)))
         });
         Self { order, ranks }
     }
@@ -119,7 +121,7 @@ fn with_share(analysis: &Analysis, setback: Option<Setback>, at_stake: Option<u6
 /// Of a loop's share, only what runs outside vector code can be saved, unless that code is slow itself.
 fn in_scalar_code(analysis: &Analysis, finding: &Finding) -> Option<u64> {
     let in_vectors = |instance: &Instance| match instance.is_done {
-        true => instance.hotness.unwrap_or(0),
+        true => instance.hotness.get().unwrap_or(0),
         false if !instance.has(Reason::VectorCodeIdle) => 0,
         false => analysis.loops.of_seen(instance.seen).map_or(0, SourceLoop::vector_samples),
     };
@@ -133,16 +135,7 @@ impl Analysis {
     /// The findings that `is_shown`, with repeats of one cause gathered. They are in order of setback, and then of
     /// what is at stake.
     pub fn entries_among(&self, is_shown: impl Fn(&Finding) -> bool) -> Vec<RankedEntry<'_>> {
-        let mut groups: Vec<Vec<&Finding>> = Vec::new();
-        let mut positions: HashMap<CommonCause, usize> = HashMap::default();
-        let findings = self.ranking.order.iter().map(|&number| &self.findings.all()[number as usize]);
-        for finding in findings.filter(|finding| is_shown(finding)) {
-            let position = *positions.entry(self.ranking.rank(finding).common_cause).or_insert(groups.len());
-            match groups.get_mut(position) {
-                Some(group) => group.push(finding),
-                None => groups.push(vec![finding]),
-            }
-        }
+        let groups = self.by_common_cause(is_shown);
         let mut entries: Vec<RankedEntry<'_>> = groups.into_iter().map(|places| self.entry(places)).collect();
         entries.sort_by_key(|entry| (entry.setback, Reverse((entry.at_stake, entry.estimate))));
         // Without a profile, the misses that one flag covers are entries of their own, and only the first leads.
@@ -155,12 +148,28 @@ impl Analysis {
         entries
     }
 
+    /// The groups, and the places in each, are in rank order.
+    fn by_common_cause(&self, is_shown: impl Fn(&Finding) -> bool) -> Vec<Vec<&Finding>> {
+        let mut groups: Vec<Vec<&Finding>> = Vec::new();
+        let mut positions: HashMap<CommonCause, usize> = HashMap::default();
+        let findings = self.ranking.order.iter().map(|&number| &self.findings.all()[number as usize]);
+        for finding in findings.filter(|finding| is_shown(finding)) {
+            let position = *positions.entry(self.ranking.rank(finding).common_cause).or_insert(groups.len());
+            match groups.get_mut(position) {
+                Some(group) => group.push(finding),
+                None => groups.push(vec![finding]),
+            }
+        }
+        groups
+    }
+
     /// `places` are in rank order.
     fn entry<'a>(&self, mut places: Vec<&'a Finding>) -> RankedEntry<'a> {
         // A blocked loop tells the story better than the reload or call that blocks it, and has the time of those too.
         let has_loop = places.iter().any(|finding| finding.subject == Subject::Loop);
         let counts = |finding: &&Finding| !has_loop || finding.subject == Subject::Loop;
-        let stakes = places.iter().copied().filter(counts).filter_map(|finding| self.ranking.rank(finding).at_stake);
+        let stakes =
+            places.iter().copied().filter(counts).filter_map(|finding| self.ranking.rank(finding).at_stake.get());
         // A compiler's counts do not add up. Without machine code, neither do those of two calls on one line.
         let adds_up = self.heat.whole_run.is_some() && (has_loop || self.code.is_sampled(places[0].lead().function));
         let at_stake = if adds_up { stakes.reduce(u64::saturating_add).min(self.heat.whole_run) } else { stakes.max() };
@@ -168,7 +177,7 @@ impl Analysis {
         // A place that ran leads the entry, even if its fix was of no use, since the share comes from there.
         let standing = |finding: &Finding| {
             let Rank { setback, at_stake, .. } = self.ranking.rank(finding);
-            (at_stake == Some(0), setback)
+            (at_stake.get() == Some(0), setback)
         };
         let first = places.iter().enumerate().filter(|(_, it)| counts(it)).min_by_key(|(_, it)| standing(it));
         let finding = places.remove(first.map_or(0, |(position, _)| position));

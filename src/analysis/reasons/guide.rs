@@ -332,7 +332,7 @@ impl Reader {
     }
 
     fn situation(self, kind: Option<ObstacleKind>) -> Situation<impl Fn(Circumstance) -> bool> {
-        let holds = move |it| self.platform.has(self.compiler, it) || Some(it) == kind.map(Circumstance::Obstacle);
-        Situation { compiler: self.compiler, language: self.language, holds }
+        let holds = move |it| self.platform.has(it) || Some(it) == kind.map(Circumstance::Obstacle);
+        Situation { compiler: self.compiler, language: self.language, platform: self.platform, holds }
     }
 }

@@ -76,9 +76,8 @@ impl Platform {
     }
 
     /// False for any circumstance that is not about the platform.
-    pub fn has(self, compiler: Compiler, circumstance: Circumstance) -> bool {
+    pub fn has(self, circumstance: Circumstance) -> bool {
         match circumstance {
-            Circumstance::Rejects(flag) => !self.takes(compiler, flag),
             Circumstance::X86 => self.may_be_x86(),
             Circumstance::Glibc => self.may_have_glibc() && self.processor != Some(Processor::Other),
             _ => false,

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::{Compiler, ObstacleKind};
+use super::{Compiler, ObstacleKind, Platform};
 use crate::sources::Language;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
@@ -52,9 +52,6 @@ pub enum Circumstance {
     IrregularIndex,
     /// The check is in a loop over Rust's `chunks`.
     InChunks,
-    /// The compiler does not take this flag, in its version and for its target.
-    #[serde(skip)]
-    Rejects(&'static String),
     /// The advice is for this kind of obstacle, among those of its reason.
     #[serde(untagged)]
     Obstacle(ObstacleKind),
@@ -63,6 +60,7 @@ pub enum Circumstance {
 pub struct Situation<Holds: Fn(Circumstance) -> bool> {
     pub compiler: Compiler,
     pub language: Language,
+    pub platform: Platform,
     /// Asked only about what a condition names, since some answers take a search.
     pub holds: Holds,
 }
@@ -133,7 +131,7 @@ impl<Holds: Fn(Circumstance) -> bool> Situation<Holds> {
             && !unless.iter().any(|&circumstance| (self.holds)(circumstance))
     }
 
-    pub(super) fn takes(&self, flags: &'static [String]) -> bool {
-        !flags.iter().any(|flag| (self.holds)(Circumstance::Rejects(flag)))
+    pub(super) fn takes(&self, flags: &[String]) -> bool {
+        flags.iter().all(|flag| self.platform.takes(self.compiler, flag))
     }
 }

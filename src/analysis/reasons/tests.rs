@@ -34,6 +34,14 @@ const CIRCUMSTANCES: [Circumstance; 22] = [
     InChunks,
 ];
 
+fn situation<Holds: Fn(Circumstance) -> bool>(
+    compiler: Compiler,
+    language: Language,
+    holds: Holds,
+) -> Situation<Holds> {
+    Situation { compiler, language, platform: Platform::default(), holds }
+}
+
 /// The advice and the fixes as one text, for each reason and obstacle under `given` and each pair of circumstances.
 fn all_said(reader: Reader, given: Option<Circumstance>) -> BTreeSet<String> {
     let of_obstacles = ObstacleKind::all().map(|kind| (kind.reason(), Some(Obstacle(kind))));
@@ -41,10 +49,10 @@ fn all_said(reader: Reader, given: Option<Circumstance>) -> BTreeSet<String> {
     for (reason, obstacle) in Reason::ALL.iter().map(|reason| (*reason, None)).chain(of_obstacles) {
         for pair in CIRCUMSTANCES.iter().array_combinations::<2>().chain(CIRCUMSTANCES.iter().map(|it| [it, it])) {
             let holds = |it: Circumstance| {
-                reader.platform.has(reader.compiler, it) || pair.contains(&&it) || [given, obstacle].contains(&Some(it))
+                reader.platform.has(it) || pair.contains(&&it) || [given, obstacle].contains(&Some(it))
             };
-            let (situation, guide) =
-                (Situation { compiler: reader.compiler, language: reader.language, holds }, reason.guide());
+            let Reader { compiler, language, platform, .. } = reader;
+            let (situation, guide) = (Situation { compiler, language, platform, holds }, reason.guide());
             let fixes: String = guide.fixes_for(&situation).map(|fix| fix.description()).collect();
             all.insert(format!("{}: {} {fixes}", guide.word, guide.advice_for(&situation).text));
         }
@@ -96,7 +104,7 @@ fn no_one_is_told_what_cannot_be_followed() {
         assert_never_said(reader, Some(LargeCallee), &["always_inline", "inline(always)"]);
         let Reader { compiler, language, .. } = reader;
         let said = |reason: Reason, given: &[Circumstance]| {
-            reason.guide().advice_for(&Situation { compiler, language, holds: |it| given.contains(&it) }).text.as_str()
+            reason.guide().advice_for(&situation(compiler, language, |it| given.contains(&it))).text.as_str()
         };
         for kind in ObstacleKind::all() {
             assert!(!said(kind.reason(), &[Obstacle(kind), IrregularIndex]).contains("unchecked"), "{kind:?}");
@@ -125,7 +133,7 @@ fn each_flag_that_advice_names_brings_its_caution() {
 #[test]
 fn only_the_build_can_mend_other_peoples_code() {
     for Reader { compiler, language, .. } in Reader::ALL {
-        let situation = Situation { compiler, language, holds: |it| matches!(it, OthersCode | OthersCallee) };
+        let situation = situation(compiler, language, |it| matches!(it, OthersCode | OthersCallee));
         let can_be_followed = |reason: Reason| reason.guide().advice_for(&situation).can_be_followed();
         let by_edit = [Reason::TooLarge, Reason::RegisterPressure, Reason::NoInline, Reason::Reload, Reason::Call];
         assert_eq!(by_edit.map(can_be_followed), [false; 5]);
@@ -137,7 +145,7 @@ fn only_the_build_can_mend_other_peoples_code() {
 #[test]
 fn there_is_advice_on_all_of_ones_own_code() {
     for language in [Language::C, Language::Cpp, Language::Rust, Language::Swift] {
-        let situation = Situation { compiler: Compiler::Other, language, holds: |_| false };
+        let situation = situation(Compiler::Other, language, |_| false);
         for reason in Reason::ALL {
             assert!(reason.guide().advice_for(&situation).can_be_followed(), "{reason:?} in {language:?}");
         }
@@ -146,6 +154,6 @@ fn there_is_advice_on_all_of_ones_own_code() {
 
 #[test]
 fn a_gpus_spills_name_the_work_group_size() {
-    let situation = Situation { compiler: Compiler::Clang, language: Language::C, holds: |it| it == Gpu };
+    let situation = situation(Compiler::Clang, Language::C, |it| it == Gpu);
     assert!(Reason::RegisterPressure.guide().advice_for(&situation).text.contains("work-group size"));
 }

@@ -10,7 +10,8 @@ use crate::analysis::library::{Known, is_from_runtime};
 use crate::model::{FunctionId, Location};
 use crate::support::symbols::is_main_program;
 
-pub(super) fn find(facts: Facts<'_>) -> Vec<Site> {
+/// Each site goes to `judge` at once, since a large build has millions of calls.
+pub(super) fn find<Judged: Send>(facts: Facts<'_>, judge: &(impl Fn(Site) -> Judged + Sync)) -> Vec<Judged> {
     let written_call = |site: &CallSite| {
         let definition = facts.index[site.callee].definition;
         (site.location, definition, (!definition.has_line()).then_some(site.callee))
@@ -34,7 +35,7 @@ pub(super) fn find(facts: Facts<'_>) -> Vec<Site> {
             }
         }
         let callee = calls[0].1.callee;
-        gather(copies, move |()| Subject::Call(callee))
+        gather(copies, move |()| Subject::Call(callee)).map(judge)
     };
     calls.par_chunk_by(|a, b| written_call(a.1) == written_call(b.1)).flat_map_iter(sites_of).collect()
 }

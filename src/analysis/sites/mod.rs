@@ -89,9 +89,11 @@ impl SiteCopy {
     }
 }
 
-pub fn all(facts: Facts<'_>) -> impl ParallelIterator<Item = Site> {
-    let searches: [fn(Facts<'_>) -> Vec<Site>; 3] = [calls::find, loops::find, checks::find];
-    searches.into_par_iter().flat_map(move |find| find(facts))
+/// What `judge` makes of each call, and of each other site.
+pub fn all<Judged: Send>(facts: Facts<'_>, judge: impl Fn(Site) -> Judged + Sync) -> [Vec<Judged>; 2] {
+    let searches: [fn(Facts<'_>) -> Vec<Site>; 2] = [loops::find, checks::find];
+    let others = || searches.into_par_iter().flat_map(|find| find(facts)).map(&judge).collect();
+    rayon::join(|| calls::find(facts, &judge), others).into()
 }
 
 /// One site for each key and place. The copies of a site keep their order.

@@ -44,7 +44,7 @@ impl InlineTree {
     pub(super) fn of(index: &Index) -> Self {
         let call = |number: u32| {
             let (id, remark) = (RemarkId(number), &index[RemarkId(number)]);
-            let callee = index.arg(remark, Text::CALLEE).filter(|_| index.role(id) == Role::CallInlined)?;
+            let callee = (index.role(id) == Role::CallInlined).then(|| index.arg(remark, Text::CALLEE))??;
             let callee = index.function_in(remark, callee)?;
             Some((remark.function, InlinedCall { location: remark.location, callee, remark: id, way: 0 }))
         };

@@ -45,7 +45,7 @@ impl Import<'_> {
         let symbol = self.text(record.function);
         let mut remark = Remark::new(self.remark_type(record), self.location(record.place), symbol, args);
         remark.added = record.added;
-        remark.set_hotness(record.hotness);
+        remark.hotness = record.hotness.into();
         if record.listing_facts.as_ref().is_some_and(|listing_facts| listing_facts.is_sampled) {
             self.unit.hotness_sources.samples = true;
         } else {

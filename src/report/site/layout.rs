@@ -1,5 +1,6 @@
 //! Which pages exist and which lines each holds. It is settled before any link is made.
 
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::escaped::needs_escaping;
@@ -34,12 +35,11 @@ pub struct Layout {
 }
 
 impl FileLayout {
-    /// `extra_lines` may hold any line that something points at, in any order.
-    fn new(stem: String, source: Result<SourceText, Withheld>, mut extra_lines: Vec<u32>) -> Self {
+    /// The lines in `pointed_at` may repeat, in any order.
+    fn new(stem: String, source: Result<SourceText, Withheld>, pointed_at: &[u32]) -> Self {
         let count = source.as_ref().map_or(0, SourceText::line_count);
-        extra_lines.retain(|&line| line > count);
-        extra_lines.sort_unstable();
-        extra_lines.dedup();
+        let beyond_the_end = pointed_at.iter().copied().filter(|&line| line > count);
+        let extra_lines: Vec<u32> = beyond_the_end.sorted_unstable().dedup().collect();
         let lines_per_part = source.as_ref().map_or(LINES_PER_PART, lines_per_part);
         let mut parts: Vec<u32> = (0..count.div_ceil(lines_per_part).max(1)).collect();
         parts.extend(extra_lines.iter().map(|line| (line - 1) / lines_per_part));
@@ -134,7 +134,7 @@ impl Layout {
         let files = (index.files(), stems, wanted).into_par_iter();
         Self {
             files: files
-                .map(|(file, stem, lines)| lines.map(|lines| FileLayout::new(stem, read_source(file), lines)))
+                .map(|(file, stem, lines)| lines.map(|lines| FileLayout::new(stem, read_source(file), &lines)))
                 .collect(),
             is_remarked,
         }

@@ -124,7 +124,7 @@ struct Site<'a> {
     explanations: Vec<Option<String>>,
     function_keys: FunctionKeys,
     /// By function, what tells it from the other instances of its template.
-    variants: Vec<String>,
+    variants: Vec<Box<str>>,
     warnings: Warnings,
 }
 
@@ -181,12 +181,13 @@ impl<'a> Site<'a> {
         let index = &view.index;
         let anchor =
             |ty: &crate::model::RemarkType| catalog::lookup(&ty.pass, &ty.name).map(catalog::RemarkExplanation::anchor);
-        let lists = || (view.entries(), FunctionKeys::of(index), variants::of_functions(index));
+        // The variants need most room while they are made, so they come before the entries take theirs.
+        let lists = || (variants::of_functions(index), FunctionKeys::of(index), view.entries());
         let pages = || {
             let published = Published::of(view);
             (Layout::with_code(view, &published), CodeKeys::of(view, &published), published)
         };
-        let ((entries, function_keys, variants), (layout, code_keys, published)) = rayon::join(lists, pages);
+        let ((variants, function_keys, entries), (layout, code_keys, published)) = rayon::join(lists, pages);
         progress.stage("lay out");
         let mut warnings = Warnings::default();
         source_warnings::missing_or_withheld(snapshot, &layout, &mut warnings);

@@ -123,7 +123,7 @@ impl<'a> Linker<'a> {
             message.push(Part::Text(format!(" and {} more", lines.len() - MOST_LINES).into()));
         }
         let lead = findings[0].lead();
-        let row = self.row(lead.remark, lead.hotness, message, Vec::new(), 0);
+        let row = self.row(lead.remark, lead.hotness.get(), message, Vec::new(), 0);
         Row { kind: Kind::Analysis.as_str(), remark: None, key: Some("traced".to_owned()), ..row }
     }
 

@@ -16,7 +16,7 @@ struct Instance<'a> {
     full: &'a str,
 }
 
-pub fn of_functions(index: &Index) -> Vec<String> {
+pub fn of_functions(index: &Index) -> Vec<Box<str>> {
     let instance = |id: FunctionId| {
         let name = index.name(id);
         Instance { definition: index[id].definition, short: name.short(), full: name.full() }
@@ -25,7 +25,7 @@ pub fn of_functions(index: &Index) -> Vec<String> {
 }
 
 /// For each instance, the words of its full name in which it differs from its namesakes. Empty where it has none.
-fn of(instances: &[Instance<'_>]) -> Vec<String> {
+fn of(instances: &[Instance<'_>]) -> Vec<Box<str>> {
     let look = |position: usize| (instances[position].definition, instances[position].short);
     let mut order: Vec<usize> = (0..instances.len()).collect();
     order.par_sort_by_key(|&position| (look(position), instances[position].full));
@@ -34,10 +34,11 @@ fn of(instances: &[Instance<'_>]) -> Vec<String> {
         let mut labels = vec![String::new(); names.len()];
         add_differences(&names, &mut labels, MOST_WORDS);
         number_equal_labels(&mut labels);
-        labels
+        labels.into_iter().map(|label| label.as_str().into())
     };
-    let labels: Vec<String> = order.par_chunk_by(|&a, &b| look(a) == look(b)).flat_map_iter(label_namesakes).collect();
-    let mut variants = vec![String::new(); instances.len()];
+    let labels: Vec<Box<str>> =
+        order.par_chunk_by(|&a, &b| look(a) == look(b)).flat_map_iter(label_namesakes).collect();
+    let mut variants = vec![Box::default(); instances.len()];
     for (position, label) in order.into_iter().zip(labels) {
         variants[position] = label;
     }
@@ -93,7 +94,8 @@ mod tests {
     use super::*;
 
     fn variants(names: &[&str]) -> Vec<String> {
-        of(&names.iter().map(|full| Instance { definition: Location::NONE, short: "f", full }).collect::<Vec<_>>())
+        let instances = names.iter().map(|full| Instance { definition: Location::NONE, short: "f", full });
+        of(&instances.collect::<Vec<_>>()).into_iter().map(String::from).collect()
     }
 
     #[test]

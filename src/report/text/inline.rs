@@ -74,7 +74,7 @@ fn to_json<'a>(view: &'a View<'a>, callee: &'a CalleeSummary<'_>) -> CalleeJson<
             description: facts.description,
             cost: site.cost(index),
             threshold: site.threshold(index),
-            hotness: site.hotness,
+            hotness: site.hotness.get(),
         }
     };
     let definition = LocationJson::of(index, index[callee.callee].definition);
@@ -118,7 +118,7 @@ pub fn text(view: &View<'_>, callees: &[CalleeSummary<'_>], verbose: bool, out: 
         writeln!(out, "  ({})", callee.extent().as_str())?;
         for site in &callee.sites {
             let verdict = if site.outcome == CallResult::Inlined { "inlined into" } else { "not inlined into" };
-            let hotness = site.hotness.map(|hotness| format!(", hotness {hotness}")).unwrap_or_default();
+            let hotness = site.hotness.get().map(|hotness| format!(", hotness {hotness}")).unwrap_or_default();
             let said = format!(
                 "{verdict} {}: {} [{}{hotness}]",
                 index.name(site.caller).short(),

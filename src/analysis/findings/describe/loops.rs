@@ -16,7 +16,7 @@ const MOST_FURTHER_OBSTACLES: usize = 3;
 pub fn describe<'a>(analysis: &'a Analysis, finding: &Finding, instance: &Instance, state: LoopState) -> Phrase<'a> {
     let (index, start) = (&analysis.index, Phrase::default());
     let number = |key: &str| index.number::<usize>(&index[instance.remark?], key);
-    let obstacles = &instance.obstacles[..];
+    let obstacles = instance.obstacles();
     let phrase = match (state.form, obstacles.first(), state.vector_bits) {
         (Form::Vector, Some(first), bits) => {
             let phrase = start.text(format!("Loop is vector code, {} bits, but ", bits.unwrap_or_default()));

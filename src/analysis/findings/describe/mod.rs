@@ -51,14 +51,18 @@ impl Analysis {
                     CheckPosition::OutsideLoops => ", outside any loop",
                 })
             }
-            (Cause::Clobbered { culprit, is_call, callee }, _) => {
+            (Cause::Clobbered { is_call }, _) => {
                 let loads = load_count(index, finding);
                 let start = start.text(counted(loads, "value") + " reloaded from memory, because ");
-                let phrase = match callee {
+                let phrase = match instance.blamed_callee() {
                     Some(callee) => start.text("the call to ").function(index, callee),
                     None => start.text(if is_call { "the call" } else { "the store" }),
                 };
-                at_place(phrase, index, culprit).text(if loads == 1 { " may change it" } else { " may change them" })
+                at_place(phrase, index, instance.culprit().unwrap_or(Location::NONE)).text(if loads == 1 {
+                    " may change it"
+                } else {
+                    " may change them"
+                })
             }
             (Cause::PragmaIgnored, Some(id)) => {
                 in_compilers_words(start.text("A pragma was not honoured: "), index, id)
@@ -72,7 +76,7 @@ impl Analysis {
                 let (spills, reloads) = spills_and_reloads(index, id);
                 let counts = [(spills, "spill"), (reloads, "reload")].into_iter().filter(|(count, _)| *count > 0);
                 let counts: Vec<String> = counts.map(|(count, noun)| counted(count as usize, noun)).collect();
-                let phrase = match instance.obstacles.first() {
+                let phrase = match instance.obstacles().first() {
                     Some(call) => {
                         let phrase = start.text("The call ");
                         let phrase = match call.callee {

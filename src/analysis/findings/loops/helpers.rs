@@ -8,9 +8,9 @@ use crate::index::Index;
 use crate::model::{Frame, Location};
 use crate::support::symbols::{is_generic, is_local_function, takes_callable};
 
-/// Adds the findings at the calls. Where the caller passes the loop's body, as to a `for_n`, its line is the one
+/// The findings at the calls. Where the caller passes the loop's body, as to a `for_n`, its line is the one
 /// that counts, and the helper's is the echo.
-pub fn add_findings_at_callers(index: &Index, findings: &mut Vec<Finding>) {
+pub fn findings_at_callers(index: &Index, findings: &mut [Finding]) -> Vec<Finding> {
     let mut at_callers = Vec::new();
     for finding in findings.iter_mut().filter(|finding| finding.subject == Subject::Loop) {
         let placed = finding.instances.iter().filter_map(|instance| at_caller(index, finding, instance));
@@ -24,13 +24,13 @@ pub fn add_findings_at_callers(index: &Index, findings: &mut Vec<Finding>) {
         finding.is_echo = placed.len() == finding.instances.len() && finding.instances.iter().all(has_body_from_caller);
         for (place, placed) in &placed.into_iter().chunk_by(|(place, _)| *place) {
             let instances = placed.map(|(_, instance)| instance).collect_vec();
-            let mut evidence = finding.evidence.clone();
+            let mut evidence = finding.evidence.to_vec();
             evidence.retain(|&id| instances.iter().any(|instance| index[id].function == instance.function));
             at_callers
                 .push(Finding { is_echo: !finding.is_echo, ..Finding::new(Subject::Loop, place, instances, evidence) });
         }
     }
-    findings.extend(at_callers);
+    at_callers
 }
 
 fn is_named(index: &Index, frame: Frame, test: fn(&str) -> bool) -> bool {

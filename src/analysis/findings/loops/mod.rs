@@ -9,12 +9,12 @@ mod state;
 use foldhash::HashSet;
 use itertools::Itertools;
 
-pub use helpers::add_findings_at_callers;
+pub use helpers::findings_at_callers;
 pub use obstacles::calls::kind_of_callee;
 pub use reloads::RecordedReloads;
 pub use state::{Distance, Form, LoopState, Obstacle};
 
-use super::{Cause, Finding, Instance};
+use super::{Cause, Finding, Hindrance, Instance};
 use crate::analysis::facts::Facts;
 use crate::analysis::reasons::{ObstacleKind, Reason};
 use crate::analysis::sites::{Fate, SiteCopy, Subject, verdict};
@@ -70,23 +70,25 @@ pub(super) fn instance(facts: Facts<'_>, reloads: &RecordedReloads, copy: SiteCo
     Instance {
         is_done: obstacles.is_empty(),
         remark: reason.filter(|_| fate == Fate::Scalar).or(told),
-        hotness: copy.samples.or(by_remark),
+        hotness: copy.samples.or(by_remark).into(),
         fixability: obstacles::fixability(&obstacles),
-        obstacles: obstacles.into(),
+        hindrance: Hindrance::of_obstacles(obstacles),
         ..Instance::of(copy, Cause::Loop(state))
     }
 }
 
-/// Adds a finding for each ignored pragma that is not part of its loop's finding.
-pub(super) fn add_ignored_pragmas(facts: Facts<'_>, findings: &mut Vec<Finding>) {
+/// A finding for each ignored pragma that is not part of its loop's finding.
+pub(super) fn ignored_pragmas(facts: Facts<'_>, findings: &[Finding]) -> Vec<Finding> {
     let index = facts.index;
     let is_pragma = |id: &RemarkId| index.role(*id) == Role::PragmaIgnored;
     let loops = findings.iter().filter(|finding| finding.subject == Subject::Loop);
     let merged: HashSet<RemarkId> =
         loops.flat_map(|finding| finding.evidence.iter().copied()).filter(is_pragma).collect();
     let pragmas = index.remark_ids().filter(is_pragma).filter(|id| !merged.contains(id));
+    let mut ignored = Vec::new();
     for (place, ids) in &pragmas.chunk_by(|&id| index[id].location) {
         let instances = ids.map(|id| Instance::of_remark(facts, id, Cause::PragmaIgnored)).collect();
-        findings.push(Finding::new(Subject::Pragma, place, instances, Vec::new()));
+        ignored.push(Finding::new(Subject::Pragma, place, instances, Vec::new()));
     }
+    ignored
 }

@@ -90,7 +90,7 @@ pub fn calls(site: &Site<'_>, ids: &[FunctionId], machine_calls: &MachineCalls) 
             let numbers =
                 [call.caller.0, call.location.file.0, call.location.line, is_inlined, call.observation as u32];
             sites.extend(numbers.map(|number| Some(i64::from(number))));
-            sites.extend([Some(heat(site, call.hotness).into()), call.cost(index), call.threshold(index)]);
+            sites.extend([Some(heat(site, call.hotness.get()).into()), call.cost(index), call.threshold(index)]);
         }
         for (caller, line) in in_code.into_iter().flatten().dedup() {
             sites.extend([caller.0, line.file.0, line.line, 0].map(|number| Some(i64::from(number))));

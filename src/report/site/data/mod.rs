@@ -17,7 +17,6 @@ use serde_json::json;
 pub use code::write_lines;
 
 use super::Site;
-use super::list_positions::ListPosition;
 use super::rows::CODE_PASS;
 use super::sink::Output;
 use crate::analysis::findings::Finding;
@@ -28,21 +27,15 @@ const ROWS_PER_SHARD: usize = 16_384;
 
 /// Returns the `meta` shard, which must be written last.
 pub(super) fn write(site: &Site<'_>, output: &Output<'_>) -> Result<serde_json::Value> {
-    let remarks: Vec<RemarkId> = site.view.shown_remarks().collect();
-    let findings: Vec<(&Finding, ListPosition)> = site
-        .view
-        .findings
-        .all()
-        .iter()
-        .filter_map(|finding| Some((finding, site.list_positions.get(finding)?)))
-        .collect();
+    let remarks = first_and_last_of_shards(site.view.shown_remarks());
+    let findings: Vec<&Finding> = site.view.findings.all().iter().filter(|it| site.list_positions.has(it)).collect();
     let function_ranges = site.function_keys.shards();
     let machine_calls = functions::calls_without_sites(site);
 
-    let remark_shards = remarks
-        .par_chunks(ROWS_PER_SHARD)
-        .enumerate()
-        .map(|(number, ids)| output.data(&format!("remarks-{number}"), &rows::remarks(site, ids)?));
+    let remark_shards = remarks.par_iter().enumerate().map(|(number, (first, last))| {
+        let ids = (first.0..=last.0).map(RemarkId).filter(|&id| site.view.shows(id));
+        output.data(&format!("remarks-{number}"), &rows::remarks(site, ids)?)
+    });
     let finding_shards = findings
         .par_chunks(ROWS_PER_SHARD)
         .enumerate()
@@ -66,14 +59,22 @@ pub(super) fn write(site: &Site<'_>, output: &Output<'_>) -> Result<serde_json::
     Ok(meta(site, &remarks, &findings, &function_ranges))
 }
 
+fn first_and_last_of_shards(mut ids: impl Iterator<Item = RemarkId>) -> Vec<(RemarkId, RemarkId)> {
+    let mut shards = Vec::new();
+    while let Some(first) = ids.next() {
+        shards.push((first, ids.by_ref().take(ROWS_PER_SHARD - 1).last().unwrap_or(first)));
+    }
+    shards
+}
+
 fn put(output: &Output<'_>, series: &str, number: usize, shard: &impl Serialize) -> Result<()> {
     output.data(&format!("{series}-{number}"), &serde_json::to_vec(shard)?)
 }
 
 fn meta(
     site: &Site<'_>,
-    remarks: &[RemarkId],
-    findings: &[(&Finding, ListPosition)],
+    remarks: &[(RemarkId, RemarkId)],
+    findings: &[&Finding],
     function_ranges: &[Range<u32>],
 ) -> serde_json::Value {
     let index = site.index;
@@ -89,14 +90,13 @@ fn meta(
     // What only the machine code shows has no remark to take a type from.
     let in_code = |kind: Kind| json!({ "kind": kind.as_str(), "pass": CODE_PASS, "name": "", "topic": "", "bookkeeping": false, "explanation": null });
     let span = |first: Location, last: Location| json!({ "first": [first.file.0, first.line], "last": [last.file.0, last.line] });
-    let remark_span = |ids: &[RemarkId]| span(index[ids[0]].location, index[ids[ids.len() - 1]].location);
-    let finding_span =
-        |shard: &[(&Finding, ListPosition)]| span(shard[0].0.location, shard[shard.len() - 1].0.location);
+    let remark_span = |&(first, last): &(RemarkId, RemarkId)| span(index[first].location, index[last].location);
+    let finding_span = |shard: &[&Finding]| span(shard[0].location, shard[shard.len() - 1].location);
     json!({
         "files": index.file_ids().map(file).collect::<Vec<_>>(),
         "types": index.types().iter().zip(&site.explanations).map(ty).chain([Kind::Missed, Kind::Passed].map(in_code)).collect::<Vec<_>>(),
         "shards": {
-            "remarks": remarks.chunks(ROWS_PER_SHARD).map(remark_span).collect::<Vec<_>>(),
+            "remarks": remarks.iter().map(remark_span).collect::<Vec<_>>(),
             "findings": findings.chunks(ROWS_PER_SHARD).map(finding_span).collect::<Vec<_>>(),
         },
         "placeCount": findings.len(),

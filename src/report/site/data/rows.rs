@@ -14,6 +14,7 @@ use crate::report::site::advice::Advice;
 use crate::report::site::code_links::CodeTarget;
 use crate::report::site::list_positions::ListPosition;
 use crate::sources::Owner;
+use crate::support::varint;
 
 /// In a template: a function, whose id is the next reference.
 const FUNCTION: char = '\u{1}';
@@ -77,14 +78,14 @@ struct Head {
     flags: i32,
 }
 
-pub fn remarks(site: &Site<'_>, ids: &[RemarkId]) -> Result<Vec<u8>> {
+pub fn remarks(site: &Site<'_>, ids: impl Iterator<Item = RemarkId>) -> Result<Vec<u8>> {
     let (view, index) = (site.view, site.index);
     let mut shard = Shard::new(site);
     // Remarks of one shape have one template, so it is spelled only for the first.
     let (mut shapes, mut templates) = (ListInterner::default(), Vec::new());
     let (mut shape, mut references) = (Vec::new(), Vec::new());
     let (mut line, mut first_of_line) = (None, 0);
-    for &id in ids {
+    for id in ids {
         let remark = &index[id];
         if line.replace(remark.location.whole_line()) != Some(remark.location.whole_line()) {
             first_of_line = id.0 - index.position_on_line(id);
@@ -124,10 +125,10 @@ pub fn remarks(site: &Site<'_>, ids: &[RemarkId]) -> Result<Vec<u8>> {
     shard.into_bytes()
 }
 
-pub fn findings(site: &Site<'_>, findings: &[(&Finding, ListPosition)]) -> Result<Vec<u8>> {
+pub fn findings(site: &Site<'_>, findings: &[&Finding]) -> Result<Vec<u8>> {
     let mut shard = Shard::new(site);
     let mut references = Vec::new();
-    for &(finding, position) in findings {
+    for (finding, position) in findings.iter().filter_map(|&it| Some((it, site.list_positions.get(it)?))) {
         let lead = finding.lead();
         let cause: Vec<Piece<'_>> = site.cause_in_row(finding).0.into_iter().map(|piece| site.aimed(piece)).collect();
         references.clear();
@@ -238,7 +239,7 @@ impl<'a> Shard<'a> {
             template,
             references.len() as u32,
         ];
-        cells.iter().chain(references).for_each(|number| push_varint(&mut self.numbers, number.cast_signed()));
+        cells.iter().chain(references).for_each(|number| push_signed(&mut self.numbers, number.cast_signed()));
         self.row_count += 1;
         self.reference_count += references.len();
     }
@@ -253,13 +254,8 @@ impl<'a> Shard<'a> {
     }
 }
 
-/// The sign goes in the lowest bit; then seven bits to a byte, lowest first, with the eighth set where more follow.
+/// The sign goes in the lowest bit.
 #[inline]
-fn push_varint(bytes: &mut Vec<u8>, number: i32) {
-    let mut rest = ((number << 1) ^ (number >> 31)).cast_unsigned();
-    while rest >= 0x80 {
-        bytes.push(rest as u8 | 0x80);
-        rest >>= 7;
-    }
-    bytes.push(rest as u8);
+fn push_signed(bytes: &mut Vec<u8>, number: i32) {
+    varint::push(bytes, ((number << 1) ^ (number >> 31)).cast_unsigned());
 }

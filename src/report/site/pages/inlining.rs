@@ -13,6 +13,7 @@ use super::table::{self, Key, TableRow};
 use crate::analysis::callees::callees;
 use crate::analysis::code::Copies;
 use crate::analysis::inlining::{CallResult, CallSite, CalleeSummary, Observation};
+use crate::model::FunctionId;
 use crate::report::site::Site;
 use crate::report::site::page_names::INLINING;
 use crate::report::site::parts::Part;
@@ -88,30 +89,50 @@ struct InliningPage<'a> {
     largest: &'a [Html],
 }
 
+/// A callee's place in the list, which is in the order of these fields. Its summary takes several times the memory.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct ListedCallee {
+    has_no_body: bool,
+    has_no_call_left: bool,
+    heat: Reverse<u64>,
+    is_external: bool,
+    remaining_and_inlined: Reverse<(u32, u32)>,
+    function: FunctionId,
+    is_across_units: bool,
+}
+
+impl ListedCallee {
+    fn of(site: &Site<'_>, callee: &CalleeSummary<'_>) -> Self {
+        let (heat, is_external) = (callee.remaining_hotness(), is_external(site, callee));
+        let had_lto = callee.sites.first().is_some_and(|call| call.was_not_imported(site.index));
+        let lacks_definition = callee.main_obstacle() == Some(Observation::NoDefinition);
+        Self {
+            has_no_body: has_no_body(site, callee),
+            has_no_call_left: callee.not_inlined == 0,
+            heat: Reverse(heat.unwrap_or(0)),
+            is_external,
+            remaining_and_inlined: Reverse((callee.not_inlined as u32, callee.inlined as u32)),
+            function: callee.callee,
+            is_across_units: lacks_definition && !had_lto && heat != Some(0) && !is_external,
+        }
+    }
+}
+
 pub fn write(site: &Site<'_>, output: &Output<'_>) -> Result<()> {
-    let mut callees = callees(site.view, |_| true);
-    callees.par_sort_by_cached_key(|callee| {
-        let heat = callee.remaining_hotness().unwrap_or(0);
-        let counts = (callee.not_inlined, callee.inlined);
-        (has_no_body(site, callee), callee.not_inlined == 0, Reverse(heat), is_external(site, callee), Reverse(counts))
-    });
-    let shards = table::write(INLINING, &callees, |callee| row(site, callee), output)?;
-    let html = |callee: &CalleeSummary<'_>| Html::of(&row(site, callee));
+    let mut callees: Vec<ListedCallee> = callees(site.view, |_| true).map(|it| ListedCallee::of(site, &it)).collect();
+    callees.par_sort_unstable();
+    let row = |callee: &ListedCallee| row(site, &CalleeSummary::of(site.view, callee.function));
+    let shards = table::write(INLINING, &callees, row, output)?;
+    let html = |callee: &ListedCallee| Html::of(&row(callee));
     let written: Vec<Html> = callees.par_iter().take(MOST_WRITTEN_CALLEES).map(html).collect::<Result<_>>()?;
 
-    let is_across_units = |callee: &CalleeSummary<'_>| {
-        let obstacle = callee.main_obstacle();
-        let had_lto = callee.sites.first().is_some_and(|call| call.was_not_imported(site.index));
-        obstacle == Some(Observation::NoDefinition)
-            && !had_lto
-            && callee.remaining_hotness() != Some(0)
-            && !is_external(site, callee)
-    };
-    let across_units = callees.iter().filter(|callee| is_across_units(callee));
+    let across_units = callees.iter().filter(|callee| callee.is_across_units);
     let across_units: Vec<Html> = across_units.take(HIGHLIGHTS).map(html).try_collect()?;
-    let with_copies = callees.iter().filter(|callee| callee.has_copies());
-    let by_bytes = with_copies.sorted_by_key(|callee| Reverse(callee.copies.map(|copies| copies.bytes)));
+    let copies = |callee: &ListedCallee| site.view.code.copies_of(callee.function);
+    let with_copies = callees.iter().filter(|callee| copies(callee).is_some_and(|copies| copies.count > 0));
+    let by_bytes = with_copies.sorted_by_key(|callee| Reverse(copies(callee).map(|copies| copies.bytes)));
     let largest: Vec<Html> = by_bytes.take(HIGHLIGHTS).map(html).try_collect()?;
+    let has_copies = callees.iter().any(|callee| copies(callee).is_some());
 
     let frame = &site.frame(INLINING, "Inlining");
     listing::write(INLINING, &written, output, |items, pager| {
@@ -123,7 +144,7 @@ pub fn write(site: &Site<'_>, output: &Output<'_>) -> Result<()> {
             total: grouped(callees.len() as u64),
             written: (written.len() < callees.len()).then(|| grouped(written.len() as u64)),
             shards,
-            has_copies: callees.iter().any(|callee| callee.copies.is_some()),
+            has_copies,
             across_units: if is_first { &across_units } else { &[] },
             largest: if is_first { &largest } else { &[] },
         };
@@ -148,7 +169,7 @@ fn row<'a>(site: &'a Site<'a>, callee: &CalleeSummary<'_>) -> CalleeRow<'a> {
         is_inlined: call.outcome == CallResult::Inlined,
         place: linker.place(call.location),
         caller: linker.function(call.caller),
-        heat: heat.label(call.hotness),
+        heat: heat.label(call.hotness.get()),
         explanation: clipped(&call.explanation(site.index), 300).into_owned(),
     };
     let verdict = callee.main_obstacle().map_or(callee.extent().as_str(), |obstacle| obstacle.facts().description);
