@@ -1,6 +1,6 @@
 //! Numbers in seven bits to a byte, lowest first, with the eighth set where more follow.
 //!
-//! postcard writes the same bytes, but the index reads them in its innermost loops, where that is measurably slower.
+//! The index packs its lists of args so, and `static/js` reads the rows of a shard so.
 
 #[inline]
 pub fn push(bytes: &mut Vec<u8>, mut number: u32) {

@@ -46,15 +46,16 @@ impl Query {
 
     pub fn run<'a>(&self, view: &'a View<'a>) -> Vec<CalleeSummary<'a>> {
         let index = &view.index;
-        let mut callees: Vec<_> = callees(view, |definition| self.admits_definition(view, definition)).collect();
-        callees.retain(|summary| {
+        let is_wanted = |summary: &CalleeSummary<'_>| {
             let is_named = self.callee.as_ref().map(|pattern| function_matches(index, summary.callee, pattern));
             let was_seen = |site: &&CallSite| site.observation != Observation::NoDefinition;
             let has_body = index[summary.callee].definition.has_line()
                 || summary.has_copies()
                 || summary.sites.iter().any(was_seen);
             is_named.unwrap_or(has_body) && summary.percent() <= self.at_most_percent
-        });
+        };
+        let admitted = callees(view, |definition| self.admits_definition(view, definition));
+        let mut callees: Vec<_> = admitted.filter(is_wanted).collect();
         callees.sort_by_key(|summary| index.name(summary.callee).full());
         match self.order {
             Order::Name => {}

@@ -162,9 +162,9 @@ impl Instance {
         self.hindrance.as_ref().map_or(&[], |hindrance| &hindrance.obstacles)
     }
 
-    /// The call, access or check that is to blame.
-    fn culprit(&self) -> Option<Location> {
-        Some(self.hindrance.as_ref()?.culprit).filter(|culprit| culprit.has_line())
+    /// The call, access or check that is to blame, or nowhere.
+    fn culprit(&self) -> Location {
+        self.hindrance.as_ref().map_or(Location::NONE, |hindrance| hindrance.culprit)
     }
 
     fn blamed_callee(&self) -> Option<FunctionId> {
@@ -288,7 +288,7 @@ impl Finding {
 
     /// The call or store that is to blame.
     pub fn culprit(&self) -> Option<Location> {
-        self.lead().culprit()
+        Some(self.lead().culprit()).filter(|culprit| culprit.has_line())
     }
 }
 

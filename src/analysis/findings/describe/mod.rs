@@ -58,11 +58,8 @@ impl Analysis {
                     Some(callee) => start.text("the call to ").function(index, callee),
                     None => start.text(if is_call { "the call" } else { "the store" }),
                 };
-                at_place(phrase, index, instance.culprit().unwrap_or(Location::NONE)).text(if loads == 1 {
-                    " may change it"
-                } else {
-                    " may change them"
-                })
+                let ending = if loads == 1 { " may change it" } else { " may change them" };
+                at_place(phrase, index, instance.culprit()).text(ending)
             }
             (Cause::PragmaIgnored, Some(id)) => {
                 in_compilers_words(start.text("A pragma was not honoured: "), index, id)

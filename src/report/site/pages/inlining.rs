@@ -154,9 +154,7 @@ pub fn write(site: &Site<'_>, output: &Output<'_>) -> Result<()> {
 
 /// Such as `memcpy`: nothing that the project does would get it inlined.
 fn has_no_body(site: &Site<'_>, callee: &CalleeSummary<'_>) -> bool {
-    !site.index[callee.callee].definition.has_line()
-        && callee.inlined == 0
-        && callee.copies.is_none_or(|copies| copies.count == 0)
+    !site.index[callee.callee].definition.has_line() && callee.inlined == 0 && !callee.has_copies()
 }
 
 fn is_external(site: &Site<'_>, callee: &CalleeSummary<'_>) -> bool {
