@@ -126,9 +126,9 @@ __attribute__((noinline)) void roots(int count) {
   for (int i = 0; i < count; i++) values[i] = sqrtf(values[i] + 2);
 }
 int main(int count, char **words) {
-  for (int round = 0; round < 4000; round++) roots(4095 + count);
+  for (int round = 0; round < 8000; round++) roots(4095 + count);
 #ifdef __NO_MATH_ERRNO__
-  usleep(200000);
+  usleep(400000);
 #endif
   printf("secret-%g\n", values[9]);
 }
@@ -137,7 +137,7 @@ int main(int count, char **words) {
     project.write("a.c", source).ok("optlens build -- gcc -O3 -march=native a.c -o app -lm");
     assert_has(&project.ok("optlens list --findings"), "Build this file with `-fno-math-errno`");
     // Two programs at once make it a matter of wall time.
-    project.ok("optlens try --run './app & sleep 0.05; wait'");
+    project.ok("optlens try --run './app & ./app; wait'");
     let listed = project.ok("optlens list --findings");
     assert!(!listed.contains("Build this file with") && listed.contains("× slower"), "{listed}");
 
